@@ -1,0 +1,64 @@
+/** What goes into the layout and what comes out. Both survive `postMessage`. */
+
+export type Direction = "down" | "right";
+
+export interface LayoutBox {
+  /** The open scope that holds it, always earlier in the list; -1 at the top. */
+  parent: number;
+  /** A closed box's size. For an open scope, the size of its title, at the top left inside it. */
+  width: number;
+  height: number;
+  open: boolean;
+}
+
+/** One tensor: a trunk from its source that branches to its targets, at any depth. */
+export interface LayoutNet {
+  /** An end that is an open scope attaches to that scope's border. */
+  source: number;
+  /** Distinct, in operand order where that is known. May hold the source. */
+  targets: number[];
+  /** The room to reserve for its label; 0 for none. */
+  labelWidth: number;
+}
+
+export interface LayoutInput {
+  boxes: LayoutBox[];
+  nets: LayoutNet[];
+  direction: Direction;
+}
+
+export interface Rect {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** A stretch of a net. A net's segments form a tree, so shared stretches exist once. */
+export interface Segment {
+  net: number;
+  /** The segment that this one continues, always earlier in the list; -1 at the source. */
+  parent: number;
+  /** The box on whose border it ends, or -1 if it only continues. */
+  target: number;
+  /** Cubic Béziers in the direction of the data: x, y, then six numbers per curve. */
+  points: number[];
+  /** It runs against the flow, to close a cycle. */
+  backward: boolean;
+}
+
+export interface Label extends Rect {
+  net: number;
+}
+
+/** All coordinates are absolute, inside `width` by `height`. */
+export interface Layout {
+  width: number;
+  height: number;
+  /** By the index of the box. */
+  rects: Rect[];
+  segments: Segment[];
+  labels: Label[];
+}
+
+export const LABEL_HEIGHT = 14;

@@ -1,0 +1,1 @@
+"""Opscope: a web viewer for neural-network graphs."""

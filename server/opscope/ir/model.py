@@ -1,0 +1,98 @@
+"""Models, graphs and nodes.
+
+Nodes refer to each other by index, so the structures hold no cycles, need no collector, and
+serialise as they are.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from opscope.ir.tensors import Value
+
+Json = Any  # strict JSON: NaN, infinities and integers past 2^53 are strings
+Kind = Literal["op", "input", "output", "weight"]
+Severity = Literal["error", "warning", "info"]
+
+_ID_LETTERS: dict[Kind, str] = {"op": "o", "input": "i", "output": "r", "weight": "w"}
+
+
+class Call(Struct, frozen=True, gc=False, array_like=True):
+    """An operator's use of a branch, loop body or function."""
+
+    role: str  # such as "then_branch"
+    graph: int  # an index into Model.graphs
+    # The graph's input i receives the operand `first_operand + i`, and the operator's output j is
+    # the graph's output `first_result + j`. None where they are not connected.
+    first_operand: int | None = 0
+    first_result: int | None = 0
+
+
+class Node(Struct, eq=False, gc=False, array_like=True):
+    """An operator, a graph input or weight (one output), or a graph output (one input)."""
+
+    kind: Kind
+    name: str
+    op: str = ""
+    inputs: list[Value | None] = []  # None is an omitted operand; a value may be an outer graph's
+    outputs: list[Value] = []
+    attributes: dict[str, Json] = {}
+    path: tuple[str, ...] = ()  # the scopes that the file declares, outermost first
+    controls: tuple[int, ...] = ()  # nodes that must run first
+    calls: tuple[Call, ...] = ()
+    domain: str = ""
+    metadata: dict[str, str] | None = None  # shown, never compared: device, doc string
+    graph: int = 0
+    ordinal: int = 0  # position among its graph's nodes of the same kind
+
+
+class Graph(Struct, eq=False):
+    id: str  # "g0", "g1", … by position in the file, whichever graph is the main one
+    name: str
+    nodes: list[int] = []
+    counts: dict[Kind, int] = {}
+
+
+class Finding(Struct, frozen=True):
+    code: str
+    severity: Severity
+    message: str
+    node: int | None = None
+
+
+class Model(Struct, eq=False):
+    format: str
+    graphs: list[Graph] = []
+    nodes: list[Node] = []  # of all graphs
+    main: int = 0  # the graph to show first
+    findings: list[Finding] = []
+    metadata: dict[str, str] = {}  # producer, versions and the like, as label and text
+    opsets: dict[str, int] = {}  # operator set version by domain
+    scope_types: dict[tuple[str, ...], str] = {}  # the class of a declared scope, if the file has it
+
+    def add_graph(self, name: str) -> int:
+        self.graphs.append(Graph(f"g{len(self.graphs)}", name))
+        return len(self.graphs) - 1
+
+    def add(self, graph: int, node: Node) -> int:
+        """Append a node, make it the producer of its outputs, and return its index.
+
+        Ids come from this order, so readers add a graph's operators as the file lists them.
+        """
+        index = len(self.nodes)
+        owner = self.graphs[graph]
+        node.graph = graph
+        node.ordinal = ordinal = owner.counts.get(node.kind, 0)
+        owner.counts[node.kind] = ordinal + 1
+        for port, value in enumerate(node.outputs):
+            value.producer = index
+            value.port = port
+        owner.nodes.append(index)
+        self.nodes.append(node)
+        return index
+
+
+def node_id(node: Node) -> str:
+    """The id that links and stored data use: `o12` in the file's first graph, else `g3.o12`."""
+    local = f"{_ID_LETTERS[node.kind]}{node.ordinal}"
+    return f"g{node.graph}.{local}" if node.graph else local

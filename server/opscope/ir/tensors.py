@@ -1,0 +1,34 @@
+"""Tensors: their types, the values that flow on edges, and where constant data lies."""
+
+from msgspec import Struct
+
+Dim = int | str | None  # a size, a symbol or expression, or unknown
+
+
+class TensorType(Struct, frozen=True, gc=False, array_like=True):
+    dtype: str | None = None  # NumPy's spelling
+    shape: tuple[Dim, ...] | None = None  # None is unknown rank and () a scalar
+    container: str | None = None  # what a non-tensor is, such as "sequence<float32[2,3]>"
+
+
+UNKNOWN = TensorType()
+
+
+class Weight(Struct, frozen=True, gc=False, array_like=True):
+    """Constant data, described and never loaded."""
+
+    preview: str | None = None  # the whole value as short text, when it has only a few elements
+    offset: int | None = None  # of its raw little-endian bytes, when the file stores them so
+    length: int | None = None
+    file: str | None = None  # relative to the model's folder; None is the model's own file
+
+
+class Value(Struct, eq=False, gc=False, array_like=True):
+    """One tensor. Its identity is `(producer, port)`; the name is only a label."""
+
+    name: str  # empty for an output that the file omits
+    type: TensorType = UNKNOWN
+    data: Weight | None = None
+    producer: int = -1  # an index into Model.nodes, or -1 if nothing produces it
+    port: int = 0
+    inferred: bool = False  # the type was worked out, not declared
