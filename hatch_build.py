@@ -17,7 +17,7 @@ def compile_protos() -> None:
             raise RuntimeError(f"{source.name} does not compile")
 
 
-class Hook(BuildHookInterface[Any, Any]):
+class Hook(BuildHookInterface):  # type: ignore[type-arg]  # its arity differs between releases
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         compile_protos()
 
