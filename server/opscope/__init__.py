@@ -1,1 +1,9 @@
-"""Opscope: a web viewer for neural-network graphs."""
+"""Opscope: a web viewer for neural-network graphs.
+
+What `__all__` does not name is internal.
+"""
+
+from opscope.ir.errors import ReadError
+from opscope.pipeline.load import LoadedModel, load
+
+__all__ = ["LoadedModel", "ReadError", "load"]

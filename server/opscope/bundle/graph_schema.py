@@ -1,0 +1,98 @@
+"""The graph JSON's types: the one source of its JSON Schema. Public, so only ever added to."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from opscope.ir import Dim, Kind, Severity
+from opscope.opsets import Role
+from opscope.structure.tree import Origin
+
+
+class GraphTotals(TypedDict):
+    """Counts past 2^53 are strings. `macs` is null where it is not known."""
+
+    ops: int
+    params: int | str
+    macs: int | str | None
+
+
+class GraphFinding(TypedDict):
+    """Something wrong with the model, or worth knowing. `node` is the id of the node it concerns."""
+
+    code: str
+    severity: Severity
+    message: str
+    node: str | None
+
+
+GraphInput = TypedDict("GraphInput", {"tensor": str, "from": str | None, "port": int, "control": bool})
+GraphInput.__doc__ = "An operand: output number `port` of the node `from`. Control edges come last."
+
+
+class GraphOutput(TypedDict):
+    """A tensor. Null is unknown; the shape `[]` is a scalar's. `container` describes a non-tensor."""
+
+    tensor: str
+    dtype: str | None
+    shape: list[Dim] | None
+    origin: Literal["declared", "inferred"] | None
+    container: NotRequired[str]
+
+
+class GraphCall(TypedDict):
+    """An operator's use of a branch, loop body or function, by that graph's id."""
+
+    role: str
+    graph: str
+
+
+class GraphNode(TypedDict):
+    """An operator, input, output or weight. Only operators have the optional fields, and all of them."""
+
+    kind: Kind
+    id: str
+    name: str
+    op: NotRequired[str]
+    role: NotRequired[Role]
+    path: NotRequired[list[str]]
+    attributes: NotRequired[dict[str, Any]]
+    calls: NotRequired[list[GraphCall]]
+    inputs: list[GraphInput]
+    outputs: list[GraphOutput]
+
+
+class GraphScope(TypedDict):
+    """Nodes and scopes that belong together."""
+
+    kind: Literal["scope"]
+    id: str
+    name: str
+    origin: Origin
+    totals: GraphTotals
+    children: "list[GraphScope | GraphNode]"
+
+
+class GraphRoot(TypedDict):
+    """The main graph, or a branch, loop body or function."""
+
+    id: str
+    name: str
+    children: list[GraphScope | GraphNode]
+
+
+class GraphDocument(TypedDict):
+    """A whole model as Opscope reads it. The main graph is the first of `graphs`."""
+
+    schema_version: Literal[1]
+    format: str
+    totals: GraphTotals
+    findings: list[GraphFinding]
+    graphs: list[GraphRoot]
+
+
+def json_schema() -> dict[str, Any]:
+    from pydantic import TypeAdapter  # slow to import, and reading a model does not need it
+
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **TypeAdapter(GraphDocument).json_schema()}

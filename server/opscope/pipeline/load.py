@@ -1,0 +1,55 @@
+"""`opscope.load`. The stages are imported on first use, so that `import opscope` stays cheap."""
+
+from __future__ import annotations
+
+import operator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from os import PathLike
+
+    from opscope.ir import Model
+    from opscope.structure.tree import Structure
+
+
+class LoadedModel:
+    """A model's graphs and scopes, without its weights. `opscope.load` makes one."""
+
+    def __init__(self, model: Model, structure: Structure, dims: Mapping[str, int]) -> None:
+        self._model = model
+        self._structure = structure
+        self._dims = dims
+
+    def to_dict(self) -> dict[str, Any]:
+        """The graph JSON, as a new dictionary of plain values."""
+        from opscope.bundle import graph_json
+
+        return cast("dict[str, Any]", graph_json.to_dict(self._model, self._structure, self._dims))
+
+    def __repr__(self) -> str:
+        ops = sum(node.kind == "op" for node in self._model.nodes)
+        return f"<opscope.LoadedModel format={self._model.format!r} ops={ops}>"
+
+
+def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> LoadedModel:
+    """Read the model in a file or folder, or raise `ReadError`.
+
+    `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`.
+    """
+    from opscope import readers, structure
+
+    sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
+    model = readers.read(Path(path))
+    return LoadedModel(model, structure.build(model), sizes)
+
+
+def _size(symbol: str, size: int) -> int:
+    try:
+        number = operator.index(size)
+    except TypeError:
+        raise TypeError(f"dimension {symbol!r} must be an integer, not {size!r}") from None
+    if number < 0:
+        raise ValueError(f"dimension {symbol!r} must not be negative, but is {number}")
+    return number
