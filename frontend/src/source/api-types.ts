@@ -1,0 +1,265 @@
+// Generated from the server's OpenAPI schema by `python -m tests.web.api_types`. Do not edit.
+
+export type AnySchema =
+  | Box
+  | Details
+  | Edge
+  | Example
+  | FindingView
+  | Health
+  | Hit
+  | Link
+  | Marks
+  | MarksRequest
+  | ModelItem
+  | ModelList
+  | Operand
+  | OperatorDoc
+  | Overview
+  | Problem
+  | Progress
+  | Row
+  | ScopeView
+  | ScopesRequest
+  | SearchRequest
+  | SearchResult
+  | StartInfo
+  | Tensor
+  | TensorDetails
+  | TraceRequest;
+
+export interface Box {
+  id: string;
+  kind: "op" | "input" | "output" | "weight" | "scope";
+  name: string;
+  openable: boolean;
+  op?: string;
+  category?:
+    | "convolution"
+    | "linear"
+    | "attention"
+    | "recurrent"
+    | "embedding"
+    | "normalization"
+    | "activation"
+    | "softmax"
+    | "pooling"
+    | "reduction"
+    | "arithmetic"
+    | "layout"
+    | "quantization"
+    | "dropout"
+    | "control"
+    | "loss"
+    | "optimizer"
+    | "data"
+    | "other";
+  rows?: Row[];
+  more_rows?: number;
+  tensor?: Tensor;
+  origin?: "declared" | "inferred" | "repeat" | "group";
+  detail?: string;
+  members?: number;
+  parallel?: boolean;
+  ops?: number;
+  params?: number;
+  hidden?: number;
+}
+/**
+ * A weight or constant, shown inside its consumer.
+ */
+export interface Row {
+  id: string;
+  slot: string;
+  shape: (number | string | null)[] | null;
+  preview?: string;
+}
+export interface Tensor {
+  key: string;
+  name: string;
+  dtype: string | null;
+  shape: (number | string | null)[] | null;
+  container?: string;
+  preview?: string;
+}
+/**
+ * A node or scope in the side panel. A scope's operands are the tensors that cross its border.
+ */
+export interface Details {
+  box: Box;
+  ancestors: Link[];
+  drawn_as: string;
+  hidden_by: ("plumbing" | "shape" | "quantize" | "training") | null;
+  path: string[];
+  attributes: [string, unknown][];
+  metadata: [string, string][];
+  inputs: Operand[];
+  outputs: Operand[];
+  more_operands?: number;
+  op_counts: [string, number][];
+  calls: Link[];
+}
+export interface Link {
+  id: string;
+  kind: "op" | "input" | "output" | "weight" | "scope";
+  name: string;
+  op?: string;
+}
+export interface Operand {
+  slot: string;
+  tensor: Tensor;
+  ends: Link[];
+  more_ends?: number;
+  control?: boolean;
+}
+/**
+ * One tensor, or one node's control edges, as far as it concerns one scope.
+ */
+export interface Edge {
+  tensor: Tensor;
+  source: number | null;
+  targets: number[];
+  leaves: boolean;
+  control?: boolean;
+  joined?: boolean;
+}
+export interface Example {
+  id: string;
+  title: string;
+  format: string;
+  description: string;
+}
+export interface FindingView {
+  code: string;
+  severity: "error" | "warning" | "info";
+  message: string;
+  node: string | null;
+}
+export interface Health {
+  status: "ok";
+}
+export interface Hit {
+  link: Link;
+  scope: string;
+}
+/**
+ * Which boxes of some open scopes a search or a trace touches.
+ */
+export interface Marks {
+  total: number;
+  counts: [string, number][];
+}
+/**
+ * Give either `search` or `trace`.
+ */
+export interface MarksRequest {
+  scopes: string[];
+  search?: SearchRequest | null;
+  trace?: TraceRequest | null;
+}
+export interface SearchRequest {
+  q: string;
+  regex?: boolean;
+}
+export interface TraceRequest {
+  id: string;
+  direction: "up" | "down" | "between";
+  to?: string | null;
+}
+export interface ModelItem {
+  id: string;
+  name: string;
+  /**
+   * Null for a file read in place that has not been opened yet.
+   */
+  format: string | null;
+  /**
+   * Bytes, of all its files.
+   */
+  size: number;
+  /**
+   * Operators. Null when `format` is.
+   */
+  ops: number | null;
+  /**
+   * When it was uploaded or, if read in place, last changed.
+   */
+  created: string;
+  /**
+   * False for a file read in place.
+   */
+  deletable: boolean;
+}
+export interface ModelList {
+  items: ModelItem[];
+  total: number;
+}
+export interface OperatorDoc {
+  title: string;
+  text: string;
+  inputs: [string, string][];
+  outputs: [string, string][];
+  attributes: [string, string][];
+}
+/**
+ * All that the first picture needs.
+ */
+export interface Overview {
+  format: string;
+  ops: number;
+  params: number;
+  metadata: [string, string][];
+  findings: FindingView[];
+  graphs: Link[];
+  noise: ["plumbing" | "shape" | "quantize" | "training", number][];
+  hide: ("plumbing" | "shape" | "quantize" | "training")[];
+  open: string[];
+  scopes: ScopeView[];
+}
+/**
+ * The direct children of a scope, and the edges that cross any child's border.
+ */
+export interface ScopeView {
+  id: string;
+  boxes: Box[];
+  edges: Edge[];
+}
+/**
+ * An error, as RFC 9457 describes it.
+ */
+export interface Problem {
+  title: string;
+  status: number;
+  /**
+   * One line that names the cause.
+   */
+  detail: string;
+}
+export interface Progress {
+  /**
+   * `idle` means that nothing is under way: not yet, or not any more.
+   */
+  stage: ("queued" | "reading" | "structuring" | "writing") | ("idle" | "receiving" | "storing");
+  /**
+   * The share of this stage, from 0 to 1, where it is known.
+   */
+  done: number | null;
+}
+export interface ScopesRequest {
+  ids: string[];
+  deep?: boolean;
+}
+export interface SearchResult {
+  total: number;
+  hits: Hit[];
+}
+export interface StartInfo {
+  max_file_bytes: number;
+  examples: Example[];
+}
+export interface TensorDetails {
+  tensor: Tensor;
+  producer: Link | null;
+  consumers: Link[];
+  more_consumers?: number;
+}

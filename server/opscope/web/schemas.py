@@ -1,0 +1,78 @@
+"""Requests and answers of the HTTP API. Those about a graph's content are in `bundle.views`."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from opscope.pipeline.stages import Stage
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
+    title: str
+    status: int
+    detail: str = Field(description="One line that names the cause.")
+
+
+class ModelItem(BaseModel):
+    id: str
+    name: str
+    format: str | None = Field(description="Null for a file read in place that has not been opened yet.")
+    size: int = Field(description="Bytes, of all its files.")
+    ops: int | None = Field(description="Operators. Null when `format` is.")
+    created: datetime = Field(description="When it was uploaded or, if read in place, last changed.")
+    deletable: bool = Field(description="False for a file read in place.")
+
+
+class ModelList(BaseModel):
+    items: list[ModelItem]
+    total: int
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class Example(BaseModel):
+    id: str
+    title: str
+    format: str
+    description: str
+
+
+class StartInfo(BaseModel):
+    max_file_bytes: int
+    examples: list[Example]
+
+
+class Progress(BaseModel):
+    stage: Stage | Literal["idle", "receiving", "storing"] = Field(
+        description="`idle` means that nothing is under way: not yet, or not any more."
+    )
+    done: float | None = Field(description="The share of this stage, from 0 to 1, where it is known.")
+
+
+class ScopesRequest(BaseModel):
+    ids: list[str]
+    deep: bool = False
+
+
+class SearchRequest(BaseModel):
+    q: str
+    regex: bool = False
+
+
+class TraceRequest(BaseModel):
+    id: str
+    direction: Literal["up", "down", "between"]
+    to: str | None = None
+
+
+class MarksRequest(BaseModel):
+    """Give either `search` or `trace`."""
+
+    scopes: list[str]
+    search: SearchRequest | None = None
+    trace: TraceRequest | None = None
