@@ -1,0 +1,240 @@
+"""Binary protobuf, read without its weights.
+
+`parse` walks the wire format just far enough to cut out large tensor data, and gives the rest to
+protobuf. The cut bytes are never touched, so cost does not follow their size and a file may pass
+protobuf's limit of 2 GB. A tensor message says what was cut from it in two fields of our own:
+
+    uint64 skipped_length = 1000;
+    uint64 skipped_offset = 1001;  // only for data that is stored as raw little-endian bytes
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from mmap import mmap
+from typing import Any, NamedTuple
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import DecodeError
+
+from opscope.ir import ReadError
+
+VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
+KEPT_BYTES = 256  # tensor data up to this size stays in the message
+
+_MAX_DEPTH = 100  # protobuf's own limit
+_MAX_KEPT_BYTES = 2**31 - 1
+_FIXED_BYTES = {FIXED64: 8, FIXED32: 4}
+_RAW_TYPES = (FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
+
+Data = bytes | mmap
+# By tag: the plan of a message that can hold tensors, or for tensor data whether it is raw.
+_Plan = dict[int, "_Plan | bool"]
+
+
+class Field(NamedTuple):
+    number: int
+    kind: int  # the wire type
+    start: int  # of its content
+    end: int  # past the end of the data if that is truncated
+
+
+class _Damaged(Exception):
+    """The argument is the position of the field that makes no sense."""
+
+
+def _varint(data: Data, position: int) -> tuple[int, int]:
+    value = 0
+    for shift in range(0, 70, 7):
+        byte = data[position]
+        position += 1
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            return value, position
+    raise _Damaged(position)
+
+
+def encode_varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value > 0x7F:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)
+
+
+_SKIPPED_LENGTH = encode_varint(1000 << 3)
+_SKIPPED_OFFSET = encode_varint(1001 << 3)
+
+
+def _field(data: Data, position: int) -> Field:
+    tag, start = _varint(data, position)
+    kind = tag & 7
+    if tag < 8:
+        raise _Damaged(position)
+    if kind == BYTES:
+        size, start = _varint(data, start)
+        return Field(tag >> 3, kind, start, start + size)
+    if kind == VARINT:
+        return Field(tag >> 3, kind, start, _varint(data, start)[1])
+    if kind in _FIXED_BYTES:
+        return Field(tag >> 3, kind, start, start + _FIXED_BYTES[kind])
+    raise _Damaged(position)
+
+
+def fields(data: Data, start: int = 0, end: int | None = None) -> Iterator[Field]:
+    """A message's fields for as long as they make sense. It never raises, so it suits recognition."""
+    end = len(data) if end is None else min(end, len(data))
+    while start < end:
+        try:
+            field = _field(data, start)
+        except (_Damaged, IndexError):
+            return
+        yield field
+        start = field.end
+
+
+def parse(
+    message_class: Any,
+    data: Data,
+    what: str,
+    weights: tuple[str, ...] = (),
+    start: int = 0,
+    end: int | None = None,
+) -> Any:
+    """The message in `data[start:end]`, or a ReadError that calls it `what`.
+
+    `weights` holds the full names of the fields with tensor data. Names that are not UTF-8 come
+    back with their odd bytes escaped, if the schema is proto3.
+    """
+    end = len(data) if end is None else end
+    descriptor = message_class.DESCRIPTOR
+    try:
+        parts: list[bytes] = []
+        if _cut(data, start, end, _plan(descriptor, weights), parts, 0) > _MAX_KEPT_BYTES:
+            raise ReadError(f"the {what} is over the limit of 2 GB without its weights")
+        kept = b"".join(parts)
+        del parts
+    except IndexError:
+        raise ReadError(f"the {what} is truncated: it ends early. Copy or download it again") from None
+    except _Damaged as error:
+        raise ReadError(f"the {what} is damaged at byte {error.args[0]:,}") from None
+    try:
+        try:
+            return message_class.FromString(kept)
+        except DecodeError:
+            return message_class.FromString(_mend_text(kept, descriptor, 0))
+    except (DecodeError, _Damaged, IndexError):
+        raise ReadError(f"the {what} is damaged: part of it is not valid protobuf") from None
+
+
+@cache
+def _plan(root: Any, weights: tuple[str, ...]) -> _Plan:
+    plans: dict[Any, _Plan] = {}
+    waiting = [root]
+    while waiting:
+        if (message := waiting.pop()) not in plans:
+            plans[message] = {}
+            waiting += [field.message_type for field in message.fields if field.message_type]
+    # Schemas have cycles, so what can hold a tensor spreads upwards until nothing changes.
+    changed = True
+    while changed:
+        changed = False
+        for message, plan in plans.items():
+            for field in message.fields:
+                tag = field.number << 3 | BYTES
+                if tag in plan:
+                    continue
+                if field.full_name in weights:
+                    strings = field.type == FieldDescriptor.TYPE_BYTES and field.is_repeated
+                    plan[tag] = field.type in _RAW_TYPES and not strings
+                elif plans.get(field.message_type):
+                    plan[tag] = plans[field.message_type]
+                changed |= tag in plan
+    return plans[root]
+
+
+def _check_depth(depth: int) -> None:
+    if depth > _MAX_DEPTH:
+        raise ReadError(f"messages are nested deeper than protobuf's limit of {_MAX_DEPTH} levels")
+
+
+def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], depth: int) -> int:
+    """Append the message without its large tensor data to `parts`, and return its new size."""
+    _check_depth(depth)
+    size_change = 0
+    first = copied = start = position
+    was_cut = False
+    # This loop sees every node and tensor of a model, so the common cases are decoded in line.
+    while position < end:
+        start = position
+        tag = data[position]
+        position += 1
+        if tag > 0x7F:
+            tag, position = _varint(data, start)
+        kind = tag & 7
+        if kind == BYTES:
+            size = data[position]
+            if size < 0x80:
+                position += size + 1
+                continue
+            if (high := data[position + 1]) < 0x80:
+                size += (high - 1) << 7
+                body = position + 2
+            else:
+                size, body = _varint(data, position)
+            position = body + size
+            if size <= KEPT_BYTES or position > end or (inner := plan.get(tag)) is None:
+                continue
+            parts.append(data[copied:start])
+            copied = position
+            if isinstance(inner, dict):
+                slot = len(parts)
+                parts.append(b"")
+                size = _cut(data, body, position, inner, parts, depth + 1)
+                parts[slot] = header = encode_varint(tag) + encode_varint(size)
+                size += len(header)
+            else:
+                # Data that comes in several pieces has no one offset.
+                offset = body if inner and not was_cut else 0
+                note = _SKIPPED_LENGTH + encode_varint(size) + _SKIPPED_OFFSET + encode_varint(offset)
+                parts.append(note)
+                size = len(note)
+                was_cut = True
+            size_change += size - (position - start)
+        elif kind == VARINT and tag:
+            while data[position] > 0x7F:
+                position += 1
+            position += 1
+        elif kind in _FIXED_BYTES:
+            position += _FIXED_BYTES[kind]
+        else:
+            raise _Damaged(start)
+    if position > end:
+        raise IndexError if depth == 0 and end == len(data) else _Damaged(start)
+    size = end - first + size_change
+    if size <= _MAX_KEPT_BYTES:
+        parts.append(data[copied:end])
+    return size
+
+
+def _mend_text(data: bytes, descriptor: Any, depth: int) -> bytes:
+    """The message with every string made valid UTF-8, so that one odd name does not lose the model."""
+    _check_depth(depth)
+    parts = []
+    position = 0
+    while position < len(data):
+        field = _field(data, position)
+        if field.end > len(data):
+            raise _Damaged(position)
+        known = descriptor.fields_by_number.get(field.number) if field.number < 2**29 else None
+        if field.kind == BYTES and known and (known.message_type or known.type == known.TYPE_STRING):
+            content = data[field.start : field.end]
+            if known.message_type:
+                content = _mend_text(content, known.message_type, depth + 1)
+            else:
+                content = content.decode(errors="backslashreplace").encode()
+            parts += [encode_varint(field.number << 3 | BYTES), encode_varint(len(content)), content]
+        else:
+            parts.append(data[position : field.end])
+        position = field.end
+    return b"".join(parts)
