@@ -1,0 +1,7 @@
+"""Bytes in, a Model out. Each format has a module here, which is imported when it is first needed."""
+
+from opscope.readers.detect import preload
+from opscope.readers.folders import find_models
+from opscope.readers.intake import read
+
+__all__ = ["find_models", "preload", "read"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from opscope.ir import Limits, Model
 
 
-def _ignore_progress(_done: float) -> None:
+def ignore_progress(_done: float) -> None:
     pass
 
 
@@ -23,7 +23,7 @@ class Source:
     # Where the model's other files are; None if it came alone.
     folder: Path | None = None
     limits: Limits = field(default_factory=Limits)
-    progress: Callable[[float], None] = _ignore_progress  # takes the share that is done
+    progress: Callable[[float], None] = ignore_progress  # takes the share that is done
 
 
 @dataclass(frozen=True)

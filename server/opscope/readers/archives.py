@@ -1,0 +1,122 @@
+"""Unpacks gzip, zip and tar files into a folder, within the limits and never outside it."""
+
+import gzip
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from opscope.ir import Limits, ReadError
+from opscope.readers import refusals, text
+from opscope.readers.limits import enforce
+
+GZIP = b"\x1f\x8b\x08"
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_CHUNK = 2**20
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ")
+
+
+def is_archive(head: bytes) -> bool:
+    return head.startswith((GZIP, *ZIP)) or is_tar(head)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is one that systems and tools add, such as .git or __MACOSX."""
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "node_modules")
+
+
+@contextmanager
+def _as_damage(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+        tarfile.TarError,
+    ) as error:
+        raise ReadError(f"the {kind} file is damaged or cut short; download or pack it again") from error
+
+
+def inflated_head(path: Path, size: int) -> bytes:
+    with _as_damage("gzip"), gzip.open(path) as stream:
+        return stream.read(size)
+
+
+def gunzip(path: Path, target: Path, limits: Limits) -> None:
+    # A gzip file does not state its size reliably, so count as it inflates.
+    with _as_damage("gzip"), gzip.open(path) as stream, target.open("wb") as out:
+        chunk = stream.read(_CHUNK)
+        is_text = text.is_text(chunk)
+        while chunk:
+            size = out.tell() + len(chunk)
+            enforce(limits, "max_inflated_bytes", size)
+            if is_text:
+                enforce(limits, "max_text_bytes", size)
+            out.write(chunk)
+            chunk = stream.read(_CHUNK)
+
+
+def unzip(path: Path, folder: Path, limits: Limits) -> None:
+    with _as_damage("zip"), zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        enforce(limits, "max_archive_members", len(members))
+        # zipfile never yields more than a member's stated size.
+        enforce(limits, "max_inflated_bytes", sum(member.file_size for member in members))
+        if all(map(_is_checkpoint_part, members)) and any(m.filename.endswith("data.pkl") for m in members):
+            raise ReadError(refusals.PICKLE)
+        for member in members:
+            if member.flag_bits & 1:
+                raise ReadError("the zip file is encrypted; unpack it and open the folder")
+            if not member.filename.endswith(("/", "\\")):
+                try:
+                    stream = archive.open(member)
+                except NotImplementedError as error:
+                    cause = "the zip file's compression method is not read; unpack it and open the folder"
+                    raise ReadError(cause) from error
+                with stream:
+                    _extract(stream, member.filename, folder)
+
+
+def _is_checkpoint_part(member: zipfile.ZipInfo) -> bool:
+    """Whether torch.save or torch.jit.save writes such a member."""
+    return bool(
+        re.fullmatch(r"[^/]*/(?:\.?(?:data|code|constants|extra)/.*|[^/]*\.pkl|\.?\w*)", member.filename)
+    )
+
+
+def untar(path: Path, folder: Path, limits: Limits) -> None:
+    size = 0
+    with _as_damage("tar"), tarfile.open(path) as archive:
+        for count, member in enumerate(archive, 1):
+            size += member.size
+            enforce(limits, "max_archive_members", count)
+            enforce(limits, "max_inflated_bytes", size)
+            if member.isfile() and (stream := archive.extractfile(member)):
+                _extract(stream, member.name, folder)
+
+
+def _extract(stream: IO[bytes], name: str, folder: Path) -> None:
+    """Write one member as a plain file. No link is ever made, so the name alone decides where it lands."""
+    relative = PurePosixPath(name.replace("\\", "/"))
+    target = folder.joinpath(*relative.parts)
+    if ".." in relative.parts or not target.is_relative_to(folder):
+        raise ReadError(f"the archive holds {name!r}, which leads outside it")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        out = target.open("xb")
+    except (FileExistsError, NotADirectoryError, IsADirectoryError):
+        raise ReadError(f"the archive holds {name!r} more than once") from None
+    with out:
+        while chunk := stream.read(_CHUNK):
+            out.write(chunk)

@@ -1,0 +1,73 @@
+"""Finds the models in a folder.
+
+Files are judged by their first bytes and never mapped, so this is safe to call in the server while
+they are being rewritten.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from opscope.ir import ReadError
+from opscope.readers import archives, refusals, text
+from opscope.readers.detect import HEAD_BYTES, detect
+from opscope.readers.source import Source
+
+_SAMPLE_BYTES = 2**18
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+
+def find_models(folder: Path) -> Iterator[Path]:
+    """Yield the model files and SavedModel folders under `folder`, in the order of their names."""
+    return (path for path in _entries(folder) if path.is_dir() or _looks_like_model(path))
+
+
+def saved_model_file(folder: Path) -> Path | None:
+    paths = (folder / name for name in _SAVED_MODEL_FILES)
+    return next((path for path in paths if _is_file_inside(path, folder)), None)
+
+
+def why_no_model(folder: Path) -> str:
+    """The most useful thing to say of a folder in which no model was found."""
+    for path in sorted(_entries(folder), key=lambda path: -path.stat().st_size):
+        head = _head(path, HEAD_BYTES)
+        if head.strip() and (cause := refusals.not_a_model(head)):
+            return f"no model was found in it; as for {path.relative_to(folder).as_posix()}, {cause}"
+    if any(path.is_symlink() for path in folder.iterdir()):
+        return "no model was found in it, and links that lead outside it are not followed; name the file"
+    return "no model was found in it"
+
+
+def _entries(folder: Path) -> Iterator[Path]:
+    for parent, subfolders, files in os.walk(folder):
+        if saved_model_file(Path(parent)):
+            subfolders.clear()
+            yield Path(parent)
+            continue
+        subfolders[:] = sorted(name for name in subfolders if not archives.is_clutter(name))
+        paths = (Path(parent, name) for name in sorted(files) if not archives.is_clutter(name))
+        yield from (path for path in paths if _is_file_inside(path, folder))
+
+
+def _is_file_inside(path: Path, folder: Path) -> bool:
+    return path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(folder.resolve()))
+
+
+def _head(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def _looks_like_model(path: Path) -> bool:
+    sample = _head(path, _SAMPLE_BYTES)
+    try:
+        if sample.startswith(archives.GZIP):
+            sample = archives.inflated_head(path, _SAMPLE_BYTES)
+        if len(sample) == _SAMPLE_BYTES and text.is_text(sample[:HEAD_BYTES]):
+            sample = text.whole_characters(sample)
+        return detect(Source(path.name, sample)) is not None
+    except (ReadError, OSError):
+        return False

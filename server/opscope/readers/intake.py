@@ -1,0 +1,158 @@
+"""From a path to a model, through any folder or archive that holds it."""
+
+import gc
+import mmap
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from opscope.ir import Finding, Limits, Model, ReadError
+from opscope.readers import archives, folders, refusals, text
+from opscope.readers.detect import HEAD_BYTES, detect
+from opscope.readers.limits import enforce
+from opscope.readers.source import Source, ignore_progress
+
+_DEFAULT_LIMITS = Limits()
+_MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class _Job:
+    name: str
+    limits: Limits
+    progress: Callable[[float], None]
+    wrappings: int = 0
+
+
+def read(
+    path: Path,
+    *,
+    name: str | None = None,
+    alone: bool = False,
+    limits: Limits = _DEFAULT_LIMITS,
+    progress: Callable[[float], None] = ignore_progress,
+) -> Model:
+    """Read the one model in a file, folder or archive, or raise ReadError.
+
+    `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
+    """
+    job = _Job(name or path.absolute().name or str(path), limits, progress)
+    with _collector_off(), _errors_named(job.name):
+        if path.is_dir():
+            return _read_folder(path, job)
+        return _read_file(path, None if alone else path.parent, job)
+
+
+@contextmanager
+def _collector_off() -> Iterator[None]:
+    # A model is millions of objects without a cycle, and the collector would walk them again and again.
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@contextmanager
+def _errors_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(error.cause, error.line, error.file or name) from error.__cause__
+    except OSError as error:
+        raise ReadError((error.strerror or str(error)).lower(), file=name) from error
+    except MemoryError as error:
+        raise ReadError("reading it takes more memory than is allowed", file=name) from error
+    except RecursionError as error:
+        raise ReadError("it is nested too deeply to be read", file=name) from error
+    except Exception as error:
+        cause = f"it is damaged, or of a form that is not read ({type(error).__name__}: {error!s:.200})"
+        raise ReadError(cause, file=name) from error
+
+
+@contextmanager
+def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ReadError("this is a pipe or a device; save the model to a file first")
+    enforce(limits, "max_file_bytes", status.st_size)
+    if not status.st_size:
+        yield b""
+        return
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        yield data
+    finally:
+        # A traceback can still hold a view of it. The mapping then closes when that is dropped.
+        with suppress(BufferError):
+            data.close()
+
+
+def _read_file(path: Path, folder: Path | None, job: _Job) -> Model:
+    with _mapped(path, job.limits) as data:
+        head = data[:HEAD_BYTES]
+        if match := detect(Source(job.name, data, None, folder, job.limits, job.progress)):
+            model = match.reader.read(match.source)
+            enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
+            model.findings[:0] = match.findings
+            return model
+    if not archives.is_archive(head):
+        raise ReadError(refusals.unrecognised(text.is_text(head)))
+    if job.wrappings == _MOST_WRAPPINGS:
+        raise ReadError("archives inside archives are not read this deep; unpack it first")
+    return _read_archive(path, head, folder, replace(job, wrappings=job.wrappings + 1))
+
+
+def _read_archive(path: Path, head: bytes, folder: Path | None, job: _Job) -> Model:
+    with TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True) as scratch:
+        unpacked = Path(scratch)
+        if head.startswith(archives.ZIP):
+            archives.unzip(path, unpacked, job.limits)
+        elif archives.is_tar(head) or archives.is_tar(archives.inflated_head(path, HEAD_BYTES)):
+            archives.untar(path, unpacked, job.limits)
+        else:
+            archives.gunzip(path, unpacked / "model", job.limits)
+            return _read_file(unpacked / "model", folder, job)
+        return _read_folder(unpacked, job)
+
+
+def _read_folder(folder: Path, job: _Job) -> Model:
+    """Looks can mislead (a log with no graph, weights that begin like a model), so reading decides."""
+    candidates = [folders.saved_model_file(path) or path for path in folders.find_models(folder)]
+    names = [path.relative_to(folder).as_posix() for path in candidates]
+    found: Model | None = None
+    failures: dict[str, ReadError] = {}
+    for path, name in zip(candidates, names, strict=True):
+        member = replace(job, name=f"{job.name}/{name}")
+        try:
+            with _errors_named(member.name):
+                model = _read_file(path, path.parent, member)
+        except ReadError as error:
+            failures[name] = error
+            continue
+        if found:
+            raise ReadError(_several([name for name in names if name not in failures]))
+        found = model
+        found.metadata["File"] = name
+    if not found:
+        raise next(iter(failures.values()), None) or ReadError(folders.why_no_model(folder))
+    if failures:
+        causes = [f"{name} ({error.cause})" for name, error in failures.items()]
+        found.findings.append(Finding("other-files", "info", f"Left out as unreadable: {_some(causes)}."))
+    return found
+
+
+def _several(names: list[str]) -> str:
+    return f"it holds several models ({_some(names)}); open one of them, with any files that belong to it"
+
+
+def _some(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED
+    return ", ".join(items[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

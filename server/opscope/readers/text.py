@@ -1,0 +1,36 @@
+"""Tells text from binary, and decodes it."""
+
+import codecs
+import json
+import re
+from mmap import mmap
+
+from opscope.ir import Limits, ReadError
+from opscope.readers.limits import enforce
+
+# Every binary format has one of these near its start, as a field tag or as part of a length.
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+def is_text(head: bytes) -> bool:
+    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not _CONTROL.search(head)
+
+
+def decode(data: bytes | mmap, limits: Limits) -> str:
+    """The text without a byte-order mark, its lines ending in a line feed."""
+    enforce(limits, "max_text_bytes", len(data))
+    try:
+        text = str(data, json.detect_encoding(data[:4]))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cut = error.end == len(error.object)
+        cause = (
+            "the text is cut short inside a character" if cut else "the text is not UTF-8; save it as UTF-8"
+        )
+        raise ReadError(cause, line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def whole_characters(start: bytes) -> bytes:
+    """The start of a text file in a form that decodes, although it may end inside a character."""
+    return str(start, json.detect_encoding(start), "ignore").encode()
