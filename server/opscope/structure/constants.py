@@ -1,0 +1,79 @@
+"""Which nodes are weights or constants, and which of them fold into rows."""
+
+import re
+from collections import defaultdict
+
+from opscope.ir import Dim, Model, Node, Value
+from opscope.opsets import Meaning
+
+_SIZES = re.compile(r"\[?\d{1,18}(, ?\d{1,18})*\]?")
+
+
+def passed_operands(node: Node, meaning: Meaning) -> list[Value]:
+    """A node's operands, less those that plumbing only waits for."""
+    if meaning.role == "plumbing" and meaning.forwards is not None:
+        return [value for slot, value in enumerate(node.inputs) if value and slot in meaning.forwards]
+    return [value for value in node.inputs if value]
+
+
+class Constants:
+    """The nodes whose results come only from constants and variables."""
+
+    def __init__(self, model: Model, meanings: list[Meaning]) -> None:
+        self.constant = bytearray(len(model.nodes))
+        self.stored: dict[Value, Value] = {}  # from an Identity's result, say, to the tensor behind it
+        self._filled: dict[Value, tuple[Dim, ...]] = {}
+        self._spread(model, meanings)
+        self.folded = self._fold(model)
+
+    def shape(self, value: Value) -> tuple[Dim, ...] | None:
+        """A constant's shape as the file states it: in its type, or as the operand of a fill."""
+        shape = value.type.shape
+        return self._filled.get(value) if shape is None else shape
+
+    def _spread(self, model: Model, meanings: list[Meaning]) -> None:
+        constant = self.constant
+        waiting: dict[int, int] = {}
+        carriers: dict[int, list[int]] = defaultdict(list)
+        for index, meaning in enumerate(meanings):
+            if meaning.carries_constant or meaning.role == "constant":
+                node = model.nodes[index]
+                if not node.inputs:
+                    constant[index] = meaning.role == "constant"
+                elif not node.calls:
+                    operands = passed_operands(node, meaning)
+                    waiting[index] = len(operands)
+                    for value in operands:
+                        carriers[value.producer].append(index)
+        found = [index for index in carriers if index >= 0 and constant[index]]
+        for index in found:
+            for carrier in carriers.get(index, ()):
+                waiting[carrier] -= 1
+                if not waiting[carrier]:
+                    constant[carrier] = 1
+                    found.append(carrier)
+                    self._trace(model.nodes[carrier], meanings[carrier])
+
+    def _trace(self, carrier: Node, meaning: Meaning) -> None:
+        first = passed_operands(carrier, meaning)[0]
+        source = self.stored.get(first, first)
+        if 0 not in meaning.shape_slots:
+            self.stored.update(dict.fromkeys(carrier.outputs, source))
+        elif source.data and (sizes := source.data.preview) and _SIZES.fullmatch(sizes):
+            shape = tuple(map(int, sizes.strip("[]").split(",")))
+            self._filled.update(dict.fromkeys(carrier.outputs, shape))
+
+    def _fold(self, model: Model) -> bytearray:
+        """A constant is a row if an operator reads it, unless it is also a result of its graph."""
+        constant = self.constant
+        folded = bytearray(len(constant))
+        results = []
+        for node in model.nodes:
+            for value in node.inputs:
+                if value and value.producer >= 0 and constant[value.producer]:
+                    folded[value.producer] = 1
+                    if node.kind == "output":
+                        results.append(value.producer)
+        for index in results:
+            folded[index] = 0
+        return folded

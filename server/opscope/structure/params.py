@@ -1,0 +1,69 @@
+"""Parameter counts."""
+
+from collections import defaultdict
+from math import prod
+
+from opscope.ir import Model, Value
+from opscope.opsets import Meaning
+from opscope.structure.constants import Constants
+from opscope.structure.tree import Noise
+
+_INDEX_DTYPES = frozenset({"int64", "uint64", "bool", "string"})
+_LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normalization"})
+
+
+def count_params(model: Model, meanings: list[Meaning], constants: Constants, noise: bytearray) -> list[int]:
+    """Count each weight at the first operator that uses it, or that hands it to a called graph."""
+    nodes, constant = model.nodes, constants.constant
+    uses: list[tuple[int, Value, str]] = []  # the node to count at, its operand, the user's category
+    for index, meaning in enumerate(meanings):
+        if meaning.weight_slots and not constant[index] and noise[index] != Noise.TRAINING:
+            for slot, value in enumerate(nodes[index].inputs):
+                if slot in meaning.weight_slots and value and value.producer >= 0:
+                    uses.append((index, value, meaning.category))
+
+    passed = _passed_to_inputs(model)
+    params = [0] * len(nodes)
+    seen: set[Value] = set()
+    for index, value, category in uses:
+        producer = value.producer
+        if constant[producer]:
+            stored = constants.stored.get(value, value)
+            if stored not in seen and (size := _elements(constants, stored, value, category)):
+                seen.add(stored)
+                params[index] += size
+        elif passed and value not in seen:
+            seen.add(value)
+            if producer in passed:
+                uses += [(caller, operand, category) for caller, operand in passed[producer]]
+            elif meanings[producer].carries_constant:
+                operands = nodes[producer].inputs[:1]
+                uses += [(index, first, category) for first in operands if first and first.producer >= 0]
+    return params
+
+
+def _passed_to_inputs(model: Model) -> dict[int, list[tuple[int, Value]]]:
+    """For each input of a called graph, the callers and what they pass."""
+    passed: dict[int, list[tuple[int, Value]]] = defaultdict(list)
+    if len(model.graphs) == 1:
+        return passed
+    inputs = [[i for i in graph.nodes if model.nodes[i].kind == "input"] for graph in model.graphs]
+    for index, node in enumerate(model.nodes):
+        for call in node.calls:
+            if call.first_operand is not None:
+                for target, value in zip(inputs[call.graph], node.inputs[call.first_operand :], strict=False):
+                    if value and value.producer >= 0:
+                        passed[target].append((index, value))
+    return passed
+
+
+def _elements(constants: Constants, stored: Value, used: Value, category: str) -> int:
+    """The size of a weight, or 0 for a scalar, a list of indices or a tensor of unknown size."""
+    shape = constants.shape(stored) or constants.shape(used)
+    if not shape or stored.type.dtype in _INDEX_DTYPES:
+        return 0
+    size = prod([dim if isinstance(dim, int) and dim > 0 else 0 for dim in shape])
+    # Only a layer has a bias of one element, or of 32-bit integers.
+    if category not in _LAYERS and (size == 1 or used.type.dtype == "int32"):
+        return 0
+    return size
