@@ -1,0 +1,79 @@
+# Every target installs what it needs first. ARGS goes to the target's main command.
+PYTHON ?= python3
+ARGS ?=
+
+BIN := .venv/bin
+NPM := npm --prefix frontend
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+PACKAGE := pyproject.toml constraints.txt $(wildcard server/opscope/readers/protos/*.proto)
+RUNTIME := .venv/.runtime
+TOOLS := .venv/.tools
+PEERS := .venv-bench/.peers
+MODULES := frontend/node_modules/.package-lock.json
+
+.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints chromium
+.NOTPARALLEL:
+
+run: $(RUNTIME) build
+	$(BIN)/opscope serve $(ARGS)
+
+build: $(MODULES)
+	$(NPM) run build
+
+test: lint test-frontend test-python
+
+lint: $(TOOLS) $(MODULES)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(NPM) run lint
+	$(NPM) run typecheck
+
+format: $(TOOLS) $(MODULES)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(NPM) run format
+
+test-frontend: $(MODULES)
+	$(NPM) test
+
+test-python: $(TOOLS) build chromium
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+test-image: $(TOOLS)
+	$(BIN)/pytest --capture no tests/image/check_image.py $(ARGS)
+
+bench: $(RUNTIME) $(PEERS) build
+	scripts/install-chromium .venv-bench/bin
+	.venv-bench/bin/python -m tests.bench --opscope $(BIN)/opscope $(ARGS)
+
+dist: $(TOOLS)
+	$(BIN)/python -m build
+
+# Keeps the pins that still fit. ARGS=--upgrade renews them all.
+constraints: $(TOOLS)
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+chromium: $(TOOLS)
+	scripts/install-chromium $(BIN)
+
+.venv/pyvenv.cfg .venv-bench/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(@D) || { rm -f $@; false; }
+
+$(RUNTIME): $(PACKAGE) | .venv/pyvenv.cfg
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+$(TOOLS): $(PACKAGE) | .venv/pyvenv.cfg
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable '.[dev]'
+	touch $(RUNTIME) $@
+
+$(PEERS): tests/bench/requirements.txt | .venv-bench/pyvenv.cfg
+	.venv-bench/bin/python $(PIP_INSTALL) --requirement $<
+	touch $@
+
+$(MODULES): frontend/package-lock.json
+	$(NPM) ci --include=dev --no-audit --no-fund

@@ -1,0 +1,1 @@
+"""The example models of the start page."""
