@@ -1,0 +1,80 @@
+"""Attribute values, and the constant that a Constant operator's attribute holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+from opscope.ir import Json, TensorType
+from opscope.readers import values
+from opscope.readers.onnx import tensors
+
+
+def _tensor(tensor: Any) -> Json:
+    type = tensors.tensor_type(tensor.data_type, tensor.dims[:])
+    return values.tensor(type, tensors.elements(tensor, type))
+
+
+def _sparse(sparse: Any) -> Json:
+    return f"sparse<{values.type_text(tensors.sparse_type(sparse))}>"
+
+
+# The field that holds each attribute type, in the order of the schema's enum.
+_FIELDS = dict(
+    enumerate(
+        ("f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "graphs")
+        + ("sparse_tensor", "sparse_tensors", "tp", "type_protos"),
+        start=1,
+    )
+)
+_SINGLE: dict[str, Callable[[Any], Json]] = {
+    "f": values.float32,
+    "i": values.integer,
+    "s": values.text,
+    "t": _tensor,
+    "sparse_tensor": _sparse,
+    "tp": tensors.type_text,
+}
+_LISTS = {
+    "floats": _SINGLE["f"],
+    "ints": _SINGLE["i"],
+    "strings": _SINGLE["s"],
+    "tensors": _tensor,
+    "sparse_tensors": _sparse,
+    "type_protos": tensors.type_text,
+}
+_CONSTANT_DTYPES = {
+    "f": "float32",
+    "floats": "float32",
+    "i": "int64",
+    "ints": "int64",
+    "s": "string",
+    "strings": "string",
+}
+
+
+def field_of(attribute: Any) -> str | None:
+    """The field that holds the value. The first ONNX files do not say, so there it is the one set."""
+    return _FIELDS.get(attribute.type) or next(
+        (field.name for field, _ in attribute.ListFields() if field.name in _FIELDS.values()), None
+    )
+
+
+def value(attribute: Any, field: str | None) -> Json:
+    if field in _SINGLE:
+        return _SINGLE[field](getattr(attribute, field))
+    if field in _LISTS:
+        return values.items(getattr(attribute, field), _LISTS[field])
+    return None
+
+
+def plain_constant(attribute: Any, field: str) -> tuple[TensorType, str | None] | None:
+    """The type and preview of a constant that is given as numbers or strings, or as a sparse tensor."""
+    if field == "sparse_tensor":
+        return tensors.sparse_type(attribute.sparse_tensor), None
+    if field not in _CONSTANT_DTYPES:
+        return None
+    shown = value(attribute, field)
+    if field in _SINGLE:
+        type, shown = TensorType(_CONSTANT_DTYPES[field], ()), [shown]
+    else:
+        type = TensorType(_CONSTANT_DTYPES[field], (len(getattr(attribute, field)),))
+    return type, values.preview(type, shown)

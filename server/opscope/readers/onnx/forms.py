@@ -1,0 +1,149 @@
+"""Recognises each form of ONNX and parses it into one message."""
+
+import json
+import re
+from itertools import islice
+from typing import Any
+
+from google.protobuf import json_format
+
+from opscope.ir import Limits, Model, ReadError
+from opscope.readers import textproto, wire
+from opscope.readers.limits import enforce
+from opscope.readers.onnx.graphs import build
+from opscope.readers.protos import message_class
+from opscope.readers.source import Source
+
+_WEIGHTS = tuple(
+    f"opscope.onnx.Tensor.{kind}_data"
+    for kind in ("raw", "float", "double", "int32", "int64", "uint64", "string")
+)
+_GRAPH, _PRODUCER = 7, 2
+_NUMBER_FIELDS = {1, 5}  # of a model; all others are strings or messages
+_OPENING_CHARACTERS = 2**16
+
+_JSON_KEYS = re.compile(r'"(?:ir_version|irVersion|opset_import|opsetImport|op_type|opType)"\s*:')
+_SYNTAX_HEADER = re.compile(r"\s*<[^<>]*\b(?:ir_version|opset_import)\s*:")
+_SYNTAX_GRAPH = re.compile(r'\s*+(?:[\w.]++|"[^"\n]*+")\s*+\([^=]*\)\s*=>\s*\(')
+_HASH_COMMENTS = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
+_SYNTAX_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|#.*|[(){}]')
+
+
+def _message(name: str = "Model") -> Any:
+    return message_class("onnx", f"opscope.onnx.{name}")
+
+
+def is_binary(source: Source) -> bool:
+    """Parsing proves nothing, since most protobuf parses as most schemas: look for the graph."""
+    data = source.data
+    versioned = data[:1] == b"\x08"
+    has_producer = False
+    for field in islice(wire.fields(data), 64):
+        if field.kind != (wire.VARINT if field.number in _NUMBER_FIELDS else wire.BYTES):
+            return False
+        if field.number == _GRAPH:
+            # Without the version first, text that starts with a colon would look like a graph.
+            return versioned or (source.text is None and data[field.start : field.start + 1] == b"\n")
+        if field.number == _PRODUCER:
+            has_producer = data[field.start : field.start + 2].isalpha()
+    return versioned and has_producer
+
+
+def read_binary(source: Source) -> Model:
+    return build(wire.parse(_message(), source.data, "ONNX model", _WEIGHTS), source)
+
+
+def is_text_proto(source: Source) -> bool:
+    names = textproto.opening_fields(source.text or "")
+    if not names or _opening(source).lstrip().startswith(("<", "{")):
+        return False
+    if names[0] in ("ir_version", "opset_import"):
+        return True
+    known = _message().DESCRIPTOR.fields_by_name.keys() | _message("Graph").DESCRIPTOR.fields_by_name.keys()
+    return (
+        names[0] in known
+        and "op" not in names
+        and not {"op_type", "elem_type"}.isdisjoint(names)
+        and (
+            # MindSpore's nodes have an op_type too, but their inputs are messages.
+            "output" in names and not {"output_type", "full_name", "scope"} & set(names)
+        )
+    )
+
+
+def read_text_proto(source: Source) -> Model:
+    text = source.text or ""
+    if textproto.opening_fields(text)[0] in _message().DESCRIPTOR.fields_by_name:
+        return build(textproto.parse(_message(), text, "ONNX text proto", source), source)
+    # What `print(model.graph)` gives.
+    return build(
+        _message()(graph=textproto.parse(_message("Graph"), text, "ONNX text proto", source)), source
+    )
+
+
+def _without_comments(text: str) -> str:
+    return _HASH_COMMENTS.sub("", textproto.without_slash_comments(text))
+
+
+def _opening(source: Source) -> str:
+    return _without_comments((source.text or "")[:_OPENING_CHARACTERS])
+
+
+def is_json(source: Source) -> bool:
+    opening = _opening(source)
+    if not opening.lstrip().startswith("{") or not _JSON_KEYS.search(opening):
+        return False
+    # MindSpore's JSON has some of the same keys, but an operand is an object there and here a name.
+    if re.search(
+        r'"input"\s*:\s*\[\s*"|"(?:opset_?[iI]mport|producer_?[nN]ame|elem_?[tT]ype)"\s*:\s*[\["\d]', opening
+    ):
+        return '"graph"' in opening
+    return False
+
+
+def read_json(source: Source) -> Model:
+    try:
+        document = json.loads(_without_comments(source.text or ""))
+        proto = json_format.ParseDict(document, _message()(), ignore_unknown_fields=True)
+    except json.JSONDecodeError as error:
+        cause = "it ends early, so it may be truncated" if error.pos >= len(error.doc.rstrip()) else error.msg
+        raise ReadError(f"the ONNX JSON cannot be parsed: {cause}", error.lineno) from None
+    except RecursionError:
+        raise ReadError("the ONNX JSON is nested deeper than the limit of 100 levels") from None
+    except (json_format.ParseError, ValueError) as error:
+        cause = re.sub(r"(Failed to parse \w+ field: )+", "", str(error))
+        raise ReadError(f"the ONNX JSON does not fit ONNX's schema: {cause[:200].rstrip('.')}") from None
+    return build(proto, source)
+
+
+def is_syntax(source: Source) -> bool:
+    opening = _opening(source)
+    return bool(_SYNTAX_HEADER.match(opening) or _SYNTAX_GRAPH.match(opening))
+
+
+def read_syntax(source: Source) -> Model:
+    import onnx.parser  # takes a second, and no other form needs it
+
+    text = textproto.without_slash_comments(source.text or "")
+    _check_brackets(text, source.limits)
+    try:
+        proto = onnx.parser.parse_model(text)
+    except Exception as error:  # the native parser's failures arrive as many types
+        raise _syntax_error(error) from None
+    return build(wire.parse(_message(), proto.SerializeToString(), "ONNX model"), source)
+
+
+def _check_brackets(text: str, limits: Limits) -> None:
+    """The native parser recurses once for each bracket."""
+    depth = 0
+    for token in _SYNTAX_BRACKETS.finditer(text):
+        depth = max(0, depth + (token[0] in "({") - (token[0] in ")}"))
+        enforce(limits, "max_nesting", depth)
+
+
+def _syntax_error(error: Exception) -> ReadError:
+    detail = error.args[0] if error.args else ""
+    message = detail.decode(errors="replace") if isinstance(detail, bytes) else str(error)
+    place = re.search(r"\(line: (\d+)", message)
+    cause = message.strip().rpartition("\n")[2][:160].rstrip(".")
+    return ReadError(f"the ONNX text cannot be parsed: {cause}", int(place[1]) if place else None)

@@ -1,0 +1,223 @@
+"""Builds the model from a parsed ONNX message."""
+
+from collections import ChainMap
+from typing import Any
+
+from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
+from opscope.readers.assembly import Assembly, quoted
+from opscope.readers.onnx import attributes, metadata, tensors
+from opscope.readers.onnx.external import ExternalData
+from opscope.readers.onnx.scopes import Scopes
+from opscope.readers.source import Source
+
+Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it
+
+# Call.first_operand and Call.first_result. A loop's body returns its condition first.
+_CONNECTIONS: dict[str, tuple[int | None, int | None]] = {
+    "If": (None, 0),
+    "Loop": (0, 1),
+    "Scan": (0, 0),
+    "SequenceMap": (0, 0),
+}
+_UNDESCRIBED = Weight()
+
+
+def build(proto: Any, source: Source) -> Model:
+    if not proto.HasField("graph"):
+        raise ReadError("the ONNX model has no graph, so it may be truncated")
+    return _Builder(proto, source).build()
+
+
+def _domain(name: str) -> str:
+    return "" if name == "ai.onnx" else name
+
+
+class _Builder:
+    def __init__(self, proto: Any, source: Source) -> None:
+        self.proto = proto
+        self.assembly = Assembly("onnx", source)
+        self.model = self.assembly.model
+        self.scopes = Scopes(self.assembly)
+        self.external = ExternalData(self.assembly)
+        self.declared_types: dict[bytes, TensorType] = {}
+        self.tensor_types: dict[tuple[int, ...], TensorType] = {}
+        self.functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
+        # A domain that the file defines functions in holds nothing else, unless a runtime owns it.
+        self.function_domains = {
+            domain
+            for domain, _, _ in self.functions
+            if domain and not domain.startswith(("ai.onnx", "com.microsoft"))
+        }
+        self.callers: list[tuple[int, tuple[str, str, str]]] = []
+
+    def build(self) -> Model:
+        proto, model = self.proto, self.model
+        for owner in (proto, *proto.functions):
+            for entry in owner.opset_import:
+                model.opsets.setdefault(_domain(entry.domain), entry.version)
+        model.metadata = metadata.of_model(proto, model.opsets)
+        main = self.add_graph(proto.graph, "main", ChainMap())
+        for training in proto.training_info:
+            for role in ("initialization", "algorithm"):
+                if training.HasField(role):
+                    self.add_graph(getattr(training, role), role, ChainMap(main.maps[0]))
+        graphs = {(_domain(f.domain), f.name, f.overload): self.add_function(f) for f in proto.functions}
+        for index, key in self.callers:
+            node = model.nodes[index]
+            if key in graphs:
+                node.calls += (Call("function", graphs[key]),)
+            elif key[0] in self.function_domains:
+                self.assembly.report_missing_function(f"{node.domain}.{node.op}", index)
+        self.external.report()
+        return self.assembly.finish()
+
+    def add_graph(self, proto: Any, fallback_name: str, outer: Names) -> Names:
+        graph = self.model.add_graph(proto.name or fallback_name)
+        names = outer.new_child()
+        own: dict[str, Value] = names.maps[0]  # type: ignore[assignment]
+        types = self.types_by_name(proto.value_info, proto.output, proto.input)
+        weights = [self.constant(tensor.name, tensor) for tensor in proto.initializer]
+        weights += [
+            Value(sparse.values.name, tensors.sparse_type(sparse), _UNDESCRIBED)
+            for sparse in proto.sparse_initializer
+        ]
+        own.update((value.name, value) for value in weights)
+        # Before IR version 4 every initializer is listed as an input too.
+        self.add_inputs(graph, [info.name for info in proto.input if info.name not in own], types, names)
+        add = self.model.add
+        for value in weights:
+            add(graph, Node("weight", value.name, outputs=[value]))
+        self.add_body(graph, proto.node, [info.name for info in proto.output], types, names)
+        return names
+
+    def add_function(self, proto: Any) -> int:
+        graph = self.model.add_graph(f"{proto.name}:{proto.overload}" if proto.overload else proto.name)
+        names: Names = ChainMap({}, {})
+        types = self.types_by_name(proto.value_info)
+        self.add_inputs(graph, proto.input[:], types, names)
+        self.add_body(graph, proto.node, proto.output[:], types, names)
+        return graph
+
+    def types_by_name(self, *lists: Any) -> dict[str, TensorType]:
+        types: dict[str, TensorType] = {}
+        for infos in lists:
+            for info in infos:
+                proto = info.type
+                key = proto.SerializeToString()
+                type = self.declared_types.get(key)
+                if type is None:
+                    type = self.declared_types[key] = tensors.value_type(proto)
+                if type.shape is not None or types.get(info.name, UNKNOWN).shape is None:
+                    types[info.name] = type if key else types.get(info.name, UNKNOWN)
+        return types
+
+    def constant(self, name: str, tensor: Any) -> Value:
+        key = (tensor.data_type, *tensor.dims[:])
+        type = self.tensor_types.get(key)
+        if type is None:
+            type = self.tensor_types[key] = tensors.tensor_type(key[0], list(key[1:]))
+        return Value(
+            name, type, self.external.weight(tensor) if tensor.data_location else tensors.weight(tensor, type)
+        )
+
+    def add_inputs(self, graph: int, inputs: list[str], types: dict[str, TensorType], names: Names) -> None:
+        for name in inputs:
+            names[name] = value = Value(name, types.get(name, UNKNOWN))
+            self.model.add(graph, Node("input", name, outputs=[value]))
+
+    def add_body(
+        self, graph: int, protos: Any, outputs: list[str], types: dict[str, TensorType], names: Names
+    ) -> None:
+        self.assembly.expect_operators(len(protos))
+        self.assembly.check_nesting(len(names.maps) - 2)
+        nodes = self.model.nodes
+        unresolved, subgraphs = self.add_operators(graph, protos, types, names.maps[0])  # type: ignore[arg-type]
+        for name in outputs:
+            unresolved.append((self.model.add(graph, Node("output", name, inputs=[None])), [name]))
+        # What is left is omitted, an outer graph's, listed after its consumer, or missing.
+        for index, operands in unresolved:
+            inputs = nodes[index].inputs
+            for slot, name in enumerate(operands):
+                if name and inputs[slot] is None:
+                    inputs[slot] = names.get(name)
+                    if inputs[slot] is None:
+                        inputs[slot] = Value(name, types.get(name, UNKNOWN))
+                        self.assembly.report_dangling(name, index)
+        for index, role, proto in subgraphs:
+            node = nodes[index]
+            node.calls += (Call(role, len(self.model.graphs), *self.connections(node)),)
+            self.add_graph(proto, role, names)
+
+    def connections(self, node: Node) -> tuple[int | None, int | None]:
+        if node.domain:
+            return None, None
+        if node.op == "Scan" and self.model.opsets.get("") == 8:  # sequence lengths came first
+            return 1, 0
+        return _CONNECTIONS.get(node.op, (None, None))
+
+    def add_operators(
+        self, graph: int, protos: Any, types: dict[str, TensorType], own: dict[str, Value]
+    ) -> tuple[list[tuple[int, list[str]]], list[tuple[int, str, Any]]]:
+        """Return the nodes with operands still to find, and the subgraphs still to read."""
+        unresolved: list[tuple[int, list[str]]] = []
+        subgraphs: list[tuple[int, str, Any]] = []
+        add, find, type_of, path_of = self.model.add, own.get, types.get, self.scopes.from_name
+        own.pop("", None)
+        for proto in protos:
+            name, operands = proto.name, proto.input[:]
+            inputs = [find(operand) for operand in operands]
+            outputs = [Value(result, type_of(result, UNKNOWN)) for result in proto.output[:]]
+            node = Node("op", name, proto.op_type, inputs, outputs, {}, path_of(name) if "/" in name else ())
+            index = add(graph, node)
+            if None in inputs:
+                unresolved.append((index, operands))
+            for value in outputs:
+                if value.name in own:
+                    message = f"More than one node produces {quoted(value.name)}."
+                    self.assembly.report("duplicate-output", "error", message, index)
+                if value.name:
+                    own[value.name] = value
+            if domain := proto.domain:
+                node.domain = _domain(domain)
+            if not node.op:
+                self.assembly.report_untyped(index)
+            for attribute in proto.attribute[:]:
+                self.add_attribute(node, index, attribute, subgraphs)
+            if proto.metadata_props or proto.doc_string:
+                self.add_metadata(node, proto)
+            if self.functions:
+                self.callers.append((index, (node.domain, node.op, proto.overload)))
+        return unresolved, subgraphs
+
+    def add_attribute(
+        self, node: Node, index: int, attribute: Any, subgraphs: list[tuple[int, str, Any]]
+    ) -> None:
+        name = attribute.name
+        if reference := attribute.ref_attr_name:
+            node.attributes[name] = f"@{reference}"  # given by each call, as ONNX's text syntax writes it
+            return
+        field = attributes.field_of(attribute)
+        if field == "g":
+            subgraphs.append((index, name, attribute.g))
+        elif field == "graphs":
+            subgraphs += [(index, f"{name}[{at}]", graph) for at, graph in enumerate(attribute.graphs)]
+        elif field is None:
+            node.attributes[name] = None
+            message = f"The attribute {quoted(name)} has no value of a known type."
+            self.assembly.report("unreadable-attribute", "warning", message, index)
+        else:
+            node.attributes[name] = attributes.value(attribute, field)
+            if node.op == "Constant" and node.outputs and not node.domain and "value" in name:
+                self.describe_constant(node.outputs[0], attribute, field)
+
+    def describe_constant(self, output: Value, attribute: Any, field: str) -> None:
+        if field == "t":
+            held = self.constant("", attribute.t)
+            output.type, output.data = held.type, held.data
+        elif plain := attributes.plain_constant(attribute, field):
+            output.type, output.data = plain[0], Weight(plain[1])
+
+    def add_metadata(self, node: Node, proto: Any) -> None:
+        entries = {entry.key: entry.value for entry in proto.metadata_props}
+        node.path = self.scopes.from_metadata(entries) or node.path
+        node.metadata = metadata.shown({"Description": proto.doc_string} | entries) or None

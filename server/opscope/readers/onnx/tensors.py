@@ -1,0 +1,102 @@
+"""ONNX's types and constant tensors."""
+
+from typing import Any
+
+from opscope.ir import UNKNOWN, Dim, Json, TensorType, Weight
+from opscope.readers import values
+from opscope.readers.wire import KEPT_BYTES
+
+DTYPES = dict(
+    enumerate(
+        """float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 uint64 complex64
+        complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz uint4 int4
+        float4_e2m1fn float8_e8m0fnu uint2 int2 float6_e2m3fn float6_e3m2fn""".split(),  # noqa: SIM905
+        start=1,
+    )
+)
+_TYPED_FIELDS = {
+    "float32": "float_data",
+    "complex64": "float_data",
+    "float64": "double_data",
+    "complex128": "double_data",
+    "int64": "int64_data",
+    "uint32": "uint64_data",
+    "uint64": "uint64_data",
+}
+
+
+def value_type(proto: Any) -> TensorType:
+    match proto.WhichOneof("value"):
+        case "tensor_type":
+            return _shaped(proto.tensor_type)
+        case "sparse_tensor_type":
+            container = f"sparse<{values.type_text(_shaped(proto.sparse_tensor_type))}>"
+        case "sequence_type":
+            container = f"sequence<{type_text(proto.sequence_type.elem_type)}>"
+        case "optional_type":
+            container = f"optional<{type_text(proto.optional_type.elem_type)}>"
+        case "map_type":
+            container = (
+                f"map<{DTYPES.get(proto.map_type.key_type, '?')},{type_text(proto.map_type.value_type)}>"
+            )
+        case "opaque_type":
+            container = (
+                f"opaque<{'.'.join(filter(None, (proto.opaque_type.domain, proto.opaque_type.name)))}>"
+            )
+        case _:
+            return UNKNOWN
+    return TensorType(container=container)
+
+
+def type_text(proto: Any) -> str:
+    return values.type_text(value_type(proto))
+
+
+def _shaped(proto: Any) -> TensorType:
+    shape = tuple(map(_dimension, proto.shape.dim)) if proto.HasField("shape") else None
+    return TensorType(DTYPES.get(proto.elem_type), shape)
+
+
+def _dimension(proto: Any) -> Dim:
+    if proto.HasField("dim_value"):
+        return proto.dim_value if proto.dim_value >= 0 else None  # some exporters write -1
+    return proto.dim_param if proto.dim_param not in ("", "?") else None
+
+
+def tensor_type(data_type: int, dims: list[int]) -> TensorType:
+    return TensorType(DTYPES.get(data_type), tuple(size if size >= 0 else None for size in dims))
+
+
+def sparse_type(sparse: Any) -> TensorType:
+    return tensor_type(sparse.values.data_type, sparse.dims[:])
+
+
+def elements(tensor: Any, type: TensorType) -> list[Json] | None:
+    """The values of a small tensor whose data is in the message."""
+    count = values.small_count(type.shape)
+    dtype = type.dtype
+    if count is None or dtype is None or tensor.skipped_length:
+        return None
+    if raw := tensor.raw_data:
+        return values.decode(dtype, raw, count)
+    if dtype == "string":
+        strings = tensor.string_data[: count + 1]
+        return None if any(len(item) > KEPT_BYTES for item in strings) else list(map(values.text, strings))
+    stored = getattr(tensor, _TYPED_FIELDS.get(dtype, "int32_data"))[: 2 * count + 1]
+    if dtype.startswith("complex"):
+        return values.complex_numbers(
+            values.numbers("float32" if dtype == "complex64" else "float64", stored)
+        )
+    if dtype in values.STRUCT_CODES and dtype != "float16":
+        return values.numbers(dtype, stored)
+    # The narrow types are stored as their bits.
+    width = 2 if dtype.endswith("16") else 1
+    return values.decode(
+        dtype, b"".join((bits % 256**width).to_bytes(width, "little") for bits in stored), count
+    )
+
+
+def weight(tensor: Any, type: TensorType) -> Weight:
+    if offset := tensor.skipped_offset:
+        return Weight(None, offset, tensor.skipped_length)
+    return Weight(values.preview(type, elements(tensor, type)))
