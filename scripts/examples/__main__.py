@@ -2,11 +2,12 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from scripts.examples import onnx_models, rnn_loop, unet_table
 
-EXAMPLES = [
+EXAMPLES: list[tuple[str, str, str, str, Callable[[], bytes]]] = [
     (
         "transformer.onnx",
         "Transformer",

@@ -95,8 +95,9 @@ def residual_cnn(stages: tuple[int, ...] = (3, 4, 6, 3), classes: int = 1000) ->
     def conv_bn(x: str, before: int, after: int, kernel: int, stride: int = 1) -> str:
         layer = len(s.nodes)
         weight = s.weight(f"w{layer}", after, before, kernel, kernel)
-        geometry = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "pads": [kernel // 2] * 4}
-        x = s.op("", "Conv", x, weight, **geometry)
+        x = s.op(
+            "", "Conv", x, weight, kernel_shape=[kernel] * 2, strides=[stride] * 2, pads=[kernel // 2] * 4
+        )
         statistics = [s.weight(f"{role}{layer}", after) for role in ("scale", "bias", "mean", "var")]
         return s.op("", "BatchNormalization", x, *statistics)
 

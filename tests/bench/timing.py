@@ -1,0 +1,141 @@
+"""Times one viewer, from asking for a model to seeing it drawn.
+
+The viewer's server and a browser tab are started first. The clock runs from navigating to the model's
+URL, or from choosing its file on the start page, to the first finished frame that shows the graph.
+Memory is the sum of RSS over the server and browser processes, so shared pages count more than once.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from playwright.sync_api import Error, Page, sync_playwright
+from playwright.sync_api import TimeoutError as PageTimeout
+
+from tests.bench.viewers import HOST, Installation, Viewer, ViewerFactory
+
+SETTLE_SECONDS = 3  # every viewer gets the same pause to finish starting
+BROWSER_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-proxy-server",
+    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",  # nothing but loopback resolves
+    "--enable-unsafe-swiftshader",  # software WebGL where there is no GPU
+]
+# Reports through the console because Netron disables the `eval` that Playwright's waits need.
+WATCHER = """{
+    const timer = setInterval(() => {
+        const error = (%(error)s);
+        if (!error && !(%(drawn)s)) return;
+        clearInterval(timer);
+        requestAnimationFrame(() => requestAnimationFrame(() => console.log('outcome:' + (error || ''))));
+    }, 20);
+}"""
+
+
+@contextmanager
+def serving(viewer: Viewer, port: int) -> Iterator[psutil.Process]:
+    server = psutil.Popen(viewer.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        deadline = time.monotonic() + 60
+        while True:
+            with suppress(ConnectionError), socket.create_connection((HOST, port)):
+                break
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"the server did not start: {viewer.command}")
+            time.sleep(0.05)
+        yield server
+    finally:
+        with suppress(psutil.Error):
+            for process in [*server.children(recursive=True), server]:
+                with suppress(psutil.Error):
+                    process.kill()
+        server.wait()
+
+
+@contextmanager
+def tab(viewer: Viewer) -> Iterator[tuple[Page, list[psutil.Process]]]:
+    """A new browser's only tab, and that browser's main process."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page.add_init_script(viewer.setup)
+        page.add_init_script(WATCHER % {"error": viewer.error, "drawn": viewer.drawn})
+        info = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+        if viewer.upload:
+            page.goto(viewer.url)
+        time.sleep(SETTLE_SECONDS)
+        yield page, [psutil.Process(process["id"]) for process in info if process["type"] == "browser"]
+
+
+def rss_mb(roots: list[psutil.Process]) -> int:
+    total = 0
+    for root in roots:
+        with suppress(psutil.Error):
+            for process in [root, *root.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    total += process.memory_info().rss
+    return total // 10**6
+
+
+@contextmanager
+def sampling(measure: Callable[[], int]) -> Iterator[list[int]]:
+    samples, done = [measure()], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.1):
+            samples.append(measure())
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        samples.append(measure())
+
+
+def show(viewer: Viewer, page: Page, timeout: float) -> dict[str, Any]:
+    """Ask for the model and wait until it is drawn, refused or out of time."""
+    page.set_default_timeout(timeout * 1000)
+    start = time.perf_counter()
+    try:
+        with page.expect_console_message(lambda m: m.text.startswith("outcome:")) as seen:
+            if viewer.upload:
+                page.locator("input[type=file]").first.set_input_files(viewer.upload)
+            else:
+                page.goto(viewer.url, wait_until="commit")
+        if message := " ".join(seen.value.text.removeprefix("outcome:").split()):
+            return {"status": "error", "message": message}
+    except PageTimeout:
+        return {"status": "timeout"}
+    except Error as error:
+        return {"status": "crash", "message": error.message.splitlines()[0]}
+    return {"status": "drawn", "seconds": round(time.perf_counter() - start, 3)}
+
+
+def measure(
+    factory: ViewerFactory, model: Path, opscope: str, timeout: float, screenshot: Path | None
+) -> dict[str, Any]:
+    load = round(os.getloadavg()[0], 2)
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    with TemporaryDirectory(prefix="opscope-bench-") as cold:
+        viewer = factory(model.absolute(), port, Installation(opscope, Path(cold)))
+        with serving(viewer, port) as server, tab(viewer) as (page, browser):
+            with sampling(lambda: rss_mb([server, *browser])) as samples:
+                result = show(viewer, page, timeout)
+            if screenshot and result["status"] in ("drawn", "error"):
+                page.screenshot(path=screenshot)
+    return result | {"peak_rss_mb": max(samples), "idle_rss_mb": samples[0], "load": load}

@@ -1,0 +1,90 @@
+"""How each viewer is started, asked for a model, and seen to have drawn it.
+
+Model Explorer's first frame is one collapsed box, while Netron's lays out every node.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Installation:
+    opscope: str  # the command
+    data_dir: Path  # empty, so that nothing is cached from an earlier run
+
+
+@dataclass(frozen=True)
+class Viewer:
+    command: list[str]  # starts the server, which must not parse the model yet
+    url: str  # asks for the model or, with `upload`, for the page that takes it
+    drawn: str  # JavaScript expression: truthy once the graph is drawn
+    error: str  # JavaScript expression: the error text shown to the user, if any
+    setup: str = ""  # JavaScript that runs before the page's own
+    upload: Path | None = None
+
+
+def netron(model: Path, port: int, _: Installation) -> Viewer:
+    # The large-graph notice offers only "Cancel" and goes away by itself, so it is left alone.
+    serve = f"import netron, sys; netron.serve(sys.argv[1], address=({HOST!r}, {port})); netron.wait()"
+    return Viewer(
+        command=[sys.executable, "-c", serve, str(model)],
+        url=f"http://{HOST}:{port}/",
+        drawn="document.querySelector('body.default .graph-node')",
+        error="""(document.querySelector('body.alert')
+            || document.querySelector('#message-button')?.textContent === 'Update')
+            && document.querySelector('#message-text').textContent""",
+        # Skips the consent dialog with its location look-up, and turns telemetry off.
+        setup="document.cookie = 'consent=1'; navigator.sendBeacon = () => true;",
+    )
+
+
+def model_explorer(model: Path, port: int, _: Installation) -> Viewer:
+    serve = (
+        "from model_explorer import server;"
+        "server._check_new_version = lambda *_: {'version': ''};"  # there is no flag for this
+        f"server.start({HOST!r}, {port}, no_open_in_browser=True, extensions=['model_explorer_onnx'])"
+    )
+    data = json.dumps({"models": [{"url": str(model)}]})
+    return Viewer(
+        command=[sys.executable, "-c", serve],
+        url=f"http://{HOST}:{port}/?data={quote(data)}",
+        # Reading a pixel back waits until the queued WebGL work is really done.
+        drawn="""window.drawnWith && !document.querySelector('split-panes-container .loading')
+            && (drawnWith.readPixels(0, 0, 1, 1, drawnWith.RGBA, drawnWith.UNSIGNED_BYTE,
+                                     new Uint8Array(4)), true)""",
+        error="""document.querySelector('.error-msg')?.innerText
+            || document.querySelector('.models-table')?.innerText.match(/\\sError\\s|Unsupported.*/)?.[0]""",
+        setup="""localStorage.model_explorer_settings ??= '{"show_welcome_card": false}';
+            const gl = WebGL2RenderingContext.prototype;
+            for (const name of ['drawArraysInstanced', 'drawElementsInstanced']) {
+                const draw = gl[name];
+                gl[name] = function (...args) { window.drawnWith = this; draw.apply(this, args); };
+            }""",
+    )
+
+
+def opscope(model: Path, port: int, installation: Installation, upload: bool = False) -> Viewer:
+    serve = [installation.opscope, "serve", *([] if upload else [str(model)]), "--no-browser"]
+    return Viewer(
+        command=[*serve, "--host", HOST, "--port", str(port), "--data-dir", str(installation.data_dir)],
+        url=f"http://{HOST}:{port}/",
+        drawn="location.pathname.startsWith('/models/') && document.body?.dataset.state === 'ready'",
+        error="""document.body?.dataset.state === 'error'
+            && document.querySelector('[role=alert]').textContent""",
+        upload=model if upload else None,
+    )
+
+
+ViewerFactory = Callable[[Path, int, Installation], Viewer]
+VIEWERS: dict[str, ViewerFactory] = {
+    "opscope": opscope,
+    "opscope-upload": lambda *arguments: opscope(*arguments, upload=True),
+    "netron": netron,
+    "model-explorer": model_explorer,
+}
