@@ -1,0 +1,44 @@
+"""The `opscope` command. Heavy libraries are imported inside the command that needs them."""
+
+import sys
+
+import click
+
+from opscope.cli.export import export
+from opscope.cli.serve import serve
+from opscope.ir import ReadError
+
+_FAILED = 2
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = {*self.commands, *(flag for option in self.get_params(ctx) for flag in option.opts)}
+        if not args:
+            args = ["--help"]
+        elif args[0] not in own:
+            args = ["serve", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=_Commands, commands=[serve, export], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="opscope", message="opscope %(version)s")
+def opscope() -> None:
+    """A web viewer for neural-network graphs.
+
+    `opscope PATH` is short for `opscope serve PATH`.
+    """
+
+
+def main() -> None:
+    try:
+        sys.exit(opscope.main(prog_name="opscope", standalone_mode=False))
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
+    except (click.ClickException, ReadError) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"opscope: {' '.join(line.strip() for line in message.splitlines())}", err=True)
+        sys.exit(_FAILED)

@@ -1,0 +1,1 @@
+"""Runs the stages from a file to a bundle, in workers or in process."""

@@ -1,0 +1,1 @@
+"""The HTTP server: routes, guards, and the shells of the pages."""

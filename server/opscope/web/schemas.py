@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from opscope.pipeline.stages import Stage
+from opscope.pipeline.messages import Report, Stage
 
 
 class Problem(BaseModel):
@@ -52,6 +52,9 @@ class Progress(BaseModel):
         description="`idle` means that nothing is under way: not yet, or not any more."
     )
     done: float | None = Field(description="The share of this stage, from 0 to 1, where it is known.")
+
+    def follow(self, report: Report) -> None:
+        self.stage, self.done = report.stage, report.done
 
 
 class ScopesRequest(BaseModel):

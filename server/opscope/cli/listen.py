@@ -1,0 +1,50 @@
+"""Takes the server's port."""
+
+import errno
+import ipaddress
+import os
+import socket
+
+import click
+
+from opscope.settings import ServeSettings
+
+_MOST_PORTS_TRIED = 50
+
+
+def address_of(settings: ServeSettings) -> str:
+    try:
+        found = socket.getaddrinfo(settings.host.strip("[]"), None, type=socket.SOCK_STREAM)
+    except (socket.gaierror, UnicodeError) as error:
+        raise click.UsageError(f"--host {settings.host!r} is neither an address nor a known name") from error
+    address = str(min(found)[4][0])  # IPv4 first
+    if settings.auth is None and not ipaddress.ip_address(address).is_loopback:
+        raise click.UsageError(
+            f"on {settings.host}, anyone who reaches this machine could read, upload and delete models, "
+            "because there are no accounts yet; add --no-auth to accept that"
+        )
+    return address
+
+
+def on(address: str, settings: ServeSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    tries = 1 if "port" in settings.model_fields_set else _MOST_PORTS_TRIED
+    for port in range(settings.port, settings.port + tries):
+        try:
+            listener = socket.create_server((address, port), family=family)
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                continue
+            cause = os.strerror(error.errno or 0).lower()
+            raise click.ClickException(f"cannot listen on {address}, port {port}: {cause}") from error
+        # asyncio leaves this off for a socket made here, and each answer would wait for a delayed ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
+    raise click.ClickException(f"port {settings.port} is in use; choose another with --port (0 takes any)")
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else "127.0.0.1"
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

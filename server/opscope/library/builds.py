@@ -1,0 +1,60 @@
+"""Builds under way, so that everyone who waits for the same bundle shares one."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any
+
+from opscope.library.errors import UnknownModel
+from opscope.pipeline.messages import Report
+from opscope.pipeline.pool import OnReport
+
+Make = Callable[[OnReport], Coroutine[Any, Any, Path]]
+
+
+class _Build:
+    def __init__(self, make: Make) -> None:
+        self.report = Report("queued")
+        self.task = asyncio.create_task(make(self._note))
+
+    def _note(self, report: Report) -> None:
+        self.report = report
+
+
+class Builds:
+    """A failure is kept until someone has waited for it, so that a broken file is read once, not twice."""
+
+    def __init__(self) -> None:
+        self._builds: dict[str, _Build] = {}
+
+    def start(self, content: str, make: Make) -> _Build:
+        build = self._builds.get(content)
+        if build is None or build.task.done():
+            build = self._builds[content] = _Build(make)
+            build.task.add_done_callback(lambda task: self._finished(content, task))
+        return build
+
+    async def wait(self, content: str, make: Make) -> Path:
+        """The build goes on if the one who waits leaves: they are likely to come back."""
+        task = (self._builds.get(content) or self.start(content, make)).task
+        await asyncio.wait([task])
+        self._forget(content, task)
+        if task.cancelled():
+            raise UnknownModel
+        return task.result()
+
+    def report(self, content: str) -> Report | None:
+        build = self._builds.get(content)
+        return build.report if build and not build.task.done() else None
+
+    def cancel(self, content: str) -> None:
+        if build := self._builds.pop(content, None):
+            build.task.cancel()
+
+    def _finished(self, content: str, task: asyncio.Task[Path]) -> None:
+        if task.cancelled() or not task.exception():
+            self._forget(content, task)
+
+    def _forget(self, content: str, task: asyncio.Task[Path]) -> None:
+        if (build := self._builds.get(content)) and build.task is task:
+            del self._builds[content]

@@ -1,0 +1,36 @@
+"""A model as the library knows it, before anything is read from it."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Entry(Struct, frozen=True):
+    id: str
+    name: str
+    size: int
+    created: datetime
+    content: str  # changes whenever the bytes do; the key of its bundle
+    format: str | None = None
+    ops: int | None = None
+    path: Path | None = None  # of a model read in place; never shown
+
+
+class ModelFile(Struct, frozen=True):
+    """One file of an upload."""
+
+    name: str  # with its relative folders
+    sha256: str
+    size: int
+    location: Path  # where its bytes are now
+
+
+def content_of(files: Sequence[ModelFile]) -> str:
+    """A lone file is known by its bytes. Several also by their names, which they use to find each other."""
+    if len(files) == 1:
+        return files[0].sha256
+    listing = sorted(f"{file.name}\0{file.sha256}\0" for file in files)
+    return hashlib.sha256("".join(listing).encode()).hexdigest()

@@ -1,0 +1,134 @@
+"""Models that are read where they lie: named files, those under named folders, and the examples."""
+
+import asyncio
+import contextlib
+import hashlib
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from opscope.ir import ReadError
+from opscope.library.entries import Entry
+from opscope.library.errors import UnknownModel
+from opscope.library.names import label
+from opscope.pipeline.messages import Summary
+from opscope.pipeline.pool import Pool, Unavailable
+
+_log = logging.getLogger(__name__)
+_RESCAN_WAIT_SECONDS = 2  # the workers may be busy, and then the last scan answers
+
+
+class InPlace:
+    def __init__(self, paths: Sequence[Path], examples: Mapping[str, Path], pool: Pool) -> None:
+        named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100 keeps links
+        self._folders = [path for path in named if path.is_dir()]
+        self._files = {_id_of(path): (path, path.name) for path in named if path not in self._folders}
+        self._examples = {model_id: (path, path.name) for model_id, path in examples.items()}
+        self._found: dict[Path, dict[str, tuple[Path, str]]] = {}
+        self._opened: dict[str, Entry] = {}
+        self._pool = pool
+        self._scan: asyncio.Task[None] | None = None
+
+    async def entries(self) -> list[Entry]:
+        """What is there now, without the examples."""
+        await self.rescan()
+        return [self._with_summary(entry) for entry in await asyncio.to_thread(_existing, self._listed())]
+
+    async def only(self) -> str | None:
+        """The id of the one model that was named, if there is exactly one."""
+        await self.rescan()
+        listed = self._listed()
+        return next(iter(listed)) if len(listed) == 1 else None
+
+    def get(self, model_id: str, fresh: bool) -> Entry | None:
+        """Unless `fresh`, the model as it was last opened, so a page outlives a rewrite of its file."""
+        if not fresh and model_id in self._opened:
+            return self._opened[model_id]
+        for known in (self._files, self._examples, *self._found.values()):
+            if model_id in known:
+                try:
+                    return self._with_summary(_describe(model_id, *known[model_id]))
+                except OSError:
+                    raise UnknownModel from None
+        return None
+
+    async def find_new(self, model_id: str) -> Entry:
+        """For an id that no scan has seen yet, such as a link from before a restart."""
+        await self.rescan()
+        if entry := self.get(model_id, fresh=True):
+            return entry
+        raise UnknownModel
+
+    def has_changed(self, entry: Entry) -> bool:
+        now = self.get(entry.id, fresh=True)
+        return not now or now.content != entry.content
+
+    def mark_opened(self, entry: Entry, summary: Summary) -> None:
+        self._opened[entry.id] = replace(entry, format=summary.format, ops=summary.ops)
+
+    async def rescan(self) -> None:
+        if self._folders:
+            if self._scan is None or self._scan.done():
+                self._scan = asyncio.create_task(self._scan_folders())
+            scanned = len(self._found) == len(self._folders)
+            await asyncio.wait([self._scan], timeout=_RESCAN_WAIT_SECONDS if scanned else None)
+
+    def _with_summary(self, entry: Entry) -> Entry:
+        opened = self._opened.get(entry.id)
+        return opened if opened and opened.content == entry.content else entry
+
+    def _listed(self) -> dict[str, tuple[Path, str]]:
+        return {key: place for known in (*self._found.values(), self._files) for key, place in known.items()}
+
+    async def _scan_folders(self) -> None:
+        for folder in self._folders:
+            try:
+                paths = await self._pool.find_models(label(folder.name), folder)
+            except (ReadError, Unavailable) as error:
+                _log.warning("%s", error)
+                self._found.setdefault(folder, {})
+                continue
+            base = folder if len(self._folders) == 1 else folder.parent
+            self._found[folder] = {
+                _id_of(path): (path, path.name if path == base else path.relative_to(base).as_posix())
+                for path in paths
+            }
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file inside the folder, except through a link that leads out of it."""
+    inside = folder.resolve()
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in paths if path.is_file() and path.resolve().is_relative_to(inside))
+
+
+def _id_of(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def _describe(model_id: str, path: Path, name: str) -> Entry:
+    files = (path.is_dir() and files_under(path)) or [path]
+    statuses = [file.stat() for file in files]
+    facts = [
+        (str(file), status.st_size, status.st_mtime_ns) for file, status in zip(files, statuses, strict=True)
+    ]
+    return Entry(
+        id=model_id,
+        name=label(name),
+        size=sum(status.st_size for status in statuses),
+        created=datetime.fromtimestamp(max(status.st_mtime for status in statuses), UTC),
+        content=hashlib.sha256(ascii(facts).encode()).hexdigest(),
+        path=path,
+    )
+
+
+def _existing(known: Mapping[str, tuple[Path, str]]) -> list[Entry]:
+    entries = []
+    for model_id, (path, name) in known.items():
+        with contextlib.suppress(OSError):
+            entries.append(_describe(model_id, path, name))
+    return entries

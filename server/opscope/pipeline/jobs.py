@@ -1,0 +1,58 @@
+"""What a worker does. Importing this module imports every stage."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from opscope import bundle, readers, structure
+from opscope.bundle import graph_json
+from opscope.ir import Limits
+from opscope.pipeline.messages import Build, Done, FindModels, Job, Reply, Report, Summary, WriteGraph
+
+Send = Callable[[Reply], None]
+_REPORT_SECONDS = 0.1
+
+
+def warm_up() -> None:
+    readers.preload()
+
+
+def perform(job: Job, limits: Limits, send: Send) -> None:
+    """Each job sends its own `Done`, so that the answer does not wait while a large model is freed."""
+    match job:
+        case Build():
+            _build(job, limits, send)
+        case WriteGraph():
+            document = graph_json.to_dict(*bundle.Bundle(_path(job.bundle)).model_and_structure())
+            _path(job.target).write_bytes(msgspec.json.encode(document))
+            send(Done(None))
+        case FindModels():
+            send(Done([os.fsencode(path) for path in readers.find_models(_path(job.folder))]))
+
+
+def _build(job: Build, limits: Limits, send: Send) -> None:
+    reported = time.monotonic()
+
+    def progress(done: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > _REPORT_SECONDS:
+            reported = time.monotonic()
+            send(Report("reading", done))
+
+    # Archives unpack beside the target, which the server clears even if this process is killed.
+    tempfile.tempdir = str(_path(job.target).parent)
+    send(Report("reading"))
+    model = readers.read(_path(job.source), name=job.name, alone=job.alone, limits=limits, progress=progress)
+    send(Report("structuring"))
+    tree = structure.build(model)
+    send(Report("writing"))
+    bundle.write(model, tree, _path(job.target))
+    send(Done(Summary(model.format, sum(graph.counts.get("op", 0) for graph in model.graphs))))
+
+
+def _path(encoded: bytes) -> Path:
+    return Path(os.fsdecode(encoded))

@@ -1,0 +1,82 @@
+"""What the server and a worker say to each other, as one JSON object a line.
+
+Paths travel as bytes (`os.fsencode`), because a file's name need not be Unicode.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from opscope.ir import Limits
+
+Stage = Literal["queued", "reading", "structuring", "writing"]
+
+
+class Caps(Struct, frozen=True):
+    limits: Limits
+    seconds: float
+    memory_bytes: int
+
+
+class Build(Struct, tag=True):
+    """Read a model and write its bundle. The result is a `Summary`."""
+
+    name: str
+    source: bytes
+    alone: bool
+    target: bytes
+
+
+class WriteGraph(Struct, tag=True):
+    """Write a bundle's whole graph JSON."""
+
+    name: str
+    bundle: bytes
+    target: bytes
+
+
+class FindModels(Struct, tag=True):
+    """List the models under a folder, which means looking into its files."""
+
+    name: str
+    folder: bytes
+
+
+Job = Build | WriteGraph | FindModels
+
+
+class Summary(Struct, frozen=True):
+    format: str
+    ops: int
+
+
+class Ready(Struct, tag=True):
+    """Sent once the libraries are imported, and again on taking each job."""
+
+
+class Report(Struct, tag=True):
+    stage: Stage
+    done: float | None = None
+
+
+class Done(Struct, tag=True):
+    result: Any
+
+
+class Unreadable(Struct, tag=True):
+    """The fields of a `ReadError`."""
+
+    cause: str
+    line: int | None = None
+    file: str | None = None
+
+
+class DiskFull(Struct, tag=True):
+    pass
+
+
+Reply = Ready | Report | Done | Unreadable | DiskFull
+
+
+def past_limit(excess: str, setting: str) -> str:
+    return f"{excess}, the limit {setting} (OPSCOPE_{setting.upper()})"

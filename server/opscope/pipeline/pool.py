@@ -1,0 +1,185 @@
+"""Worker processes that start with the server, and are replaced when they die or are stopped."""
+
+import asyncio
+import contextlib
+import errno
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from opscope.ir import ReadError
+from opscope.pipeline import platform
+from opscope.pipeline.messages import (
+    Build,
+    Caps,
+    DiskFull,
+    Done,
+    FindModels,
+    Job,
+    Reply,
+    Report,
+    Summary,
+    Unreadable,
+    WriteGraph,
+    past_limit,
+)
+
+OnReport = Callable[[Report], None]
+_REPLIES: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
+_LONGEST_REPLY = 2**26
+
+
+class Unavailable(Exception):
+    """No worker can take a job, through no fault of the model."""
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self.process = process
+        self.started = False
+        self.claimed = asyncio.Event()
+
+    async def reply(self) -> Reply | None:
+        """None once the process has ended."""
+        assert self.process.stdout
+        line = await self.process.stdout.readline()
+        return _REPLIES.decode(line) if line.endswith(b"\n") else None
+
+    async def take(self, job: Job) -> bool:
+        """False if the process ended while it was idle."""
+        assert self.process.stdin
+        if self.process.returncode is not None:
+            return False
+        self.process.stdin.write(msgspec.json.encode(job) + b"\n")
+        return await self.reply() is not None
+
+    async def stop(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self.process.kill()
+        await self.process.wait()
+
+
+class Pool:
+    """Jobs raise `ReadError`, or `OSError` for a full disk. Cancelling one ends its worker."""
+
+    def __init__(self, size: int, caps: Caps) -> None:
+        self._size = size
+        self._caps = caps
+        self._idle: asyncio.Queue[_Worker | None] = asyncio.Queue()  # None once closed
+        self._keepers: list[asyncio.Task[None]] = []
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        for _ in range(self._size):
+            self._keepers.append(asyncio.create_task(self._keep(await self._spawn())))
+        await asyncio.sleep(0)  # a keeper cancelled before its first step would leave its worker running
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        self._closed = True
+        self._idle.put_nowait(None)
+        for keeper in self._keepers:
+            keeper.cancel()
+        await asyncio.gather(*self._keepers, return_exceptions=True)
+
+    async def build(self, name: str, source: Path, alone: bool, target: Path, on_report: OnReport) -> Summary:
+        job = Build(name, os.fsencode(source), alone, os.fsencode(target))
+        return msgspec.convert(await self._run(job, on_report), Summary)
+
+    async def write_graph(self, name: str, bundle: Path, target: Path) -> None:
+        await self._run(WriteGraph(name, os.fsencode(bundle), os.fsencode(target)))
+
+    async def find_models(self, name: str, folder: Path) -> list[Path]:
+        found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])
+        return [Path(os.fsdecode(path)) for path in found]
+
+    async def _spawn(self) -> _Worker:
+        process = await asyncio.create_subprocess_exec(
+            sys.executable,
+            "-P",  # the working folder may hold a stranger's model, so nothing is imported from it
+            "-m",
+            "opscope.pipeline.worker",
+            msgspec.json.encode(self._caps).decode(),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread's buffer counts against the cap
+            start_new_session=True,  # Ctrl-C reaches the server alone
+            limit=_LONGEST_REPLY,
+        )
+        return _Worker(process)
+
+    async def _keep(self, worker: _Worker) -> None:
+        """Keep one place in the pool filled."""
+        failures = 0
+        try:
+            while True:
+                worker.started = await worker.reply() is not None
+                failures = 0 if worker.started else failures + 1
+                if worker.started:
+                    self._idle.put_nowait(worker)
+                elif failures > 1:
+                    # Starting again and again would not help. Fail one job, and try once more for the next.
+                    self._idle.put_nowait(worker)
+                    await worker.claimed.wait()
+                await worker.process.wait()
+                worker = await self._respawn()
+        finally:
+            await worker.stop()
+
+    async def _respawn(self) -> _Worker:
+        while True:
+            try:
+                return await self._spawn()
+            except OSError:  # out of memory or descriptors, which passes
+                await asyncio.sleep(1)
+
+    async def _claim(self) -> _Worker:
+        worker = await self._idle.get()
+        if worker is None or self._closed:
+            self._idle.put_nowait(None)
+            raise Unavailable("The server is stopping.")
+        worker.claimed.set()
+        if not worker.started:
+            raise Unavailable("The server cannot start a worker process; its log has details.")
+        return worker
+
+    async def _run(self, job: Job, on_report: OnReport = lambda _: None) -> Any:
+        on_report(Report("queued"))
+        outcome = None
+        while outcome is None:
+            outcome = await self._attempt(await self._claim(), job, on_report)
+        match outcome:
+            case Done():
+                return outcome.result
+            case Unreadable():
+                raise ReadError(outcome.cause, outcome.line, outcome.file or job.name)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    async def _attempt(self, worker: _Worker, job: Job, on_report: OnReport) -> Reply | None:
+        """None if the worker never took the job."""
+        try:
+            async with asyncio.timeout(self._caps.seconds):
+                if not await worker.take(job):
+                    return None
+                while isinstance(reply := await worker.reply(), Report):
+                    on_report(reply)
+        except TimeoutError:
+            await worker.stop()
+            excess = f"reading it takes longer than {self._caps.seconds:g} s"
+            return Unreadable(past_limit(excess, "max_parse_seconds"))
+        except BaseException:
+            await worker.stop()
+            raise
+        if isinstance(reply, Done | Unreadable | DiskFull):
+            self._idle.put_nowait(worker)
+            return reply
+        if self._closed:
+            raise Unavailable("The server is stopping.")
+        return Unreadable(f"the process reading it {platform.describe_exit(await worker.process.wait())}")

@@ -1,3 +1,0 @@
-from typing import Literal
-
-Stage = Literal["queued", "reading", "structuring", "writing"]

@@ -1,0 +1,82 @@
+"""A worker process: takes jobs on standard input and replies on standard output."""
+
+import errno
+import gc
+import os
+import queue
+import signal
+import sqlite3
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+import msgspec
+
+from opscope.ir import ReadError
+from opscope.pipeline import platform
+from opscope.pipeline.messages import Build, Caps, DiskFull, Job, Ready, Reply, Unreadable, past_limit
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides when its workers stop
+    platform.die_with_parent()
+    caps = msgspec.json.decode(sys.argv[1], type=Caps)
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not be taken for a reply
+
+    def send(reply: Reply) -> None:
+        replies.write(msgspec.json.encode(reply) + b"\n")
+        replies.flush()
+
+    gc.disable()  # collecting during a job only rescans the model being built
+    from opscope.pipeline import jobs
+
+    jobs.warm_up()
+    gc.collect()
+    gc.freeze()
+    platform.cap_memory(caps.memory_bytes)
+    send(Ready())
+    while True:
+        job: Job = msgspec.json.decode(inbox.get(), type=Job)
+        send(Ready())
+        try:
+            jobs.perform(job, caps.limits, send)
+        except Exception as error:
+            send(_explain(error, job, caps))
+        gc.collect()
+
+
+def _listen(inbox: queue.SimpleQueue[bytes]) -> None:
+    for line in sys.stdin.buffer:
+        inbox.put(line)
+    os._exit(0)  # the pipe closed, so the server is gone
+
+
+def _explain(error: Exception, job: Job, caps: Caps) -> Reply:
+    match (isinstance(error, ReadError) and error.__cause__) or error:
+        case MemoryError() | OSError(errno=errno.ENOMEM):
+            traceback.clear_frames(error.__traceback__)
+            excess = f"reading it takes more than {caps.memory_bytes:,} bytes of memory"
+            return Unreadable(past_limit(excess, "max_worker_bytes"))
+        case OSError(errno=errno.ENOSPC) | sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
+            return DiskFull()
+    if isinstance(error, ReadError):
+        return Unreadable(_shareable(error.cause, job), error.line, _shareable(error.file or job.name, job))
+    traceback.print_exception(error)
+    kind = type(error).__name__
+    return Unreadable(f"Opscope failed on it with an internal error ({kind}); the server's log has details")
+
+
+def _shareable(text: str, job: Job) -> str:
+    """Valid Unicode, without the local folders that a library may have quoted."""
+    for path in (job.source, job.target) if isinstance(job, Build) else ():
+        if (folder := Path(os.fsdecode(path)).parent).name:
+            text = text.replace(f"{folder}{os.sep}", "")
+    return text.encode(errors="replace").decode()
+
+
+if __name__ == "__main__":
+    main()

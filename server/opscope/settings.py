@@ -1,0 +1,79 @@
+"""The one table of settings. Each is a flag (`--data-dir`) and a variable (`OPSCOPE_DATA_DIR`)."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import platformdirs
+from pydantic import ByteSize, Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from opscope.ir import Limits
+
+VARIABLE_PREFIX = "OPSCOPE_"
+_LIMITS = Limits()
+
+
+def _positive(default: int, description: str) -> Any:
+    return Field(default, gt=0, lt=2**63, description=description)
+
+
+class ReadSettings(BaseSettings):
+    """What every command that reads a model takes."""
+
+    model_config = SettingsConfigDict(env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True)
+
+    max_file_bytes: ByteSize = _positive(
+        _LIMITS.max_file_bytes, "The largest model file, and the most that one upload holds."
+    )
+    max_text_bytes: ByteSize = _positive(_LIMITS.max_text_bytes, "The largest model in a text format.")
+    max_operators: int = _positive(_LIMITS.max_operators, "The most operators in one model.")
+    max_nesting: int = _positive(_LIMITS.max_nesting, "The deepest nesting of subgraphs, scopes or values.")
+    max_archive_members: int = _positive(
+        _LIMITS.max_archive_members, "The most files in an archive or in one upload."
+    )
+    max_inflated_bytes: ByteSize = _positive(
+        _LIMITS.max_inflated_bytes, "The most that an archive or a gzipped file unpacks to."
+    )
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: int(getattr(self, name)) for name in Limits.__struct_fields__})
+
+
+class ServeSettings(ReadSettings):
+    host: str = Field("127.0.0.1", description="The address to listen on. Off loopback, add --no-auth.")
+    port: int = Field(
+        8080,
+        ge=0,
+        le=65535,
+        description="The port; 0 takes any free one. If unset and the default is busy, the next free one.",
+    )
+    data_dir: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("opscope", appauthor=False),
+        description="Where uploads, their catalogue and the cache are kept.",
+    )
+    browser: bool = Field(True, description="Open the page in a browser at start.")
+    auth: bool | None = Field(
+        None, description="Require sign-in. There are no accounts yet, so only --no-auth is accepted."
+    )
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
+    )
+    workers: int = _positive(2, "How many models are read at the same time.")
+    max_parse_seconds: float = _positive(900, "The longest that a worker spends on one model.")
+    max_worker_bytes: ByteSize = _positive(
+        16 * 2**30, "The most memory that a worker uses. Mapped weights do not count."
+    )
+    max_cache_bytes: ByteSize = _positive(
+        4 * 2**30, "The size of the cache of parsed models. Those unused for longest go first."
+    )
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split(cls, hosts: Any) -> Any:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()

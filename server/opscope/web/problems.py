@@ -1,0 +1,90 @@
+"""Turns every failure into `application/problem+json`, with a `detail` that names the cause."""
+
+import errno
+import logging
+import sqlite3
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from opscope.bundle import BadQuery, UnknownId
+from opscope.ir import ReadError
+from opscope.library.errors import NotDeletable, UnknownModel
+from opscope.pipeline.pool import Unavailable
+from opscope.web.assets import NotBuilt
+from opscope.web.pages import error_page
+from opscope.web.schemas import Problem
+
+MEDIA_TYPE = "application/problem+json"
+_log = logging.getLogger(__name__)
+_STATUSES: dict[type[Exception], int] = {
+    NotDeletable: 403,
+    UnknownId: 404,
+    UnknownModel: 404,
+    BadQuery: 422,
+    ReadError: 422,
+    NotBuilt: 503,
+    Unavailable: 503,
+}
+
+
+def problem(status: int, detail: str) -> Response:
+    text = detail.encode(errors="replace").decode()
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text)
+    return Response(body.model_dump_json(), status, media_type=MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` in the OpenAPI schema."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
+
+
+def install(app: FastAPI) -> None:
+    others = (HTTPException, RequestValidationError, ClientDisconnect, OSError, OperationalError, Exception)
+    for kind in (*_STATUSES, *others):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    status, detail = _explain(error)
+    if status == 500 and isinstance(error, OSError | OperationalError):  # the server logs any other itself
+        _log.error("%s %s failed", request.method, request.url.path, exc_info=error)
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    is_page = path == "/" or path.startswith("/models")
+    if is_page or (not path.startswith("/api/") and "text/html" in request.headers.get("accept", "")):
+        response = error_page(request, status, detail)
+    else:
+        response = problem(status, detail)
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    match error:
+        case HTTPException(status_code=404, detail="Not Found"):
+            return 404, "There is nothing at this address."
+        case HTTPException():
+            return error.status_code, error.detail
+        case RequestValidationError():
+            first = error.errors()[0]
+            return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        case ClientDisconnect():
+            return 400, "The connection closed before the request was complete."
+        case (
+            OSError(errno=errno.ENOSPC | errno.EDQUOT)
+            | OperationalError(orig=sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL))
+        ):
+            return 507, "The server's disk is full. Nothing was stored."
+        case OSError(strerror=str(cause)):
+            return 500, f"The server could not use its disk: {cause.lower()}."
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    return 500, "Opscope failed with an internal error; the server's log has details."

@@ -1,0 +1,59 @@
+"""Runs the app on uvicorn until a signal stops it."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from opscope.library.library import Library
+from opscope.pipeline.pool import Pool
+from opscope.settings import ServeSettings
+from opscope.web import assets
+from opscope.web.app import create_app
+from opscope.web.context import Site
+
+Listen = Callable[[], socket.socket]
+_GRACE_SECONDS = 2  # for transfers under way when the server is told to stop
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp, pool: Pool, listen: Listen) -> None:
+        super().__init__(
+            uvicorn.Config(
+                app, log_level="warning", access_log=False, lifespan="off", ws="none", server_header=False
+            )
+        )
+        self._pool = pool
+        self._listen = listen
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([self._listen()])
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Unlike uvicorn's own, this does not raise the signal again before the caller has tidied up."""
+        self.force_exit = self.should_exit
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._pool.close()  # whoever waits for a parse gets an answer now
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+
+
+async def run(settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen: Listen) -> None:
+    """`listen` is called once everything else is ready."""
+    examples = assets.examples()
+    example_paths = {example.id: path for example, path in examples}
+    library = Library(settings.data_dir, settings.max_cache_bytes, pool, paths, example_paths)
+    with contextlib.closing(library):
+        app = create_app(Site(settings, library, [example for example, _ in examples]))
+        await _Server(app, pool, listen).serve()
