@@ -14,6 +14,9 @@ _MODULES = {
     "mindir": "mindspore",
     "tosa": "tosa",
     "table": "table",
+    "tflite": "tflite",
+    "pt2": "pt2",
+    "keras": "keras",
 }
 
 

@@ -1,0 +1,161 @@
+"""PyTorch's operators, by their name without namespace and overload.
+
+Slots count tensor operands only, since the reader turns other arguments into attributes. Symbolic
+sizes come after the tensors.
+"""
+
+from opscope.opsets.meaning import Meaning
+from opscope.opsets.notation import Meanings
+
+_SIZES = "size# " * 8
+_LAYER_WEIGHTS = "W* " * 64  # of all layers and directions, in one list
+
+MEANINGS = Meanings()
+define = MEANINGS.define
+
+define(
+    "convolution",
+    "conv1d conv2d conv3d convolution conv_transpose1d conv_transpose2d conv_transpose3d",
+    "X W* B*",
+)
+define("linear", "linear", "X W* B*")
+define("linear", "mm bmm matmul mv dot einsum tensordot", "A* B*")
+define("linear", "addmm baddbmm addmv", "B* X* W*")
+define("linear", "bilinear", "X Y W* B*")
+define(
+    "attention",
+    """scaled_dot_product_attention scaled_dot_product_flash_attention flex_attention
+    scaled_dot_product_flash_attention_for_cpu scaled_dot_product_efficient_attention
+    scaled_dot_product_cudnn_attention""",
+    "Q K V mask",
+)
+define("attention", "native_multi_head_attention", "Q K V W_qkv* B_qkv* W_out* B_out* mask")
+define("recurrent", "lstm", f"X h0 c0 {_LAYER_WEIGHTS}")
+define("recurrent", "gru rnn_tanh rnn_relu", f"X h0 {_LAYER_WEIGHTS}")
+define("recurrent", "lstm_cell", "X h c W* R* B* B_hidden*")
+define("recurrent", "gru_cell rnn_tanh_cell rnn_relu_cell", "X h W* R* B* B_hidden*")
+define("embedding", "embedding embedding_bag", "W* indices")
+
+define(
+    "normalization",
+    """batch_norm native_batch_norm native_batch_norm_legit native_batch_norm_legit_no_training
+    native_batch_norm_legit_functional cudnn_batch_norm instance_norm""",
+    "X scale* B* mean* var*",
+)
+define(
+    "normalization",
+    "layer_norm native_layer_norm group_norm native_group_norm rms_norm fused_rms_norm",
+    "X scale* B*",
+)
+define("normalization", "weight_norm", "W* scale*")
+define(
+    "activation",
+    """relu relu6 leaky_relu elu selu celu gelu silu mish sigmoid tanh hardtanh hardswish hardsigmoid
+    softplus log_sigmoid glu threshold clamp clamp_min clamp_max clip""",
+    "X",
+)
+define("activation", "prelu", "X slope*")
+define("softmax", "softmax log_softmax safe_softmax", "X")
+define(
+    "pooling",
+    """max_pool1d max_pool2d max_pool3d max_pool2d_with_indices max_pool3d_with_indices avg_pool1d
+    avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
+    adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d""",
+    f"X {_SIZES}",
+)
+
+define(
+    "reduction",
+    """sum mean prod amax amin max min argmax argmin any all var std var_mean norm linalg_vector_norm
+    logsumexp cumsum topk sort""",
+    "X",
+)
+define("arithmetic", "add", "A* B*", joins=True)
+define("arithmetic", "sub rsub mul div true_divide pow maximum minimum", "A* B*")
+define("arithmetic", "addcmul addcdiv lerp", "A* B* C*")
+define(
+    "arithmetic",
+    """eq ne lt le gt ge logical_and logical_or bitwise_and bitwise_or and or floor_divide floordiv truediv
+    remainder fmod mod""",
+    "A B",
+)
+define(
+    "arithmetic",
+    """neg abs exp expm1 log log1p log2 sqrt rsqrt square reciprocal erf sin cos floor ceil round sign
+    logical_not bitwise_not""",
+    "X",
+)
+define("arithmetic", "where", "if then else")
+define("arithmetic", "masked_fill", "X mask value")
+
+define(
+    "layout",
+    """view view_copy unsafe_view reshape expand expand_copy repeat flatten unflatten as_strided slice
+    slice_copy select narrow split split_with_sizes chunk unbind roll""",
+    f"X {_SIZES}",
+    carries_constant=True,
+)
+define(
+    "layout",
+    """t transpose permute permute_copy movedim squeeze unsqueeze flip tril triu to to_copy pixel_shuffle
+    pixel_unshuffle""",
+    "X",
+    carries_constant=True,
+)
+define("layout", "view_as expand_as reshape_as type_as", "X like#", carries_constant=True)
+define(
+    "layout",
+    "clone contiguous detach alias lift_fresh_copy getitem",
+    "X",
+    role="plumbing",
+    carries_constant=True,
+)
+define(
+    "layout",
+    """pad constant_pad_nd reflection_pad1d reflection_pad2d replication_pad2d upsample_nearest1d
+    upsample_nearest2d upsample_bilinear2d upsample_bicubic2d im2col""",
+    f"X {_SIZES}",
+)
+define("layout", "cat concat stack", "A* B* C* D*", concatenates=True)
+define("layout", "index index_select gather", "data* indices")
+define("layout", "index_put scatter scatter_add slice_scatter select_scatter copy repeat_interleave")
+define(
+    "layout",
+    """sym_size sym_numel sym_stride zeros_like ones_like empty_like full_like new_zeros new_ones new_full
+    new_empty""",
+    "X",
+    reads_shape=True,
+)
+define("data", "arange zeros ones full empty eye scalar_tensor", f"{_SIZES}", carries_constant=True)
+
+define(
+    "quantization",
+    "quantize_per_tensor dequantize_per_tensor quantize_per_channel dequantize_per_channel",
+    "X scale zero",
+    carries_constant=True,
+    requantizes=True,
+    forwards=(0,),
+)
+define("dropout", "dropout native_dropout feature_dropout alpha_dropout", "X", forwards=(0,))
+define(
+    "loss",
+    """cross_entropy_loss nll_loss nll_loss_forward mse_loss l1_loss smooth_l1_loss binary_cross_entropy
+    binary_cross_entropy_with_logits""",
+    "X labels",
+)
+
+define(
+    "control",
+    "assert_tensor_metadata assert_scalar assert_async sym_constrain_range_for_size",
+    role="plumbing",
+    forwards=(),
+)
+define("control", "cond", "if")
+define("control", "while_loop map_impl scan invoke_subgraph wrap_with_set_grad_enabled wrap_with_autocast")
+
+
+def meaning(op: str) -> Meaning:
+    """`op` is such as `torch.ops.aten.add_.Tensor` or `_operator.mul`."""
+    parts = op.split(".")
+    name = parts[3] if op.startswith("torch.ops.") and len(parts) > 3 else parts[-1]
+    return MEANINGS.get(name.strip("_"), Meaning())

@@ -1,0 +1,100 @@
+"""ANF types and values. The field that is filled counts, not the tag, because some files' tags are off."""
+
+from collections.abc import Callable
+from typing import Any
+
+from opscope.ir import UNKNOWN, Json, TensorType, Weight
+from opscope.readers import stored, values
+
+_NUMERIC = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
+_DTYPES = dict(enumerate(_NUMERIC.split(), 1)) | {
+    43: "complex64",
+    44: "complex128",
+    46: "bfloat16",
+    48: "int4",
+}
+_FLOAT64, _STRING, _TUPLE, _LIST = 12, 13, 31, 32
+_UNKNOWN_RANK = -2
+_MAX_LISTED_TYPES = 8
+
+
+def has_shifted_tag(type: Any) -> bool:
+    """Whether a tensor is tagged as a string, the tag before its own."""
+    return bool(type.data_type == _STRING and type.HasField("tensor_type"))
+
+
+def shape_of(sizes: list[int]) -> tuple[int | None, ...] | None:
+    return None if sizes == [_UNKNOWN_RANK] else tuple(size if size >= 0 else None for size in sizes)
+
+
+def tuple_of(types: list[TensorType]) -> TensorType:
+    listed = [values.type_text(type) for type in types[:_MAX_LISTED_TYPES]]
+    more = [f"… {len(types):,} in all"] if len(types) > len(listed) else []
+    return TensorType(container=f"tuple<{', '.join(listed + more)}>")
+
+
+def type_of(type: Any, in_tuple: bool = False) -> TensorType:
+    if type.HasField("tensor_type"):
+        tensor = type.tensor_type
+        sizes = [dimension.size for dimension in tensor.shape.dim]
+        # The writer leaves out the shape of a scalar, and of every tensor in a tuple.
+        return TensorType(_DTYPES.get(tensor.elem_type), None if in_tuple and not sizes else shape_of(sizes))
+    if type.HasField("sequence_type"):
+        return tuple_of([type_of(element, True) for element in type.sequence_type.elem_types])
+    # The debugger's tags for side effects are the numbers of the complex types.
+    return TensorType(_DTYPES[type.data_type], ()) if 0 < type.data_type <= _FLOAT64 else UNKNOWN
+
+
+def _tensor_type(tensor: Any) -> TensorType:
+    if tensor.HasField("data_type"):
+        return TensorType(_DTYPES.get(tensor.data_type), shape_of(tensor.dims[:]))
+    return TensorType(_DTYPES.get(tensor.debugger_data_type), shape_of(tensor.debugger_dims[:]))
+
+
+def _tensor(tensor: Any) -> Json:
+    type = _tensor_type(tensor)
+    return values.tensor(type, stored.elements(type, tensor.raw_data or tensor.tensor_content))
+
+
+def value_of(value: Any) -> Json:
+    for field, content in value.ListFields():
+        if field.name == "dict_val":
+            return {entry.key: value_of(entry.value) for entry in content}
+        if convert := _CONVERTERS.get(field.name.removesuffix("s")):
+            return values.items(content, convert) if field.name.endswith("s") else convert(content)
+    return [] if value.dtype in (_TUPLE, _LIST) else None
+
+
+_CONVERTERS: dict[str, Callable[[Any], Json]] = {
+    "bool_val": bool,
+    "int_val": values.integer,
+    "uint_val": values.integer,
+    "float_val": values.float32,
+    "double_val": values.float64,
+    "str_val": values.text,
+    "tensor_val": _tensor,
+    "graph": lambda graph: values.text(graph.name),
+    "value": value_of,
+    "type_val": lambda type: type_of(type).dtype,
+}
+
+
+def constant(value: Any) -> tuple[TensorType, Weight]:
+    if value.HasField("tensor_val"):
+        tensor = value.tensor_val
+        type = _tensor_type(tensor)
+        if tensor.skipped_offset:
+            return type, Weight(None, tensor.skipped_offset, tensor.skipped_length)
+        return type, Weight(stored.preview(type, tensor.raw_data or tensor.tensor_content))
+    return setting(value_of(value), _DTYPES.get(value.dtype))
+
+
+def setting(content: Json, dtype: str | None) -> tuple[TensorType, Weight]:
+    """A constant that is not a tensor: a number, a flag, a string or a tuple."""
+    if isinstance(content, str):
+        return TensorType("string", ()), Weight(content[:80])
+    if isinstance(content, list):
+        sequence = TensorType(None, (len(content),))
+        return sequence, Weight(values.preview(sequence, content))
+    scalar = TensorType(dtype, ())
+    return scalar, Weight("None" if content is None else values.preview(scalar, [content]))

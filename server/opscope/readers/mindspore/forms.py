@@ -1,0 +1,135 @@
+"""Recognises and decodes each container of an ANF graph."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from google.protobuf import json_format
+
+from opscope.ir import Model, ReadError
+from opscope.readers import jsontext, records, wire
+from opscope.readers.assembly import Assembly
+from opscope.readers.mindspore.graph import build
+from opscope.readers.protos import message_class
+from opscope.readers.source import Source
+
+_WEIGHTS = ("opscope.mindspore.Tensor.tensor_content", "opscope.mindspore.Tensor.raw_data")
+_GRAPH_FIELD = 4  # of both a model and an event
+_VERSION = re.compile(rb"MindSpore\.Event:", re.I)
+_OWN_KEYS = "outputType|output_type|constVals|const_vals|fullName|full_name"
+
+
+def _message(name: str) -> Any:
+    return message_class("mindspore", f"opscope.mindspore.{name}")
+
+
+def is_json(source: Source) -> bool:
+    text = source.text or ""
+    if jsontext.is_object_with(text, _OWN_KEYS):
+        return jsontext.is_object_with(text, "node|parameters")
+    # ONNX has `opType` too, but neither scopes nor kinds of edge.
+    return jsontext.is_object_with(text, "opType|op_type") and (
+        jsontext.is_object_with(text, "scope") or '"DATA_EDGE"' in text[:4096]
+    )
+
+
+def read_json(source: Source) -> Model:
+    document = jsontext.parse(source.text or "", "MindSpore JSON")
+    document = document.get("graph") or document.get("graphDef") or document
+    nodes = document.pop("node", None) if isinstance(document, dict) else None
+    if not isinstance(nodes, list):
+        raise ReadError('the MindSpore JSON has no list called "node"')
+    assembly = Assembly("mindspore", source)
+    assembly.expect_operators(len(nodes))
+    graph = _message("Graph")()
+    if fault := _merge(document, graph):
+        raise ReadError(f"the MindSpore JSON is not a graph: {fault}")
+    faults = {}
+    for position, node in enumerate(nodes):
+        if _merge(node, graph.node.add()):
+            faults[position] = _salvage(node, graph.node[position])
+        if not position % 1024:
+            source.progress(position / len(nodes))
+    return build(assembly, graph, faults)
+
+
+def _merge(document: Any, message: Any) -> str | None:
+    """Returns what is wrong, if anything."""
+    if not isinstance(document, dict):
+        return "an object is expected"
+    try:
+        json_format.ParseDict(document, message, ignore_unknown_fields=True)
+    except (json_format.ParseError, TypeError, ValueError, OverflowError, SystemError) as error:
+        return str(error)[:200]
+    return None
+
+
+def _salvage(node: Any, message: Any) -> str:
+    """Keep every field and attribute that can be read, and name the rest."""
+    message.Clear()
+    if not isinstance(node, dict):
+        return "its whole record"
+    lost = []
+    for key, content in node.items():
+        if key == "attribute" and isinstance(content, list):
+            for attribute in content:
+                if _merge(attribute, message.attribute.add()):
+                    lost.append(f"attribute {message.attribute.pop().name}".strip())
+        elif _merge({key: content}, message):
+            lost.append(key)
+    return ", ".join(lost)
+
+
+def is_summary(source: Source) -> bool:
+    return records.looks_like_records(source.data) and bool(_VERSION.search(source.data[:64]))
+
+
+def read_summary(source: Source) -> Model:
+    """A log's first graph. The rest of the log may be large, or still being written."""
+    for start, end in records.record_spans(source.data):
+        if any(field.number == _GRAPH_FIELD for field in wire.fields(source.data, start, end)):
+            event = wire.parse(_message("Event"), source.data, "MindSpore summary", _WEIGHTS, start, end)
+            return _build(source, event.graph_def)
+    raise ReadError("this MindSpore summary file holds no graph; record one with collect_graph=True")
+
+
+def _wrapped_graph(data: wire.Data) -> tuple[int, int] | None:
+    """Where a ModelProto's graph lies."""
+    for field in islice(wire.fields(data), 4) if data[:1] == b"\x08" else ():
+        if (field.number, field.kind) == (_GRAPH_FIELD, wire.BYTES):
+            return field.start, field.end
+    return None
+
+
+def is_binary(source: Source) -> bool:
+    data = source.data
+    start, end = _wrapped_graph(data) or (0, len(data))
+    return any(
+        (field.number, field.kind) == (1, wire.BYTES) and _is_node(data, field)
+        for field in islice(wire.fields(data, start, end), 4)
+    )
+
+
+def _is_node(data: wire.Data, node: wire.Field) -> bool:
+    """An ANF node starts with an input record or a serial number, where TensorFlow's has a name."""
+    first = next(wire.fields(data, node.start, node.end), None)
+    if first is None or first.kind != wire.BYTES:
+        return False
+    if first.number == 2:
+        return data[first.start : min(first.end, first.start + 20)].isdigit()
+    inner = list(islice(wire.fields(data, first.start, first.end), 3))
+    shape = [(field.number, field.kind) for field in inner]
+    is_input = shape in ([(1, wire.BYTES)], [(1, wire.BYTES), (2, wire.VARINT)])
+    return first.number == 1 and is_input and inner[-1].end == first.end
+
+
+def read_binary(source: Source) -> Model:
+    if _wrapped_graph(source.data):
+        return _build(source, wire.parse(_message("Model"), source.data, "MindSpore model", _WEIGHTS).graph)
+    return _build(source, wire.parse(_message("Graph"), source.data, "MindSpore graph", _WEIGHTS))
+
+
+def _build(source: Source, graph: Any) -> Model:
+    assembly = Assembly("mindspore", source)
+    assembly.expect_operators(len(graph.node))
+    return build(assembly, graph, {})

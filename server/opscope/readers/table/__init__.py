@@ -1,0 +1,15 @@
+"""Layer tables: one row per layer, as Markdown, CSV or TSV."""
+
+from opscope.ir import Model
+from opscope.readers.assembly import Assembly
+from opscope.readers.source import Reader, Source
+from opscope.readers.table import graph, rows
+
+
+def _read(source: Source) -> Model:
+    assembly = Assembly("table", source)
+    graph.build(assembly, rows.parse(assembly, source.text or ""))
+    return assembly.finish()
+
+
+READERS = (Reader("layer table", lambda source: rows.is_table(source.text or ""), _read, text=True),)

@@ -1,0 +1,34 @@
+"""Decodes the JSON that flatc and TOSA's serializer write. Its enums are names, in every version."""
+
+import msgspec
+
+from opscope.ir import Model, ReadError
+from opscope.readers import jsontext
+from opscope.readers.assembly import Assembly
+from opscope.readers.source import Source
+from opscope.readers.tosa import graph
+from opscope.readers.tosa.document import Document, Region
+from opscope.readers.tosa.schema import Era
+
+
+def recognises(source: Source) -> bool:
+    text = source.text or ""
+    return jsontext.is_object_with(text, "_major|_minor") or (
+        jsontext.is_object_with(text, "blocks") and jsontext.is_object_with(text, "operators")
+    )
+
+
+def read(source: Source) -> Model:
+    try:
+        document = msgspec.convert(jsontext.parse(source.text or "", "TOSA JSON"), Document, strict=False)
+    except msgspec.ValidationError as error:
+        raise ReadError(f"the TOSA JSON does not follow the schema: {error}") from None
+    era: Era = "1.x" if document.version.major >= 1 else "0.80" if document.regions else "0.50"
+    document.regions = document.regions or [Region("", document.blocks)]
+    assembly = Assembly("tosa", source)
+    blocks = [block for region in document.regions for block in region.blocks]
+    assembly.expect_operators(sum(len(block.operators) for block in blocks))
+    for block in blocks:
+        for tensor in block.tensors:
+            tensor.offset = tensor.size = 0  # they would point into the binary file that this came from
+    return graph.build(assembly, document, era)
