@@ -1,0 +1,86 @@
+/** Packs a scope's pieces and puts its border and title round them. */
+
+import type { Drawing } from "./draw";
+import { BORDER_GAP } from "./gaps";
+import type { Direction, LayoutBox } from "./types";
+
+const PADDING = 14;
+const PIECE_GAP = 28;
+/** Between a title and the first net that enters beside it. */
+const TITLE_CLEARANCE = 6;
+const SCREEN_SHAPE = 1.6;
+
+export interface Part {
+  drawing: Drawing;
+  /** Nets run from it to the scope's borders, so nothing may lie before or after it. */
+  ported: boolean;
+  /** The least x at which a net enters it from above; Infinity if none does. */
+  entry: number;
+  /** Set by `frame`: where the drawing's origin lies in the scope. */
+  x: number;
+  y: number;
+}
+
+export interface Frame {
+  halfWidth: number;
+  height: number;
+}
+
+/** `title` is absent at the top level, which has no border. */
+export function frame(parts: Part[], direction: Direction, title?: LayoutBox): Frame {
+  const down = direction === "down";
+  const content = pack(parts, down ? SCREEN_SHAPE : 1 / SCREEN_SHAPE);
+  const titleWidth = Math.ceil(title?.width ?? 0);
+  const titleHeight = Math.ceil(title?.height ?? 0);
+  const endPadding = PADDING - BORDER_GAP;
+  let left = !down && title ? titleHeight + endPadding : PADDING;
+  let top = down && title ? titleHeight : endPadding;
+  let width = left + content.width + PADDING;
+  let height = top + content.height + endPadding;
+  if (down) {
+    left += Math.max(0, (titleWidth - width) >> 1);
+    for (const part of parts) left = Math.max(left, titleWidth + TITLE_CLEARANCE - part.x - part.entry);
+    width = Math.max(titleWidth, left + content.width + PADDING);
+  } else {
+    top += Math.max(0, (titleWidth - height) >> 1);
+    height = Math.max(titleWidth, height);
+  }
+  for (const part of parts) {
+    part.x += left;
+    part.y += top;
+  }
+  return { halfWidth: Math.ceil(width / 2), height };
+}
+
+/** Fills columns in the given order, so that a piece that grows does not change places with its neighbours. */
+function pack(parts: Part[], shape: number): { width: number; height: number } {
+  const widthOf = ({ drawing }: Part) => drawing.right - drawing.left;
+  let area = 0;
+  let tallest = 0;
+  for (const part of parts) {
+    area += (widthOf(part) + PIECE_GAP) * part.drawing.height;
+    tallest = Math.max(tallest, part.drawing.height);
+  }
+  const limit = Math.max(tallest, Math.sqrt(area / shape));
+  let left = 0;
+  let height = 0;
+  for (let first = 0, next = 0; first < parts.length; first = next) {
+    let width = 0;
+    let y = 0;
+    do {
+      parts[next].y = y;
+      y += parts[next].drawing.height;
+      width = Math.max(width, widthOf(parts[next++]));
+    } while (
+      next < parts.length &&
+      !parts[first].ported &&
+      !parts[next].ported &&
+      y + parts[next].drawing.height <= limit
+    );
+    for (let i = first; i < next; i++)
+      parts[i].x = left + ((width - widthOf(parts[i])) >> 1) - parts[i].drawing.left;
+    left += width + PIECE_GAP;
+    height = Math.max(height, y);
+  }
+  return { width: Math.max(0, left - PIECE_GAP), height };
+}
