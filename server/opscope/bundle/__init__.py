@@ -1,0 +1,7 @@
+"""One model's derived SQLite file, and everything that the page asks of it."""
+
+from opscope.bundle.errors import BadQuery, UnknownId
+from opscope.bundle.file import BUILDER_VERSION, Bundle, write
+from opscope.bundle.projection import Projection
+
+__all__ = ["BUILDER_VERSION", "BadQuery", "Bundle", "Projection", "UnknownId", "write"]

@@ -1,0 +1,56 @@
+"""Small tools for columns of integers and the graphs that they describe."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def ints(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.int64)
+
+
+def running_total(values: NDArray[Any]) -> Ints:
+    """`result[b] - result[a]` is the sum of `values[a:b]`."""
+    total = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=total[1:])
+    return total
+
+
+class Grouped:
+    """The rows of a table, looked up by a key below `size`. Equal keys keep their order."""
+
+    def __init__(self, keys: Ints, size: int, rows: Ints | None = None) -> None:
+        order = np.argsort(keys, kind="stable")
+        self.rows = order if rows is None else rows[order]
+        self.starts = running_total(np.bincount(keys, minlength=size))
+
+    def between(self, first: int, end: int) -> Ints:
+        return self.rows[self.starts.item(first) : self.starts.item(end)]
+
+    def __getitem__(self, key: int) -> list[int]:
+        rows: list[int] = self.between(key, key + 1).tolist()
+        return rows
+
+
+def post_order(start: int, before: Callable[[int], Iterable[int]], seen: set[int]) -> Iterator[int]:
+    """Yield what is not yet `seen` of `start` and all before it, each after what is before it.
+
+    A cycle is cut where the walk meets it again.
+    """
+    if start in seen:
+        return
+    seen.add(start)
+    stack = [(start, iter(before(start)))]
+    while stack:
+        for earlier in stack[-1][1]:
+            if earlier not in seen:
+                seen.add(earlier)
+                stack.append((earlier, iter(before(earlier))))
+                break
+        else:
+            yield stack.pop()[0]

@@ -1,0 +1,190 @@
+"""Nodes, scopes and tensors as the page shows them."""
+
+import re
+
+from opscope.bundle.frames import Frame
+from opscope.bundle.numbers import exact_shape
+from opscope.bundle.places import Place, id_of
+from opscope.bundle.tables import Tables
+from opscope.bundle.trees import CATEGORIES
+from opscope.bundle.views import Box, BoxKind, Link, Row, Tensor
+from opscope.bundle.visible import Visible
+from opscope.ir import Node, Value
+from opscope.opsets import Meaning
+
+CONTROL_PORT = "^"
+_MAX_ROWS = 6
+_MAX_HOPS = 8
+_MAX_SLOT_LENGTH = 16
+_NAME_PARTS = re.compile(r"[/.:]+")
+
+
+def describe(key: str, value: Value) -> Tensor:
+    tensor: Tensor = {
+        "key": key,
+        "name": value.name,
+        "dtype": value.type.dtype,
+        "shape": exact_shape(value.type.shape),
+    }
+    if value.type.container:
+        tensor["container"] = value.type.container
+    if value.data and value.data.preview is not None:
+        tensor["preview"] = value.data.preview
+    return tensor
+
+
+def tensor_in(tables: Tables, frame: Frame, tensor: int) -> Tensor:
+    """A tensor as `frame` sees it. A captured one has the key that it has outside."""
+    node, port = tables.producer.item(tensor), tables.port.item(tensor)
+    prefix = frame.holding(tables.columns.graph.item(node)).prefix
+    return describe(f"{prefix}{tables.id(node)}:{port if port >= 0 else CONTROL_PORT}", tables.value(tensor))
+
+
+def operand_in(tables: Tables, frame: Frame, node: int, slot: int, value: Value) -> Tensor:
+    """A tensor that nothing produces is named by its reader."""
+    if value.producer >= 0:
+        return tensor_in(tables, frame, tables.tensor(value.producer, value.port))
+    return describe(f"{frame.prefix}{tables.id(node)}:in{slot}", value)
+
+
+def link(visible: Visible, place: Place) -> Link:
+    id = id_of(visible, place)
+    if place.is_scope:
+        return {"id": id, "kind": "scope", "name": _scope_name(visible, place)}
+    node = visible.tables.node(place.number)
+    found: Link = {"id": id, "kind": _kind(node, visible.tables.meaning(place.number)), "name": node.name}
+    if node.kind == "op":
+        found["op"] = node.op
+    return found
+
+
+def box(visible: Visible, place: Place) -> Box:
+    return _scope_box(visible, place) if place.is_scope else _node_box(visible, place)
+
+
+def _kind(node: Node, meaning: Meaning) -> BoxKind:
+    return "input" if node.kind == "op" and meaning.role == "input" else node.kind
+
+
+def _scope_name(visible: Visible, place: Place) -> str:
+    if visible.tree.depth.item(place.number):
+        return visible.tree.names[place.number]
+    frame = place.frame
+    return frame.call.role if frame.call else visible.tables.header.graphs[frame.graph][1]
+
+
+def _scope_box(visible: Visible, place: Place) -> Box:
+    frame, _, scope = place
+    tree = visible.tree
+    start, end = visible.span(scope)
+    is_call = frame.call is not None and not tree.depth.item(scope)
+    found: Box = {
+        "id": id_of(visible, place),
+        "kind": "scope",
+        "name": _scope_name(visible, place),
+        "openable": not (is_call and frame.reenters),
+        "origin": tree.origins[scope],
+        "ops": visible.ops_before.item(end) - visible.ops_before.item(start),
+        "params": int(tree.params[scope]),
+    }
+    detail = visible.tables.header.graphs[frame.graph][1] if is_call else tree.details[scope]
+    if detail and detail != found["name"]:
+        found["detail"] = detail
+    if (category := tree.category.item(scope)) >= 0:
+        found["category"] = CATEGORIES[category]
+    if hidden := visible.hidden_before.item(end) - visible.hidden_before.item(start):
+        found["hidden"] = hidden
+    if tree.origins[scope] == "repeat":
+        found["members"] = len(visible.subscopes[scope])
+        found["parallel"] = bool(tree.parallel.item(scope))
+    return found
+
+
+def _node_box(visible: Visible, place: Place) -> Box:
+    frame, _, index = place
+    tables = visible.tables
+    node, meaning = tables.node(index), tables.meaning(index)
+    found: Box = {
+        "id": id_of(visible, place),
+        "kind": _kind(node, meaning),
+        "name": node.name,
+        "openable": False,
+    }
+    if node.kind == "op":
+        found["op"] = node.op
+        found["category"] = meaning.category
+        if _scope_is_dissolved(visible, index, node):
+            found["detail"] = node.path[-1]
+    if node.kind == "output":
+        if node.inputs and node.inputs[0] is not None:
+            found["tensor"] = operand_in(tables, frame, index, 0, node.inputs[0])
+    elif node.outputs and (found["kind"] != "op" or meaning.role == "constant"):
+        found["tensor"] = tensor_in(tables, frame, tables.tensor(index, 0))
+    if node.calls and (graphs := visible.frames.reachable((call.graph for call in node.calls), frame)):
+        found["openable"] = True
+        found["ops"] = int(visible.graph_ops[graphs].sum())
+    if rows := _rows(tables, frame, node, meaning):
+        found["rows"] = rows[:_MAX_ROWS]
+        if len(rows) > _MAX_ROWS:
+            found["more_rows"] = len(rows) - _MAX_ROWS
+    return found
+
+
+def _scope_is_dissolved(visible: Visible, index: int, node: Node) -> bool:
+    """Whether no title around a node names its innermost declared scope."""
+    if not node.path:
+        return False
+    tree, name = visible.tree, node.path[-1]
+    scope = visible.owner(index)
+    while scope >= 0:
+        if f"/{name}/" in f"/{tree.names[scope]}/":
+            return False
+        scope = tree.parent.item(scope)
+    return True
+
+
+def _rows(tables: Tables, frame: Frame, node: Node, meaning: Meaning) -> list[Row]:
+    weights: list[Row] = []
+    others: list[Row] = []
+    for slot, value in enumerate(node.inputs):
+        if value is None or value.producer < 0 or not tables.folded[value.producer]:
+            continue
+        shape, preview = None, None
+        copies = _copies(tables, value)
+        for copy in reversed(copies):
+            shape = shape if copy.type.shape is None else copy.type.shape
+            preview = copy.data.preview if copy.data else preview
+        row: Row = {
+            "id": frame.holding(tables.columns.graph.item(value.producer)).prefix + tables.id(value.producer),
+            "slot": meaning.slots[slot] if slot < len(meaning.slots) else _name_end(copies[-1].name, slot),
+            "shape": exact_shape(shape),
+        }
+        if preview is not None:
+            row["preview"] = preview
+        is_weight = shape != () and (slot in meaning.weight_slots or preview is None)
+        (weights if is_weight else others).append(row)
+    return weights + others
+
+
+def _copies(tables: Tables, value: Value) -> list[Value]:
+    """A constant, then what it is a plain copy of, as far as that may tell more about it."""
+    copies = [value]
+    while len(copies) < _MAX_HOPS and value.data is None and value.producer >= 0:
+        meaning = tables.meaning(value.producer)
+        if not meaning.carries_constant or not (meaning.role == "plumbing" or meaning.requantizes):
+            break
+        maker = tables.node(value.producer)
+        original = maker.inputs[0] if maker.inputs and len(maker.outputs) == 1 else None
+        if original is None or original.type.container:
+            break
+        # Quantizing keeps the shape but not the numbers.
+        value = (
+            Value(original.name, original.type, None, original.producer) if meaning.requantizes else original
+        )
+        copies.append(value)
+    return copies
+
+
+def _name_end(name: str, slot: int) -> str:
+    words = [part for part in _NAME_PARTS.split(name) if part and not part.isdigit()]
+    return words[-1][-_MAX_SLOT_LENGTH:] if words else str(slot)

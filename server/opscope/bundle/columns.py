@@ -1,0 +1,114 @@
+"""A model's nodes and edges as columns, for the passes that look at all of them."""
+
+from typing import get_args
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from opscope.bundle.arrays import Ints, ints, running_total
+from opscope.ir import UNKNOWN, Kind, Model
+from opscope.structure.tree import Structure
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+OP = KINDS.index("op")
+TIMES = "×"
+
+
+class Columns(Struct):
+    """Tensors are numbered node by node: one number for the node's control edges, then its outputs."""
+
+    # Per node:
+    graph: Ints
+    kind: Ints  # an index into KINDS
+    ordinal: Ints
+    op: Ints  # an index into `ops`
+    folded: Ints
+    noise: Ints
+    first_tensor: Ints  # and one more, the number of tensors
+    # Per tensor, an index into `dtypes` and `shapes`:
+    type: Ints
+    # Per operand or control input that has a producer, in the order of nodes and operands:
+    read_tensor: Ints
+    reader: Ints
+    read_slot: Ints  # control inputs follow the operands
+    # Per call:
+    caller: Ints
+    called: Ints
+    # Distinct values:
+    ops: list[str]
+    dtypes: list[str | None]
+    shapes: list[str | None]  # such as "batch×?×64"
+
+
+class Names(Struct):
+    """What only search needs."""
+
+    nodes: list[str]
+    outputs: list[str]  # of all nodes, in order
+    attributes: Ints  # per node, an index into `attribute_sets`
+    attribute_sets: list[bytes]  # JSON objects
+
+
+def build_columns(model: Model, structure: Structure) -> Columns:
+    nodes = model.nodes
+    first_tensor = running_total(ints([len(node.outputs) + 1 for node in nodes]))
+    ops: dict[str, int] = {}
+    types = {UNKNOWN: 0}
+    type_codes = np.zeros(first_tensor[-1], np.int64)
+    is_output = np.ones(len(type_codes), np.bool_)
+    is_output[first_tensor[:-1]] = False
+    type_codes[is_output] = [types.setdefault(out.type, len(types)) for node in nodes for out in node.outputs]
+    producer, port, reader, slot = _reads(model)
+    calls = [(index, call.graph) for index, node in enumerate(nodes) for call in node.calls]
+    kinds = {kind: code for code, kind in enumerate(KINDS)}
+    return Columns(
+        graph=ints([node.graph for node in nodes]),
+        kind=ints([kinds[node.kind] for node in nodes]),
+        ordinal=ints([node.ordinal for node in nodes]),
+        op=ints([ops.setdefault(node.op, len(ops)) for node in nodes]),
+        folded=np.frombuffer(structure.folded, np.uint8).astype(np.int64),
+        noise=np.frombuffer(structure.noise, np.uint8).astype(np.int64),
+        first_tensor=first_tensor,
+        type=type_codes,
+        read_tensor=first_tensor[producer] + 1 + port,
+        reader=reader,
+        read_slot=slot,
+        caller=ints(caller for caller, _ in calls),
+        called=ints(called for _, called in calls),
+        ops=list(ops),
+        dtypes=[tensor.dtype for tensor in types],
+        shapes=[
+            None
+            if tensor.shape is None
+            else TIMES.join("?" if dim is None else str(dim) for dim in tensor.shape)
+            for tensor in types
+        ],
+    )
+
+
+def _reads(model: Model) -> Ints:
+    """Four rows: producer, port (-1 for control), reader and slot."""
+    flat: list[int] = []
+    for index, node in enumerate(model.nodes):
+        for slot, value in enumerate(node.inputs):
+            if value is not None and value.producer >= 0:
+                flat += (value.producer, value.port, index, slot)
+        if node.controls:
+            for slot, before in enumerate(node.controls, len(node.inputs)):
+                flat += (before, -1, index, slot)
+    return ints(flat).reshape(-1, 4).T
+
+
+def build_names(model: Model) -> Names:
+    encode = msgspec.json.Encoder().encode
+    sets = {b"{}": 0}
+    codes = [
+        sets.setdefault(encode(node.attributes), len(sets)) if node.attributes else 0 for node in model.nodes
+    ]
+    return Names(
+        nodes=[node.name for node in model.nodes],
+        outputs=[value.name for node in model.nodes for value in node.outputs],
+        attributes=ints(codes),
+        attribute_sets=list(sets),
+    )

@@ -1,0 +1,54 @@
+"""Edges as columns, and the reads that a calling operator makes on behalf of its graphs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opscope.bundle.arrays import Grouped, Ints, Mask
+from opscope.bundle.columns import Columns
+
+IMPLICIT = 2**30  # the slot of a captured value, after every operand and control input
+
+EdgeRow = tuple[int, int, int, int, int, int]  # as the fields of Edges
+
+
+@dataclass(frozen=True)
+class Edges:
+    """One row for each time that a node reads a tensor."""
+
+    tensor: Ints
+    label: Ints  # the tensor to show: `tensor`, or a hidden copy of it whose shape is known
+    source: Ints
+    target: Ints
+    slot: Ints
+    joined: Ints  # 1 if it passes through hidden nodes
+
+    def _table(self) -> Ints:
+        return np.stack([self.tensor, self.label, self.source, self.target, self.slot, self.joined])
+
+    def pick(self, rows: Ints | Mask) -> "Edges":
+        return Edges(*self._table()[:, rows])
+
+    def plus(self, rows: Sequence[EdgeRow]) -> "Edges":
+        if not rows:
+            return self
+        return Edges(*np.concatenate([self._table(), np.array(rows, np.int64).T], axis=1))
+
+
+def with_captures(edges: Edges, columns: Columns, callers: Grouped) -> Edges:
+    """Add an edge from each value that a graph captures to the operators that call the graph."""
+    graph = columns.graph
+    crossing = edges.pick(graph[edges.source] != graph[edges.target])
+    needs = (graph[crossing.target], crossing.tensor, crossing.label, crossing.source)
+    todo = list(dict.fromkeys(zip(*(column.tolist() for column in needs), strict=True)))
+    seen = set(todo)
+    added: dict[EdgeRow, None] = {}
+    for inner, tensor, label, source in todo:
+        for caller in callers[inner]:
+            added[tensor, label, source, caller, IMPLICIT, 0] = None
+            need = (graph.item(caller), tensor, label, source)
+            if need[0] != graph.item(source) and need not in seen:
+                seen.add(need)
+                todo.append(need)
+    return edges.plus(list(added))

@@ -1,0 +1,114 @@
+"""Writing a bundle, and opening one."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterable
+from contextlib import closing
+from functools import lru_cache, partial
+from pathlib import Path
+
+import msgspec
+
+from opscope.bundle.columns import OP, build_columns, build_names
+from opscope.bundle.errors import BadQuery, UnknownId
+from opscope.bundle.filters import NodeIndex
+from opscope.bundle.graph_json import findings
+from opscope.bundle.hiding import SWITCHES, default_switches
+from opscope.bundle.overview import overview
+from opscope.bundle.projection import Projection
+from opscope.bundle.store import Store
+from opscope.bundle.tables import Header, Tables
+from opscope.bundle.trees import build_tree
+from opscope.bundle.views import NoiseName, OperatorDoc, TreeName
+from opscope.bundle.visible import Visible
+from opscope.ir import Model
+from opscope.opsets import onnx_docs
+from opscope.structure.tree import Structure
+
+# Part of every bundle's name. Raise it when the same file would give a different bundle.
+BUILDER_VERSION = 1
+
+_CACHED_PROJECTIONS = 4
+_ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are only strings
+
+
+def write(model: Model, structure: Structure, target: Path) -> None:
+    """`target` appears whole or not at all."""
+    unfinished = target.with_name(f"{target.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with closing(sqlite3.connect(unfinished)) as connection:
+            _fill(Store(connection), model, structure)
+            connection.commit()
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _fill(store: Store, model: Model, structure: Structure) -> None:
+    columns = build_columns(model, structure)
+    header = Header(
+        format=model.format,
+        main=model.main,
+        graphs=[(graph.id, graph.name) for graph in model.graphs],
+        ops=int((columns.kind == OP).sum()),
+        params=sum(structure.params),
+        metadata=model.metadata,
+        opsets=model.opsets,
+        findings=findings(model),
+        default_hide=default_switches(columns, model.main),
+    )
+    store.create(model.nodes)
+    store.put_json("header", header)
+    store.put_columns("columns", columns)
+    store.put_columns("names", build_names(model))
+    store.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
+    store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
+    bare = msgspec.structs.replace(model, nodes=[], scope_types={})
+    store.put_json("model", (bare, list(model.scope_types.items()), structure))
+    visible = Visible(Tables(store), "full", header.default_hide)
+    store.put_json("overview", overview(visible, header.default_hide))
+
+
+class Bundle:
+    """An open bundle. Thread-safe, and cheap until something other than the overview is asked."""
+
+    def __init__(self, path: Path) -> None:
+        address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+        self._store = Store(sqlite3.connect(address, uri=True, check_same_thread=False))
+        self._tables = Tables(self._store)
+        self._projection = lru_cache(_CACHED_PROJECTIONS)(
+            partial(Projection, self._tables, NodeIndex(self._tables))
+        )
+
+    @property
+    def default_hide(self) -> tuple[NoiseName, ...]:
+        return self._tables.header.default_hide
+
+    def projection(self, tree: TreeName = "full", hide: Iterable[NoiseName] | None = None) -> Projection:
+        """`hide` names the switches that are on; None stands for `default_hide`."""
+        chosen = set(self.default_hide if hide is None else hide)
+        if unknown := chosen - SWITCHES.keys():
+            raise BadQuery(f"There is no switch {min(unknown)!r}. There are: {', '.join(SWITCHES)}.")
+        return self._projection(tree, tuple(name for name in SWITCHES if name in chosen))
+
+    def model_and_structure(self) -> tuple[Model, Structure]:
+        """A new copy of what was written."""
+        model, scope_types, structure = self._store.json("model", tuple[Model, _ScopeTypes, Structure])
+        model.nodes = self._store.all_nodes()
+        model.scope_types = dict(scope_types)
+        return model, structure
+
+    def documentation(self, id: str) -> OperatorDoc:
+        """Of the operator with this box id, as of the operator set that the model imports."""
+        index = self._tables.find(id.rpartition("/")[2])
+        if index is None:
+            raise UnknownId(f"The model has no operator with the id {id!r}.")
+        node, opsets = self._tables.node(index), self._tables.header.opsets
+        # A model that imports no operator set is not ONNX, and its `Add` is another one.
+        found = onnx_docs.documentation(node.op, node.domain, opsets.get(node.domain)) if opsets else None
+        if found is None:
+            raise UnknownId(f"There is no documentation for {node.op or node.name!r}.")
+        return found
+
+    def close(self) -> None:
+        self._store.close()

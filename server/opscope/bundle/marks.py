@@ -1,0 +1,58 @@
+"""How many of a search's hits each box is, holds or has as rows."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from opscope.bundle.arrays import Grouped, running_total
+from opscope.bundle.places import Place, id_of, locate
+from opscope.bundle.scope_views import boxes_in
+from opscope.bundle.search import Found
+from opscope.bundle.visible import Visible
+
+
+def count_boxes(
+    visible: Visible, scopes: Iterable[str], count: Callable[[Place], int]
+) -> list[tuple[str, int]]:
+    """The boxes of these open scopes whose count is not zero."""
+    inside = (box for id in dict.fromkeys(scopes) for box in boxes_in(visible, locate(visible, id)))
+    return [(id_of(visible, box), marked) for box in inside if (marked := count(box))]
+
+
+def span_of(visible: Visible, place: Place) -> tuple[int, int]:
+    if place.is_scope:
+        return visible.span(place.number)
+    at = visible.position.item(place.number)
+    return at, at + 1
+
+
+class HitCounter:
+    """A folded hit counts where its rows are, and a called graph's hits at each of its callers."""
+
+    def __init__(self, visible: Visible, found: Found) -> None:
+        self._visible = visible
+        tables, tree = visible.tables, visible.tree
+        self._nodes_before = running_total((found.nodes & ~tables.folded)[tree.node])
+        self._scopes_before = running_total(found.scopes)
+        self._hits_of_row = np.bincount(tables.row_of[found.nodes & tables.folded], minlength=tables.size)
+        rows = tables.rows.pick(self._hits_of_row[tables.rows.source] > 0)
+        self._rows = Grouped(visible.position[rows.target], tables.size, rows.source)
+        self._called = Grouped(visible.position[tables.columns.caller], tables.size, tables.columns.called)
+
+    def __call__(self, place: Place) -> int:
+        visible = self._visible
+        tree = visible.tree
+        if place.is_scope and place.frame.reenters:
+            return 0
+        spans = [span_of(visible, place)]
+        scopes = [place.number] if place.is_scope else []
+        if len(called := self._called.between(*spans[0])):
+            roots = [tree.roots[graph] for graph in visible.frames.reachable(called.tolist(), place.frame)]
+            spans += map(visible.span, roots)
+            scopes += roots
+        count = sum(self._nodes_before.item(end) - self._nodes_before.item(start) for start, end in spans)
+        count += sum(
+            self._scopes_before.item(tree.after.item(s)) - self._scopes_before.item(s) for s in scopes
+        )
+        rows = {row for span in spans for row in self._rows.between(*span).tolist()}
+        return count + sum(map(self._hits_of_row.item, rows))

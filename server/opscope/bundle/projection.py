@@ -1,0 +1,84 @@
+"""The questions that the page asks, for one tree and one setting of the switches."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from opscope.bundle.columns import OP
+from opscope.bundle.details import details, node_near, tensor_details
+from opscope.bundle.errors import UnknownId
+from opscope.bundle.filters import NodeIndex
+from opscope.bundle.marks import HitCounter, count_boxes
+from opscope.bundle.overview import overview
+from opscope.bundle.places import id_of, locate
+from opscope.bundle.scope_views import scope_views
+from opscope.bundle.search import Search
+from opscope.bundle.tables import Tables
+from opscope.bundle.trace import Direction, Tracer
+from opscope.bundle.views import (
+    Details,
+    Marks,
+    NoiseName,
+    Overview,
+    ScopeView,
+    SearchResult,
+    TensorDetails,
+    TreeName,
+)
+from opscope.bundle.visible import Visible
+
+
+class Projection:
+    """Thread-safe. Methods raise `UnknownId` or `BadQuery`; callers must not change their answers."""
+
+    def __init__(self, tables: Tables, index: NodeIndex, tree: TreeName, hide: tuple[NoiseName, ...]) -> None:
+        self._tables = tables
+        self._index = index
+        self._tree: TreeName = tree
+        self._hide = hide
+
+    def overview(self) -> Overview:
+        if self._tree == "full" and self._hide == self._tables.header.default_hide:
+            return self._tables.store.json("overview", Overview)
+        return overview(self._visible, self._hide)
+
+    def scopes(self, ids: Iterable[str], deep: bool = False) -> list[ScopeView]:
+        """With `deep`, also every scope below these, but not what lies inside other calls."""
+        return scope_views(self._visible, ids, deep)
+
+    def details(self, id: str) -> Details:
+        return details(self._visible, locate(self._visible, id))
+
+    def first_named(self, name: str) -> str:
+        """The id of the first operator of this name, or else of an input, output or weight."""
+        columns, main = self._tables.columns, self._tables.header.main
+        named = [node for node, own in enumerate(self._tables.names.nodes) if own == name]
+        if not named:
+            raise UnknownId(f"The model has no operator named {name!r}.")
+        first = min(named, key=lambda node: (columns.kind[node] != OP, columns.graph[node] != main))
+        return id_of(self._visible, node_near(self._visible, first))
+
+    def tensor(self, key: str) -> TensorDetails:
+        return tensor_details(self._visible, key)
+
+    def search(self, query: str, regex: bool = False) -> SearchResult:
+        return self._search.result(query, regex)
+
+    def mark_search(self, query: str, regex: bool, scopes: Iterable[str]) -> Marks:
+        found = self._search.find(query, regex)
+        counts = count_boxes(self._visible, scopes, HitCounter(self._visible, found))
+        return {"total": found.total, "counts": counts}
+
+    def mark_trace(self, id: str, direction: Direction, to: str | None, scopes: Iterable[str]) -> Marks:
+        return self._tracer.marks(id, direction, to, scopes)
+
+    @cached_property
+    def _visible(self) -> Visible:
+        return Visible(self._tables, self._tree, self._hide)
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self._visible, self._index)
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._visible)

@@ -1,0 +1,97 @@
+"""The SQLite file: named parts, and nodes in chunks so that a view decodes only its own.
+
+Columns are MessagePack. The rest is JSON, which holds integers of any size.
+"""
+
+import sqlite3
+import threading
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from opscope.ir import Node
+
+T = TypeVar("T")
+
+_CHUNK = 32
+_CACHED_CHUNKS = 1024
+_STORED_INT = "<i4"
+_NODES = msgspec.json.Decoder(list[Node])
+
+
+class Store:
+    """Reading is thread-safe."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._lock = threading.Lock()
+        self._chunk = lru_cache(_CACHED_CHUNKS)(self._read_chunk)
+
+    def create(self, nodes: list[Node]) -> None:
+        # No journal and no sync: the file is a cache, and gets its name only when it is whole.
+        self._connection.executescript("""
+            PRAGMA page_size = 32768;
+            PRAGMA journal_mode = OFF;
+            PRAGMA synchronous = OFF;
+            BEGIN;
+            CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+            CREATE TABLE chunks (number INTEGER PRIMARY KEY, data BLOB NOT NULL);
+        """)
+        encode = msgspec.json.Encoder().encode
+        chunks = (encode(nodes[first : first + _CHUNK]) for first in range(0, len(nodes), _CHUNK))
+        self._connection.executemany("INSERT INTO chunks VALUES (?, ?)", enumerate(chunks))
+
+    def put_json(self, name: str, value: object) -> None:
+        self._put(name, msgspec.json.encode(value))
+
+    def put_columns(self, name: str, value: object) -> None:
+        self._put(
+            name, msgspec.msgpack.encode(value, enc_hook=lambda array: array.astype(_STORED_INT).tobytes())
+        )
+
+    def json(self, name: str, type: type[T]) -> T:
+        return msgspec.json.decode(self._get(name), type=type)
+
+    def columns(self, name: str, type: type[T]) -> T:
+        return msgspec.msgpack.decode(self._get(name), type=type, dec_hook=_unpack_ints)
+
+    def node(self, index: int) -> Node:
+        """Its inputs are copies of their producers' outputs. Callers must not change it."""
+        return self._chunk(index // _CHUNK)[index % _CHUNK]
+
+    def all_nodes(self) -> list[Node]:
+        """New nodes, in which a tensor is one object again."""
+        with self._lock:
+            chunks = self._connection.execute("SELECT data FROM chunks ORDER BY number").fetchall()
+        nodes = [node for (chunk,) in chunks for node in _NODES.decode(chunk)]
+        for node in nodes:
+            node.inputs = [
+                value if value is None or value.producer < 0 else nodes[value.producer].outputs[value.port]
+                for value in node.inputs
+            ]
+        return nodes
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _put(self, name: str, data: bytes) -> None:
+        self._connection.execute("INSERT INTO parts VALUES (?, ?)", (name, data))
+
+    def _get(self, name: str) -> bytes:
+        return self._blob("SELECT data FROM parts WHERE name = ?", name)
+
+    def _read_chunk(self, number: int) -> list[Node]:
+        return _NODES.decode(self._blob("SELECT data FROM chunks WHERE number = ?", number))
+
+    def _blob(self, query: str, key: str | int) -> bytes:
+        with self._lock:
+            data: bytes = self._connection.execute(query, (key,)).fetchone()[0]
+        return data
+
+
+def _unpack_ints(_type: type, data: bytes) -> Any:
+    # In memory they are as wide as an index, or NumPy would convert them on every use.
+    return np.frombuffer(data, _STORED_INT).astype(np.int64)
