@@ -37,6 +37,8 @@ define("linear", "QGemm", "A a_scale a_zero W* w_scale w_zero B* y_scale y_zero"
 define("linear", "MatMulNBits", "A W* scales zeros groups B*")
 define("linear", "MatMulBnb4", "A W* absmax")
 define("linear", "MatMulFpQ4", "A W* shape#")
+define("linear", "QOrderedMatMul", "A a_scale W* w_scale y_scale B*")
+define("linear", "MatMulBlockQuantizedFp8Weight MatMulBlockQuantizedFp4Weight", "A W* scales")
 define("linear", "MoE", "X router W1* B1* W2* B2* W3* B3*")
 define("linear", "QMoE", "X router W1* scales1 B1* W2* scales2 B2* W3* scales3 B3*")
 define("linear", "LinearClassifier LinearRegressor SVMClassifier SVMRegressor", "X")
@@ -50,6 +52,9 @@ define("attention", "MultiHeadAttention", "Q K V B* mask attn_bias past_key past
 define("attention", "PackedMultiHeadAttention", "Q K V B* offsets lengths attn_bias")
 define("attention", "DecoderAttention", "Q K Wq* Wkv* B* mask")
 define("attention", "GroupQueryAttention", "Q K V past_key past_value lengths total cos sin")
+define(
+    "attention", "QOrderedAttention QOrderedLongformerAttention SparsePagedAttention DynamicSparseAttention"
+)
 define(
     "attention",
     "DecoderMaskedMultiHeadAttention",
@@ -68,7 +73,7 @@ define("embedding", "GatherBlockQuantized", "W* indices scales zeros")
 define("embedding", "TorchEmbedding", "W* indices padding")
 define("embedding", "EmbedLayerNormalization", "ids segments words* positions* types* scale* B* mask")
 define("embedding", "QEmbedLayerNormalization", "ids segments words* positions* types* scale* B* mask")
-define("embedding", "RotaryEmbedding GemmaRotaryEmbedding")  # its two domains order the operands differently
+define("embedding", "RotaryEmbedding GemmaRotaryEmbedding MRotaryEmbedding")
 
 define("normalization", "BatchNormalization", "X scale* B* mean* var*")
 define(
@@ -80,6 +85,7 @@ define("normalization", "RMSNormalization SimplifiedLayerNormalization", "X scal
 define("normalization", "SkipLayerNormalization", "X skip scale* B* x_bias*", joins=True)
 define("normalization", "SkipSimplifiedLayerNormalization", "X skip scale* x_bias*", joins=True)
 define("normalization", "SkipGroupNorm", "X scale* B* skip x_bias*", joins=True)
+define("normalization", "QOrderedLayerNormalization", "X x_scale scale* B* y_scale")
 define("normalization", "LRN LpNormalization MeanVarianceNormalization Normalizer Scaler", "X")
 
 define(

@@ -147,7 +147,7 @@ def decode(dtype: str | None, raw: bytes, count: int) -> list[Json] | None:
         return numbers(dtype, struct.unpack(layout, raw))
     if dtype in _COMPLEX_PARTS:
         parts = decode(_COMPLEX_PARTS[dtype], raw, 2 * count)
-        return None if parts is None else complex_numbers(parts)
+        return None if parts is None else _complex_numbers(parts)
     return _decode_narrow(dtype, raw, count) if dtype else None
 
 
@@ -171,8 +171,16 @@ def _decode_narrow(dtype: str, raw: bytes, count: int) -> list[Json] | None:
     return [int(value) if "int" in dtype else float32(value) for value in wide]
 
 
+def from_bits(dtype: str, stored: Sequence[int], count: int) -> list[Json] | None:
+    """Elements of a narrow type that are stored as their bits, in a list of wider integers."""
+    width = 2 if dtype.endswith("16") else 1
+    return decode(dtype, b"".join((bits % 256**width).to_bytes(width, "little") for bits in stored), count)
+
+
 def numbers(dtype: str, values: Sequence[Any]) -> list[Json]:
     """Python numbers as the elements of a tensor of this type."""
+    if dtype in _COMPLEX_PARTS:
+        return _complex_numbers(numbers(_COMPLEX_PARTS[dtype], values))
     convert = _CONVERTERS.get(dtype, integer)
     return [convert(value) for value in values]
 
@@ -185,7 +193,7 @@ _CONVERTERS: dict[str, Callable[[Any], Json]] = {
 }
 
 
-def complex_numbers(parts: list[Json]) -> list[Json]:
+def _complex_numbers(parts: list[Json]) -> list[Json]:
     """Alternating real and imaginary parts as text, such as `1.0-2.0j`."""
     pairs = zip(parts[::2], parts[1::2], strict=False)
     return [f"{real}+{imaginary}j".replace("+-", "-") for real, imaginary in pairs]

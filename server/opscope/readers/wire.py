@@ -10,6 +10,7 @@ protobuf's limit of 2 GB. A tensor message says what was cut from it in two fiel
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from mmap import mmap
 from typing import Any, NamedTuple
 
@@ -91,6 +92,19 @@ def fields(data: Data, start: int = 0, end: int | None = None) -> Iterator[Field
             return
         yield field
         start = field.end
+
+
+def inside(data: Data, parent: Field, *numbers: int, among: int | None = None) -> list[Field]:
+    """The messages or strings that these field numbers lead to, `among` the first of each level."""
+    found = [parent]
+    for number in numbers:
+        found = [
+            field
+            for holder in found
+            for field in islice(fields(data, holder.start, holder.end), among)
+            if field.number == number and field.kind == BYTES
+        ]
+    return found
 
 
 def parse(

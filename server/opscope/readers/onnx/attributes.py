@@ -18,13 +18,8 @@ def _sparse(sparse: Any) -> Json:
 
 
 # The field that holds each attribute type, in the order of the schema's enum.
-_FIELDS = dict(
-    enumerate(
-        ("f", "i", "s", "t", "g", "floats", "ints", "strings", "tensors", "graphs")
-        + ("sparse_tensor", "sparse_tensors", "tp", "type_protos"),
-        start=1,
-    )
-)
+_FIELD_NAMES = "f i s t g floats ints strings tensors graphs sparse_tensor sparse_tensors tp type_protos"
+_FIELDS = dict(enumerate(_FIELD_NAMES.split(), start=1))
 _SINGLE: dict[str, Callable[[Any], Json]] = {
     "f": values.float32,
     "i": values.integer,

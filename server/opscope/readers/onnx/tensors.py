@@ -83,17 +83,9 @@ def elements(tensor: Any, type: TensorType) -> list[Json] | None:
         strings = tensor.string_data[: count + 1]
         return None if any(len(item) > KEPT_BYTES for item in strings) else list(map(values.text, strings))
     stored = getattr(tensor, _TYPED_FIELDS.get(dtype, "int32_data"))[: 2 * count + 1]
-    if dtype.startswith("complex"):
-        return values.complex_numbers(
-            values.numbers("float32" if dtype == "complex64" else "float64", stored)
-        )
-    if dtype in values.STRUCT_CODES and dtype != "float16":
+    if dtype in _TYPED_FIELDS or (dtype in values.STRUCT_CODES and dtype != "float16"):
         return values.numbers(dtype, stored)
-    # The narrow types are stored as their bits.
-    width = 2 if dtype.endswith("16") else 1
-    return values.decode(
-        dtype, b"".join((bits % 256**width).to_bytes(width, "little") for bits in stored), count
-    )
+    return values.from_bits(dtype, stored, count)
 
 
 def weight(tensor: Any, type: TensorType) -> Weight:

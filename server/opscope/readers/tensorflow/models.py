@@ -1,0 +1,125 @@
+"""Builds the model from parsed MetaGraphDefs: their graphs, functions and signatures."""
+
+from typing import Any
+
+from opscope.ir import Model, Node, ReadError, TensorType, Value, Weight
+from opscope.readers import values
+from opscope.readers.assembly import Assembly
+from opscope.readers.source import Source
+from opscope.readers.tensorflow import entry, pytorch, results, tensors
+from opscope.readers.tensorflow.graphs import GraphBuilder, Library
+
+_SPARE_OUTPUTS = 100_000
+
+
+def build(meta_graphs: list[Any], form: str, source: Source) -> Model:
+    if not any(meta.graph_def.node or meta.graph_def.library.function for meta in meta_graphs):
+        raise ReadError("the TensorFlow model has no nodes, so it may be truncated")
+    assembly = Assembly("tensorflow", source)
+    model = assembly.model
+    served = [meta for meta in meta_graphs if "serve" in meta.meta_info_def.tags]
+    shown = (served or meta_graphs)[0]
+    spare_outputs = (_SPARE_OUTPUTS + sum(meta.ByteSize() for meta in meta_graphs)) // len(meta_graphs)
+    for meta in meta_graphs:
+        main = _add_meta_graph(assembly, meta, spare_outputs, is_shown=meta is shown)
+        if meta is shown:
+            model.main = main
+    model.metadata = {"Saved as": form} | _metadata(shown)
+    pytorch.interpret(model)
+    return assembly.finish()
+
+
+def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_shown: bool) -> int:
+    """Return the graph that holds its network."""
+    model, proto = assembly.model, meta.graph_def
+    top = model.add_graph(", ".join(meta.meta_info_def.tags) or "main")
+    # The library is a set, whose order differs from one save to the next.
+    functions = sorted(proto.library.function, key=lambda function: function.signature.name)
+    graphs = [model.add_graph(function.signature.name) for function in functions]
+    definitions = [*meta.meta_info_def.stripped_op_list.op, *(function.signature for function in functions)]
+    library = Library(
+        assembly,
+        proto.versions.producer,
+        {model.graphs[graph].name: graph for graph in graphs if model.graphs[graph].name},
+        results.declared_results(definitions),
+        spare_outputs,
+    )
+    builder = GraphBuilder(library, top)
+    builder.add_operators(proto.node)
+    outputs = {
+        (output.key, output.value.name): None
+        for signature in entry.signatures(meta)
+        for output in sorted(signature.value.outputs, key=lambda output: output.key)
+        if output.value.name
+    }
+    for name, reference in outputs:
+        builder.add_output(name, reference)
+    network = entry.find(meta) if is_shown else None
+    main = library.functions.get(network.function, top) if network else top
+    if not proto.node and graphs and main == top:
+        main = graphs[0]
+    for graph, function in zip(graphs, functions, strict=True):
+        _add_function(GraphBuilder(library, graph), function, network if graph == main else None)
+    return main
+
+
+def _add_function(builder: GraphBuilder, function: Any, network: entry.Entry | None) -> None:
+    arguments = function.signature.input_arg[:]
+    # The network's variables and constants arrive as its last arguments. There they are weights.
+    first_weight = len(arguments)
+    while network and first_weight:
+        at = first_weight - 1
+        if at not in network.variables and tensors.dtype(arguments[at].type) != "resource":
+            break
+        first_weight = at
+    for at, (argument, type) in enumerate(zip(arguments, _argument_types(function), strict=True)):
+        held = None
+        if argument.handle_data:
+            held = TensorType(
+                tensors.dtype(argument.handle_data[0].dtype), tensors.shape(argument.handle_data[0].shape)
+            )
+        if network and at >= first_weight:
+            value = Value(argument.name, held or type, Weight())
+            node = Node("weight", network.variables.get(at, argument.name), outputs=[value])
+        else:
+            node = Node(
+                "input", argument.name, outputs=[Value(argument.name, results.handle(held) if held else type)]
+            )
+        builder.add_argument(argument.name, node, held)
+    builder.add_operators(function.node_def)
+    returned = {result.key: result.value for result in function.ret}
+    for at, result in enumerate(function.signature.output_arg):
+        name = network.outputs.get(at, result.name) if network else result.name
+        builder.add_output(name, returned.get(result.name, result.name))
+
+
+def _argument_types(function: Any) -> list[TensorType]:
+    shapes = dict(
+        enumerate(results.listed_shapes({item.key: item.value for item in function.attr}, "_input_shapes"))
+    )
+    for argument in function.arg_attr:
+        for shape in results.listed_shapes({item.key: item.value for item in argument.value.attr})[:1]:
+            shapes[argument.key] = shape
+    arguments = function.signature.input_arg
+    return [TensorType(tensors.dtype(argument.type), shapes.get(at)) for at, argument in enumerate(arguments)]
+
+
+def _metadata(meta: Any) -> dict[str, str]:
+    info = meta.meta_info_def
+    known = {
+        "Producer": info.tensorflow_version and f"TensorFlow {info.tensorflow_version}",
+        "Graph version": str(meta.graph_def.versions.producer or ""),
+        "Tags": ", ".join(info.tags),
+    }
+    for signature in entry.signatures(meta):
+        sides = [_signature_side(side) for side in (signature.value.inputs, signature.value.outputs)]
+        known[f"Signature {signature.key}"] = " → ".join(sides)
+    return {values.text(label): values.text(text) for label, text in known.items() if text}
+
+
+def _signature_side(entries: Any) -> str:
+    types = {
+        item.key: TensorType(tensors.dtype(item.value.dtype), tensors.shape(item.value.tensor_shape))
+        for item in entries
+    }
+    return f"({', '.join(f'{name}: {values.type_text(types[name])}' for name in sorted(types))})"

@@ -1,0 +1,31 @@
+"""TensorFlow's three kinds of file, each parsed into a list of MetaGraphDefs."""
+
+from typing import Any, Literal
+
+from opscope.readers import wire
+from opscope.readers.protos import message_class
+
+Form = Literal["GraphDef", "MetaGraphDef", "SavedModel"]
+
+_WEIGHTS = tuple(
+    f"opscope.tensorflow.Tensor.{field}"
+    for field in (
+        "tensor_content",
+        *(f"{kind}_val" for kind in ("float", "double", "half", "float8", "scomplex", "dcomplex")),
+        *(f"{kind}_val" for kind in ("int", "int64", "uint32", "uint64", "bool", "string")),
+    )
+)
+
+
+def message(form: Form) -> Any:
+    return message_class("tensorflow", f"opscope.tensorflow.{form.removesuffix('Def')}")
+
+
+def meta_graphs(form: Form, proto: Any) -> list[Any]:
+    if form == "GraphDef":
+        return [message("MetaGraphDef")(graph_def=proto)]
+    return [proto] if form == "MetaGraphDef" else list(proto.meta_graphs)
+
+
+def parse_binary(form: Form, data: wire.Data, start: int = 0, end: int | None = None) -> list[Any]:
+    return meta_graphs(form, wire.parse(message(form), data, f"TensorFlow {form}", _WEIGHTS, start, end))
