@@ -1,31 +1,33 @@
-"""Gives every model a small, meaningful tree of scopes."""
+"""Gives every model a small, meaningful tree of scopes. docs/structure.md describes the passes."""
 
-from opscope import opsets
 from opscope.ir import Model
-from opscope.opsets import Meaning
-from opscope.structure.constants import Constants
+from opscope.structure.arrange import arrange
 from opscope.structure.declared import declared_tree
+from opscope.structure.finish import Finisher
+from opscope.structure.flow import Flow
+from opscope.structure.noise import find_static, mark_noise
 from opscope.structure.params import count_params
+from opscope.structure.parts import Parts
+from opscope.structure.strays import place_strays
 from opscope.structure.tree import Noise, Origin, Scope, Structure
 
 __all__ = ["Noise", "Origin", "Scope", "Structure", "build"]
 
-_NOT_OPERATORS = {
-    "input": Meaning("data", "input"),
-    "output": Meaning("data"),
-    "weight": Meaning("data", "constant"),
-}
-
 
 def build(model: Model) -> Structure:
-    by_op = {op: opsets.meaning(model.format, op) for op in {node.op for node in model.nodes}}
-    meanings = [by_op[node.op] if node.kind == "op" else _NOT_OPERATORS[node.kind] for node in model.nodes]
-    constants = Constants(model, meanings)
-    noise = bytearray(
-        meaning.role == "plumbing" and not folded
-        for meaning, folded in zip(meanings, constants.folded, strict=True)
-    )
+    flow = Flow(model)
+    statics = [find_static(flow, order) for order in flow.orders]
+    noise = bytearray(len(model.nodes))
+    for order, static in zip(flow.orders, statics, strict=True):
+        mark_noise(flow, order, static, noise)
+
+    maker = Parts(flow, noise)
+    finisher = Finisher(maker)
+    full = []
+    for graph, (order, static) in enumerate(zip(flow.orders, statics, strict=True)):
+        place_strays(maker, order, static)
+        full.append(finisher.tree(graph, arrange(maker, order)))
+
     declared = [declared_tree(model, graph) for graph in model.graphs]
-    return Structure(
-        constants.folded, noise, count_params(model, meanings, constants, noise), declared, declared
-    )
+    params = count_params(model, flow.meanings, flow.constants, noise)
+    return Structure(flow.constants.folded, noise, params, full, declared)

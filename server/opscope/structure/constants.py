@@ -22,6 +22,7 @@ class Constants:
     def __init__(self, model: Model, meanings: list[Meaning]) -> None:
         self.constant = bytearray(len(model.nodes))
         self.stored: dict[Value, Value] = {}  # from an Identity's result, say, to the tensor behind it
+        self.carriers: list[int] = []  # the constants made of others, each after its operands
         self._filled: dict[Value, tuple[Dim, ...]] = {}
         self._spread(model, meanings)
         self.folded = self._fold(model)
@@ -52,6 +53,7 @@ class Constants:
                 if not waiting[carrier]:
                     constant[carrier] = 1
                     found.append(carrier)
+                    self.carriers.append(carrier)
                     self._trace(model.nodes[carrier], meanings[carrier])
 
     def _trace(self, carrier: Node, meaning: Meaning) -> None:

@@ -1,0 +1,93 @@
+"""Runs the passes over each scope of a graph, from the root down."""
+
+from opscope.structure import blocks, groups, scopes
+from opscope.structure.bands import cut_bands
+from opscope.structure.level import READABLE_DEPTH, Level
+from opscope.structure.parts import Part, Parts, enclose
+from opscope.structure.repeats import has_lookalikes, stack_repeats
+from opscope.structure.tree import Noise
+
+ROOT_LIMIT = 60
+SCOPE_LIMIT = 100
+
+_BANDED_COUNT = 48  # visible boxes; bands hide names, so they start later than the other passes
+_BANDED_DEPTH = 32
+_TIDY_COUNT = 32  # boxes, hidden or not, from which the hidden ones are gathered
+_MOTIF_ROUNDS = 3
+_DEEPEST_RECOVERY = 32
+
+
+def arrange(maker: Parts, order: list[int]) -> Part:
+    """The tree over one graph's drawn nodes."""
+    flow = maker.flow
+    inputs = [
+        index
+        for index in order
+        if flow.meanings[index].role == "input"
+        and not flow.sources[index]
+        and index not in flow.looped
+        and not (maker.noise[index] == Noise.TRAINING and maker.paths[index])
+    ]
+    outputs = [
+        index for index in order if flow.model.nodes[index].kind == "output" and not flow.readers[index]
+    ]
+    terminals = {*inputs, *outputs}
+    first = groups.group_terminals(maker, inputs, "inputs")
+    last = groups.group_terminals(maker, outputs, "outputs")
+
+    root = maker.declared([index for index in order if index not in terminals], ())
+    middle = _arrange_level(maker, scopes.split(maker, root), ROOT_LIMIT - len(first) - len(last), False)
+    root.parts = [*first, *middle, *last]
+
+    pending = [(part, 1) for part in root.parts]
+    while pending:
+        part, depth = pending.pop()
+        if part.origin is None:
+            continue
+        if part.origin == "declared" and not part.parts:
+            scopes.merge_chain(maker, part)
+            if part.twin is None:
+                part.parts = scopes.split(maker, part)
+        if part.twin is None:
+            if part.origin != "repeat":
+                settled = part.settled or (depth > _DEEPEST_RECOVERY and part.origin != "declared")
+                part.parts = _arrange_level(maker, part.parts, SCOPE_LIMIT, settled)
+            pending += [(child, depth + 1) for child in part.parts]
+    return root
+
+
+def _arrange_level(maker: Parts, parts: list[Part], limit: int, settled: bool) -> list[Part]:
+    if len(parts) <= READABLE_DEPTH and (
+        settled or not (has_lookalikes(parts) or groups.has_many_of_a_type(maker, parts))
+    ):
+        return parts
+    level = Level(maker, parts)
+    loops = groups.find_loops(level)
+    if loops and len(loops[0]) < len(parts):
+        # A scope that took in only some of a loop would put its other members on a cycle.
+        if not level.crowded and len(parts) <= limit:
+            return level.parts
+        level = level.gather(loops, lambda members: enclose(members, "inferred", "loop"))
+    if not settled:
+        level = _simplify(level)
+    if len(level.parts) > _TIDY_COUNT and level.count:
+        level = groups.group_hidden(level, connected=True)
+    if len(level.parts) > limit and level.count:
+        level = groups.group_hidden(level, connected=False)
+    if len(level.parts) > limit or level.exceeds(_BANDED_COUNT, _BANDED_DEPTH):
+        return cut_bands(level, limit)
+    return level.parts
+
+
+def _simplify(level: Level) -> Level:
+    level = stack_repeats(level)
+    if level.crowded:
+        level = stack_repeats(blocks.recover_blocks(level))
+    level = groups.group_by_type(level)
+    for _ in range(_MOTIF_ROUNDS):
+        if not level.crowded or (fewer := blocks.gather_similar(level)) is level:
+            break
+        level = stack_repeats(fewer)
+    if level.crowded:
+        level = stack_repeats(blocks.gather_branches(level))
+    return level

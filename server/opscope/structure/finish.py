@@ -1,0 +1,131 @@
+"""Turns the arranged parts into the final tree: copies twins, gives titles and places the folded nodes."""
+
+from collections import defaultdict
+
+from opscope.structure.contents import Contents
+from opscope.structure.names import Prefixes, relative, span
+from opscope.structure.parts import Part, Parts
+from opscope.structure.tree import Noise, Scope
+
+Renaming = dict[int, int] | None  # from a template's nodes to those of the twin being copied
+
+
+class Finisher:
+    def __init__(self, maker: Parts) -> None:
+        self._maker = maker
+        self._prefixes = Prefixes(maker.flow)
+        self._titles: dict[Part, tuple[str, str]] = {}
+        self._nameless: set[Part] = set()
+        self._carriers: dict[int, list[int]] = defaultdict(list)  # by graph, each before its operands
+        for index in reversed(maker.flow.constants.carriers):
+            if maker.flow.constants.folded[index]:
+                self._carriers[maker.flow.model.nodes[index].graph].append(index)
+
+    def tree(self, graph: int, root: Part) -> Scope:
+        top = Scope(self._maker.flow.model.graphs[graph].name)
+        scopes = [top]
+        parents = [-1]
+        homes: dict[int, int] = {}  # from a node to its position in `scopes`
+        pending: list[tuple[Part, int, Renaming, str]] = [(root, 0, None, "")]
+        while pending:
+            part, number, renaming, outer = pending.pop()
+            children = scopes[number].children
+            for child in part.parts:
+                if child.origin is None:
+                    index = child.nodes[0] if renaming is None else renaming[child.nodes[0]]
+                    children.append(index)
+                    homes[index] = number
+                    continue
+                template, inner = child, renaming
+                if child.twin:
+                    template, inner = child.twin
+                    if renaming is not None:
+                        inner = {original: renaming[copy] for original, copy in inner.items()}
+                scope, prefix = self._scope(child, template, inner, outer)
+                children.append(scope)
+                pending.append((template, len(scopes), inner, prefix))
+                scopes.append(scope)
+                parents.append(number)
+        self._place_folded(graph, scopes, parents, homes)
+        for scope in reversed(scopes):
+            _title_from_children(scope, scope is top)
+        return top
+
+    def _scope(self, part: Part, template: Part, renaming: Renaming, outer: str) -> tuple[Scope, str]:
+        """The scope for a part, and the prefix of names that its title stands for."""
+        if template not in self._titles:
+            self._titles[template] = self._describe(template)
+        holds, detail = self._titles[template]
+        origin = part.origin or "declared"
+        if origin == "declared":
+            detail = self._maker.flow.model.scope_types.get(part.path) or holds
+            return Scope(part.name, origin, [], detail), outer
+        if part.name or origin == "repeat":
+            return Scope(part.name, origin, [], holds if part.name == "loop" else "", part.parallel), outer
+        if template not in self._nameless:
+            shown = [index for index in template.nodes if self._maker.shown[index]]
+            prefix = self._prefixes.of(shown if renaming is None else [renaming[index] for index in shown])
+            if name := relative(prefix, outer):
+                return Scope(name, origin, [], holds), prefix
+            self._nameless.add(template)
+        if origin == "group":
+            return Scope("", origin, [], holds), outer
+        return Scope(holds, origin, [], detail), outer
+
+    def _describe(self, part: Part) -> tuple[str, str]:
+        """What a part holds, and a second line for when that is its title."""
+        if part.origin == "repeat":
+            return "", ""
+        contents = Contents(self._maker, part)
+        if kind := contents.kind():
+            return kind, contents.tally() or contents.operators()
+        if part.layers > 3 and part.origin == "declared":
+            return contents.tally(), ""
+        return contents.operators(), contents.weight_shape() if part.layers == 1 else contents.tally()
+
+    def _place_folded(
+        self, graph: int, scopes: list[Scope], parents: list[int], homes: dict[int, int]
+    ) -> None:
+        """Put each weight in the innermost scope that holds all its readers, training parts aside."""
+        flow, noise = self._maker.flow, self._maker.noise
+        nodes, folded = flow.model.nodes, flow.constants.folded
+        used: dict[int, int] = {}
+        trained: dict[int, int] = {}
+
+        def serve(reader: int, home: int, found: dict[int, int]) -> None:
+            for value in nodes[reader].inputs:
+                if value and (row := value.producer) >= 0 and folded[row]:
+                    first, second = found.get(row, home), home
+                    while first != second:  # a scope is numbered after its parent
+                        first, second = (
+                            (parents[first], second) if first > second else (first, parents[second])
+                        )
+                    found[row] = first
+
+        for index, home in homes.items():
+            serve(index, home, trained if noise[index] == Noise.TRAINING else used)
+        for index in self._carriers[graph]:
+            found = used if index in used else trained
+            serve(index, found.get(index, 0), found)
+        for index in flow.model.graphs[graph].nodes:
+            if folded[index]:
+                home = used[index] if index in used else trained.get(index, 0)
+                while scopes[home].origin == "repeat":
+                    home = parents[home]
+                scopes[home].children.append(index)
+
+
+def _title_from_children(scope: Scope, is_root: bool) -> None:
+    inner = [child for child in scope.children if isinstance(child, Scope)]
+    if scope.origin == "repeat":
+        scope.name = span([member.name for member in inner])
+        scope.detail = inner[0].detail
+    elif len(scope.children) == 1 and inner and inner[0].origin == "repeat" and not is_root:
+        only = inner[0]
+        if scope.origin == "declared":
+            only.name = only.name if only.name.startswith(f"{scope.name}.") else f"{scope.name}/{only.name}"
+        scope.name, scope.origin, scope.detail = only.name, only.origin, only.detail
+        scope.children, scope.parallel = only.children, only.parallel
+    bands = [child for child in inner if child.origin == "group" and not child.name]
+    for number, band in enumerate(bands, 1):
+        band.name = f"part {number} of {len(bands)}"

@@ -1,0 +1,77 @@
+"""Graph algorithms over adjacency lists."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+Edges = Sequence[Collection[int]]
+
+
+def strong_components(before: Edges, starts: Iterable[int]) -> list[list[int]]:
+    """Tarjan's components of all that `starts` depend on, each after those it depends on."""
+    number: dict[int, int] = {}
+    low: dict[int, int] = {}  # holds only vertices whose component is still open
+    unassigned: list[int] = []
+    components: list[list[int]] = []
+    for start in starts:
+        if start in number:
+            continue
+        number[start] = low[start] = len(number)
+        stack = [(start, iter(before[start]), len(unassigned))]
+        unassigned.append(start)
+        while stack:
+            vertex, others, base = stack[-1]
+            for other in others:
+                if other not in number:
+                    number[other] = low[other] = len(number)
+                    stack.append((other, iter(before[other]), len(unassigned)))
+                    unassigned.append(other)
+                    break
+                if other in low and low[other] < low[vertex]:
+                    low[vertex] = low[other]
+            else:
+                stack.pop()
+                if low[vertex] == number[vertex]:
+                    components.append(sorted(unassigned[base:]))
+                    del unassigned[base:]
+                    for member in components[-1]:
+                        del low[member]
+                elif low[vertex] < low[stack[-1][0]]:
+                    low[stack[-1][0]] = low[vertex]
+    return components
+
+
+def connected_components(vertices: Sequence[int], before: Edges, after: Edges) -> list[list[int]]:
+    """The connected parts of the subgraph on `vertices`, each sorted."""
+    unseen = set(vertices)
+    components = []
+    for start in vertices:
+        if start in unseen:
+            unseen.remove(start)
+            component = [start]
+            for vertex in component:
+                for other in (*before[vertex], *after[vertex]):
+                    if other in unseen:
+                        unseen.remove(other)
+                        component.append(other)
+            components.append(sorted(component))
+    return components
+
+
+def reverse(before: Edges) -> list[list[int]]:
+    after: list[list[int]] = [[] for _ in before]
+    for vertex, others in enumerate(before):
+        for other in others:
+            after[other].append(vertex)
+    return after
+
+
+def longest_paths(order: Iterable[int], before: Edges, weights: Sequence[int]) -> dict[int, int]:
+    """The weight of the heaviest path that ends at each vertex, staying within `order`."""
+    lengths: dict[int, int] = {}
+    for vertex in order:
+        longest = 0
+        for other in before[vertex]:
+            length = lengths.get(other, 0)
+            if length > longest:
+                longest = length
+        lengths[vertex] = longest + weights[vertex]
+    return lengths

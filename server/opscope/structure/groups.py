@@ -1,0 +1,117 @@
+"""Gathers siblings that are of one kind."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+
+from opscope.structure.graphs import connected_components, longest_paths, strong_components
+from opscope.structure.level import Level, Members, edges_among
+from opscope.structure.names import stem
+from opscope.structure.parts import Part, Parts, enclose
+from opscope.structure.tree import Noise
+
+SMALLEST_GROUP = 5
+MOST_TERMINALS = 10  # inputs, or outputs, that stay boxes of their own
+
+_NOISE_NAMES: dict[int, str] = {
+    Noise.PLUMBING: "plumbing",
+    Noise.SHAPE: "shape arithmetic",
+    Noise.TRAINING: "training",
+}
+
+
+def _buckets(keyed: Iterable[tuple[Hashable, int]], smallest: int) -> list[Members]:
+    found: dict[Hashable, Members] = defaultdict(list)
+    for key, position in keyed:
+        found[key].append(position)
+    return [members for members in found.values() if len(members) >= smallest]
+
+
+def _type(maker: Parts, part: Part) -> str | None:
+    node = maker.flow.model.nodes[part.nodes[0]]
+    return None if part.origin else node.op or node.kind
+
+
+def has_many_of_a_type(maker: Parts, parts: list[Part]) -> bool:
+    if len(parts) < SMALLEST_GROUP:
+        return False
+    counts = Counter(_type(maker, part) for part in parts if not part.origin)
+    return max(counts.values(), default=0) >= SMALLEST_GROUP
+
+
+def group_by_type(level: Level) -> Level:
+    """Gather operators of one type that lie side by side or, if space is short, feed each other."""
+    maker = level.maker
+
+    def wrap(parts: list[Part]) -> Part:
+        group = enclose(parts, "group", f"{_type(maker, parts[0])}[{len(parts)}]")
+        group.settled = True
+        return group
+
+    for arrange in (_by_generation, _by_height, _by_connection):
+        types = [(_type(maker, part), maker.noise[part.nodes[0]]) for part in level.parts]
+        alike = _buckets(((kind, at) for at, kind in enumerate(types) if kind[0]), SMALLEST_GROUP)
+        if not alike:
+            break
+        sets = arrange(level, alike)
+        level = level.gather(
+            [found for found in sets if SMALLEST_GROUP <= len(found) < len(level.parts)], wrap
+        )
+    return level
+
+
+def _by_generation(level: Level, alike: list[Members]) -> list[Members]:
+    return [row for found in alike for row in _buckets(((level.generations[at], at) for at in found), 1)]
+
+
+def _by_height(level: Level, alike: list[Members]) -> list[Members]:
+    count = len(level.parts)
+    heights = longest_paths(reversed(range(count)), level.after, [1] * count)
+    return [row for found in alike for row in _buckets(((heights[at], at) for at in found), 1)]
+
+
+def _by_connection(level: Level, alike: list[Members]) -> list[Members]:
+    if not level.crowded:
+        return []
+    return [chain for found in alike for chain in connected_components(found, level.before, level.after)]
+
+
+def group_hidden(level: Level, connected: bool) -> Level:
+    """Gather the parts that one switch hides and that no visible part separates."""
+    hidden = [position for position, visible in enumerate(level.visible) if not visible]
+    sets = _buckets((((level.noise(at), level.depths[at]), at) for at in hidden), 2)
+    if connected:
+        sets = [piece for found in sets for piece in connected_components(found, level.before, level.after)]
+    noise = level.maker.noise
+
+    def wrap(parts: list[Part]) -> Part:
+        return enclose(parts, "group", _NOISE_NAMES[max(map(noise.__getitem__, parts[0].nodes))])
+
+    return level.gather([found for found in sets if 2 < len(found) < len(level.parts)], wrap)
+
+
+def find_loops(level: Level) -> list[Members]:
+    """The sets of parts that feed each other round a loop."""
+    flow = level.maker.flow
+    if not flow.looped:
+        return []
+    backward = edges_among(level.parts, level.maker.loop_sources)
+    if not any(backward):
+        return []
+    edges = [forward + back for forward, back in zip(level.before, backward, strict=True)]
+    return [found for found in strong_components(edges, range(len(edges))) if len(found) > 1]
+
+
+def group_terminals(maker: Parts, terminals: list[int], name: str) -> list[Part]:
+    """A graph's inputs or outputs. If they are many, numbered families gather first, such as a cache."""
+    parts = [maker.leaf(index) for index in terminals]
+    if len(parts) <= MOST_TERMINALS:
+        return parts
+    nodes = maker.flow.model.nodes
+    families = _buckets(((stem(nodes[index].name), at) for at, index in enumerate(terminals)), 1)
+    single = [parts[at] for family in families if len(family) < SMALLEST_GROUP for at in family]
+    gathered = [parts[at] for family in families if len(family) >= SMALLEST_GROUP for at in family]
+    if len(single) >= MOST_TERMINALS:
+        single, gathered = [], parts
+    group = enclose(gathered, "group", f"{name}[{len(gathered)}]")
+    group.settled = True
+    return [*single, group]

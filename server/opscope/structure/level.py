@@ -1,0 +1,140 @@
+"""The children of one scope as a graph, and gathering some of them without making a cycle."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from opscope.structure.graphs import longest_paths, reverse, strong_components
+from opscope.structure.parts import Part, Parts
+from opscope.structure.tree import Noise
+
+Members = list[int]  # positions in a level
+
+READABLE_DEPTH = 16
+READABLE_COUNT = 24
+
+
+def edges_among(parts: Sequence[Part], sources: Sequence[Sequence[int]]) -> list[list[int]]:
+    """For each part, the positions of the other parts that hold its nodes' sources."""
+    owner = {index: position for position, part in enumerate(parts) for index in part.nodes}
+    before = []
+    for position, part in enumerate(parts):
+        nodes = part.nodes
+        read = sources[nodes[0]] if len(nodes) == 1 else set().union(*map(sources.__getitem__, nodes))
+        owners = set(map(owner.get, read))
+        before.append([other for other in owners if other is not None and other != position])
+    return before
+
+
+class Level:
+    """Sibling parts without a cycle among them, numbered so that edges lead upwards."""
+
+    def __init__(self, maker: Parts, parts: list[Part], before: list[list[int]] | None = None) -> None:
+        self.maker = maker
+        if before is None:
+            before = edges_among(parts, maker.flow.sources)
+        if any(others and max(others) > position for position, others in enumerate(before)):
+            order = [vertex for found in strong_components(before, range(len(parts))) for vertex in found]
+            moved = {old: new for new, old in enumerate(order)}
+            parts = [parts[old] for old in order]
+            before = [[moved[other] for other in before[old]] for old in order]
+        self.parts = parts
+        self.before = before
+        self.visible = [1 if part.shown else 0 for part in parts]
+        self.count = sum(self.visible)
+
+    @cached_property
+    def after(self) -> list[list[int]]:
+        return reverse(self.before)
+
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """How many visible boxes lie on the longest path to each part, itself included."""
+        return longest_paths(range(len(self.parts)), self.before, self.visible)
+
+    @cached_property
+    def generations(self) -> dict[int, int]:
+        """Parts of one generation never depend on each other."""
+        return longest_paths(range(len(self.parts)), self.before, [1] * len(self.parts))
+
+    def exceeds(self, count: int, depth: int) -> bool:
+        return self.count > count or (self.count > depth and max(self.depths.values()) > depth)
+
+    @property
+    def crowded(self) -> bool:
+        """Whether it is too much to read on one screen."""
+        return self.exceeds(READABLE_COUNT, READABLE_DEPTH)
+
+    def noise(self, position: int) -> int:
+        """The switch that hides a part which is not visible."""
+        return max(map(self.maker.noise.__getitem__, self.parts[position].nodes))
+
+    def gather(
+        self, sets: Sequence[Members], wrap: Callable[[list[Part]], Part], absorb: bool = False
+    ) -> "Level":
+        """Wrap each of some disjoint sets in a scope, leaving out any that would then lie on a cycle.
+
+        With `absorb`, a set also takes the hidden parts that serve only it.
+        """
+        if not sets:
+            return self
+        sets = sorted(sets, key=max)
+        owner = [-1] * len(self.parts)
+        for number, members in enumerate(sets):
+            for position in members:
+                owner[position] = number
+        if absorb and self.count < len(self.parts):
+            self._absorb(owner)
+        boxes, before = self._contract(owner)
+        if any(others and max(others) > box for box, others in enumerate(before)):
+            cycles = [found for found in strong_components(before, range(len(boxes))) if len(found) > 1]
+            for position in (position for cycle in cycles for box in cycle for position in boxes[box]):
+                owner[position] = -1
+            boxes, before = self._contract(owner)
+        parts = [
+            wrap([self.parts[position] for position in box]) if owner[box[0]] >= 0 else self.parts[box[0]]
+            for box in boxes
+        ]
+        return Level(self.maker, parts, before)
+
+    def _contract(self, owner: list[int]) -> tuple[list[Members], list[list[int]]]:
+        """The boxes that result, each where its last member was, and the edges among them."""
+        found: dict[int, Members] = {}
+        for position, number in enumerate(owner):
+            found.setdefault(number if number >= 0 else -1 - position, []).append(position)
+        boxes = sorted(found.values(), key=lambda box: box[-1])
+        box_of = [0] * len(owner)
+        for number, box in enumerate(boxes):
+            for position in box:
+                box_of[position] = number
+        before = [
+            list({box_of[other] for position in box for other in self.before[position]} - {number})
+            for number, box in enumerate(boxes)
+        ]
+        return boxes, before
+
+    def _absorb(self, owner: list[int]) -> None:
+        loose = [position for position, number in enumerate(owner) if number < 0]
+        hidden = {position for position in loose if not self.visible[position]}
+        latest = (
+            owner.copy()
+        )  # the last set that a part comes after, and below the first that it comes before
+        for position in loose:
+            latest[position] = max(map(latest.__getitem__, self.before[position]), default=-1)
+        earliest = [number if number >= 0 else len(owner) for number in owner]
+        for position in reversed(loose):
+            after = self.after[position]
+            earliest[position] = first = min(map(earliest.__getitem__, after), default=len(owner))
+            if position in hidden and (
+                first == latest[position]
+                or (
+                    after
+                    and all(owner[other] == first for other in after)
+                    and self.noise(position) != Noise.TRAINING
+                )
+            ):
+                owner[position] = first
+        for position in loose:
+            if position in hidden and owner[position] < 0 and not self.after[position]:
+                owners = {owner[other] for other in self.before[position]}
+                if len(owners) == 1 and self.noise(position) != Noise.TRAINING:
+                    owner[position] = owners.pop()

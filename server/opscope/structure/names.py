@@ -1,0 +1,86 @@
+"""Titles made from the names in the file."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from os.path import commonprefix
+
+from opscope.structure.flow import Flow
+
+_NUMBER = re.compile(r"(\d+)")
+_WHOLE_WORDS = re.compile(r".*[^\W_](?=[/._:\- ])", re.DOTALL)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def stem(name: str) -> str:
+    """A name without its numbers: what `layers.3` shares with `layers.14`, and `dense` with `dense_1`."""
+    return _NUMBER.sub("", name).rstrip("._-")
+
+
+def span(names: Sequence[str]) -> str:
+    """One title for a series: `layers.0–23` where only one number changes."""
+    if len(set(names)) == 1:
+        return names[0]
+    pieces = [_NUMBER.split(name) for name in names]
+    if len(set(map(len, pieces))) == 1:
+        changing = [at for at, column in enumerate(zip(*pieces, strict=True)) if len(set(column)) > 1]
+        if len(changing) == 1 and changing[0] % 2:
+            at = changing[0]
+            numbers = sorted((piece[at] for piece in pieces), key=lambda digits: (len(digits), digits))
+            return "".join([*pieces[0][:at], f"{numbers[0]}–{numbers[-1]}", *pieces[0][at + 1 :]])
+    return f"{names[0]} … {names[-1]}"
+
+
+class Prefixes:
+    """Finds the words that begin the names of a block's operators, or of its weights, and no others."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+
+    def of(self, members: Sequence[int]) -> str:
+        nodes = self._flow.model.nodes
+        names = [nodes[index].name for index in members]
+        found = self._exclusive(names, False) or self._exclusive(self._weight_names(members), True)
+        types = {nodes[index].op.casefold() for index in members} if found else ()
+        return "" if found.rpartition("/")[2].casefold() in types else found
+
+    def _exclusive(self, names: list[str], of_weights: bool) -> str:
+        words = _WHOLE_WORDS.match(commonprefix(names)) if len(names) > 1 else None  # noqa: RUF071
+        if not words or not _LETTER.search(words[0]):
+            return ""
+        everything = self._all_weights if of_weights else self._all_operators
+        prefix = names[0][: words.end() + 1]
+        beyond = bisect_left(everything, prefix) + len(names)
+        return "" if beyond < len(everything) and everything[beyond].startswith(prefix) else words[0]
+
+    def _weight_names(self, members: Sequence[int]) -> list[str]:
+        flow = self._flow
+        nodes, constants = flow.model.nodes, flow.constants
+        names = {
+            constants.stored.get(value, value).name
+            for index in members
+            for slot, value in enumerate(nodes[index].inputs)
+            if slot in flow.meanings[index].weight_slots
+            and value
+            and value.producer >= 0
+            and constants.folded[value.producer]
+            and value.type.shape != ()
+        }
+        return [name for name in names if "::" not in name]  # onnx::MatMul_1603 lost its name in export
+
+    @cached_property
+    def _all_operators(self) -> list[str]:
+        nodes = self._flow.model.nodes
+        return sorted(nodes[index].name for order in self._flow.orders for index in order)
+
+    @cached_property
+    def _all_weights(self) -> list[str]:
+        return sorted(self._weight_names([index for order in self._flow.orders for index in order]))
+
+
+def relative(prefix: str, outer: str) -> str:
+    """The part of a prefix that its enclosing block's title does not already say."""
+    if outer and prefix.startswith(outer):
+        prefix = prefix[len(outer) :].lstrip("/._:- ")
+    return prefix.rpartition("/")[2]

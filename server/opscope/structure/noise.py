@@ -1,0 +1,137 @@
+"""Which switch hides each node."""
+
+import re
+from collections import Counter
+
+from opscope.structure.flow import Flow
+from opscope.structure.tree import Noise
+
+_GRADIENT_SCOPE = re.compile(r"gradients(_\d+)?|gradient_tape|optimizer(-.*)?", re.IGNORECASE)
+_LAYERS = frozenset({"convolution", "linear", "recurrent", "attention"})
+
+
+def find_static(flow: Flow, order: list[int]) -> list[int]:
+    """The nodes that depend on no input's data, only on constants and shapes, in order."""
+    meanings, feeders, nodes = flow.meanings, flow.feeders, flow.model.nodes
+    static: dict[int, None] = {}
+    for index in order:
+        meaning, sources = meanings[index], feeders[index]
+        if meaning.reads_shape:
+            static[index] = None
+        elif not sources:
+            node = nodes[index]
+            if meaning.role != "input" and node.kind == "op" and not node.calls:
+                static[index] = None
+        elif sources[0] in static and all(map(static.__contains__, sources)) and nodes[index].kind == "op":
+            static[index] = None
+    return list(static)
+
+
+def mark_noise(flow: Flow, order: list[int], static: list[int], noise: bytearray) -> None:
+    """Mark one graph's nodes. Where two switches could hide a node, the later one here does."""
+    meanings, nodes = flow.meanings, flow.model.nodes
+    for index in order:
+        meaning = meanings[index]
+        if meaning.requantizes and _is_paired(flow, index):
+            noise[index] = Noise.QUANTIZE
+        elif meaning.role == "plumbing" and not nodes[index].calls:
+            noise[index] = Noise.PLUMBING
+    for index in _shape_arithmetic(flow, static):
+        noise[index] = Noise.SHAPE
+    for index in _training(flow, order, static):
+        noise[index] = Noise.TRAINING
+
+    # A graph that is all noise, such as a saver's function, is about that noise.
+    operators = [index for index in order if meanings[index].role != "input" and nodes[index].kind == "op"]
+    if operators and all(map(noise.__getitem__, operators)):
+        subject = max(noise[index] for index in operators)
+        for index in order:
+            if noise[index] == subject:
+                noise[index] = Noise.NONE
+
+
+def _is_paired(flow: Flow, index: int) -> bool:
+    return any(flow.meanings[other].requantizes for other in (*flow.feeders[index], *flow.readers[index]))
+
+
+def _shape_arithmetic(flow: Flow, static: list[int]) -> set[int]:
+    """Operators whose results are sizes, and constant arithmetic that only feeds sizes."""
+    meanings, nodes = flow.meanings, flow.model.nodes
+    shapes: set[int] = set()
+    for index in static:
+        meaning, sources = meanings[index], flow.feeders[index]
+        if meaning.reads_shape or (sources and shapes.issuperset(sources) and not _makes_data(flow, index)):
+            shapes.add(index)
+
+    uses: Counter[int] = Counter()  # as data, by operators that are not shape arithmetic
+    known = set(static)
+    for reader in {reader for index in static for reader in flow.readers[index]} - shapes:
+        uses.update(_data_sources(flow, reader) & known)
+    for index in reversed(static):
+        if index not in shapes and not uses[index] and _is_read(flow, index) and not nodes[index].calls:
+            shapes.add(index)
+            uses.subtract(_data_sources(flow, index))
+    return shapes
+
+
+def _is_read(flow: Flow, index: int) -> bool:
+    return any(index in flow.feeders[reader] for reader in flow.readers[index])
+
+
+def _data_sources(flow: Flow, index: int) -> set[int]:
+    """The nodes whose results it uses as anything but a shape."""
+    node, slots = flow.model.nodes[index], flow.meanings[index].shape_slots
+    if not slots:
+        return set(flow.feeders[index])
+    return {value.producer for slot, value in enumerate(node.inputs) if value and slot not in slots}
+
+
+def _makes_data(flow: Flow, index: int) -> bool:
+    """Whether an operator fed only by sizes makes a tensor of them, or picks from a table with them."""
+    node = flow.model.nodes[index]
+    if node.calls or _data_sources(flow, index).isdisjoint(flow.feeders[index]):
+        return True
+    folded = flow.constants.folded
+    rows = [value for value in node.inputs if value and value.producer >= 0 and folded[value.producer]]
+    return any(len(flow.constants.shape(value) or ()) > 1 for value in rows)
+
+
+def _training(flow: Flow, order: list[int], static: list[int]) -> set[int]:
+    """Gradients, optimizers, savers and summaries, with all that exists only to feed or follow them."""
+    meanings, nodes = flow.meanings, flow.model.nodes
+    training = {index for index in order if meanings[index].trains}
+    if not training:
+        return training
+    paths = {nodes[index].path for index in order}
+    backward = {path for path in paths if any(map(_GRADIENT_SCOPE.fullmatch, path))}
+    training.update(index for index in order if nodes[index].path in backward)
+
+    helpers = set(static)  # nodes that are training parts if all their readers are
+    downstream: set[int] = set()
+    for index in order:
+        sources = flow.feeders[index] or flow.sources[index]
+        if index in training or (
+            sources and training.issuperset(sources) and not _takes_weights(flow, index)
+        ):
+            training.add(index)
+            downstream.add(index)
+        elif not downstream.isdisjoint(flow.feeders[index]):
+            downstream.add(index)
+        elif meanings[index].role in ("input", "plumbing"):
+            helpers.add(index)
+        elif meanings[index].category in _LAYERS:
+            helpers.discard(index)
+    for index in reversed(order):
+        readers = flow.readers[index]
+        if readers and (index in helpers or index in downstream) and training.issuperset(readers):
+            training.add(index)
+    return training
+
+
+def _takes_weights(flow: Flow, index: int) -> bool:
+    """A layer, or an operator on constants alone, does not train just because it runs after what does."""
+    return (
+        bool(flow.model.nodes[index].inputs)
+        and not flow.feeders[index]
+        and flow.meanings[index].role != "plumbing"
+    )
