@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -18,6 +19,21 @@ from opscope.readers.limits import enforce
 GZIP = b"\x1f\x8b\x08"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CHUNK = 2**20
+
+
+@dataclass
+class Tally:
+    """What has been unpacked for one model. Archives inside archives share it."""
+
+    limits: Limits
+    members: int = 0
+    size: int = 0
+
+    def add(self, members: int, size: int) -> None:
+        self.members += members
+        self.size += size
+        enforce(self.limits, "max_archive_members", self.members)
+        enforce(self.limits, "max_inflated_bytes", self.size)
 
 
 def is_tar(head: bytes) -> bool:
@@ -53,26 +69,24 @@ def inflated_head(path: Path, size: int) -> bytes:
         return stream.read(size)
 
 
-def gunzip(path: Path, target: Path, limits: Limits) -> None:
+def gunzip(path: Path, target: Path, tally: Tally) -> None:
     # A gzip file does not state its size reliably, so count as it inflates.
     with _as_damage("gzip"), gzip.open(path) as stream, target.open("wb") as out:
         chunk = stream.read(_CHUNK)
         is_text = text.is_text(chunk)
         while chunk:
-            size = out.tell() + len(chunk)
-            enforce(limits, "max_inflated_bytes", size)
+            tally.add(0, len(chunk))
             if is_text:
-                enforce(limits, "max_text_bytes", size)
+                enforce(tally.limits, "max_text_bytes", out.tell() + len(chunk))
             out.write(chunk)
             chunk = stream.read(_CHUNK)
 
 
-def unzip(path: Path, folder: Path, limits: Limits) -> None:
+def unzip(path: Path, folder: Path, tally: Tally) -> None:
     with _as_damage("zip"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        enforce(limits, "max_archive_members", len(members))
         # zipfile never yields more than a member's stated size.
-        enforce(limits, "max_inflated_bytes", sum(member.file_size for member in members))
+        tally.add(len(members), sum(member.file_size for member in members))
         if all(map(_is_checkpoint_part, members)) and any(m.filename.endswith("data.pkl") for m in members):
             raise ReadError(refusals.PICKLE)
         for member in members:
@@ -95,13 +109,10 @@ def _is_checkpoint_part(member: zipfile.ZipInfo) -> bool:
     )
 
 
-def untar(path: Path, folder: Path, limits: Limits) -> None:
-    size = 0
+def untar(path: Path, folder: Path, tally: Tally) -> None:
     with _as_damage("tar"), tarfile.open(path) as archive:
-        for count, member in enumerate(archive, 1):
-            size += member.size
-            enforce(limits, "max_archive_members", count)
-            enforce(limits, "max_inflated_bytes", size)
+        for member in archive:
+            tally.add(1, member.size)
             if member.isfile() and (stream := archive.extractfile(member)):
                 _extract(stream, member.name, folder)
 

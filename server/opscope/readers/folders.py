@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from opscope.ir import ReadError
 from opscope.readers import archives, refusals, text
 from opscope.readers.detect import HEAD_BYTES, detect
 from opscope.readers.source import Source
@@ -19,7 +18,7 @@ _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 
 def find_models(folder: Path) -> Iterator[Path]:
     """Yield the model files and SavedModel folders under `folder`, in the order of their names."""
-    return (path for path in _entries(folder) if path.is_dir() or _looks_like_model(path))
+    return (path for path in _entries(folder) if path.is_dir() or looks_like_model(path))
 
 
 def saved_model_file(folder: Path) -> Path | None:
@@ -61,13 +60,13 @@ def _head(path: Path, size: int) -> bytes:
         return b""
 
 
-def _looks_like_model(path: Path) -> bool:
+def looks_like_model(path: Path) -> bool:
     sample = _head(path, _SAMPLE_BYTES)
     try:
         if sample.startswith(archives.GZIP):
             sample = archives.inflated_head(path, _SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES and text.is_text(sample[:HEAD_BYTES]):
-            sample = text.whole_characters(sample)
+        if text.is_text(sample[:HEAD_BYTES]):
+            sample = text.decodable(sample)
         return detect(Source(path.name, sample)) is not None
-    except (ReadError, OSError):
+    except Exception:  # one odd file must not end a listing
         return False

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from opscope.ir import Finding, Limits, Model, ReadError
-from opscope.readers import archives, folders, refusals, text
+from opscope.readers import archives, folders, pasted, refusals, text
 from opscope.readers.detect import HEAD_BYTES, detect
 from opscope.readers.limits import enforce
 from opscope.readers.source import Source, ignore_progress
@@ -18,6 +18,7 @@ from opscope.readers.source import Source, ignore_progress
 _DEFAULT_LIMITS = Limits()
 _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
 _MOST_NAMED = 5
+_QUICK_GZIP_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class _Job:
     name: str
     limits: Limits
     progress: Callable[[float], None]
+    tally: archives.Tally
     wrappings: int = 0
 
 
@@ -40,7 +42,7 @@ def read(
 
     `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
     """
-    job = _Job(name or path.absolute().name or str(path), limits, progress)
+    job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits))
     with _collector_off(), _errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
@@ -101,7 +103,7 @@ def _read_file(path: Path, folder: Path | None, job: _Job) -> Model:
         if match := detect(Source(job.name, data, None, folder, job.limits, job.progress)):
             model = match.reader.read(match.source)
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
-            model.findings[:0] = match.findings
+            pasted.report(match.set_aside, model.findings)
             return model
     if not archives.is_archive(head):
         raise ReadError(refusals.unrecognised(text.is_text(head)))
@@ -114,13 +116,22 @@ def _read_archive(path: Path, head: bytes, folder: Path | None, job: _Job) -> Mo
     with TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True) as scratch:
         unpacked = Path(scratch)
         if head.startswith(archives.ZIP):
-            archives.unzip(path, unpacked, job.limits)
+            archives.unzip(path, unpacked, job.tally)
         elif archives.is_tar(head) or archives.is_tar(archives.inflated_head(path, HEAD_BYTES)):
-            archives.untar(path, unpacked, job.limits)
+            archives.untar(path, unpacked, job.tally)
         else:
-            archives.gunzip(path, unpacked / "model", job.limits)
+            _refuse_large_stranger(path)
+            archives.gunzip(path, unpacked / "model", job.tally)
             return _read_file(unpacked / "model", folder, job)
         return _read_folder(unpacked, job)
+
+
+def _refuse_large_stranger(gzipped: Path) -> None:
+    """Spare the minutes that inflating can take, if the first bytes already show that it is no model."""
+    head = archives.inflated_head(gzipped, HEAD_BYTES)
+    is_large = gzipped.stat().st_size > _QUICK_GZIP_BYTES
+    if is_large and not archives.is_archive(head) and not folders.looks_like_model(gzipped):
+        raise ReadError(refusals.not_a_model(head) or refusals.unrecognised(text.is_text(head)))
 
 
 def _read_folder(folder: Path, job: _Job) -> Model:

@@ -6,7 +6,7 @@ model stays, for the reader to complain about.
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from opscope.ir import Finding, ReadError
 from opscope.readers.gutters import SPACE, without_gutter
@@ -53,24 +53,26 @@ _SPACES |= {"\u200b": "", "\ufeff": ""}
 _QUOTES = {"“": '"', "”": '"'}
 
 
-@dataclass(frozen=True)
-class Cleaned:
+class Cleaned(NamedTuple):
     text: str
     set_aside: list[str]
 
-    def findings(self) -> list[Finding]:
-        if not self.set_aside:
-            return []
-        return [Finding("pasted-text", "info", f"Set aside as page text: {'; '.join(self.set_aside)}.")]
+
+def report(set_aside: list[str], findings: list[Finding]) -> None:
+    """Put one finding first. It takes in what a table's reader has said of titles."""
+    if set_aside:
+        code = "pasted-text"
+        sentences = [f"Set aside as page text: {'; '.join(set_aside)}."]
+        sentences += [finding.message for finding in findings if finding.code == code]
+        others = [finding for finding in findings if finding.code != code]
+        findings[:] = [Finding(code, "info", " ".join(sentences)), *others]
 
 
 def clean(text: str) -> Cleaned:
     """Return the model's own text. Lines end in a line feed, and each keeps its number."""
     notes: list[str] = []
     start, is_table = _start(text)
-    # A selection often starts after the first number, so the run may begin on the second line.
-    second_line = text.find("\n", start or 0) + 1
-    unnumbered = without_gutter(text, min(len(text), _EDGE) if start is None else second_line)
+    unnumbered = without_gutter(text, _EDGE if start is None else start, known=start is not None)
     if unnumbered is not None:
         notes.append("line numbers")
         text = unnumbered
@@ -123,7 +125,7 @@ def _end(text: str, start: int, end: int) -> int:
     following = ""
     for line in reversed(lines):
         if _CODE.match(line):
-            is_open = line.rstrip().endswith(("{", "[", "<", ",", ":")) or line.rstrip().endswith("=>")
+            is_open = line.rstrip().endswith(("{", "[", "<", ",", ":", "=>"))
             is_cut_field = following and any(field.startswith(following) for field in _FIELDS)
             return end if is_open or is_cut_field else position
         if line.strip() and not _COMMENT.match(line):

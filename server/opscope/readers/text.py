@@ -31,6 +31,6 @@ def decode(data: bytes | mmap, limits: Limits) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def whole_characters(start: bytes) -> bytes:
-    """The start of a text file in a form that decodes, although it may end inside a character."""
+def decodable(start: bytes) -> bytes:
+    """The start of a text file in a form that decodes, even if it ends inside a character or is not UTF-8."""
     return str(start, json.detect_encoding(start), "ignore").encode()
