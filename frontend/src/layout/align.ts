@@ -1,37 +1,39 @@
 /** Chooses the links that run dead straight: at most one into and one out of each item, none crossing. */
 
 import type { Arrangement } from "./arrange";
-import { bucket, sizeOf } from "./buckets";
-import { BODY, BOX, DOWN, LANE, type Layers, UP } from "./layers";
+import { type Buckets, bucket, sizeOf } from "./buckets";
+import { BODY, BOX, DOWN, LANE, UP } from "./layers";
 
-/** Links that may be straight, by falling claim: tall boxes, the main path, trunks, then the longer branch. */
-export function straightLinks(arrangement: Arrangement): [Int32Array, Int32Array] {
-  const { layers } = arrangement;
-  const claim = claims(arrangement);
-  const offCentre = fanPlaces(arrangement);
-  const [left, right] = [0.25, -0.25].map((lean) => {
+/**
+ * By item: the straight link that arrives from above, or -1. Of two equal branches the first answer takes
+ * the left one and the second the right. There is only one answer if they would be the same.
+ */
+export function straightLinks(arrangement: Arrangement, weight: number[]): Int32Array[] {
+  const claim = claims(arrangement, weight);
+  const offCentre = fanPlaces(arrangement, claim);
+  const leanings = offCentre.every(Number.isInteger) ? [0.25] : [0.25, -0.25];
+  return leanings.map((lean) => {
     const tie = (link: number) =>
       Math.abs(offCentre[2 * link] + lean) + Math.abs(offCentre[2 * link + 1] + lean);
     return choose(arrangement, claim, (a, b) => claim[b] - claim[a] || tie(a) - tie(b) || a - b);
   });
-  return layers.upper.length > 0 ? [left, right] : [left, left];
 }
 
-/** By link: higher for one that should be straight sooner; negative for one that never need be. */
-function claims({ layers, order, problem }: Arrangement): Int32Array {
+/** By link: highest for tall boxes, then the main path, trunks and heavier branches; -1 if it may bend. */
+function claims({ layers, order }: Arrangement, weight: number[]): Int32Array {
   const { kind, upper, lower, linkKind, above, below, box } = layers;
-  const { wrapped } = layers.ranking;
+  const isWrapped = (item: number) => box[item] >= 0 && layers.ranking.columnHead[box[item]] >= 0;
   const { list } = order;
-  // The longest path, in boxes, down to each item and on from it.
+  // The heaviest path down to each item and on from it.
   const before = new Int32Array(list.length);
   const after = new Int32Array(list.length);
-  const follow = (item: number, length: Int32Array, links: Layers["above"], far: number[]) => {
+  const follow = (item: number, length: Int32Array, links: Buckets, far: number[]) => {
     for (let at = links.start[item]; at < links.start[item + 1]; at++) {
       const link = links.list[at];
       if (linkKind[link] === DOWN || linkKind[link] === BODY)
         length[item] = Math.max(length[item], length[far[link]]);
     }
-    if (kind[item] === BOX) length[item] += problem.span[item];
+    if (kind[item] === BOX) length[item] += weight[item];
   };
   let longest = 0;
   for (let at = 0; at < list.length; at++) {
@@ -46,7 +48,7 @@ function claims({ layers, order, problem }: Arrangement): Int32Array {
     const path = before[from] + after[to];
     if (linkKind[link] === BODY) claim[link] = 4 * (longest + 1);
     else if (linkKind[link] !== DOWN && linkKind[link] !== UP) claim[link] = -1;
-    else if ((box[from] >= 0 && wrapped[box[from]]) || (box[to] >= 0 && wrapped[box[to]])) claim[link] = -1;
+    else if (isWrapped(from) || isWrapped(to)) claim[link] = -1;
     else if (kind[from] === LANE && kind[to] === LANE)
       claim[link] = (path === longest ? 3 : 1) * (longest + 1) + path;
     else claim[link] = (path === longest ? 2 * (longest + 1) : 0) + path;
@@ -54,34 +56,34 @@ function claims({ layers, order, problem }: Arrangement): Int32Array {
   return claim;
 }
 
-/** Two numbers by link: how far from the middle it is of the fan that it leaves, and of the one that it joins. */
-function fanPlaces({ layers, order }: Arrangement): Float32Array {
+/** Two numbers by link: how far it is from the middle of the best links out of its top, and into its foot. */
+function fanPlaces({ layers, order }: Arrangement, claim: Int32Array): Float32Array {
   const { upper, lower, above, below } = layers;
   const offCentre = new Float32Array(2 * upper.length);
-  const neighbours = new Int32Array(order.list.length);
-  const latest = new Int32Array(order.list.length);
-  for (const [end, near, far, links] of [
-    [0, upper, lower, above],
-    [1, lower, upper, below],
-  ] as const) {
-    neighbours.fill(0);
-    latest.fill(-1);
+  const measure = (end: number, near: number[], far: number[], links: Buckets) => {
+    const best = new Int32Array(order.list.length);
+    const rivals = new Int32Array(order.list.length);
+    const latest = new Int32Array(order.list.length).fill(-1);
+    for (let link = 0; link < upper.length; link++)
+      best[near[link]] = Math.max(best[near[link]], claim[link]);
     for (let i = 0; i < order.list.length; i++) {
-      const item = order.list[i];
-      for (let at = links.start[item]; at < links.start[item + 1]; at++) {
+      for (let at = links.start[order.list[i]]; at < links.start[order.list[i] + 1]; at++) {
         const link = links.list[at];
-        if (latest[near[link]] !== far[link]) neighbours[near[link]]++;
+        if (claim[link] < best[near[link]]) continue;
+        if (latest[near[link]] !== far[link]) rivals[near[link]]++;
         latest[near[link]] = far[link];
-        offCentre[2 * link + end] = neighbours[near[link]];
+        offCentre[2 * link + end] = rivals[near[link]];
       }
     }
-    for (let link = 0; link < upper.length; link++)
-      offCentre[2 * link + end] -= (neighbours[near[link]] + 1) / 2;
-  }
+    for (let link = 0; link < upper.length; link++) {
+      if (claim[link] === best[near[link]]) offCentre[2 * link + end] -= (rivals[near[link]] + 1) / 2;
+    }
+  };
+  measure(0, upper, lower, above);
+  measure(1, lower, upper, below);
   return offCentre;
 }
 
-/** By item: the straight link that arrives from above, or -1. */
 function choose(
   { layers, order, position }: Arrangement,
   claim: Int32Array,

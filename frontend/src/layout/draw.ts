@@ -29,7 +29,7 @@ export function draw(arrangement: Arrangement, sizes: Sizes): Drawing {
   const { layers, problem } = arrangement;
   const outputs = orderOutputs(arrangement, sizes);
   const room = reserve(arrangement, sizes, outputs);
-  const x = place(arrangement, room, sizes.pinOffset);
+  const x = place(arrangement, room, sizes);
   const across = linkEnds(arrangement, x, attach(arrangement, sizes, outputs, x));
   const along = stack(arrangement, sizes, outputs, room, across);
 

@@ -29,7 +29,7 @@ export interface Frame {
 /** `title` is absent at the top level, which has no border. */
 export function frame(parts: Part[], direction: Direction, title?: LayoutBox): Frame {
   const down = direction === "down";
-  const content = pack(parts, down ? SCREEN_SHAPE : 1 / SCREEN_SHAPE);
+  const content = pack(parts.filter(hasBoxes), down ? SCREEN_SHAPE : 1 / SCREEN_SHAPE);
   const titleWidth = Math.ceil(title?.width ?? 0);
   const titleHeight = Math.ceil(title?.height ?? 0);
   const endPadding = PADDING - BORDER_GAP;
@@ -46,15 +46,24 @@ export function frame(parts: Part[], direction: Direction, title?: LayoutBox): F
     height = Math.max(titleWidth, height);
   }
   for (const part of parts) {
-    part.x += left;
+    // Nets that only touch the border do so in the middle.
+    if (!hasBoxes(part)) width = Math.max(width, widthOf(part) + 2 * PADDING);
+    part.x += hasBoxes(part) ? left : ((width - widthOf(part)) >> 1) - part.drawing.left;
     part.y += top;
   }
   return { halfWidth: Math.ceil(width / 2), height };
 }
 
+function hasBoxes({ drawing }: Part): boolean {
+  return drawing.boxX.length > 0;
+}
+
+function widthOf({ drawing }: Part): number {
+  return drawing.right - drawing.left;
+}
+
 /** Fills columns in the given order, so that a piece that grows does not change places with its neighbours. */
 function pack(parts: Part[], shape: number): { width: number; height: number } {
-  const widthOf = ({ drawing }: Part) => drawing.right - drawing.left;
   let area = 0;
   let tallest = 0;
   for (const part of parts) {

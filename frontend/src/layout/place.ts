@@ -3,6 +3,7 @@
 import { straightLinks } from "./align";
 import type { Arrangement } from "./arrange";
 import { BODY, BOX, TURN } from "./layers";
+import type { Sizes } from "./problem";
 import { Constraints } from "./simplex";
 
 /** Clear space on either side of an item. */
@@ -11,6 +12,8 @@ const LANE_MARGIN = 6;
 /** How hard a link pulls its ends into line. */
 const LINK_PULL = 4;
 const TURN_PULL = 1;
+/** Enough to hold wrapped rows in a grid against the pull of their links. */
+const GRID_PULL = 40;
 
 /** By item: how far it and its labels reach from its centre. */
 export interface Extents {
@@ -23,10 +26,10 @@ export function marginOf(kind: number): number {
 }
 
 /** The mean of a placement that leans left and one that leans right, so that equal branches are symmetric. */
-export function place(arrangement: Arrangement, extents: Extents, pinOffset: number[]): Int32Array {
-  const [leaningLeft, leaningRight] = straightLinks(arrangement);
-  const x = placeColumns(arrangement, extents, pinOffset, leaningLeft, 1);
-  const mirror = placeColumns(arrangement, extents, pinOffset, leaningRight, -1);
+export function place(arrangement: Arrangement, extents: Extents, sizes: Sizes): Int32Array {
+  const [leaningLeft, leaningRight = leaningLeft] = straightLinks(arrangement, sizes.weight);
+  const x = placeColumns(arrangement, extents, sizes, leaningLeft, 1);
+  const mirror = placeColumns(arrangement, extents, sizes, leaningRight, -1);
   for (let item = 0; item < x.length; item++) x[item] = (x[item] + mirror[item]) >> 1;
   return x;
 }
@@ -34,16 +37,19 @@ export function place(arrangement: Arrangement, extents: Extents, pinOffset: num
 function placeColumns(
   { layers, order }: Arrangement,
   { left, right }: Extents,
-  pinOffset: number[],
+  { halfWidth, height, pinOffset }: Sizes,
   straight: Int32Array,
   direction: number,
 ): Int32Array {
-  const { kind, rank, upper, lower, upperPin, lowerPin } = layers;
+  const { kind, rank, box, upper, lower, upperPin, lowerPin } = layers;
   const { list } = order;
-  /** How far right of a link's upper item its lower item is when the link is straight. */
-  const stepOf = (link: number) =>
-    (upperPin[link] < 0 ? 0 : pinOffset[upperPin[link]]) -
-    (lowerPin[link] < 0 ? 0 : pinOffset[lowerPin[link]]);
+  /** How far right of a link's upper item its lower item should be. */
+  const stepOf = (link: number) => {
+    const [from, to] = [box[upper[link]], box[lower[link]]];
+    // Equal layers stack squarely even if their ports are out of line: the steps would add up to a staircase.
+    if (from >= 0 && to >= 0 && halfWidth[from] === halfWidth[to] && height[from] === height[to]) return 0;
+    return (from < 0 ? 0 : pinOffset[upperPin[link]]) - (to < 0 ? 0 : pinOffset[lowerPin[link]]);
+  };
 
   const column = new Int32Array(list.length);
   const x = new Int32Array(list.length);
@@ -82,6 +88,9 @@ function placeColumns(
     const pull = kind[from] === TURN || kind[to] === TURN ? TURN_PULL : LINK_PULL;
     system.attract(column[from], column[to], direction * (x[from] + stepOf(link) - x[to]), pull);
   }
+  layers.ranking.columnHead.forEach((head, item) => {
+    if (head >= 0 && head !== item) system.attract(column[head], column[item], 0, GRID_PULL);
+  });
   const columnX = system.solve();
   for (let item = 0; item < list.length; item++) x[item] += direction * columnX[column[item]];
   return x;

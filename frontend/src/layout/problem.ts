@@ -26,6 +26,7 @@ export interface Sizes {
   /** By box. */
   halfWidth: number[];
   height: number[];
+  weight: number[];
   /** By pin: the distance from an open box's centre; otherwise 0. */
   pinOffset: number[];
   /** By net. */
@@ -39,13 +40,7 @@ export function problemKey({ span, netStart, labelled, pinBox, pinSlot }: Proble
   return `${span};${netStart};${labelled};${pinBox};${pinSlot}`;
 }
 
-export function sizesKey({
-  halfWidth,
-  height,
-  pinOffset,
-  labelWidth,
-  labelHeight,
-  labelSide,
-}: Sizes): string {
-  return `${halfWidth};${height};${pinOffset};${labelWidth};${labelHeight};${labelSide}`;
+export function sizesKey(sizes: Sizes): string {
+  const { halfWidth, height, weight, pinOffset, labelWidth, labelHeight, labelSide } = sizes;
+  return `${halfWidth};${height};${weight};${pinOffset};${labelWidth};${labelHeight};${labelSide}`;
 }

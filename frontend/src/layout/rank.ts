@@ -4,20 +4,22 @@ import { bucket, sizeOf } from "./buckets";
 import { BOTTOM, type Problem, TOP } from "./problem";
 import { Constraints } from "./simplex";
 
-/** A net's weight is shared among its targets, since they share its trunk. */
+/** What it costs to lengthen a net by one rank. */
 const NET_WEIGHT = 60;
+/** A link in a chain costs a little more, so that slack goes to the chain's ends. */
+const CHAIN_BONUS = 8;
+/** The branches of a fork up to this wide start side by side. Those of a wider one start near their readers. */
+const WIDEST_FORK = 4;
 /** More interchangeable boxes than this are set in several rows. */
-const LONGEST_ROW = 12;
-/** The same for boxes that are both fed and read, where rows cost crossings. */
-const LONGEST_WIRED_ROW = 32;
+const LONGEST_ROW = 16;
 
 export interface Ranking {
   rankCount: number;
   /** By box. A tall one runs through several ranks, so that others can pass it at their own pace. */
   first: Int32Array;
   last: Int32Array;
-  /** By box: 1 if it is one of many alike that were set in rows. */
-  wrapped: Uint8Array;
+  /** By box: if it is one of many alike that were set in rows, the first box of its column; otherwise -1. */
+  columnHead: Int32Array;
   /** By pin: 1 for a target that closes a cycle. */
   backward: Uint8Array;
   /** By net: 1 if there is no room for its label at its source, so that it takes the next rank. */
@@ -40,22 +42,33 @@ export function rank(problem: Problem, span: number[]): Ranking {
 
   const system = new Constraints(boxCount + 2);
   const spanOf = (at: number) => (at === top ? 1 : span[at]);
-  const isFed = new Uint8Array(boxCount + 2);
-  const isRead = new Uint8Array(boxCount + 2);
+  const inputs = new Int32Array(boxCount + 2);
+  const readers = new Int32Array(boxCount + 2);
+  for (let pin = 0; pin < feeder.length; pin++) {
+    if (feeder[pin] < 0 || backward[pin]) continue;
+    inputs[node(pin)]++;
+    readers[feeder[pin]]++;
+  }
   for (let net = 0; net < crowded.length; net++) {
-    const weight = Math.ceil(NET_WEIGHT / (netStart[net + 1] - netStart[net] - 1));
+    const source = node(netStart[net]);
+    const targets = netStart[net + 1] - netStart[net] - 1;
+    // A fork costs what its trunk does, which ends below all its targets.
+    const trunkEnd = targets > 1 && targets <= WIDEST_FORK ? system.nodeCount++ : -1;
+    if (trunkEnd >= 0) system.add(source, trunkEnd, 0, NET_WEIGHT);
     for (let pin = netStart[net] + 1; pin < netStart[net + 1]; pin++) {
       if (backward[pin]) continue;
-      system.add(feeder[pin], node(pin), spanOf(feeder[pin]) + crowded[net], weight);
-      isRead[feeder[pin]] = isFed[node(pin)] = 1;
+      const bonus = readers[source] === 1 && inputs[node(pin)] === 1 ? CHAIN_BONUS : 0;
+      const weight = trunkEnd >= 0 ? 1 : Math.ceil(NET_WEIGHT / targets) + bonus;
+      system.add(source, node(pin), spanOf(source) + crowded[net], weight);
+      if (trunkEnd >= 0) system.add(node(pin), trunkEnd, 0, 0);
     }
   }
   for (let box = 0; box < boxCount; box++) {
-    if (!isFed[box]) system.add(top, box, 1, 0);
-    if (!isRead[box]) system.add(box, bottom, span[box], 0);
+    if (inputs[box] === 0) system.add(top, box, 1, 0);
+    if (readers[box] === 0) system.add(box, bottom, span[box], 0);
   }
   system.add(top, bottom, 1, 1);
-  const wrapped = wrapLongRows(problem, span, backward, system);
+  const columnHead = wrapLongRows(problem, span, backward, system);
   const level = system.solve();
 
   // Levels at which nothing begins are dropped.
@@ -74,7 +87,7 @@ export function rank(problem: Problem, span: number[]): Ranking {
     last[box] = rankAt[levelOf(box) + span[box] - 1];
   }
   const rankCount = rankAt[levelOf(bottom)] + 1;
-  return { rankCount, first, last, wrapped, backward, crowded, span: levelOf(bottom) };
+  return { rankCount, first, last, columnHead, backward, crowded, span: levelOf(bottom) };
 }
 
 /** Depth-first from where the data comes in, so that a loop is cut at the edge that returns to its entry. */
@@ -132,23 +145,23 @@ function findCrowdedLabels(problem: Problem, backward: Uint8Array): Uint8Array {
   return crowded;
 }
 
-/** Finds boxes with the same inputs and the same readers, and holds each of their rows below the one before. */
+/** Finds boxes with the same feeders and the same readers, and holds each of their rows below the one before. */
 function wrapLongRows(
   problem: Problem,
   span: number[],
   backward: Uint8Array,
   system: Constraints,
-): Uint8Array {
+): Int32Array {
   const { netStart, pinBox } = problem;
-  const wrapped = new Uint8Array(span.length);
-  if (span.length <= LONGEST_ROW) return wrapped;
+  const columnHead = new Int32Array(span.length).fill(-1);
+  if (span.length <= LONGEST_ROW) return columnHead;
   const inputs: string[] = new Array(span.length).fill("");
   const readers: string[] = new Array(span.length).fill("");
   for (let net = 0; net + 1 < netStart.length; net++) {
     const source = pinBox[netStart[net]];
     for (let pin = netStart[net] + 1; pin < netStart[net + 1]; pin++) {
       if (backward[pin]) continue;
-      if (pinBox[pin] >= 0) inputs[pinBox[pin]] += `${net},`;
+      if (pinBox[pin] >= 0) inputs[pinBox[pin]] += `${source},`;
       if (source >= 0) readers[source] += `${pinBox[pin]},`;
     }
   }
@@ -158,18 +171,18 @@ function wrapLongRows(
     if (!alike.get(key)?.push(box)) alike.set(key, [box]);
   }
   for (const boxes of alike.values()) {
-    if (boxes.length <= (inputs[boxes[0]] && readers[boxes[0]] ? LONGEST_WIRED_ROW : LONGEST_ROW)) continue;
+    if (boxes.length <= LONGEST_ROW) continue;
     const rowLength = Math.ceil(Math.sqrt(boxes.length));
     let rowStart = -1;
     for (let i = 0; i < boxes.length; i += rowLength) {
       const rowEnd = system.nodeCount++;
-      for (const box of boxes.slice(i, i + rowLength)) {
-        wrapped[box] = 1;
+      for (const [column, box] of boxes.slice(i, i + rowLength).entries()) {
+        columnHead[box] = boxes[column];
         if (rowStart >= 0) system.add(rowStart, box, 0, 1);
         system.add(box, rowEnd, span[box], 1);
       }
       rowStart = rowEnd;
     }
   }
-  return wrapped;
+  return columnHead;
 }

@@ -18,6 +18,7 @@ export type Placed = Part & Piece;
 
 export interface Scope extends Frame {
   parts: Placed[];
+  weight: number;
 }
 
 /** Children first: each piece finds the order that suits it, and tells its parent the order of its ports. */
@@ -98,9 +99,11 @@ export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: La
   const { boxes, direction } = input;
   const scopes: Scope[] = new Array(boxes.length + 1);
   for (const scope of childrenFirst(boxes)) {
+    let weight = 0;
     const parts = arranged[scope].map((piece): Placed => {
       const { arrangement, strands, ported } = piece;
       const sizes = measure(input, piece, scopes);
+      for (const held of sizes.weight) weight += held;
       const drawing = cache.remember(`sizes ${arrangement.id};${sizesKey(sizes)}`, () =>
         draw(arrangement, sizes),
       );
@@ -110,7 +113,7 @@ export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: La
       }
       return { boxes: piece.boxes, strands, ported, drawing, entry, x: 0, y: 0 };
     });
-    scopes[scope] = { parts, ...frame(parts, direction, boxes[scope]) };
+    scopes[scope] = { parts, weight, ...frame(parts, direction, boxes[scope]) };
   }
   return scopes;
 }
@@ -120,13 +123,15 @@ function measure({ boxes, nets, direction }: LayoutInput, piece: Arranged, scope
   const sizes: Sizes = {
     halfWidth: [],
     height: [],
+    weight: [],
     pinOffset: [],
     labelWidth: [],
     labelHeight: [],
     labelSide: down ? 1 : -1,
   };
   for (const box of piece.boxes) {
-    const { width, height, open } = boxes[box];
+    const { width, height, open, weight = 1 } = boxes[box];
+    sizes.weight.push(Math.max(1, open ? scopes[box].weight : Math.ceil(weight)));
     sizes.halfWidth.push(open ? scopes[box].halfWidth : Math.ceil((down ? width : height) / 2));
     sizes.height.push(open ? scopes[box].height : Math.ceil(down ? height : width));
   }

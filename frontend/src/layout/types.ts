@@ -9,6 +9,8 @@ export interface LayoutBox {
   width: number;
   height: number;
   open: boolean;
+  /** How many operators a closed box holds; 1 if absent. The path that holds most is drawn straight. */
+  weight?: number;
 }
 
 /** One tensor: a trunk from its source that branches to its targets, at any depth. */
