@@ -1,0 +1,77 @@
+/** Open scopes. */
+
+import type { Rect } from "../layout/types";
+import { BUTTON, FRAME_HEADER, GAP, NOTE, TITLE } from "../scene/content";
+import { textWidth } from "../scene/text";
+import type { SceneBox } from "../scene/types";
+import { DASHED, DETAIL_SCALE, isGuessed, paintBadge, SHAPE_SCALE } from "./boxes";
+import { paintButtons } from "./buttons";
+import type { Brush } from "./paint";
+
+interface Titled {
+  box: SceneBox;
+  rect: Rect;
+  opacity: number;
+}
+
+export function paintFrame({ surface, theme, scale }: Brush, box: SceneBox, rect: Rect): void {
+  const fill = box.depth % 2 ? theme.frameOdd : theme.frameEven;
+  if (scale < SHAPE_SCALE) {
+    surface.rect(rect, 0, { fill: box.depth % 2 ? theme.frameOdd : theme.line });
+    return;
+  }
+  surface.rect(rect, 8, { fill });
+  surface.rect({ ...rect, height: Math.min(rect.height, FRAME_HEADER) }, [8, 8, 0, 0], { fill: theme.scope });
+  const dash = isGuessed(box) && scale >= DETAIL_SCALE ? DASHED : undefined;
+  surface.rect(rect, 8, { stroke: theme.frameLine, width: Math.max(1, 0.8 / scale), dash });
+}
+
+function paintTitleBar(brush: Brush, { box, rect }: Titled): void {
+  const { surface, theme } = brush;
+  const x = rect.x + BUTTON + 8;
+  const after = x + textWidth(box.title, TITLE) + GAP;
+  surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: theme.text });
+  if (box.note) surface.text(box.note, after, rect.y + 18.5, { ...NOTE, color: theme.muted });
+  if (box.badge) paintBadge(brush, box.badge, after, rect.y + 6);
+  paintButtons(brush, box, rect, theme.muted);
+}
+
+const overlap = (a: Rect, b: Rect): boolean =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+const TAG = { size: 11, height: 17, pad: 5, most: 150 };
+
+/**
+ * Where a title bar is too small to read, or has left the view, the title becomes a tag of fixed
+ * size on screen. Outer scopes come first, and inner tags that would cover theirs are left out.
+ */
+export function paintFrameTitles(brush: Brush, frames: Titled[]): void {
+  const { surface, theme, scale, area } = brush;
+  const font = { size: TAG.size / scale, bold: true };
+  const [height, pad] = [TAG.height / scale, TAG.pad / scale];
+  const placed: Rect[] = [];
+  for (const frame of frames) {
+    const { box, rect } = frame;
+    surface.opacity(frame.opacity);
+    const scrolledOff = rect.y + FRAME_HEADER / 2 < area.y;
+    if (scale >= DETAIL_SCALE && !scrolledOff) {
+      paintTitleBar(brush, frame);
+      continue;
+    }
+    if (placed.length >= TAG.most || rect.height < 1.5 * height) continue;
+    const text = `${box.title} ${box.badge}`.trim();
+    const width = textWidth(text, font) + 2 * pad;
+    if (width > rect.width * (box.depth ? 1.5 : 8)) continue;
+    const tag = {
+      x: Math.max(rect.x, area.x),
+      y: Math.max(rect.y + FRAME_HEADER - height, area.y),
+      width,
+      height,
+    };
+    while (scrolledOff && placed.some((other) => overlap(other, tag))) tag.y += height + 1 / scale;
+    if (tag.y + height > rect.y + rect.height || placed.some((other) => overlap(other, tag))) continue;
+    placed.push(tag);
+    surface.rect(tag, 4 / scale, { fill: theme.scope, stroke: theme.frameLine, width: 1 / scale });
+    surface.text(text, tag.x + pad, tag.y + 12.5 / scale, { ...font, color: theme.text });
+  }
+}

@@ -1,0 +1,80 @@
+/** Paints the part of a picture that is in view, back to front, on either surface. */
+
+import type { Rect } from "../layout/types";
+import type { Accents } from "../scene/emphasis";
+import type { Picture } from "../scene/picture";
+import { paintBox, paintMark, paintOutline } from "./boxes";
+import { paintEdges, paintLabels } from "./edges";
+import { paintFrame, paintFrameTitles } from "./frames";
+import type { Surface } from "./surface";
+import type { Theme } from "./theme";
+
+export interface Marking {
+  kind: "search" | "trace";
+  /** By box. */
+  counts: Int32Array;
+  segments: ReadonlySet<number>;
+}
+
+/** A change of picture that is under way. */
+export interface Motion {
+  rects: Rect[];
+  /** By box: new boxes fade in. */
+  opacities: number[];
+  edgeOpacity: number;
+}
+
+export interface PaintOptions {
+  theme: Theme;
+  /** What is in view, in the picture's coordinates. */
+  area: Rect;
+  /** Screen pixels per unit; decides how much detail is worth painting. */
+  scale: number;
+  accents?: Accents;
+  marking?: Marking;
+  hovered?: number;
+  motion?: Motion;
+}
+
+export interface Brush extends PaintOptions {
+  surface: Surface;
+}
+
+export const DIMMED = 0.22;
+
+export function paint(surface: Surface, picture: Picture, options: PaintOptions): void {
+  const { area, accents, marking, motion, theme } = options;
+  const brush = { ...options, surface };
+  const { boxes } = picture.scene;
+  const rects = motion?.rects ?? picture.layout.rects;
+  const inView = motion ? [...boxes.keys()] : picture.boxesIn(area);
+  const frames = inView.filter((index) => boxes[index].look === "frame");
+  const opacityOf = (index: number): number =>
+    (motion?.opacities[index] ?? 1) * (marking?.kind === "trace" && !marking.counts[index] ? DIMMED : 1);
+
+  for (const index of frames) {
+    surface.opacity(motion?.opacities[index] ?? 1);
+    paintFrame(brush, boxes[index], rects[index]);
+  }
+  paintEdges(brush, picture);
+  paintLabels(brush, picture);
+  for (const index of inView) {
+    if (boxes[index].look === "frame") continue;
+    surface.opacity(opacityOf(index));
+    if (marking?.kind === "search" && marking.counts[index])
+      paintOutline(brush, boxes[index], rects[index], theme.mark, 5);
+    paintBox(brush, boxes[index], rects[index]);
+  }
+  paintFrameTitles(
+    brush,
+    frames.map((index) => ({ box: boxes[index], rect: rects[index], opacity: opacityOf(index) })),
+  );
+  surface.opacity(1);
+  for (const index of inView) {
+    const accent = accents?.boxes.get(index);
+    if (accent)
+      paintOutline(brush, boxes[index], rects[index], theme[accent], accent === "selected" ? 2.5 : 1.5);
+    else if (index === options.hovered) paintOutline(brush, boxes[index], rects[index], theme.scopeLine, 1.5);
+    if (marking?.kind === "search") paintMark(brush, boxes[index], rects[index], marking.counts[index]);
+  }
+}

@@ -1,0 +1,70 @@
+/** A picture as an SVG document with real text. Needs no DOM. */
+
+import type { Rect } from "../layout/types";
+import type { Picture } from "../scene/picture";
+import { paint } from "./paint";
+import type { Style, Surface } from "./surface";
+import { FONT_FAMILY, type Theme } from "./theme";
+
+const MARGIN = 24;
+
+const number = (value: number): number => Math.round(value * 100) / 100;
+const escaped = (text: string): string =>
+  text.replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function roundedPath({ x, y, width, height }: Rect, [a, b, c, d]: number[]): string {
+  const arc = (radius: number, dx: number, dy: number): string =>
+    `a${radius} ${radius} 0 0 1 ${dx * radius} ${dy * radius}`;
+  const [left, top, right, bottom] = [x, y, x + width, y + height].map(number);
+  return (
+    `M${left} ${top + a}${arc(a, 1, -1)}H${right - b}${arc(b, 1, 1)}` +
+    `V${bottom - c}${arc(c, -1, 1)}H${left + d}${arc(d, -1, -1)}Z`
+  );
+}
+
+function svgSurface(parts: string[]): Surface {
+  let faded = "";
+  const attributes = ({ fill = "none", stroke, width = 1, dash }: Style): string =>
+    `fill="${fill}"${faded}` +
+    (stroke ? ` stroke="${stroke}" stroke-width="${number(width)}"` : "") +
+    (dash ? ` stroke-dasharray="${dash.join(" ")}"` : "");
+  const paths = (all: number[][], command: string, style: Style): void => {
+    const data = all.map((p) => `M${p.slice(0, 2).map(number)}${command}${p.slice(2).map(number)}`);
+    if (data.length) parts.push(`<path d="${data.join("")}" ${attributes(style)}/>`);
+  };
+  return {
+    opacity(value) {
+      faded = value < 1 ? ` opacity="${number(value)}"` : "";
+    },
+    rect(rect, radius, style) {
+      const [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(number);
+      parts.push(
+        typeof radius === "number"
+          ? `<rect x="${x}" y="${y}" width="${width}" height="${height}" rx="${radius}" ${attributes(style)}/>`
+          : `<path d="${roundedPath(rect, radius)}" ${attributes(style)}/>`,
+      );
+    },
+    curves: (all, style) => paths(all, "C", style),
+    lines: (all, style) => paths(all, "L", style),
+    text(text, x, y, { size, bold, color, centred }) {
+      const options = `${bold ? ' font-weight="600"' : ""}${centred ? ' text-anchor="middle"' : ""}${faded}`;
+      const place = `x="${number(x)}" y="${number(y)}"`;
+      parts.push(`<text ${place} font-size="${size}" fill="${color}"${options}>${escaped(text)}</text>`);
+    },
+  };
+}
+
+export function toSvg(picture: Picture, theme: Theme): string {
+  const [width, height] = [picture.layout.width, picture.layout.height].map((size) =>
+    Math.ceil(size + 2 * MARGIN),
+  );
+  const area = { x: -MARGIN, y: -MARGIN, width, height };
+  const parts = [
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ` +
+      `viewBox="${area.x} ${area.y} ${width} ${height}" font-family="${escaped(FONT_FAMILY)}" stroke-linejoin="round">`,
+  ];
+  const surface = svgSurface(parts);
+  surface.rect(area, 0, { fill: theme.canvas });
+  paint(surface, picture, { theme, area, scale: 1 });
+  return `${parts.join("\n")}\n</svg>\n`;
+}

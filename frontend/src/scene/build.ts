@@ -1,0 +1,62 @@
+/** Open scopes in, boxes and edges out. */
+
+import type { Box, ScopeView } from "../source/api-types";
+import { closedContent, closedLook, frameContent, restContent } from "./content";
+import type { SceneWords } from "./format";
+import { connect, type Level } from "./nets";
+import { addProxies } from "./proxies";
+import type { Scene, SceneBox } from "./types";
+import { type Scopes, shownMember, type View } from "./view";
+
+export interface SceneOptions {
+  words: SceneWords;
+  proxies: boolean;
+}
+
+export function buildScene(view: View, scopes: Scopes, { words, proxies }: SceneOptions): Scene {
+  const boxes: SceneBox[] = [];
+  const root = scopes.get(view.root);
+  if (!root) return { boxes, nets: [] };
+  const levels: Level[] = [{ scope: root, frame: -1, drawnAs: [] }];
+  const depthIn = (parent: number): number => (parent < 0 ? 0 : boxes[parent].depth + 1);
+
+  function addChild(box: Box, parent: number): number {
+    const base = { id: box.id, parent, depth: depthIn(parent), box };
+    const scope = view.open.has(box.id) ? scopes.get(box.id) : undefined;
+    if (!scope?.boxes.length)
+      return boxes.push({ ...base, look: closedLook(box), ...closedContent(box, words) }) - 1;
+    const count = box.origin === "repeat" && scope.boxes.length > 1 ? scope.boxes.length : null;
+    const stepper = count === null ? undefined : { index: shownMember(view, box, scope), count };
+    levels.push({ scope, frame: boxes.length, drawnAs: [] });
+    return boxes.push({ ...base, look: "frame", stepper, ...frameContent(box, count) }) - 1;
+  }
+
+  function addRest(members: Box[], parent: number, side: "before" | "more", stepsTo: number): number {
+    if (!members.length) return -1;
+    const content = restContent(members, words[side](members.length));
+    const place = { id: `${boxes[parent].id} ${side}`, parent, depth: depthIn(parent) };
+    const standsFor = members.map((member) => member.id);
+    return boxes.push({ ...place, look: "rest", box: null, standsFor, stepsTo, ...content }) - 1;
+  }
+
+  /** One member, with the others gathered so that their edges still show. */
+  function addMember(scope: ScopeView, frame: number, shown: number): number[] {
+    const all = scope.boxes;
+    const sideBySide = boxes[frame].box?.parallel ?? false;
+    const before = sideBySide ? -1 : addRest(all.slice(0, shown), frame, "before", shown - 1);
+    const member = addChild(all[shown], frame);
+    const others = sideBySide ? all.toSpliced(shown, 1) : all.slice(shown + 1);
+    const after = addRest(others, frame, "more", (shown + 1) % all.length);
+    return all.map((_, at) => (at === shown ? member : at < shown && !sideBySide ? before : after));
+  }
+
+  for (const level of levels) {
+    const shown = boxes[level.frame]?.stepper?.index ?? null;
+    level.drawnAs =
+      shown === null
+        ? level.scope.boxes.map((box) => addChild(box, level.frame))
+        : addMember(level.scope, level.frame, shown);
+  }
+  const scene = { boxes, nets: connect(levels, boxes, words) };
+  return proxies ? addProxies(scene) : scene;
+}

@@ -1,0 +1,143 @@
+/** What each kind of box says, and how large that makes it. The painters use the same measures. */
+
+import type { Box } from "../source/api-types";
+import { countText, lastSegment, type SceneWords, shapeText } from "./format";
+import { type Font, fitText, textWidth } from "./text";
+import type { Content, Look, SceneRow } from "./types";
+
+export const TITLE: Font = { size: 13, bold: true };
+export const NOTE: Font = { size: 11, bold: false };
+export const BADGE: Font = { size: 11, bold: true };
+export const LABEL: Font = { size: 11, bold: false };
+
+export const PAD = 10;
+export const GAP = 7;
+export const HEADER = 26;
+export const ROW = 16;
+export const FRAME_HEADER = 28;
+/** The room of the open-or-close sign, and of each stepper button. */
+export const BUTTON = 20;
+/** How far the cards of a stack reach past the front one. */
+export const STACK = 6;
+
+const WIDEST_TITLE = 230;
+const WIDEST_OP_NAME = 120;
+
+const line = (title: string, note: string, before: number, height: number): Content => ({
+  title,
+  note,
+  badge: "",
+  rows: [],
+  width: Math.ceil(before + textWidth(title, TITLE) + (note ? GAP + textWidth(note, NOTE) : 0) + PAD),
+  height,
+});
+
+export const badgeWidth = (badge: string): number => (badge ? textWidth(badge, BADGE) + 12 : 0);
+
+/** An operator's own name, unless it only repeats the type, as `Conv_3` and `Add-op12` do. */
+function tellingName(box: Box): string {
+  if (box.detail) return box.detail;
+  const name = lastSegment(box.name);
+  const stem = name.replace(/^node_/, "").replace(/(_\d+|-op\d+)$/, "");
+  return stem === box.op || /^\d+$/.test(name) ? "" : name;
+}
+
+function opContent(box: Box, words: SceneWords): Content {
+  const title = fitText(box.op || "?", TITLE, WIDEST_TITLE);
+  const content = line(title, fitText(tellingName(box), NOTE, WIDEST_OP_NAME), PAD, HEADER);
+  if (box.openable) content.width += BUTTON - 4;
+  const rows: SceneRow[] = (box.rows ?? []).map((row) => ({
+    id: row.id,
+    slot: fitText(row.slot, BADGE, 90),
+    value: fitText(row.preview === undefined ? shapeText(row.shape, words) : `= ${row.preview}`, NOTE, 130),
+  }));
+  if (box.more_rows) rows.push({ id: null, slot: "", value: words.more(box.more_rows) });
+  const rowWidths = rows.map(
+    (row) => 2 * PAD + textWidth(row.slot, BADGE) + GAP + textWidth(row.value, NOTE),
+  );
+  return {
+    ...content,
+    rows,
+    width: Math.ceil(Math.max(64, content.width, ...rowWidths)),
+    height: HEADER + (rows.length ? rows.length * ROW + 5 : 0),
+  };
+}
+
+function terminalContent(box: Box, words: SceneWords): Content {
+  const { tensor } = box;
+  // An edge's label has the shape, but a weight that is a box has no edge.
+  const shape = tensor && box.kind === "weight" ? shapeText(tensor.shape, words) : "";
+  const note = tensor?.container ?? [tensor?.dtype, shape].filter(Boolean).join(" ");
+  const content = line(fitText(box.name, TITLE, WIDEST_TITLE), fitText(note, NOTE, 150), PAD + 4, HEADER);
+  return { ...content, width: Math.max(56, content.width + 4) };
+}
+
+function twoLines(title: string, note: string, badge: string, indent: number, stacked: boolean): Content {
+  const shownTitle = fitText(title, TITLE, WIDEST_TITLE);
+  const shownNote = fitText(note, NOTE, 280);
+  const first = textWidth(shownTitle, TITLE) + (badge ? GAP + badgeWidth(badge) : 0);
+  const extra = stacked ? STACK : 0;
+  return {
+    title: shownTitle,
+    note: shownNote,
+    badge,
+    rows: [],
+    width: Math.ceil(Math.max(110, indent + Math.max(first, textWidth(shownNote, NOTE)) + PAD + 2)) + extra,
+    height: 44 + extra,
+  };
+}
+
+const repeatBadge = (box: Box): string => (box.members ? `×${box.members}` : "");
+const distinctDetail = (box: Box): string => (box.detail && box.detail !== box.name ? box.detail : "");
+
+function scopeContent(box: Box, words: SceneWords): Content {
+  const size = box.params ? words.params(countText(box.params)) : words.ops(box.ops ?? 0);
+  const note = [fitText(distinctDetail(box), NOTE, 170), size].filter(Boolean).join(" · ");
+  return twoLines(box.name, note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
+}
+
+/** The widest text of a stepper, so that stepping moves nothing. */
+export const stepperTextWidth = (count: number): number =>
+  textWidth(`${count} / ${count}`.replace(/\d/g, "0"), NOTE) + 4;
+
+export function frameContent(box: Box, members: number | null): Content {
+  const isCall = box.kind === "op";
+  const title = fitText(isCall ? (box.op ?? "") : box.name, TITLE, WIDEST_TITLE);
+  const note = members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box), NOTE, 130) : "";
+  const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };
+  if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
+  if (members !== null) content.width += Math.ceil(3 * BUTTON + stepperTextWidth(members));
+  return content;
+}
+
+export function restContent(members: Box[], title: string): Content {
+  const [first, last] = [members[0].name, members[members.length - 1].name];
+  return twoLines(
+    title,
+    members.length > 1 && first !== last ? `${first} … ${last}` : first,
+    "",
+    PAD + 2,
+    true,
+  );
+}
+
+export function chipContent(text: string): Content {
+  const title = fitText(text, NOTE, 170);
+  return {
+    title,
+    note: "",
+    badge: "",
+    rows: [],
+    width: Math.ceil(textWidth(title, NOTE)) + 2 * PAD,
+    height: 20,
+  };
+}
+
+export function closedLook(box: Box): Look {
+  return box.kind === "weight" ? "input" : box.kind;
+}
+
+export function closedContent(box: Box, words: SceneWords): Content {
+  if (box.kind === "op") return opContent(box, words);
+  return box.kind === "scope" ? scopeContent(box, words) : terminalContent(box, words);
+}

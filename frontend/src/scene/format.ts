@@ -1,0 +1,46 @@
+/** Shapes, types and counts as people read them. */
+
+import type { Tensor } from "../source/api-types";
+
+/** The few words that appear inside the picture. */
+export interface SceneWords {
+  scalar: string;
+  ops: (count: number) => string;
+  params: (count: string) => string;
+  tensors: (count: number) => string;
+  more: (count: number) => string;
+  before: (count: number) => string;
+}
+
+export function shapeText(shape: Tensor["shape"], words: SceneWords): string {
+  if (shape === null) return "";
+  if (shape.length === 0) return words.scalar;
+  return shape.map(dimensionText).join("×");
+}
+
+function dimensionText(size: number | string | null): string {
+  if (typeof size !== "string") return String(size ?? "?");
+  return /[-+*/ ]/.test(size) ? `(${size})` : size;
+}
+
+export function typeText(tensor: Tensor, words: SceneWords): string {
+  return tensor.container ?? [tensor.dtype, shapeText(tensor.shape, words)].filter(Boolean).join(" ");
+}
+
+function scaled(value: number, step: number, units: string[]): string {
+  let size = value;
+  let unit = 0;
+  while (size >= 999.5 && unit < units.length - 1) {
+    size /= step;
+    unit++;
+  }
+  return `${Number(size.toPrecision(3))}${units[unit]}`;
+}
+
+export const countText = (count: number): string => scaled(count, 1000, ["", "K", "M", "B", "T"]);
+
+export const bytesText = (bytes: number): string =>
+  scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
+
+/** The end of a path-like name. */
+export const lastSegment = (name: string): string => name.split("/").findLast(Boolean) ?? name;

@@ -1,0 +1,134 @@
+/** Joins each open scope's edges, by tensor, into nets that run from box to box at any depth. */
+
+import type { ScopeView, Tensor } from "../source/api-types";
+import { chipContent, LABEL } from "./content";
+import { lastSegment, type SceneWords, shapeText } from "./format";
+import { fitText, textWidth } from "./text";
+import type { SceneBox, SceneNet } from "./types";
+
+/** One open scope: its frame in the scene, and the scene box that draws each of its children. */
+export interface Level {
+  scope: ScopeView;
+  frame: number;
+  drawnAs: number[];
+}
+
+interface Flow {
+  tensor: Tensor;
+  /** Several where each branch of a condition gives the result. */
+  sources: Set<number>;
+  targets: Set<number>;
+  leaves: boolean;
+  control: boolean;
+}
+
+const OUTSIDE = -1;
+const MOST_PORTS = 8;
+const MOST_NETS_PER_BOX = 6;
+const WIDEST_LABEL = 210;
+
+/** Levels come parents first, so each one moves the ends that rest on its frame further in. */
+function followTensors(levels: Level[], boxes: SceneBox[]): Flow[] {
+  const flows = new Map<string, Flow>();
+  for (const { scope, frame, drawnAs } of levels) {
+    for (const { tensor, source, targets, leaves, control = false } of scope.edges) {
+      let flow = flows.get(tensor.key);
+      if (!flow) {
+        const sources = new Set([frame]);
+        flow = { tensor, sources, targets: new Set(), leaves: leaves && frame === OUTSIDE, control };
+        flows.set(tensor.key, flow);
+      }
+      const from = source === null ? null : drawnAs[source];
+      if (from === null) {
+        flow.targets.delete(frame);
+      } else {
+        flow.sources.delete(frame);
+        flow.sources.add(from);
+      }
+      for (const target of targets) {
+        const box = drawnAs[target];
+        if (box !== from || boxes[box].look !== "rest") flow.targets.add(box);
+      }
+    }
+  }
+  return [...flows.values()];
+}
+
+/** Gives tensors that enter or leave a focused scope a box to come from or go to. */
+function addPorts(flows: Flow[], boxes: SceneBox[], words: SceneWords): void {
+  const portsFor = (crossing: Flow[], side: string, attach: (flow: Flow, port: number) => void): void => {
+    for (const group of crossing.length > MOST_PORTS ? [crossing] : crossing.map((flow) => [flow])) {
+      const tensors = group.map((flow) => flow.tensor);
+      const content = chipContent(
+        group.length > 1 ? words.tensors(group.length) : lastSegment(tensors[0].name),
+      );
+      const id = `${tensors[0].key} ${side}`;
+      boxes.push({ id, look: "port", parent: -1, depth: 0, box: null, tensors, ...content });
+      for (const flow of group) attach(flow, boxes.length - 1);
+    }
+  };
+  const entering = flows.filter((flow) => flow.sources.has(OUTSIDE) && flow.targets.size);
+  const leaving = flows.filter((flow) => flow.leaves && !flow.sources.has(OUTSIDE));
+  portsFor(entering, "in", (flow, port) => {
+    flow.sources = new Set([port]);
+  });
+  portsFor(leaving, "out", (flow, port) => flow.targets.add(port));
+}
+
+function labelOf({ tensors, control }: SceneNet, words: SceneWords): string {
+  if (control) return "";
+  if (tensors.length > 1) return words.tensors(tensors.length);
+  const { container, shape } = tensors[0];
+  if (container) return fitText(container, LABEL, WIDEST_LABEL / 1.5);
+  const whole = shapeText(shape, words);
+  if (!shape || textWidth(whole, LABEL) <= WIDEST_LABEL) return fitText(whole, LABEL, WIDEST_LABEL);
+  const brief = shape.map((size) =>
+    typeof size === "string" && size.length > 7 ? `${size.slice(0, 5)}…` : size,
+  );
+  return fitText(shapeText(brief, words), LABEL, WIDEST_LABEL);
+}
+
+/** Makes one net of all that share a key. */
+function merge(nets: SceneNet[], keyOf: (net: SceneNet, index: number) => string): SceneNet[] {
+  const groups = new Map<string, SceneNet[]>();
+  nets.forEach((net, index) => {
+    const key = keyOf(net, index);
+    if (!groups.get(key)?.push(net)) groups.set(key, [net]);
+  });
+  return [...groups.values()].map((group) =>
+    group.length === 1
+      ? group[0]
+      : {
+          ...group[0],
+          targets: [...new Set(group.flatMap((net) => net.targets))],
+          tensors: group.flatMap((net) => net.tensors),
+        },
+  );
+}
+
+export function connect(levels: Level[], boxes: SceneBox[], words: SceneWords): SceneNet[] {
+  const flows = followTensors(levels, boxes);
+  addPorts(flows, boxes, words);
+  const single = flows
+    .filter((flow) => flow.targets.size)
+    .flatMap(({ sources, targets, tensor, control }) =>
+      [...sources].map((source) => ({
+        source,
+        targets: [...targets],
+        tensors: [tensor],
+        control,
+        label: "",
+      })),
+    );
+  const alike = merge(single, (net) => `${net.source} ${net.control} ${net.targets.toSorted()}`);
+  const fanOut = new Int32Array(boxes.length);
+  for (const net of alike) fanOut[net.source]++;
+  // A closed scope that sends out many tensors sends one trunk; an operator's outputs stay apart.
+  const crowded = (source: number): boolean =>
+    fanOut[source] > MOST_NETS_PER_BOX && boxes[source].look !== "op";
+  const nets = merge(alike, (net, index) =>
+    crowded(net.source) ? `${net.source} ${net.control}` : `${index}`,
+  );
+  for (const net of nets) net.label = labelOf(net, words);
+  return nets;
+}

@@ -1,0 +1,90 @@
+/** A scene with its coordinates, and what lies where. */
+
+import Flatbush from "flatbush";
+import type { Direction, Layout, LayoutInput, Rect, Segment } from "../layout/types";
+import { LABEL } from "./content";
+import { textWidth } from "./text";
+import type { Scene } from "./types";
+
+export function layoutInput({ boxes, nets }: Scene, direction: Direction): LayoutInput {
+  return {
+    direction,
+    boxes: boxes.map(({ parent, width, height, look }) => ({
+      parent,
+      width,
+      height,
+      open: look === "frame",
+    })),
+    nets: nets.map(({ source, targets, label }) => ({
+      source,
+      targets,
+      labelWidth: Math.ceil(textWidth(label, LABEL)),
+    })),
+  };
+}
+
+function boundsOf({ points }: Segment): Rect {
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (let at = 0; at < points.length; at += 2) {
+    left = Math.min(left, points[at]);
+    right = Math.max(right, points[at]);
+    top = Math.min(top, points[at + 1]);
+    bottom = Math.max(bottom, points[at + 1]);
+  }
+  return { x: left, y: top, width: right - left, height: bottom - top };
+}
+
+/** Finds the positions of the rectangles that touch an area, in their own order. */
+function spatialIndex(rects: Rect[]): (area: Rect) => number[] {
+  if (!rects.length) return () => [];
+  const index = new Flatbush(rects.length);
+  for (const { x, y, width, height } of rects) index.add(x, y, x + width, y + height);
+  index.finish();
+  return ({ x, y, width, height }) => index.search(x, y, x + width, y + height).sort((a, b) => a - b);
+}
+
+export class Picture {
+  readonly boxesIn: (area: Rect) => number[];
+  readonly segmentsIn: (area: Rect) => number[];
+  readonly labelsIn: (area: Rect) => number[];
+  private readonly positions = new Map<string, number>();
+
+  constructor(
+    readonly scene: Scene,
+    readonly layout: Layout,
+    readonly direction: Direction,
+  ) {
+    this.boxesIn = spatialIndex(layout.rects);
+    this.segmentsIn = spatialIndex(layout.segments.map(boundsOf));
+    this.labelsIn = spatialIndex(layout.labels);
+    scene.boxes.forEach((box, index) => {
+      this.positions.set(box.id, index);
+    });
+  }
+
+  get bounds(): Rect {
+    return { x: 0, y: 0, width: this.layout.width, height: this.layout.height };
+  }
+
+  /** The number of operator, input, output and closed-scope boxes. */
+  get boxCount(): number {
+    return this.scene.boxes.filter(({ look }) => look !== "frame" && look !== "proxy" && look !== "port")
+      .length;
+  }
+
+  /** -1 if it is not in the scene. */
+  indexOf(id: string): number {
+    return this.positions.get(id) ?? -1;
+  }
+
+  rectOf(id: string): Rect | undefined {
+    return this.layout.rects[this.indexOf(id)];
+  }
+
+  /** Whether `box` is `ancestor` or lies inside it. */
+  within(box: number, ancestor: number): boolean {
+    let at = box;
+    while (at > ancestor) at = this.scene.boxes[at].parent;
+    return at === ancestor;
+  }
+}

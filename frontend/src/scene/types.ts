@@ -1,0 +1,55 @@
+import type { Box, Tensor } from "../source/api-types";
+
+/**
+ * How a box is drawn. A `frame` is an open scope, `rest` the members that a repeat does not show,
+ * a `proxy` stands in for a busy box far away, and a `port` for the world outside a focused scope.
+ */
+export type Look = "op" | "input" | "output" | "scope" | "frame" | "rest" | "proxy" | "port";
+
+export interface SceneRow {
+  id: string | null;
+  slot: string;
+  value: string;
+}
+
+/** A box's text, already cut to fit its size. */
+export interface Content {
+  title: string;
+  note: string;
+  badge: string;
+  rows: SceneRow[];
+  width: number;
+  height: number;
+}
+
+export interface SceneBox extends Content {
+  id: string;
+  look: Look;
+  /** An index into the scene's boxes, or -1. */
+  parent: number;
+  depth: number;
+  box: Box | null;
+  /** Of an open repeat; `index` is null when it is unrolled. */
+  stepper?: { index: number | null; count: number };
+  /** The ids of the boxes that a `rest` or `proxy` stands for. */
+  standsFor?: string[];
+  /** The member that a `rest` steps to. */
+  stepsTo?: number;
+  /** What passes through a `port`. */
+  tensors?: Tensor[];
+}
+
+export interface SceneNet {
+  source: number;
+  targets: number[];
+  /** More than one where tensors run the same way. */
+  tensors: Tensor[];
+  control: boolean;
+  label: string;
+}
+
+export interface Scene {
+  /** Parents come before their children. */
+  boxes: SceneBox[];
+  nets: SceneNet[];
+}

@@ -1,0 +1,69 @@
+/** The models that the server keeps, and sending it another. */
+
+import type { ModelItem, ModelList, Progress, StartInfo } from "./api-types";
+import { ApiError, problem, request, urlOf } from "./http";
+
+export interface NamedFile {
+  /** With its folders, when it is one of a model's several files. */
+  name: string;
+  data: Blob;
+}
+
+const modelPath = (id: string): string => `/api/v1/models/${encodeURIComponent(id)}`;
+
+export const viewerUrl = (id: string): string => urlOf(`/models/${encodeURIComponent(id)}`);
+export const originalUrl = (id: string): string => urlOf(`${modelPath(id)}/file`);
+export const graphJsonUrl = (id: string): string => urlOf(`${modelPath(id)}/graph`);
+
+export const startInfo = (): Promise<StartInfo> => request("/api/page/start");
+export const deleteModel = (id: string): Promise<void> => request(modelPath(id), { method: "DELETE" });
+
+export const listModels = (offset: number, limit: number): Promise<ModelList> =>
+  request(`/api/v1/models?offset=${offset}&limit=${limit}`);
+
+const POLL_MS = 400;
+
+/** Reports how far the server has read a model, until the returned function is called. */
+export function watchProgress(token: string, report: (progress: Progress) => void): () => void {
+  const watching = new AbortController();
+  const poll = (): void => {
+    // Progress is a courtesy: the request that waits for the result reports any failure.
+    request<Progress>(`/api/page/progress/${encodeURIComponent(token)}`, watching).then(report, () => {});
+  };
+  const timer = setInterval(poll, POLL_MS);
+  return () => {
+    clearInterval(timer);
+    watching.abort();
+  };
+}
+
+export interface UploadWatcher {
+  signal: AbortSignal;
+  sent(share: number): void;
+  read(progress: Progress): void;
+}
+
+/** Uses XMLHttpRequest, because `fetch` cannot say how much has been sent. */
+export function upload(files: NamedFile[], { signal, sent, read }: UploadWatcher): Promise<ModelItem> {
+  const form = new FormData();
+  for (const { name, data } of files) form.append("file", data, name);
+  const token = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16)).join("");
+  const sending = new XMLHttpRequest();
+  let stopWatching = (): void => {};
+  return new Promise<ModelItem>((resolve, reject) => {
+    sending.open("POST", urlOf("/api/v1/models"));
+    sending.setRequestHeader("X-Progress-Token", token);
+    sending.responseType = "json";
+    sending.upload.onprogress = ({ loaded, total }) => sent(loaded / total);
+    sending.upload.onload = () => {
+      sent(1);
+      stopWatching = watchProgress(token, read);
+    };
+    sending.onload = () =>
+      sending.status === 201 ? resolve(sending.response) : reject(problem(sending.status, sending.response));
+    sending.onerror = () => reject(new ApiError(0, "no answer"));
+    sending.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(form);
+  }).finally(() => stopWatching());
+}

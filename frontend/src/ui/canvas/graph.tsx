@@ -1,0 +1,86 @@
+/** The canvas, and what stands for it to a keyboard and a screen reader. */
+
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { type Step, walk } from "../../scene/walk";
+import { words } from "../common/preferences";
+import { describe } from "../panel/describe";
+import { withoutHistory } from "../viewer/address";
+import { busy, select, selectedBox, selectedIndex, shown } from "../viewer/state";
+import { attachCamera, destination, glideTo, panBy, pose, viewport } from "./camera";
+import { nudged, onScreen } from "./framing";
+import { attachPointer } from "./pointer";
+import { attachRenderer } from "./renderer";
+
+const PAN_PX = 120;
+
+const ARROWS = new Map<string, { down: Step; right: Step; pan: [number, number] }>([
+  ["ArrowDown", { down: "forward", right: "after", pan: [0, -PAN_PX] }],
+  ["ArrowUp", { down: "back", right: "before", pan: [0, PAN_PX] }],
+  ["ArrowRight", { down: "after", right: "forward", pan: [-PAN_PX, 0] }],
+  ["ArrowLeft", { down: "before", right: "back", pan: [PAN_PX, 0] }],
+]);
+
+/** Selects a box of the picture and keeps it in view. */
+export function moveTo(index: number): void {
+  const picture = shown.value?.picture;
+  if (!picture?.scene.boxes[index]?.box) return;
+  withoutHistory(() => select(picture.scene.boxes[index].id));
+  glideTo(nudged(picture.layout.rects[index], viewport.value, destination()));
+}
+
+function pressArrow(event: KeyboardEvent): void {
+  const [arrow, picture] = [ARROWS.get(event.key), shown.value?.picture];
+  if (!arrow || !picture || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  if (event.shiftKey) panBy(...arrow.pan);
+  else if (selectedIndex.value >= 0) moveTo(walk(picture, selectedIndex.value, arrow[picture.direction]));
+  else
+    moveTo(
+      Math.max(
+        0,
+        picture.scene.boxes.findIndex((box) => box.look === "input"),
+      ),
+    );
+}
+
+/** Lies over the selected box, so that a screen magnifier follows the selection and a reader speaks it. */
+function Cursor(): JSX.Element {
+  const [box, rect] = [selectedBox.value, shown.value?.picture.layout.rects[selectedIndex.value]];
+  const { x, y, width, height } = rect ? onScreen(rect, pose.value) : { x: 0, y: 0, width: 0, height: 0 };
+  return (
+    <div
+      class="cursor"
+      aria-live="polite"
+      style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
+    >
+      <span class="unseen">{box && describe(box, words.value)}</span>
+    </div>
+  );
+}
+
+export function Graph(): JSX.Element {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    if (!canvas.current) return;
+    attachCamera(canvas.current);
+    attachRenderer(canvas.current);
+    attachPointer(canvas.current);
+    canvas.current.parentElement?.focus({ focusVisible: false } as FocusOptions);
+  }, []);
+  const label = words.value.viewer.graph;
+  return (
+    <div
+      class="graph"
+      role="application"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes the keys itself
+      tabIndex={0}
+      aria-label={label}
+      aria-busy={busy.value}
+      onKeyDown={pressArrow}
+    >
+      <canvas ref={canvas} />
+      <Cursor />
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+/** The parts that both pages have. */
+
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { urlOf } from "../../source/http";
+import { IconButton } from "./icon";
+import { chosenTheme, language, themeName, words } from "./preferences";
+
+export function Brand(): JSX.Element {
+  return (
+    <a class="brand" href={urlOf("/models")} title={words.value.common.allModels}>
+      <img src={urlOf("/static/favicon.svg")} alt="" width={22} height={22} />
+      <span>Opscope</span>
+    </a>
+  );
+}
+
+export function Preferences(): JSX.Element {
+  const other = language.value === "zh" ? "en" : "zh";
+  const switchLanguage = (): void => {
+    language.value = other;
+  };
+  const switchTheme = (): void => {
+    chosenTheme.value = themeName.value === "dark" ? "light" : "dark";
+  };
+  return (
+    <>
+      <button type="button" class="quiet" lang={other} onClick={switchLanguage}>
+        {words.value.common.language}
+      </button>
+      <IconButton icon="theme" label={words.value.common.theme} onClick={switchTheme} />
+    </>
+  );
+}
+
+export function Alert({ text, onClose }: { text: string; onClose?(): void }): JSX.Element {
+  return (
+    <div class="alert">
+      <p role="alert">{text}</p>
+      {onClose && <IconButton icon="close" label={words.value.common.close} onClick={onClose} />}
+    </div>
+  );
+}
+
+/** A null `share` means that it is not known how long the work takes. */
+export function Working(props: { label: string; share: number | null; onCancel?(): void }): JSX.Element {
+  return (
+    <div class="working" role="status">
+      <span>{props.label}</span>
+      {props.share === null ? (
+        <progress key="endless" aria-label={props.label} />
+      ) : (
+        <progress key="measured" aria-label={props.label} value={props.share} />
+      )}
+      {props.onCancel && (
+        <button type="button" onClick={props.onCancel}>
+          {words.value.common.cancel}
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Dialog(props: { title: string; onClose(): void; children: ComponentChildren }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-label={props.title} onClose={props.onClose}>
+      <div class="dialog-head">
+        <h2>{props.title}</h2>
+        <IconButton icon="close" label={words.value.common.close} onClick={() => dialog.current?.close()} />
+      </div>
+      {props.children}
+    </dialog>
+  );
+}

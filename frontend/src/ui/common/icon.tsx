@@ -1,0 +1,58 @@
+import type { JSX } from "preact";
+
+/** Outlines on a 20-unit grid. */
+const PATHS = {
+  plus: "M10 4v12M4 10h12",
+  minus: "M4 10h12",
+  close: "M5 5l10 10M15 5L5 15",
+  check: "M4 10.5l4 4 8-9",
+  right: "M8 5l5 5-5 5",
+  down: "M5 8l5 5 5-5",
+  fit: "M3 7V3h4M13 3h4v4M17 13v4h-4M7 17H3v-4M7.5 7.5h5v5h-5z",
+  fullScreen: "M12 3h5v5M17 3l-5.5 5.5M8 17H3v-5M3 17l5.5-5.5",
+  unfold: "M6 7l4-4 4 4M6 13l4 4 4-4M4 10h12",
+  fold: "M6 3l4 4 4-4M6 17l4-4 4 4M4 10h12",
+  home: "M3 10l7-7 7 7M5 8.5V17h10V8.5",
+  search: "M9 3a6 6 0 100 12A6 6 0 009 3zM13.5 13.5L17 17",
+  download: "M10 3v10M6 9l4 4 4-4M4 17h12",
+  upload: "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4",
+  link: "M8.5 11.5l3-3M9 6l1.5-1.5a3.5 3.5 0 015 5L14 11M11 14l-1.5 1.5a3.5 3.5 0 01-5-5L6 9",
+  theme: "M16.5 12A7 7 0 018 3.5 7 7 0 1016.5 12z",
+  help: "M10 2.5a7.5 7.5 0 100 15 7.5 7.5 0 000-15zM7.8 8a2.2 2.2 0 113.2 2c-.7.4-1 .8-1 1.5M10 14v.1",
+  panel: "M3 4h14v12H3zM12 4v12",
+  legend: "M3 4h4v4H3zM3 12h4v4H3zM10 6h7M10 14h7",
+  sliders: "M3 6h8M15 6h2M3 14h2M9 14h8M13 4v4M7 12v4",
+  trash: "M4 6h12M8 6V3.5h4V6M5.5 6l.7 11h7.6l.7-11",
+  focus: "M10 5a5 5 0 100 10 5 5 0 000-10zM10 2v5M10 13v5M2 10h5M13 10h5",
+  upstream: "M10 17V4M5 9l5-5 5 5",
+  downstream: "M10 3v13M5 11l5 5 5-5",
+  path: "M5 3a2 2 0 100 4 2 2 0 000-4zM15 13a2 2 0 100 4 2 2 0 000-4zM5 7c0 6 10 0 10 6",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }): JSX.Element {
+  return (
+    <svg class="icon" viewBox="0 0 20 20" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+interface ButtonProps {
+  icon: IconName;
+  label: string;
+  hint?: string;
+  pressed?: boolean;
+  disabled?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, hint, pressed, ...rest }: ButtonProps): JSX.Element {
+  const title = hint ? `${label} (${hint})` : label;
+  return (
+    <button type="button" class="quiet" aria-label={label} title={title} aria-pressed={pressed} {...rest}>
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -1,0 +1,51 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import type { OperatorDoc } from "../../source/api-types";
+import { errorText, words } from "../common/preferences";
+import { store } from "../viewer/state";
+import { Facts, Section } from "./parts";
+
+/** Just enough Markdown for operator descriptions: fenced and inline code. The rest stays as written. */
+function Prose({ text }: { text: string }): JSX.Element {
+  const inline = (paragraph: string) =>
+    paragraph.split("`").map((part, at) => (at % 2 ? <code key={part}>{part}</code> : part));
+  const blocks = text
+    .split(/```\w*/)
+    .flatMap((part, at) =>
+      at % 2 ? (
+        <pre key={part}>{part.replace(/^\n/, "")}</pre>
+      ) : (
+        part.split(/\n\s*\n|\n(?=\s*[*-] )/).map((each) => <p key={each}>{inline(each)}</p>)
+      ),
+    );
+  return <div class="prose">{blocks}</div>;
+}
+
+/** Fetched only when it is unfolded. */
+export function Documentation({ id }: { id: string }): JSX.Element {
+  const { panel } = words.value;
+  const doc = useSignal<OperatorDoc | string | null>(null);
+  const load = async (): Promise<void> => {
+    doc.value ??= (await store.value?.source.documentation(id).catch(errorText)) ?? null;
+  };
+  const found = doc.value;
+  return (
+    <details onToggle={load}>
+      <summary>{panel.documentation}</summary>
+      {typeof found === "string" && <p class="muted">{found}</p>}
+      {found && typeof found === "object" && (
+        <div class="documentation" lang="en">
+          <strong>{found.title}</strong>
+          <Prose text={found.text} />
+          {(["attributes", "inputs", "outputs"] as const)
+            .filter((part) => found[part].length)
+            .map((part) => (
+              <Section key={part} title={panel[part]}>
+                <Facts facts={found[part]} />
+              </Section>
+            ))}
+        </div>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,104 @@
+/** The details of an operator, input, output, weight or scope. */
+
+import type { JSX } from "preact";
+import type { Details, Operand } from "../../source/api-types";
+import { language, words } from "../common/preferences";
+import { COMMANDS } from "../viewer/commands";
+import { CommandButton } from "../viewer/menu";
+import { store } from "../viewer/state";
+import { kindText } from "./describe";
+import { Documentation } from "./documentation";
+import { Facts, Links, Section, TensorType } from "./parts";
+
+function valueText(value: unknown): string {
+  if (typeof value === "string") return value || '""';
+  if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;
+  if (value === null || typeof value !== "object") return String(value);
+  return `{${Object.entries(value)
+    .map(([key, inner]) => `${key}: ${valueText(inner)}`)
+    .join(", ")}}`;
+}
+
+function Operands({ title, operands }: { title: string; operands: Operand[] }): JSX.Element | null {
+  if (!operands.length) return null;
+  return (
+    <Section title={title}>
+      <ul class="operands">
+        {operands.map(({ slot, tensor, ends, more_ends, control }) => (
+          <li key={`${slot} ${tensor.key}`}>
+            <span class="slot">{control ? words.value.panel.control : slot}</span>
+            <div>
+              {!control && <TensorType tensor={tensor} />}
+              {!control && tensor.name !== ends[0]?.name && <div class="muted">{tensor.name}</div>}
+              <Links links={ends} more={more_ends} />
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export function NodePage({ node }: { node: Details }): JSX.Element {
+  const { panel, scene } = words.value;
+  const { box, attributes, calls, op_counts } = node;
+  const count = (value?: number): string | undefined =>
+    value ? value.toLocaleString(language.value) : undefined;
+  const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween"] as const;
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <span class="tag">{kindText(box, words.value)}</span>
+          <span class="spacer" />
+          {actions
+            .filter((name) => COMMANDS[name].action())
+            .map((name) => (
+              <CommandButton key={name} name={name} />
+            ))}
+        </div>
+        <h2>{box.op || box.name || panel.unnamed}</h2>
+        <p class="muted">{box.op ? box.name : box.detail}</p>
+      </div>
+      <Facts
+        facts={[
+          [panel.members, count(box.members)],
+          [panel.operators, count(box.ops)],
+          [panel.hidden, count(box.hidden)],
+          [panel.parameters, count(box.params)],
+          [panel.declaredIn, node.path.join(" / ")],
+          ...node.metadata,
+        ]}
+      />
+      {attributes.length > 0 && (
+        <Section title={panel.attributes}>
+          <Facts
+            facts={attributes.map(([name, value]) => [name, <code key={name}>{valueText(value)}</code>])}
+          />
+        </Section>
+      )}
+      {calls.length > 0 && (
+        <Section title={panel.calls}>
+          <Links links={calls} />
+        </Section>
+      )}
+      <Operands title={panel.inputs} operands={node.inputs} />
+      <Operands title={panel.outputs} operands={node.outputs} />
+      {node.more_operands ? <p class="muted">{scene.more(node.more_operands)}</p> : null}
+      {op_counts.length > 0 && (
+        <Section title={panel.holds}>
+          <ul class="chips">
+            {op_counts.map(([op, times]) => (
+              <li key={op}>
+                {op} <span class="muted">{count(times)}</span>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {box.kind === "op" && store.value?.overview.format === "onnx" && (
+        <Documentation key={box.id} id={box.id} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+/** The side panel: search, the tree or the hits, and the details. */
+
+import type { JSX } from "preact";
+import type { TensorDetails } from "../../source/api-types";
+import { Alert } from "../common/chrome";
+import { remembered, words } from "../common/preferences";
+import { details } from "../viewer/answers";
+import { query, store } from "../viewer/state";
+import { ModelPage } from "./model-page";
+import { NodePage } from "./node-page";
+import { Facts, Links, NodeLink, TensorType } from "./parts";
+import { Results, SearchBox } from "./search";
+import { Tree } from "./tree";
+
+/** The list's share of the window's height, in percent. */
+const divide = remembered("divide", 34);
+
+function Divider(): JSX.Element {
+  const setTo = (percent: number): void => {
+    divide.value = Math.round(Math.max(8, Math.min(80, percent)));
+  };
+  const drag = (event: PointerEvent): void => {
+    const handle = event.currentTarget as HTMLElement;
+    if (event.type === "pointerdown") handle.setPointerCapture(event.pointerId);
+    if (!handle.hasPointerCapture(event.pointerId)) return;
+    const top = handle.previousElementSibling?.getBoundingClientRect().top ?? 0;
+    setTo((100 * (event.clientY - top)) / innerHeight);
+  };
+  const press = ({ key }: KeyboardEvent): void =>
+    setTo(divide.value + (key === "ArrowDown" ? 4 : key === "ArrowUp" ? -4 : 0));
+  return (
+    <hr
+      class="divider"
+      tabIndex={0}
+      aria-label={words.value.panel.resize}
+      aria-valuenow={divide.value}
+      onPointerDown={drag}
+      onPointerMove={drag}
+      onKeyDown={press}
+    />
+  );
+}
+
+function TensorPage({ tensor, producer, consumers, more_consumers }: TensorDetails): JSX.Element {
+  const { panel, kinds } = words.value;
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <span class="tag">{kinds.tensor}</span>
+        </div>
+        <h2>{tensor.name || panel.unnamed}</h2>
+      </div>
+      <Facts
+        facts={[
+          [panel.type, <TensorType key="type" tensor={tensor} />],
+          [panel.producer, producer ? <NodeLink link={producer} /> : undefined],
+          [panel.consumers, <Links key="consumers" links={consumers} more={more_consumers} />],
+        ]}
+      />
+    </>
+  );
+}
+
+function Page(): JSX.Element | null {
+  const { value, error, pending } = details.value;
+  if (error) return <Alert text={error} />;
+  if (value?.node) return <NodePage node={value.node} />;
+  if (!value) return store.value && !pending ? <ModelPage overview={store.value.overview} /> : null;
+  const more = value.total - value.tensors.length;
+  return (
+    <>
+      {value.tensors.map((each) => (
+        <TensorPage key={each.tensor.key} {...each} />
+      ))}
+      {more > 0 && <p class="muted">{words.value.scene.more(more)}</p>}
+    </>
+  );
+}
+
+export function Panel(): JSX.Element {
+  const { panel } = words.value;
+  const { value, pending } = details.value;
+  return (
+    <aside class="panel" aria-label={panel.label}>
+      <SearchBox />
+      <div class="browse" style={{ height: `${divide.value}vh` }}>
+        {query.value.text.trim() ? <Results /> : <Tree />}
+      </div>
+      <Divider />
+      <section
+        class="page"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+        tabIndex={0}
+        aria-label={panel.details}
+        aria-busy={pending}
+        data-node={value?.node?.box.id}
+      >
+        <Page />
+      </section>
+    </aside>
+  );
+}

@@ -1,0 +1,120 @@
+import { computed, signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { Icon } from "../common/icon";
+import { words } from "../common/preferences";
+import { withoutHistory } from "../viewer/address";
+import { results } from "../viewer/answers";
+import { change } from "../viewer/change";
+import { reveal } from "../viewer/edits";
+import { query, selectedNode } from "../viewer/state";
+import { labelOf } from "./describe";
+import { List } from "./list";
+
+const hits = computed(() => results.value.value?.hits ?? []);
+const active = computed(() => hits.value.findIndex(({ link }) => link.id === selectedNode.value?.id));
+
+function goTo(index: number): void {
+  const hit = hits.value.at(index % hits.value.length);
+  if (hit) void change(reveal({ id: hit.link.id }));
+}
+
+/** Enter that comes before the results do waits for them. */
+const enterWaits = signal(false);
+results.subscribe(({ pending }) => {
+  if (pending || !enterWaits.peek()) return;
+  enterWaits.value = false;
+  goTo(0);
+});
+
+function ask(update: Partial<typeof query.value>): void {
+  enterWaits.value = false;
+  withoutHistory(() => {
+    query.value = { ...query.value, ...update };
+  });
+}
+
+function press(event: KeyboardEvent): void {
+  if (event.isComposing) return;
+  if (event.key === "Escape" && !query.value.text) document.querySelector<HTMLElement>(".graph")?.focus();
+  else if (event.key === "Enter" && results.value.pending) enterWaits.value = true;
+  else if (event.key === "ArrowUp" || (event.key === "Enter" && event.shiftKey))
+    goTo(Math.max(0, active.value) - 1);
+  else if (event.key === "ArrowDown" || event.key === "Enter") goTo(active.value + 1);
+  else return;
+  event.preventDefault();
+}
+
+export function SearchBox(): JSX.Element {
+  const { panel } = words.value;
+  const { text, regex } = query.value;
+  return (
+    <search class="search">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={panel.search}
+        placeholder={panel.searchHint}
+        spellcheck={false}
+        value={text}
+        onInput={(event) => ask({ text: event.currentTarget.value })}
+        onKeyDown={press}
+      />
+      <button
+        type="button"
+        class="quiet"
+        aria-label={panel.regex}
+        title={panel.regex}
+        aria-pressed={regex}
+        onClick={() => ask({ regex: !regex })}
+      >
+        <code>.*</code>
+      </button>
+    </search>
+  );
+}
+
+export function Results(): JSX.Element {
+  const { panel } = words.value;
+  const { value, error } = results.value;
+  const all = hits.value;
+  const summary =
+    value && (value.total > all.length ? panel.firstHits(all.length, value.total) : panel.hits(value.total));
+  const row = (index: number, place: object): JSX.Element => {
+    const { link, scope } = all[index];
+    const [main, aside] = labelOf(link, words.value, true);
+    return (
+      // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and takes the keys
+      <div
+        key={link.id}
+        role="option"
+        aria-selected={index === active.value}
+        title={link.name}
+        onClick={() => goTo(index)}
+        {...place}
+      >
+        <span class="text">
+          {main} <span class="muted">{aside}</span>
+        </span>
+        <span class="text muted where">{scope || words.value.kinds[link.kind]}</span>
+      </div>
+    );
+  };
+  return (
+    <>
+      <p class={`summary ${error ? "failed" : "muted"}`} role="status">
+        {error ?? summary}
+      </p>
+      {all.length > 0 && (
+        <List
+          role="listbox"
+          label={panel.results}
+          count={all.length}
+          rowHeight={40}
+          active={active.value}
+          row={row}
+          onMove={goTo}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+/** Sending a model, from any way that it arrives, and going to it. */
+
+import { effect, signal } from "@preact/signals";
+import { bytesText } from "../../scene/format";
+import type { StartInfo } from "../../source/api-types";
+import { type NamedFile, upload, viewerUrl } from "../../source/library";
+import { errorText, words } from "../common/preferences";
+import { chosenFiles, droppedFiles } from "./files";
+
+export const info = signal<StartInfo | null>(null);
+export const error = signal<string | null>(null);
+export const dragging = signal(false);
+export const sending = signal<{ label: string; share: number | null; cancel(): void } | null>(null);
+
+export function fail(cause: unknown): void {
+  error.value = errorText(cause);
+}
+
+export async function openFiles(files: NamedFile[]): Promise<void> {
+  const { start, common } = words.value;
+  if (!files.length) return fail(start.noFiles);
+  const name = files[0].name.split("/")[0];
+  const size = files.reduce((sum, file) => sum + file.data.size, 0);
+  const limit = info.value?.max_file_bytes ?? Infinity;
+  if (size > limit) return fail(start.tooLarge(name, bytesText(size), bytesText(limit)));
+
+  sending.value?.cancel();
+  const control = new AbortController();
+  const cancel = (): void => {
+    control.abort();
+    sending.value = null;
+  };
+  const report = (label: string, share: number | null): void => {
+    if (!control.signal.aborted) sending.value = { label, share, cancel };
+  };
+  error.value = null;
+  report(start.sending(name), 0);
+  try {
+    const { id } = await upload(files, {
+      signal: control.signal,
+      sent: (share) => (share < 1 ? report(start.sending(name), share) : report(common.reading(name), null)),
+      read: ({ done }) => report(common.reading(name), done ?? null),
+    });
+    location.assign(viewerUrl(id));
+  } catch (cause) {
+    if (control.signal.aborted) return;
+    sending.value = null;
+    fail(cause);
+  }
+}
+
+export const openText = (text: string): Promise<void> =>
+  openFiles([{ name: words.value.start.pastedName, data: new Blob([text]) }]);
+
+/** A model can be dropped or pasted anywhere on the page. */
+export function listenForModels(): void {
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    dragging.value = true;
+  });
+  addEventListener("dragleave", (event) => {
+    if (!event.relatedTarget) dragging.value = false;
+  });
+  addEventListener("drop", (event) => {
+    dragging.value = false;
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    droppedFiles(event.dataTransfer).then(openFiles, fail);
+  });
+  addEventListener("paste", ({ clipboardData, target }) => {
+    if (!clipboardData || target instanceof HTMLTextAreaElement) return;
+    const text = clipboardData.getData("text/plain");
+    if (clipboardData.files.length) void openFiles(chosenFiles(clipboardData.files));
+    else if (text.trim()) void openText(text);
+  });
+  // Back restores the page as it was left, in the middle of sending.
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) sending.value = null;
+  });
+  effect(() => {
+    // Never "ready": that state says that a graph has been painted.
+    document.body.dataset.state = error.value ? "error" : "loading";
+  });
+}

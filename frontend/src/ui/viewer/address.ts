@@ -1,0 +1,139 @@
+/** Keeps the view in the address bar, and the address bar in the view. */
+
+import { batch, effect, untracked } from "@preact/signals";
+import { writeOpenList } from "../../scene/open-list";
+import { shownBoxes, viewOf } from "../../scene/view";
+import type { TraceRequest } from "../../source/api-types";
+import { ApiError } from "../../source/http";
+import type { NoiseName, Projection } from "../../source/model";
+import { words } from "../common/preferences";
+import { cancelChanges, change, type Draft, firstView } from "./change";
+import { project, reveal } from "./edits";
+import { error, type Place, query, selection, shown, trace } from "./state";
+
+const NOISES: NoiseName[] = ["plumbing", "quantize", "shape", "training"];
+
+const listOf = (text: string | null): string[] => (text ? text.split(",") : []);
+
+function viewParameters({ projection, store, view, direction }: Place): Record<string, string | null> {
+  const first = firstView(store);
+  const open = writeOpenList(view, store.scopes).join();
+  const repeats = shownBoxes(view, store.scopes, view.root)
+    .filter(({ id, origin }) => origin === "repeat" && view.open.has(id))
+    .map(({ id }) => id);
+  const unrolled = repeats.filter((id) => view.unrolled.has(id));
+  const stepped = repeats.filter((id) => !view.unrolled.has(id) && view.members.get(id));
+  const asAtFirst = view.root === first.root && !unrolled.length && !stepped.length;
+  return {
+    tree: projection.tree === "full" ? null : projection.tree,
+    hide: projection.hide?.join() ?? null,
+    focus: view.root === first.root ? null : view.root,
+    open: asAtFirst && open === writeOpenList(first, store.scopes).join() ? null : open,
+    unroll: (unrolled.length > 1 && unrolled.length === repeats.length ? "*" : unrolled.join()) || null,
+    at: stepped.map((id) => `${id}:${view.members.get(id)}`).join() || null,
+    dir: direction === "down" ? null : direction,
+  };
+}
+
+function currentSearch(place: Place): string {
+  const [selected, traced, { text, regex }] = [selection.value, trace.value, query.value];
+  const parameters = {
+    ...viewParameters(place),
+    node: selected && "id" in selected ? selected.id : null,
+    tensor: selected && "tensors" in selected ? selected.tensors[0] : null,
+    trace: traced && [traced.direction, traced.id, traced.to].filter(Boolean).join(),
+    [regex ? "re" : "q"]: text || null,
+  };
+  // Commas, colons and slashes are legal in a query, and escaping them only makes the link longer.
+  const readable = (value: string): string =>
+    encodeURIComponent(value).replace(/%(2C|3A|2F)/g, decodeURIComponent);
+  const pairs = Object.entries(parameters).flatMap(([key, value]) =>
+    value === null ? [] : `${key}=${readable(value)}`,
+  );
+  return pairs.length ? `?${pairs.join("&")}` : "";
+}
+
+function projectionOf(address: URLSearchParams): Projection {
+  const hide = listOf(address.get("hide"));
+  return {
+    tree: address.get("tree") === "declared" ? "declared" : "full",
+    hide: address.has("hide") ? NOISES.filter((noise) => hide.includes(noise)) : null,
+  };
+}
+
+function traceOf(address: URLSearchParams): TraceRequest | null {
+  const [direction, id, to] = listOf(address.get("trace"));
+  const known = direction === "up" || direction === "down" || (direction === "between" && to);
+  return known && id ? { direction, id, to } : null;
+}
+
+/** A link to something that is not there still opens the model, and says so. */
+async function unlessMissing(name: string, attempt: () => void | Promise<void>): Promise<void> {
+  try {
+    await attempt();
+  } catch (cause) {
+    if (!(cause instanceof ApiError) || cause.status !== 404) throw cause;
+    error.value = words.peek().viewer.notFound(name);
+  }
+}
+
+async function restoreView(draft: Draft, address: URLSearchParams): Promise<void> {
+  const { store, signal } = draft;
+  draft.view = firstView(store);
+  if (!address.has("open") && !address.has("focus")) return;
+  const root = address.get("focus") ?? draft.view.root;
+  const members = listOf(address.get("at")).map((entry) => entry.split(":"));
+  const view = {
+    ...viewOf(root),
+    members: new Map(members.map(([id, member]) => [id, Math.max(0, Number.parseInt(member, 10) || 0)])),
+  };
+  const unroll = new Set(listOf(address.get("unroll")));
+  const unrolls = (id: string): boolean => unroll.has("*") || unroll.has(id);
+  await unlessMissing(root, async () => {
+    draft.view = await store.applyOpenList(view, root, listOf(address.get("open")), unrolls, signal);
+  });
+}
+
+let restoring = 0;
+let replacing = false;
+
+async function restore(): Promise<void> {
+  const address = new URLSearchParams(location.search);
+  const projection = projectionOf(address);
+  const [id, name, tensor] = ["node", "select", "tensor"].map((key) => address.get(key));
+  restoring++;
+  cancelChanges();
+  await change(async (draft) => {
+    if (JSON.stringify(projection) !== JSON.stringify(draft.projection)) await project(draft, projection);
+    draft.direction = address.get("dir") === "right" ? "right" : "down";
+    draft.selection = tensor ? { tensors: [tensor] } : null;
+    await restoreView(draft, address);
+    const which = id ? { id } : name ? { name } : null;
+    if (which) await unlessMissing(id ?? name ?? "", () => reveal(which)(draft));
+  }, projection);
+  batch(() => {
+    query.value = { text: address.get("re") ?? address.get("q") ?? "", regex: address.has("re") };
+    trace.value = traceOf(address);
+  });
+  restoring--;
+}
+
+/** Runs a small step, such as a keystroke, that does not deserve a stop of the Back button. */
+export function withoutHistory(action: () => void): void {
+  replacing = true;
+  action();
+  replacing = false;
+}
+
+export function followAddress(): void {
+  addEventListener("popstate", restore);
+  void restore();
+  effect(() => {
+    const place = shown.value;
+    if (!place) return;
+    const search = currentSearch(place);
+    if (search === location.search) return;
+    const write = restoring || replacing ? history.replaceState : history.pushState;
+    untracked(() => write.call(history, null, "", location.pathname + search));
+  });
+}

@@ -1,0 +1,94 @@
+/** What the server says about the selection, the search and the trace, kept up to date. */
+
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Marking } from "../../paint/paint";
+import { markCounts, markedRoutes } from "../../scene/emphasis";
+import { errorText } from "../common/preferences";
+import { query, selection, shown, store, trace } from "./state";
+
+export interface Answer<T> {
+  value: T | null;
+  error: string | null;
+  pending: boolean;
+}
+
+const NOTHING = { value: null, error: null, pending: false };
+const MOST_TENSORS = 20;
+const TYPING_MS = 120;
+
+/**
+ * `question` reads signals and returns how to ask, or null. The last answer stays until the next
+ * arrives, so that panels do not flicker.
+ */
+export function asked<T>(
+  question: () => ((signal: AbortSignal) => Promise<T>) | null,
+  delay = 0,
+): ReadonlySignal<Answer<T>> {
+  const answer = signal<Answer<T>>(NOTHING);
+  effect(() => {
+    const ask = question();
+    answer.value = ask ? { ...answer.peek(), pending: true } : NOTHING;
+    if (!ask) return;
+    const control = new AbortController();
+    const settle = (value: T | null, error: string | null): void => {
+      if (!control.signal.aborted) answer.value = { value, error, pending: false };
+    };
+    const timer = setTimeout(() => {
+      ask(control.signal).then(
+        (value) => settle(value, null),
+        (cause) => settle(null, errorText(cause)),
+      );
+    }, delay);
+    return () => {
+      clearTimeout(timer);
+      control.abort();
+    };
+  });
+  return answer;
+}
+
+export const details = asked(() => {
+  const [source, selected] = [store.value?.source, selection.value];
+  if (!source || !selected) return null;
+  return async (signal) =>
+    "id" in selected
+      ? { node: await source.details({ id: selected.id }, signal) }
+      : {
+          tensors: await Promise.all(
+            selected.tensors.slice(0, MOST_TENSORS).map((key) => source.tensor(key, signal)),
+          ),
+          total: selected.tensors.length,
+        };
+});
+
+export const results = asked(() => {
+  const [source, { text, regex }] = [store.value?.source, query.value];
+  return source && text.trim() ? (signal) => source.search(text, regex, signal) : null;
+}, TYPING_MS);
+
+/** A search is marked once its results are in, so that marks do not race the typing. */
+const searchResult = computed(() => results.value.value);
+
+export const marks = asked(() => {
+  const [now, traced] = [shown.value, trace.value];
+  if (!now || (!traced && !searchResult.value)) return null;
+  const { text, regex } = query.peek();
+  const frames = now.picture.scene.boxes.filter((box) => box.look === "frame");
+  const scopes = [now.view.root, ...frames.map((box) => box.id)];
+  const wanted = traced ? { trace: traced } : { search: { q: text, regex } };
+  return async (signal) => {
+    const { total, counts } = await now.store.source.marks({ scopes, ...wanted }, signal);
+    return { kind: traced ? ("trace" as const) : ("search" as const), total, counts: new Map(counts) };
+  };
+});
+
+export const marking = computed<Marking | undefined>(() => {
+  const [picture, found] = [shown.value?.picture, marks.value.value];
+  if (!picture || !found) return undefined;
+  const counts = markCounts(picture, found.counts);
+  return {
+    kind: found.kind,
+    counts,
+    segments: found.kind === "trace" ? markedRoutes(picture, counts) : new Set(),
+  };
+});

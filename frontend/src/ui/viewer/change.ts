@@ -1,0 +1,91 @@
+/** The one way that the picture changes: edit a draft, load what it needs, lay it out, show it. */
+
+import { batch } from "@preact/signals";
+import { buildScene } from "../../scene/build";
+import { layoutInput, Picture } from "../../scene/picture";
+import { viewOf } from "../../scene/view";
+import { apiSource, type Projection } from "../../source/model";
+import { ScopeStore } from "../../source/scope-store";
+import { errorText, words } from "../common/preferences";
+import { arrange } from "./arrange";
+import {
+  type Aim,
+  busy,
+  error,
+  model,
+  type Place,
+  type Selection,
+  selection,
+  shown,
+  useProxies,
+} from "./state";
+
+export interface Draft extends Place {
+  aim: Aim;
+  /** Left out, the selection stays, or moves to the scope that now hides it. */
+  selection?: Selection;
+  signal: AbortSignal;
+}
+
+export type Edit = (draft: Draft) => void | Promise<void>;
+
+export async function openProjection(projection: Projection, signal: AbortSignal): Promise<ScopeStore> {
+  const source = apiSource(model.id, projection);
+  return new ScopeStore(source, await source.overview(signal));
+}
+
+export const firstView = ({ overview }: ScopeStore) => viewOf(overview.graphs[0].id, overview.open);
+
+function stillSelected({ store }: Draft, picture: Picture): Selection {
+  const before = selection.peek();
+  if (!before || !("id" in before) || picture.indexOf(before.drawnAs) >= 0) return before;
+  let id = store.parentOf(before.drawnAs);
+  while (id !== undefined && picture.indexOf(id) < 0) id = store.parentOf(id);
+  return id === undefined ? null : { id, drawnAs: id };
+}
+
+async function apply(edit: Edit, first: Projection | undefined, signal: AbortSignal): Promise<void> {
+  let place: Place | null = shown.peek();
+  if (!place) {
+    if (!first) return;
+    const store = await openProjection(first, signal);
+    place = { projection: first, store, view: firstView(store), direction: "down" };
+  }
+  const draft: Draft = { ...place, aim: { to: "fit" }, signal };
+  await edit(draft);
+  const { projection, store, view, direction, aim } = draft;
+  await store.loadView(view, signal);
+  const scene = buildScene(view, store.scopes, { words: words.peek().scene, proxies: useProxies.peek() });
+  const picture = new Picture(scene, await arrange(layoutInput(scene, direction), signal), direction);
+  batch(() => {
+    selection.value = draft.selection === undefined ? stillSelected(draft, picture) : draft.selection;
+    shown.value = { projection, store, view, direction, picture, aim };
+  });
+}
+
+let queue = Promise.resolve();
+let waiting = 0;
+let control = new AbortController();
+
+/** Changes run in turn, each on the result of the last. One that fails leaves the picture as it was. */
+export function change(edit: Edit, first?: Projection): Promise<void> {
+  const { signal } = control;
+  waiting++;
+  busy.value = true;
+  queue = queue.then(async () => {
+    try {
+      signal.throwIfAborted();
+      if (shown.peek()) error.value = null;
+      await apply(edit, first, signal);
+    } catch (cause) {
+      if (!signal.aborted) error.value = errorText(cause);
+    }
+    busy.value = --waiting > 0;
+  });
+  return queue;
+}
+
+export function cancelChanges(): void {
+  control.abort();
+  control = new AbortController();
+}

@@ -1,0 +1,240 @@
+/** Every action, once: toolbars, menus, keys and the help all come from this table. */
+
+import { effect, type Signal } from "@preact/signals";
+import { toSvg } from "../../paint/svg";
+import { THEMES } from "../../paint/theme";
+import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
+import { fitted, onScreen, showing } from "../canvas/framing";
+import { moveTo } from "../canvas/graph";
+import type { IconName } from "../common/icon";
+import { errorText, themeName, words } from "../common/preferences";
+import type { Words } from "../text/en";
+import { cancelChanges, change, type Edit } from "./change";
+import * as edits from "./edits";
+import * as state from "./state";
+
+export type CommandName = keyof Words["commands"];
+
+export interface Command {
+  /** Values of `KeyboardEvent.key`; the first is the one shown. */
+  keys?: string[];
+  icon?: IconName;
+  /** How to run it now, or nothing while it does not apply. */
+  action(): (() => unknown) | null | undefined | false;
+  checked?(): boolean;
+}
+
+const { shown, selectedBox, selectedIndex, selectedNode } = state;
+
+const editing = (edit: Edit) => () => change(edit);
+const always =
+  (edit: Edit): Command["action"] =>
+  () =>
+    shown.value !== null && editing(edit);
+
+const onOpenable =
+  (edit: (id: string) => Edit): Command["action"] =>
+  () =>
+    selectedBox.value?.openable && editing(edit(selectedBox.value.id));
+
+/** The repeat that is or holds the selection, or with no selection the first open one. */
+function currentRepeat(): { id: string; stepping: boolean } | null {
+  const boxes = shown.value?.picture.scene.boxes ?? [];
+  let at = selectedIndex.value < 0 ? boxes.findIndex((box) => box.stepper) : selectedIndex.value;
+  while (at >= 0 && boxes[at].box?.origin !== "repeat") at = boxes[at].parent;
+  return at < 0 ? null : { id: boxes[at].id, stepping: typeof boxes[at].stepper?.index === "number" };
+}
+
+const stepping =
+  (by: number): Command["action"] =>
+  () => {
+    const repeat = currentRepeat();
+    return repeat?.stepping && editing(edits.step(repeat.id, (member) => member + by));
+  };
+
+const tracing =
+  (direction: "up" | "down"): Command["action"] =>
+  () => {
+    const id = selectedNode.value?.id;
+    return id !== undefined && (() => setTo(state.trace, { id, direction }));
+  };
+
+function setTo<T>(target: Signal<T>, value: T): void {
+  target.value = value;
+}
+
+const flag = (target: Signal<boolean>): Command => ({
+  action: () => () => setTo(target, !target.value),
+  checked: () => target.value,
+});
+
+function clear(): void {
+  if (state.busy.value) cancelChanges();
+  else if (state.pathStart.value) state.pathStart.value = null;
+  else if (state.trace.value) state.trace.value = null;
+  else state.select(null);
+}
+
+function saveSvg(): void {
+  if (!shown.value) return;
+  const svg = new Blob([toSvg(shown.value.picture, THEMES[themeName.value])], { type: "image/svg+xml" });
+  const href = URL.createObjectURL(svg);
+  Object.assign(document.createElement("a"), { href, download: `${state.model.name}.svg` }).click();
+  URL.revokeObjectURL(href);
+}
+
+async function copyLink(): Promise<void> {
+  await navigator.clipboard.writeText(location.href);
+  state.notice.value = words.value.viewer.copied;
+}
+
+function focusSearch(): void {
+  state.showPanel.value = true;
+  requestAnimationFrame(() => document.querySelector<HTMLInputElement>("input[type=search]")?.select());
+  document.querySelector<HTMLInputElement>("input[type=search]")?.focus();
+}
+
+export const COMMANDS: Record<CommandName, Command> = {
+  toggle: { keys: ["Enter", " "], action: onOpenable(edits.toggle) },
+  openBelow: { keys: ["o"], icon: "unfold", action: onOpenable(edits.openAll) },
+  closeBelow: { keys: ["O"], action: onOpenable(edits.closeAll) },
+  openLevel: { keys: ["e"], icon: "unfold", action: always(edits.openLevel) },
+  closeLevel: { keys: ["c"], icon: "fold", action: always(edits.closeLevel) },
+  openAll: { keys: ["E"], action: always(edits.openAll(null)) },
+  unrollAll: { keys: ["R"], action: always(edits.openAll(null, true)) },
+  closeAll: { keys: ["C"], action: always(edits.closeAll(null)) },
+  firstView: { keys: ["h"], icon: "home", action: always(edits.backToFirstView) },
+  focus: { keys: ["f"], icon: "focus", action: onOpenable(edits.focus) },
+  unfocus: {
+    keys: ["F"],
+    action: () =>
+      shown.value?.view.root !== state.store.value?.overview.graphs[0].id && editing(edits.unfocus),
+  },
+  previousMember: { keys: ["["], action: stepping(-1) },
+  nextMember: { keys: ["]"], action: stepping(1) },
+  unroll: {
+    keys: ["r"],
+    action() {
+      const repeat = currentRepeat();
+      return repeat && editing(edits.toggleUnrolled(repeat.id));
+    },
+  },
+  traceUp: { keys: ["u"], icon: "upstream", action: tracing("up") },
+  traceDown: { keys: ["d"], icon: "downstream", action: tracing("down") },
+  traceBetween: {
+    keys: ["t"],
+    icon: "path",
+    action: () => selectedNode.value && (() => setTo(state.pathStart, selectedNode.value?.id ?? null)),
+  },
+  parent: {
+    keys: ["Backspace"],
+    action() {
+      const parent = shown.value?.picture.scene.boxes[selectedIndex.value]?.parent ?? -1;
+      return parent >= 0 && (() => moveTo(parent));
+    },
+  },
+  child: {
+    keys: ["i"],
+    action() {
+      const boxes = selectedIndex.value < 0 ? [] : (shown.value?.picture.scene.boxes ?? []);
+      const child = boxes.findIndex(({ parent, box }) => parent === selectedIndex.value && box);
+      return child >= 0 && (() => moveTo(child));
+    },
+  },
+  clear: { keys: ["Escape"], action: () => clear },
+  search: { keys: ["/"], action: () => focusSearch },
+  zoomIn: { keys: ["+", "="], icon: "plus", action: () => () => zoomBy(1.4) },
+  zoomOut: { keys: ["-"], icon: "minus", action: () => () => zoomBy(1 / 1.4) },
+  fit: {
+    keys: ["0"],
+    icon: "fit",
+    action() {
+      const bounds = shown.value?.picture.bounds;
+      return bounds && (() => glideTo(fitted(bounds, viewport.value)));
+    },
+  },
+  centre: {
+    keys: ["."],
+    action() {
+      const rect = shown.value?.picture.layout.rects[selectedIndex.value];
+      return rect && (() => glideTo(showing(rect, viewport.value, destination())));
+    },
+  },
+  sideways: {
+    keys: ["v"],
+    action: always(edits.toggleDirection),
+    checked: () => shown.value?.direction === "right",
+  },
+  declared: {
+    keys: ["s"],
+    action: always(edits.toggleTree),
+    checked: () => shown.value?.projection.tree === "declared",
+  },
+  proxies: flag(state.useProxies),
+  minimap: { keys: ["m"], ...flag(state.showMinimap) },
+  legend: { keys: ["l"], icon: "legend", ...flag(state.showLegend) },
+  panel: { keys: ["p"], icon: "panel", ...flag(state.showPanel) },
+  fullScreen: {
+    keys: ["z"],
+    icon: "fullScreen",
+    action: () =>
+      document.fullscreenEnabled &&
+      (() =>
+        document.fullscreenElement
+          ? document.exitFullscreen()
+          : document.documentElement.requestFullscreen()),
+  },
+  saveSvg: { keys: ["x"], icon: "download", action: () => shown.value && saveSvg },
+  copyLink: { icon: "link", action: () => isSecureContext && copyLink },
+  help: { keys: ["?"], icon: "help", action: () => () => setTo(state.helpOpen, true) },
+};
+
+export const commandNames = Object.keys(COMMANDS) as CommandName[];
+
+export async function run(name: CommandName): Promise<void> {
+  try {
+    await (COMMANDS[name].action() || undefined)?.();
+  } catch (cause) {
+    state.error.value = errorText(cause);
+  }
+}
+
+export function keyText(name: CommandName): string | undefined {
+  const key = COMMANDS[name].keys?.[0];
+  return key
+    ?.replace(/^[A-Z]$/, "Shift+$&")
+    .replace(/^[a-z]$/, (letter) => letter.toUpperCase())
+    .replace("Escape", "Esc");
+}
+
+/** The context-menu key opens the menu at the selection. */
+function menuAtSelection(): void {
+  const rect = shown.value?.picture.layout.rects[selectedIndex.value];
+  state.contextMenu.value = rect ? onScreen(rect, destination()) : { x: 80, y: 20 };
+}
+
+export function listenForKeys(): void {
+  addEventListener("keydown", (event) => {
+    const target = event.target as Element;
+    const withModifier =
+      (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (
+      event.defaultPrevented ||
+      withModifier ||
+      target.closest("input, textarea, select, dialog, [role=menu]")
+    )
+      return;
+    if ((event.key === "Enter" || event.key === " ") && target.closest("a, button, summary")) return;
+    const name = commandNames.find((name) => COMMANDS[name].keys?.includes(event.key));
+    if (!name && event.key !== "ContextMenu") return;
+    event.preventDefault();
+    if (name) void run(name);
+    else menuAtSelection();
+  });
+  effect(() => {
+    const [id, to] = [state.pathStart.value, selectedNode.value?.id];
+    if (id === null || to === undefined || to === id) return;
+    state.pathStart.value = null;
+    state.trace.value = { direction: "between", id, to };
+  });
+}

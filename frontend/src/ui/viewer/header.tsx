@@ -1,0 +1,141 @@
+/** The bar above the graph: which model, where in it, and how it is shown. */
+
+import { computed, useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import type { ModelItem } from "../../source/api-types";
+import { urlOf } from "../../source/http";
+import { listModels, viewerUrl } from "../../source/library";
+import { Brand, Preferences } from "../common/chrome";
+import { formatName } from "../common/formats";
+import { Icon } from "../common/icon";
+import { errorText, language, words } from "../common/preferences";
+import { asked } from "./answers";
+import { change } from "./change";
+import { focus, toggleNoise } from "./edits";
+import { CommandButton, CommandItems, MenuButton, MenuItem } from "./menu";
+import { error, model, shown, store } from "./state";
+
+const MOST_MODELS = 15;
+
+function OtherModels(): JSX.Element {
+  const models = useSignal<ModelItem[]>([]);
+  useEffect(() => {
+    listModels(0, MOST_MODELS).then(
+      ({ items }) => {
+        models.value = items;
+      },
+      (cause) => {
+        error.value = errorText(cause);
+      },
+    );
+  }, []);
+  return (
+    <>
+      <div class="menu-section">
+        {models.value.map(({ id, name, format }) => (
+          <MenuItem
+            key={id}
+            label={name}
+            hint={formatName(format ?? "")}
+            onClick={() => location.assign(viewerUrl(id))}
+          />
+        ))}
+      </div>
+      <MenuItem label={words.value.common.allModels} onClick={() => location.assign(urlOf("/models"))} />
+    </>
+  );
+}
+
+const focused = computed(() => {
+  const root = shown.value?.view.root;
+  return root === store.value?.overview.graphs[0].id ? undefined : root;
+});
+
+const trail = asked(() => {
+  const [now, id] = [store.value, focused.value];
+  if (!now || !id) return null;
+  return async (signal) => {
+    const { ancestors, box } = await now.source.details({ id }, signal);
+    const [main] = now.overview.graphs;
+    return [main, ...[...ancestors, box].filter((link) => link.id !== main.id)];
+  };
+});
+
+function Breadcrumbs(): JSX.Element | null {
+  const links = trail.value.value;
+  if (!links) return null;
+  const { viewer, panel } = words.value;
+  return (
+    <nav class="breadcrumbs" aria-label={viewer.breadcrumbs}>
+      {links.map(({ id, name, op }, at) => (
+        <button
+          key={id}
+          type="button"
+          class="quiet"
+          aria-current={at === links.length - 1}
+          onClick={() => change(focus(id))}
+        >
+          <span>{at === 0 ? panel.model : (op ?? name)}</span>
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+function ViewMenu(): JSX.Element | null {
+  const overview = store.value?.overview;
+  if (!overview) return null;
+  const { viewer, noise } = words.value;
+  const present = overview.noise.filter(([, count]) => count > 0);
+  const hidden = present.reduce((sum, [name, count]) => sum + (overview.hide.includes(name) ? count : 0), 0);
+  const face = (
+    <>
+      <Icon name="sliders" />
+      {viewer.viewMenu}
+      {hidden > 0 && <span class="tag">{viewer.hidden(hidden)}</span>}
+    </>
+  );
+  return (
+    <MenuButton label={viewer.viewMenu} face={face}>
+      <div class="menu-section">
+        {present.map(([name, count]) => (
+          <MenuItem
+            key={name}
+            label={viewer.hide(noise[name])}
+            hint={count.toLocaleString(language.value)}
+            checked={overview.hide.includes(name)}
+            onClick={() => change(toggleNoise(name))}
+          />
+        ))}
+      </div>
+      <CommandItems names={["declared", "sideways", "proxies", "minimap"]} />
+      <CommandItems names={["openAll", "unrollAll", "closeAll", "firstView"]} />
+    </MenuButton>
+  );
+}
+
+export function Header(): JSX.Element {
+  return (
+    <header class="bar">
+      <Brand />
+      <h1 class="unseen">{model.name}</h1>
+      <MenuButton
+        label={words.value.viewer.switchModel}
+        face={<strong class="model-name">{model.name}</strong>}
+      >
+        <OtherModels />
+      </MenuButton>
+      <Breadcrumbs />
+      <span class="spacer" />
+      <ViewMenu />
+      <span class="wide-only">
+        <CommandButton name="copyLink" />
+        <CommandButton name="saveSvg" />
+        <Preferences />
+        <CommandButton name="help" />
+      </span>
+      <CommandButton name="panel" />
+    </header>
+  );
+}

@@ -1,0 +1,181 @@
+/** What floats over the canvas: tools, messages and the context menu. */
+
+import { signal, useSignal, useSignalEffect } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { watchProgress } from "../../source/library";
+import { Alert, Working } from "../common/chrome";
+import { IconButton } from "../common/icon";
+import { words } from "../common/preferences";
+import { asked, marks } from "./answers";
+import { cancelChanges } from "./change";
+import { CommandButton, CommandItems, Menu } from "./menu";
+import {
+  busy,
+  contextMenu,
+  error,
+  model,
+  notice,
+  pathStart,
+  select,
+  selection,
+  shown,
+  showPanel,
+  store,
+  trace,
+} from "./state";
+
+const NOTICE_MS = 2500;
+/** Work that ends sooner than this shows no progress. */
+const PATIENCE_MS = 350;
+
+export function Tools(): JSX.Element {
+  const groups = [
+    ["zoomIn", "zoomOut", "fit"],
+    ["openLevel", "closeLevel", "firstView"],
+    ["legend", "fullScreen"],
+  ] as const;
+  return (
+    <section class="tools" aria-label={words.value.viewer.tools}>
+      {groups.map((names) => (
+        <div key={names[0]} class="card">
+          {names.map((name) => (
+            <CommandButton key={name} name={name} />
+          ))}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function ContextMenu(): JSX.Element | null {
+  if (!contextMenu.value) return null;
+  const close = (): void => {
+    contextMenu.value = null;
+  };
+  return (
+    <Menu label={words.value.viewer.actions} at={contextMenu.value} onClose={close}>
+      <CommandItems names={["toggle", "openBelow", "closeBelow", "focus", "unfocus"]} />
+      <CommandItems names={["previousMember", "nextMember", "unroll"]} />
+      <CommandItems names={["traceUp", "traceDown", "traceBetween"]} />
+      <CommandItems names={["fit", "firstView", "copyLink"]} />
+    </Menu>
+  );
+}
+
+function Message({ children, onClose }: { children: ComponentChildren; onClose?(): void }): JSX.Element {
+  return (
+    <div class="message card">
+      <p role="status">{children}</p>
+      {onClose && <IconButton icon="close" label={words.value.common.close} onClick={onClose} />}
+    </div>
+  );
+}
+
+function Progress(): JSX.Element | null {
+  const [late, share] = [useSignal(false), useSignal<number | null>(null)];
+  const first = !shown.value;
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      late.value = true;
+    }, PATIENCE_MS);
+    const stopWatching = first
+      ? watchProgress(model.id, ({ done }) => {
+          share.value = done;
+        })
+      : null;
+    return () => {
+      clearTimeout(timer);
+      stopWatching?.();
+    };
+  }, [first]);
+  if (!late.value) return null;
+  const { common, viewer } = words.value;
+  return (
+    <div class="message card">
+      {first ? (
+        <Working label={common.reading(model.name)} share={share.value} />
+      ) : (
+        <Working label={viewer.working} share={null} onCancel={cancelChanges} />
+      )}
+    </div>
+  );
+}
+
+const traceEnds = asked(() => {
+  const [source, traced] = [store.value?.source, trace.value];
+  if (!source || !traced) return null;
+  const ids = traced.to ? [traced.id, traced.to] : [traced.id];
+  return async (signal) => {
+    const ends = await Promise.all(ids.map((id) => source.details({ id }, signal)));
+    return ends.map(({ box }) => box.name || box.op).join(" · ");
+  };
+});
+
+function TraceMessage(): JSX.Element | null {
+  const { viewer } = words.value;
+  const stop = (): void => {
+    pathStart.value = null;
+    trace.value = null;
+  };
+  if (pathStart.value) return <Message onClose={stop}>{viewer.pickEnd}</Message>;
+  if (!trace.value) return null;
+  if (marks.value.error) return <Alert text={marks.value.error} onClose={stop} />;
+  const found = marks.value.value;
+  return (
+    <Message onClose={stop}>
+      {viewer.tracing[trace.value.direction]} <strong>{traceEnds.value.value}</strong>{" "}
+      {found?.kind === "trace" && <span class="tag">{viewer.nodes(found.total)}</span>}
+    </Message>
+  );
+}
+
+const findingsSeen = signal(false);
+
+/** The model's panel lists its findings. This points to them whenever that panel is out of sight. */
+function FindingsMessage(): JSX.Element | null {
+  const findings = store.value?.overview.findings ?? [];
+  useSignalEffect(() => {
+    if (showPanel.value && store.value && !selection.value) findingsSeen.value = true;
+  });
+  if (findingsSeen.value || !findings.length) return null;
+  const { viewer, panel } = words.value;
+  const show = (): void => {
+    showPanel.value = true;
+    select(null);
+  };
+  const dismiss = (): void => {
+    findingsSeen.value = true;
+  };
+  return (
+    <Message onClose={dismiss}>
+      {viewer.notes(findings.length)}{" "}
+      <button type="button" class="link" onClick={show}>
+        {panel.showNode}
+      </button>
+    </Message>
+  );
+}
+
+export function Messages(): JSX.Element {
+  useSignalEffect(() => {
+    if (!notice.value) return;
+    const timer = setTimeout(() => {
+      notice.value = null;
+    }, NOTICE_MS);
+    return () => clearTimeout(timer);
+  });
+  const dismiss = (): void => {
+    error.value = null;
+  };
+  return (
+    <div class="messages">
+      {error.value && <Alert text={error.value} onClose={shown.value ? dismiss : undefined} />}
+      {busy.value && <Progress />}
+      <TraceMessage />
+      <FindingsMessage />
+      {notice.value && <Message>{notice.value}</Message>}
+      {shown.value?.picture.scene.boxes.length === 0 && <Message>{words.value.viewer.emptyGraph}</Message>}
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+/** All that the viewer's parts share. */
+
+import { computed, signal } from "@preact/signals";
+import type { Direction } from "../../layout/types";
+import type { Point } from "../../scene/hit";
+import type { Picture } from "../../scene/picture";
+import type { View } from "../../scene/view";
+import type { Box, TraceRequest } from "../../source/api-types";
+import type { Projection } from "../../source/model";
+import type { ScopeStore } from "../../source/scope-store";
+import { remembered } from "../common/preferences";
+
+export const model = { id: document.body.dataset.model ?? "", name: document.body.dataset.name ?? "" };
+
+/** What the camera does when a picture arrives. */
+export type Aim =
+  | { to: "fit" }
+  /** Keeps a box where it is on screen, and under the pointer if there is one. */
+  | { to: "hold"; id: string; pointer?: Point }
+  | { to: "show"; id: string };
+
+/** A node or scope and the box that draws it, or the tensors of an edge. */
+export type Selection = { id: string; drawnAs: string } | { tensors: string[] } | null;
+
+export interface Place {
+  projection: Projection;
+  store: ScopeStore;
+  view: View;
+  direction: Direction;
+}
+
+export const shown = signal<(Place & { picture: Picture; aim: Aim }) | null>(null);
+export const selection = signal<Selection>(null);
+export const query = signal({ text: "", regex: false });
+export const trace = signal<TraceRequest | null>(null);
+/** The start of a path whose end has yet to be chosen. */
+export const pathStart = signal<string | null>(null);
+
+export const busy = signal(false);
+export const error = signal<string | null>(null);
+/** A passing remark. */
+export const notice = signal<string | null>(null);
+export const helpOpen = signal(false);
+export const contextMenu = signal<Point | null>(null);
+
+export const useProxies = remembered("proxies", true);
+export const showMinimap = remembered("minimap", true);
+export const showLegend = remembered("legend", false);
+export const showPanel = remembered("panel", innerWidth > 760);
+
+export const store = computed(() => shown.value?.store ?? null);
+
+export const selectedNode = computed(() =>
+  selection.value && "id" in selection.value ? selection.value : null,
+);
+
+/** The selection's box in the picture, or -1. */
+export const selectedIndex = computed(() =>
+  selectedNode.value ? (shown.value?.picture.indexOf(selectedNode.value.drawnAs) ?? -1) : -1,
+);
+
+export const selectedBox = computed<Box | null>(
+  () => shown.value?.picture.scene.boxes[selectedIndex.value]?.box ?? null,
+);
+
+export function select(id: string | null, drawnAs = id): void {
+  selection.value = id === null || drawnAs === null ? null : { id, drawnAs };
+}

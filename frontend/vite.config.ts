@@ -1,0 +1,26 @@
+import { defineConfig, type Plugin } from "vite";
+import { cssTokens } from "./src/paint/theme.ts";
+
+const TOKENS = "virtual:tokens.css";
+
+/** Serves the design tokens as CSS, so the page and the painters share one set. */
+const tokens: Plugin = {
+  name: "tokens",
+  resolveId: (id) => (id === TOKENS ? `\0${id}` : null),
+  load: (id) => (id === `\0${TOKENS}` ? cssTokens() : null),
+};
+
+export default defineConfig({
+  base: "./",
+  plugins: [tokens],
+  worker: { format: "es" },
+  build: {
+    outDir: "../static/build",
+    emptyOutDir: true,
+    manifest: true,
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+    rolldownOptions: { input: ["src/start.tsx", "src/viewer.tsx"] },
+  },
+});
