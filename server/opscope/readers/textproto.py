@@ -6,12 +6,14 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from opscope.ir import ReadError
+from opscope.ir import Finding, ReadError
 from opscope.readers.source import Source
 
 _MAX_DEPTH = 100  # as for binary protobuf
 _OPENING_CHARACTERS = 2**16
-_TOKENS = re.compile(r"""(?:\#|//).*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|(\w++)(?=\s*+[:{<])|\w++""")
+_LONG_LINE = 2000
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_TOKENS = re.compile(rf"""(?:#|//).*|{_STRING}?|'(?:[^'\\\n]++|\\.)*+'?|(\w++)(?=\s*+[:{{<])|\w++""")
 _SLASH_COMMENTS = re.compile(r"^[ \t]*+//.*", re.MULTILINE)
 _PLACE_AND_QUOTE = re.compile(r"^\d+:\d+ : (?:'.*?': )?", re.DOTALL)
 
@@ -26,9 +28,31 @@ def without_slash_comments(text: str) -> str:
     return _SLASH_COMMENTS.sub("", text) if "//" in text else text
 
 
-def parse(message_class: Any, text: str, what: str, source: Source) -> Any:
-    """Fields that the schema does not declare are passed over: ours declare only what is shown."""
+def unknown_fields(message_class: Any, text: str, unread: str) -> list[Finding]:
+    """A warning of the first field that neither the schema nor `unread` names, most likely a slip."""
+    known = {"", *unread.split()}
+    waiting = list(message_class.DESCRIPTOR.file.message_types_by_name.values())
+    for message in waiting:
+        known.update(message.fields_by_name)
+        waiting += message.nested_types
+    if known.issuperset(_TOKENS.findall(text)):
+        return []
+    token = next(token for token in _TOKENS.finditer(text) if token[1] and token[1] not in known)
+    line = text.count("\n", 0, token.start()) + 1
+    return [
+        Finding(
+            "unknown-field", "warning", f'Line {line}: the unknown field "{token[1][:80]}" was passed over.'
+        )
+    ]
+
+
+def parse(message_class: Any, text: str, what: str, source: Source, weights: str = "") -> Any:
+    """Fields that the schema does not declare are passed over: ours declare only what is shown.
+
+    `weights` names the field that holds raw tensor data. Long data is marked as `wire.parse` marks it.
+    """
     lines = without_slash_comments(text).rstrip().split("\n")
+    weight_line = re.compile(rf"\s*+{weights}\s*+:\s*+{_STRING}\s*")
     reached = 0
 
     def feed() -> Iterator[str]:
@@ -36,7 +60,8 @@ def parse(message_class: Any, text: str, what: str, source: Source) -> Any:
         for reached, line in enumerate(lines, 1):
             if not reached % 20_000:
                 source.progress(reached / len(lines))
-            yield line
+            is_weight = len(line) > _LONG_LINE and weights and weight_line.fullmatch(line)
+            yield f"skipped_length: {len(line)}" if is_weight else line
 
     try:
         return text_format.MergeLines(

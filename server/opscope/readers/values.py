@@ -21,6 +21,7 @@ MAX_CHARACTERS = 2000
 MAX_ELEMENTS = 16  # of a tensor whose values are shown
 _ITEMS_OF_A_LONG_LIST = 16
 _MAX_PREVIEW_CHARACTERS = 80
+_MAX_PREVIEW_FLOATS = 6
 _MAX_RANK = 8
 
 STRUCT_CODES = {
@@ -62,7 +63,8 @@ def float16(value: float) -> Json:
 
 @lru_cache(maxsize=4096)
 def _shortest(value: float, code: str) -> float:
-    for digits in range(1, 10):
+    # A normal float32 survives six digits, so rounding to six also finds every shorter form.
+    for digits in range(6 if code == "<f" and abs(value) > 1e-37 else 1, 10):
         candidate = float(f"{value:.{digits}g}")
         try:
             if struct.pack(code, candidate) == struct.pack(code, value):
@@ -210,6 +212,12 @@ def tensor(type: TensorType, elements: list[Json] | None) -> Json:
             assert isinstance(size, int)
             elements = [elements[start : start + size] for start in range(0, len(elements), size)]
     return elements
+
+
+def worth_previewing(type: TensorType) -> bool:
+    """False spares decoding the many small biases whose digits would not fit a preview."""
+    count = small_count(type.shape)
+    return count is not None and (count <= _MAX_PREVIEW_FLOATS or "float" not in (type.dtype or ""))
 
 
 def preview(type: TensorType, elements: list[Json] | None) -> str | None:

@@ -9,7 +9,7 @@ protobuf's limit of 2 GB. A tensor message says what was cut from it in two fiel
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from mmap import mmap
 from typing import Any, NamedTuple
@@ -54,6 +54,7 @@ def _varint(data: Data, position: int) -> tuple[int, int]:
     raise _Damaged(position)
 
 
+@lru_cache(maxsize=1024)  # tags and sizes repeat
 def encode_varint(value: int) -> bytes:
     encoded = bytearray()
     while value > 0x7F:

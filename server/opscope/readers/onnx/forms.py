@@ -18,11 +18,20 @@ _WEIGHTS = tuple(
     f"opscope.onnx.Tensor.{kind}_data"
     for kind in ("raw", "float", "double", "int32", "int64", "uint64", "string")
 )
+_UNREAD_FIELDS = """denotation segment begin end quantization_annotation tensor_name quant_parameter_tensor_names
+    initialization_binding update_binding configuration num_devices device device_configurations
+    configuration_id sharding_spec pipeline_stage index_to_device_group_map sharded_dim axis simple_sharding
+    num_shards"""
 _GRAPH, _PRODUCER = 7, 2
 _NUMBER_FIELDS = {1, 5}  # of a model; all others are strings or messages
 _OPENING_CHARACTERS = 2**16
 
-_JSON_KEYS = re.compile(r'"(?:ir_version|irVersion|opset_import|opsetImport|op_type|opType)"\s*:')
+# MindSpore's JSON has a graph too, but there an operand is an object and a type is a `DT_` name.
+_JSON_GRAPH = re.compile(r'"graph"\s*:\s*\{')
+_JSON_MARKS = re.compile(
+    r'"(?:in|out)put"\s*:\s*\[\s*"|"(?:opset_?import|initializer)"\s*:|"elem_?type"\s*:\s*"?(?!DT_)\w',
+    re.IGNORECASE,
+)
 _SYNTAX_HEADER = re.compile(r"\s*<[^<>]*\b(?:ir_version|opset_import)\s*:")
 _SYNTAX_GRAPH = re.compile(r'\s*+(?:[\w.]++|"[^"\n]*+")\s*+\([^=]*\)\s*=>\s*\(')
 _HASH_COMMENTS = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
@@ -57,28 +66,22 @@ def is_text_proto(source: Source) -> bool:
     names = textproto.opening_fields(source.text or "")
     if not names or _opening(source).lstrip().startswith(("<", "{")):
         return False
-    if names[0] in ("ir_version", "opset_import"):
+    if names[0] in ("ir_version", "opset_import", "producer_name"):
         return True
-    known = _message().DESCRIPTOR.fields_by_name.keys() | _message("Graph").DESCRIPTOR.fields_by_name.keys()
+    # MindSpore's nodes have an op_type too, but no list of outputs.
     return (
-        names[0] in known
-        and "op" not in names
-        and not {"op_type", "elem_type"}.isdisjoint(names)
-        and (
-            # MindSpore's nodes have an op_type too, but their inputs are messages.
-            "output" in names and not {"output_type", "full_name", "scope"} & set(names)
-        )
+        names[0] in ("graph", "node") and {"op_type", "output"} <= set(names) and "output_type" not in names
     )
 
 
 def read_text_proto(source: Source) -> Model:
     text = source.text or ""
-    if textproto.opening_fields(text)[0] in _message().DESCRIPTOR.fields_by_name:
-        return build(textproto.parse(_message(), text, "ONNX text proto", source), source)
-    # What `print(model.graph)` gives.
-    return build(
-        _message()(graph=textproto.parse(_message("Graph"), text, "ONNX text proto", source)), source
-    )
+    is_graph = textproto.opening_fields(text)[:1] == ["node"]  # what `print(model.graph)` gives
+    schema = _message("Graph" if is_graph else "Model")
+    proto = textproto.parse(schema, text, "ONNX text proto", source, "raw_data")
+    model = build(_message()(graph=proto) if is_graph else proto, source)
+    model.findings += textproto.unknown_fields(schema, text, _UNREAD_FIELDS)
+    return model
 
 
 def _without_comments(text: str) -> str:
@@ -91,14 +94,7 @@ def _opening(source: Source) -> str:
 
 def is_json(source: Source) -> bool:
     opening = _opening(source)
-    if not opening.lstrip().startswith("{") or not _JSON_KEYS.search(opening):
-        return False
-    # MindSpore's JSON has some of the same keys, but an operand is an object there and here a name.
-    if re.search(
-        r'"input"\s*:\s*\[\s*"|"(?:opset_?[iI]mport|producer_?[nN]ame|elem_?[tT]ype)"\s*:\s*[\["\d]', opening
-    ):
-        return '"graph"' in opening
-    return False
+    return opening.lstrip()[:1] == "{" and bool(_JSON_GRAPH.search(opening) and _JSON_MARKS.search(opening))
 
 
 def read_json(source: Source) -> Model:

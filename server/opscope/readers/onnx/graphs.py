@@ -4,6 +4,7 @@ from collections import ChainMap
 from typing import Any
 
 from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
+from opscope.readers import values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.onnx import attributes, metadata, tensors
 from opscope.readers.onnx.external import ExternalData
@@ -41,6 +42,7 @@ class _Builder:
         self.external = ExternalData(self.assembly)
         self.declared_types: dict[bytes, TensorType] = {}
         self.tensor_types: dict[tuple[int, ...], TensorType] = {}
+        self.previews: dict[tuple[tuple[int, ...], bytes], Weight] = {}  # axes and shapes repeat
         self.functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
         # A domain that the file defines functions in holds nothing else, unless a runtime owns it.
         self.function_domains = {
@@ -112,13 +114,21 @@ class _Builder:
         return types
 
     def constant(self, name: str, tensor: Any) -> Value:
-        key = (tensor.data_type, *tensor.dims[:])
+        data_type, dims = tensor.data_type, tensor.dims[:]
+        key = (data_type, *dims)
         type = self.tensor_types.get(key)
         if type is None:
-            type = self.tensor_types[key] = tensors.tensor_type(key[0], list(key[1:]))
-        return Value(
-            name, type, self.external.weight(tensor) if tensor.data_location else tensors.weight(tensor, type)
-        )
+            type = self.tensor_types[key] = tensors.tensor_type(data_type, dims)
+        if tensor.data_location:
+            return Value(name, type, self.external.weight(tensor))
+        if offset := tensor.skipped_offset:
+            return Value(name, type, Weight(None, offset, tensor.skipped_length))
+        if not values.worth_previewing(type):
+            return Value(name, type, _UNDESCRIBED)
+        raw = tensor.raw_data
+        if not raw or (data := self.previews.get((key, raw))) is None:
+            data = self.previews[key, raw] = Weight(values.preview(type, tensors.elements(tensor, type)))
+        return Value(name, type, data)
 
     def add_inputs(self, graph: int, inputs: list[str], types: dict[str, TensorType], names: Names) -> None:
         for name in inputs:

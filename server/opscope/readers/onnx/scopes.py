@@ -10,7 +10,7 @@ _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\"""")
 _NAME_SCOPES = "pkg.torch.onnx.name_scopes"
 _CLASSES = "pkg.torch.onnx.class_hierarchy"
 # What onnxruntime appends to the name of a node that it fuses: `/ln1/Mul/LayerNormFusion/`.
-_FUSION = re.compile(r"(?:/[A-Za-z]+(?:Fusion|Transformer)(?:_token_\d+)?/?)+(?:_token_\d+)?$")
+_FUSION = re.compile(r"(/[A-Z]\w*+)/[A-Z]\w*Fusion(?:_token_\d+|/_token_\d+)?(?:/|$)")
 
 
 class Scopes:
@@ -25,8 +25,8 @@ class Scopes:
         """TorchScript's `/layer1/layer1.0/conv1/Conv`, and the names that other converters keep."""
         if ";" in name:  # a fused node that lists its parts
             name = name.partition(";")[0]
-        if "Fusion" in name or "Transformer" in name:
-            name = _FUSION.sub("", name)
+        if "Fusion" in name:
+            name = _FUSION.sub(r"\1", name)
         prefix = name.rstrip("/").rpartition("/")[0]
         path = self._by_prefix.get(prefix)
         if path is None:

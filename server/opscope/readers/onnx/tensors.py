@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opscope.ir import UNKNOWN, Dim, Json, TensorType, Weight
+from opscope.ir import UNKNOWN, Dim, Json, TensorType
 from opscope.readers import values
 from opscope.readers.wire import KEPT_BYTES
 
@@ -86,9 +86,3 @@ def elements(tensor: Any, type: TensorType) -> list[Json] | None:
     if dtype in _TYPED_FIELDS or (dtype in values.STRUCT_CODES and dtype != "float16"):
         return values.numbers(dtype, stored)
     return values.from_bits(dtype, stored, count)
-
-
-def weight(tensor: Any, type: TensorType) -> Weight:
-    if offset := tensor.skipped_offset:
-        return Weight(None, offset, tensor.skipped_length)
-    return Weight(values.preview(type, elements(tensor, type)))

@@ -196,6 +196,9 @@ class GraphBuilder:
             missing = range(len(node.outputs), port + 1)
             if missing and node.kind == "op" and len(missing) <= self.library.spare_outputs:
                 self.library.spare_outputs -= len(missing)
+                if node.op in self.library.results:
+                    message = f"{quoted(reference)} is not an output that {node.op} has."
+                    self.assembly.report("missing-output", "warning", message, consumer)
                 node.outputs += [Value(f"{node.name}:{at}", producer=producer, port=at) for at in missing]
             if port < len(node.outputs):
                 return node.outputs[port]

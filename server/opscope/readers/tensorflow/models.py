@@ -33,8 +33,7 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     """Return the graph that holds its network."""
     model, proto = assembly.model, meta.graph_def
     top = model.add_graph(", ".join(meta.meta_info_def.tags) or "main")
-    # The library is a set, whose order differs from one save to the next.
-    functions = sorted(proto.library.function, key=lambda function: function.signature.name)
+    functions = proto.library.function[:]
     graphs = [model.add_graph(function.signature.name) for function in functions]
     definitions = [*meta.meta_info_def.stripped_op_list.op, *(function.signature for function in functions)]
     library = Library(

@@ -74,6 +74,8 @@ def source_result(op: str, attributes: Attributes, version: int) -> tuple[Tensor
         return (type, tensors.weight(tensor, type)) if tensor.ByteSize() else (UNKNOWN, Weight())
     if op == "VarHandleOp":
         return handle(held_type(attributes)), Weight()
+    if op == "_Arg" and "T" in attributes and tensors.dtype(attributes["T"].type) == "resource":
+        return UNKNOWN, Weight()
     if op not in _SHAPED:
         return UNKNOWN, None
     type = held_type(attributes)

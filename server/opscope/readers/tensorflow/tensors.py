@@ -71,7 +71,9 @@ def _elements(tensor: Any, type: TensorType) -> list[Json] | None:
 
 def weight(tensor: Any, type: TensorType) -> Weight:
     if not tensor.skipped_offset:
-        return Weight(values.preview(type, _elements(tensor, type)))
+        return Weight(
+            values.preview(type, _elements(tensor, type)) if values.worth_previewing(type) else None
+        )
     if (code := values.STRUCT_CODES.get(type.dtype or "")) and type.shape is not None:
         sizes = [size if isinstance(size, int) else 0 for size in type.shape[:64]]
         if math.prod(sizes) * struct.calcsize(f"<{code}") != tensor.skipped_length:
