@@ -1,0 +1,62 @@
+"""Builds the real Dockerfile and uses the image. `make test-image` runs this; `make test` does not."""
+
+import re
+import signal
+import socket
+import subprocess
+import time
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from tests.image.engines import ROOT, Buildah, Docker
+
+MODEL = (ROOT / "static/examples/transformer.onnx").read_bytes()
+CLEAN_EXITS = (0, 128 + signal.SIGTERM)
+
+
+@pytest.fixture
+def engine(tmp_path):
+    engine = Docker() if Docker.is_running() else Buildah(tmp_path)
+    try:
+        engine.build()
+        yield engine
+    finally:
+        engine.close()
+
+
+def start(engine):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    engine.start(port, "--no-auth")
+    client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False)
+    for _ in range(240):
+        with suppress(httpx.TransportError):
+            client.get("/healthz").raise_for_status()
+            return client
+        time.sleep(0.25)
+    pytest.fail("the server did not start")
+
+
+def test_an_upload_outlives_its_container(engine):
+    client = start(engine)
+    assert engine.execute("id", "-u") != "0"
+    assert engine.execute("sh", "-c", "command -v node npm || echo none") == "none"
+    assert "/data" in engine.config["Volumes"]
+    _, *health_check = engine.config["Healthcheck"]["Test"]
+    engine.execute(*health_check)
+    with pytest.raises(subprocess.CalledProcessError):
+        engine.execute("sh", "-c", "touch /opt/opscope/written")
+
+    script = re.search(r'<script[^>]* src="([^"]+)"', client.get("/").text)[1]
+    assert "javascript" in client.get(script).raise_for_status().headers["content-type"]
+    upload = client.post("/api/v1/models", files={"file": ("transformer.onnx", MODEL)})
+    model = upload.raise_for_status().json()["id"]
+    assert engine.stop() in CLEAN_EXITS
+
+    client = start(engine)
+    assert [item["id"] for item in client.get("/api/v1/models").json()["items"]] == [model]
+    assert client.get(f"/api/v1/models/{model}/file").content == MODEL
+    assert client.get(f"/api/v1/models/{model}/graph").json()["format"] == "onnx"
+    assert engine.stop() in CLEAN_EXITS
