@@ -11,6 +11,8 @@ import time
 from dataclasses import dataclass
 from typing import IO
 
+import httpx
+
 COMMAND = [sys.executable, "-m", "opscope"]
 PATIENCE_SECONDS = 120  # generous, because it only matters when something is wrong
 
@@ -65,6 +67,10 @@ def running_server(data_dir, *args, env=None):
     """Yields the URL, such as `http://127.0.0.1:41234`."""
     with server_process(data_dir, *args, env=env) as server:
         yield server.url
+
+
+def client_of(url):
+    return httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False)
 
 
 def wait_until(condition):

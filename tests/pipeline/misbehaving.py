@@ -1,0 +1,46 @@
+"""A reader plug-in for tests. A file `MISBEHAVE <action> [<path>]` makes it do that in a worker."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from opscope.ir import Model, Node
+from opscope.readers.source import Reader
+
+MARK = "MISBEHAVE"
+
+
+def install(folder):
+    """Returns the variables under which a server finds the plug-in."""
+    info = folder / "misbehaving-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: misbehaving\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[opscope.readers]\nmisbehaving = misbehaving:READER\n")
+    (folder / "misbehaving.py").write_text(Path(__file__).read_text())
+    return {"PYTHONPATH": str(folder)}
+
+
+def _read(source):
+    _, action, *marker = source.text.split("\n")[0].split(" ", 2)
+    for path in marker:  # tells the test which process has the job
+        Path(f"{path}.new").write_text(str(os.getpid()))
+        Path(f"{path}.new").rename(path)
+    match action:
+        case "wait":
+            (Path(tempfile.mkdtemp()) / "unpacked").touch()
+            while Path(*marker).exists():
+                source.progress(0.5)
+                time.sleep(0.02)
+        case "spin":
+            sum(range(10**15))  # one native call, during which no other thread runs
+        case "hoard":
+            bytearray(2**31)
+        case "print":
+            os.write(1, b"noise\n")
+    model = Model("onnx")
+    model.add(model.add_graph("main"), Node("op", "only", "Relu"))
+    return model
+
+
+READER = Reader("test", lambda source: source.text.startswith(MARK), _read, text=True)

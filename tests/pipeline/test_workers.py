@@ -1,0 +1,149 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.pipeline import misbehaving
+from tests.support.server import client_of, server_process, wait_until
+from tests.support.uploads import begin_upload, chain_bytes, detail, files_in, multipart, stored, upload
+
+
+@pytest.fixture(scope="module")
+def plug_in(tmp_path_factory):
+    return misbehaving.install(tmp_path_factory.mktemp("plug-in"))
+
+
+@pytest.fixture(scope="module")
+def data_dir(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="module")
+def server(data_dir, plug_in):
+    with server_process(data_dir, "--max-worker-bytes", "400MB", env=plug_in) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with client_of(server.url) as client:
+        yield client
+
+
+@pytest.fixture
+def marker(tmp_path):
+    return tmp_path / "pid"
+
+
+def order(action, marker=""):
+    return "odd.txt", f"{misbehaving.MARK} {action} {marker}".strip().encode()
+
+
+def worker_at(marker):
+    wait_until(marker.exists)
+    return psutil.Process(int(marker.read_text()))
+
+
+def workers_of(server):
+    return psutil.Process(server.process.pid).children()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_killed_worker_fails_its_own_upload_and_is_replaced(server, client, data_dir, marker):
+    with ThreadPoolExecutor() as threads:
+        doomed = threads.submit(upload, client, order("wait", marker))
+        worker = worker_at(marker)
+        stored(client, ("meanwhile.onnx", chain_bytes()))
+        worker.kill()
+        assert detail(doomed.result(), 422).startswith("odd.txt: the process reading it was killed")
+    assert not [name for name in files_in(data_dir) if name.startswith("scratch")]
+    wait_until(lambda: len(set(workers_of(server)) - {worker}) == 2)
+
+
+def test_workers_that_die_while_idle_fail_nobody(server, client):
+    stored(client, ("before.onnx", chain_bytes()))
+    for worker in workers_of(server):
+        worker.kill()
+    stored(client, ("after.onnx", chain_bytes()))
+
+
+def test_leaving_cancels_the_parse(server, client, data_dir, marker):
+    def progress():
+        return client.get("/api/page/progress/mine").json()
+
+    before = files_in(data_dir), client.get("/api/v1/models").json()
+    with begin_upload(server.url, multipart(order("wait", marker)), token="mine"):
+        worker = worker_at(marker)
+        wait_until(lambda: progress() == {"stage": "reading", "done": 0.5})
+    wait_until(lambda: progress()["stage"] == "idle")
+    assert has_ended(worker)
+    assert (files_in(data_dir), client.get("/api/v1/models").json()) == before
+
+
+def test_the_memory_cap_is_named(client):
+    assert "400,000,000 bytes of memory, the limit max_worker_bytes" in detail(
+        upload(client, order("hoard")), 422
+    )
+
+
+def test_what_a_library_prints_is_not_taken_for_a_reply(server, client):
+    stored(client, order("print"))
+    assert "noise" in server.log()
+
+
+def test_the_server_itself_loads_no_model_library(server, client):
+    address = stored(client, ("net.onnx", chain_bytes()))
+    assert client.get(f"{address.replace('/v1/', '/page/')}/overview").status_code == 200
+
+    def has_onnx(process):
+        return any("onnx_cpp2py" in mapping.path for mapping in process.memory_maps())
+
+    assert not has_onnx(psutil.Process(server.process.pid))
+    assert any(map(has_onnx, workers_of(server)))
+
+
+def test_the_time_cap_ends_a_worker_stuck_in_native_code(tmp_path, plug_in, marker):
+    options = ["--max-parse-seconds", "1.5", "--workers", "1"]
+    with server_process(tmp_path / "data", *options, env=plug_in) as server, client_of(server.url) as client:
+        assert "1.5 s, the limit max_parse_seconds" in detail(upload(client, order("spin", marker)), 422)
+        assert not psutil.pid_exists(int(marker.read_text()))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_stops_everything_cleanly(tmp_path, plug_in, marker, stop):
+    with (
+        server_process(tmp_path / "data", "--workers", "1", env=plug_in) as server,
+        client_of(server.url) as client,
+        ThreadPoolExecutor() as threads,
+        begin_upload(server.url, b"", declared_length=1000),
+    ):
+        parsing = threads.submit(upload, client, order("spin", marker))
+        worker = worker_at(marker)
+        server.process.send_signal(stop)
+        assert "stopping" in detail(parsing.result(), 503)
+        assert server.process.wait() == 0
+        assert has_ended(worker)
+        assert server.log() == ""
+    assert not list((tmp_path / "data" / "scratch").iterdir())
+
+
+def test_after_a_crash_no_worker_is_left_and_nothing_is_lost(tmp_path, plug_in, marker):
+    data_dir = tmp_path / "data"
+    with server_process(data_dir, "--workers", "1", env=plug_in) as server, client_of(server.url) as client:
+        address = stored(client, ("kept.onnx", chain_bytes()))
+        before = files_in(data_dir), client.get("/api/v1/models").json()
+        with begin_upload(server.url, multipart(order("spin", marker))):
+            worker = worker_at(marker)
+            server.process.kill()
+            wait_until(lambda: has_ended(worker))
+    assert files_in(data_dir) != before[0]
+    with server_process(data_dir, "--workers", "1") as server, client_of(server.url) as client:
+        assert (files_in(data_dir), client.get("/api/v1/models").json()) == before
+        assert client.get(f"{address}/file").content == chain_bytes()
