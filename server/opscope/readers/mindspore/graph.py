@@ -8,6 +8,7 @@ from opscope.opsets import meaning
 from opscope.readers import inputs
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.mindspore import decoding
+from opscope.readers.mindspore.casts import name_target_types
 from opscope.readers.mindspore.scopes import Scopes
 
 _CONTROL_EDGE = 1
@@ -59,6 +60,7 @@ def build(assembly: Assembly, proto: Any, faults: dict[int, str]) -> Model:
         if value.producer < 0:
             value.type = decoding.type_of(output.type)
         model.add(graph, Node("output", output.name, inputs=[value]))
+    name_target_types(operators)
     _check_tags(assembly, proto)
     return assembly.finish()
 
