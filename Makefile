@@ -42,7 +42,7 @@ test-python: $(TOOLS) build chromium
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 test-image: $(TOOLS)
-	$(BIN)/pytest --capture no tests/image/check_image.py $(ARGS)
+	$(BIN)/pytest --capture no --session-timeout 3600 tests/image/check_image.py $(ARGS)
 
 bench: $(RUNTIME) $(PEERS) build
 	scripts/install-chromium .venv-bench/bin

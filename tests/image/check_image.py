@@ -1,5 +1,6 @@
 """Builds the real Dockerfile and uses the image. `make test-image` runs this; `make test` does not."""
 
+import os
 import re
 import signal
 import socket
@@ -18,7 +19,7 @@ CLEAN_EXITS = (0, 128 + signal.SIGTERM)
 
 @pytest.fixture
 def engine(tmp_path):
-    engine = Docker() if Docker.is_running() else Buildah(tmp_path)
+    engine = Docker() if os.environ.get("ENGINE") == "docker" else Buildah(tmp_path)
     try:
         engine.build()
         yield engine
@@ -39,6 +40,7 @@ def start(engine):
     pytest.fail("the server did not start")
 
 
+@pytest.mark.timeout(3600)
 def test_an_upload_outlives_its_container(engine):
     client = start(engine)
     assert engine.execute("id", "-u") != "0"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -21,12 +20,6 @@ def output(*command, **options):
 
 class Docker:
     name = f"opscope-test-{os.getpid()}"
-
-    @staticmethod
-    def is_running():
-        return (
-            shutil.which("docker") and not subprocess.run(["docker", "info"], capture_output=True).returncode
-        )
 
     def build(self):
         subprocess.run(["docker", "build", *BUILD, "."], cwd=ROOT, check=True)

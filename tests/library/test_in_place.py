@@ -80,9 +80,8 @@ def test_a_file_that_changes_while_it_is_read_is_not_cached(client, root, logs):
     (path := logs / "slow.txt").write_text(f"{misbehaving.MARK} wait {marker}")
     model_id = id_of(client, "slow.txt")
     client.get(f"/models/{model_id}")
-    wait_until(
-        lambda: client.get(f"/api/page/progress/{model_id}").json() == {"stage": "reading", "done": 0.5}
-    )
+    wait_until(marker.exists)
+    assert client.get(f"/api/page/progress/{model_id}").json()["stage"] == "reading"
     before = set((root / "data" / "bundles").iterdir())
     os.utime(path, (1, 1))
     marker.unlink()

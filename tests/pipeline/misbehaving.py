@@ -5,8 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opscope.ir import Model, Node
-from opscope.readers.source import Reader
+from opscope.plugin import Graph, Reader
 
 MARK = "MISBEHAVE"
 
@@ -21,8 +20,8 @@ def install(folder):
     return {"PYTHONPATH": str(folder)}
 
 
-def _read(source):
-    _, action, *marker = source.text.split("\n")[0].split(" ", 2)
+def _read(file):
+    _, action, *marker = file.text.split("\n")[0].split(" ", 2)
     for path in marker:  # tells the test which process has the job
         Path(f"{path}.new").write_text(str(os.getpid()))
         Path(f"{path}.new").rename(path)
@@ -30,7 +29,6 @@ def _read(source):
         case "wait":
             (Path(tempfile.mkdtemp()) / "unpacked").touch()
             while Path(*marker).exists():
-                source.progress(0.5)
                 time.sleep(0.02)
         case "spin":
             sum(range(10**15))  # one native call, during which no other thread runs
@@ -38,9 +36,9 @@ def _read(source):
             bytearray(2**31)
         case "print":
             os.write(1, b"noise\n")
-    model = Model("onnx")
-    model.add(model.add_graph("main"), Node("op", "only", "Relu"))
-    return model
+    graph = Graph()
+    graph.operator("only", "Relu", [], ["y"])
+    return graph
 
 
-READER = Reader("test", lambda source: source.text.startswith(MARK), _read, text=True)
+READER = Reader("test", lambda file: (file.text or "").startswith(MARK), _read)

@@ -3,10 +3,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from google.protobuf.internal.encoder import _VarintBytes
+from onnx import GraphProto, ModelProto, TensorProto
 
 from tests.pipeline import misbehaving
 from tests.support.server import client_of, server_process, wait_until
-from tests.support.uploads import begin_upload, chain_bytes, detail, files_in, multipart, stored, upload
+from tests.support.uploads import (
+    begin_upload,
+    chain,
+    chain_bytes,
+    detail,
+    files_in,
+    multipart,
+    stored,
+    upload,
+)
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +31,31 @@ def data_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(data_dir, plug_in):
-    with server_process(data_dir, "--max-worker-bytes", "400MB", env=plug_in) as server:
+def heavy(tmp_path_factory):
+    """A model with a 3 GiB weight, which is a hole in the file and takes no room on disk."""
+    size = 3 * 2**30
+    head = TensorProto(name="big", data_type=TensorProto.UINT8, dims=[size]).SerializeToString()
+    head += field_head(TensorProto.RAW_DATA_FIELD_NUMBER, size)
+    for number in (GraphProto.INITIALIZER_FIELD_NUMBER, ModelProto.GRAPH_FIELD_NUMBER):
+        head = field_head(number, len(head) + size) + head
+    model = chain()
+    graph = model.graph.SerializeToString()
+    model.ClearField("graph")
+    path = tmp_path_factory.mktemp("heavy") / "heavy.onnx"
+    with path.open("wb") as file:
+        file.write(model.SerializeToString() + field_head(ModelProto.GRAPH_FIELD_NUMBER, len(graph)) + graph)
+        file.write(head)
+        file.truncate(file.tell() + size)
+    return path
+
+
+def field_head(number, length):
+    return _VarintBytes(number << 3 | 2) + _VarintBytes(length)
+
+
+@pytest.fixture(scope="module")
+def server(data_dir, plug_in, heavy):
+    with server_process(data_dir, heavy, "--max-worker-bytes", "400MB", env=plug_in) as server:
         yield server
 
 
@@ -81,7 +115,7 @@ def test_leaving_cancels_the_parse(server, client, data_dir, marker):
     before = files_in(data_dir), client.get("/api/v1/models").json()
     with begin_upload(server.url, multipart(order("wait", marker)), token="mine"):
         worker = worker_at(marker)
-        wait_until(lambda: progress() == {"stage": "reading", "done": 0.5})
+        wait_until(lambda: progress()["stage"] == "reading")
     wait_until(lambda: progress()["stage"] == "idle")
     assert has_ended(worker)
     assert (files_in(data_dir), client.get("/api/v1/models").json()) == before
@@ -93,6 +127,13 @@ def test_the_memory_cap_is_named(client):
     )
 
 
+def test_mapped_weights_do_not_count_against_the_memory_cap(client):
+    (item,) = (item for item in client.get("/api/v1/models").json()["items"] if item["name"] == "heavy.onnx")
+    response = client.get(f"/api/v1/models/{item['id']}/graph")
+    assert response.status_code == 200, response.text
+    assert f'"shape":[{3 * 2**30}]' in response.text
+
+
 def test_what_a_library_prints_is_not_taken_for_a_reply(server, client):
     stored(client, order("print"))
     assert "noise" in server.log()
@@ -102,11 +143,11 @@ def test_the_server_itself_loads_no_model_library(server, client):
     address = stored(client, ("net.onnx", chain_bytes()))
     assert client.get(f"{address.replace('/v1/', '/page/')}/overview").status_code == 200
 
-    def has_onnx(process):
-        return any("onnx_cpp2py" in mapping.path for mapping in process.memory_maps())
+    def has_protobuf(process):
+        return any("google/_upb" in mapping.path for mapping in process.memory_maps())
 
-    assert not has_onnx(psutil.Process(server.process.pid))
-    assert any(map(has_onnx, workers_of(server)))
+    assert not has_protobuf(psutil.Process(server.process.pid))
+    assert any(map(has_protobuf, workers_of(server)))
 
 
 def test_the_time_cap_ends_a_worker_stuck_in_native_code(tmp_path, plug_in, marker):

@@ -14,7 +14,7 @@ from typing import IO
 import httpx
 
 COMMAND = [sys.executable, "-m", "opscope"]
-PATIENCE_SECONDS = 120  # generous, because it only matters when something is wrong
+PATIENCE_SECONDS = 90  # generous, because it only matters when something is wrong
 
 
 @dataclass

@@ -86,6 +86,16 @@ def test_several_files_are_one_model_and_come_back_as_a_zip(client, data_dir, tm
         assert {member: archive.read(member) for member in archive.namelist()} == files
 
 
+def test_a_zip_is_one_model_and_comes_back_as_it_was_sent(client, tmp_path):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in with_external_weights(tmp_path).items():
+            archive.writestr(f"export/{name}", content)
+    address = stored(client, ("export.zip", packed.getvalue()))
+    graph = client.get(f"{address}/graph").json()
+    assert (graph["totals"]["ops"], graph["findings"]) == (2, [])
+    assert client.get(f"{address}/file").content == packed.getvalue()
+
+
 def test_a_lone_upload_cannot_reach_other_originals(client, tmp_path):
     neighbour = chain_bytes(5)
     stored(client, ("neighbour.onnx", neighbour))
@@ -137,7 +147,7 @@ def test_names_that_do_not_fit_in_one_folder_are_refused(client, unchanged, name
     [
         (b"", "empty"),
         (chain_bytes()[:-2000], "bad.onnx"),
-        (b"<!doctype html><title>Sign in</title>", "HTML"),
+        (b"<!doctype html><title>Sign in</title>", "web page"),
         (b'ir_version: 8\ngraph {\n  node { op_type: "Relu" }\n  node ] \n}', "line 4"),
         (chain_bytes(1001), "max_operators"),
     ],
