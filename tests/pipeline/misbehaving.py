@@ -1,5 +1,6 @@
 """A reader plug-in for tests. A file `MISBEHAVE <action> [<path>]` makes it do that in a worker."""
 
+import contextlib
 import os
 import tempfile
 import time
@@ -34,6 +35,13 @@ def _read(file):
             sum(range(10**15))  # one native call, during which no other thread runs
         case "hoard":
             bytearray(2**31)
+        case "grow":  # like native code, which does not survive being refused memory
+            held = []
+            with contextlib.suppress(MemoryError):
+                while True:
+                    held.append(bytes(2**22))
+                    time.sleep(0.02)
+            os.abort()
         case "print":
             os.write(1, b"noise\n")
     graph = Graph()

@@ -121,9 +121,10 @@ def test_leaving_cancels_the_parse(server, client, data_dir, marker):
     assert (files_in(data_dir), client.get("/api/v1/models").json()) == before
 
 
-def test_the_memory_cap_is_named(client):
+@pytest.mark.parametrize("action", ["hoard", "grow"])
+def test_the_memory_cap_is_named(client, action):
     assert "400,000,000 bytes of memory, the limit max_worker_bytes" in detail(
-        upload(client, order("hoard")), 422
+        upload(client, order(action)), 422
     )
 
 

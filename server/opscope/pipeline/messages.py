@@ -78,5 +78,10 @@ class DiskFull(Struct, tag=True):
 Reply = Ready | Report | Done | Unreadable | DiskFull
 
 
+def out_of_memory(caps: Caps) -> Unreadable:
+    excess = f"reading it takes more than {caps.memory_bytes:,} bytes of memory"
+    return Unreadable(past_limit(excess, "max_worker_bytes"))
+
+
 def past_limit(excess: str, setting: str) -> str:
     return f"{excess}, the limit {setting} (OPSCOPE_{setting.upper()})"

@@ -20,6 +20,15 @@ def cap_memory(limit: int) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
+def memory_used(pid: int) -> int:
+    """What `cap_memory` counts of another process, or 0 where that is not known."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            data_pages = int(Path(f"/proc/{pid}/statm").read_bytes().split()[5])
+            return data_pages * os.sysconf("SC_PAGE_SIZE")
+    return 0
+
+
 def die_with_parent() -> None:
     """Have the kernel end this process with its parent, even inside native code that never returns."""
     if sys.platform == "linux":
@@ -33,6 +42,8 @@ def describe_exit(status: int) -> str:
             return "was killed, perhaps because the machine ran out of memory"
         if status == -signal.SIGBUS:
             return "crashed, most likely because the file was rewritten meanwhile"
+        if status in (-signal.SIGSEGV, -signal.SIGABRT):
+            return "crashed, perhaps because it needs more memory than max_worker_bytes allows"
         return f"was ended by a signal ({signal.strsignal(-status)})"
     return f"ended with status {status}"
 

@@ -25,12 +25,14 @@ from opscope.pipeline.messages import (
     Summary,
     Unreadable,
     WriteGraph,
+    out_of_memory,
     past_limit,
 )
 
 OnReport = Callable[[Report], None]
 _REPLIES: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 _LONGEST_REPLY = 2**26
+_MEMORY_CHECK_SECONDS = 0.05
 
 
 class Unavailable(Exception):
@@ -56,6 +58,13 @@ class _Worker:
             return False
         self.process.stdin.write(msgspec.json.encode(job) + b"\n")
         return await self.reply() is not None
+
+    async def outgrows(self, memory_bytes: int) -> None:
+        """Returns only if the process passes that much memory, and then ends it."""
+        while platform.memory_used(self.process.pid) <= memory_bytes:
+            await asyncio.sleep(_MEMORY_CHECK_SECONDS)
+        with contextlib.suppress(ProcessLookupError):
+            self.process.kill()
 
     async def stop(self) -> None:
         with contextlib.suppress(ProcessLookupError):
@@ -164,9 +173,10 @@ class Pool:
 
     async def _attempt(self, worker: _Worker, job: Job, on_report: OnReport) -> Reply | None:
         """None if the worker never took the job."""
+        outgrown = asyncio.create_task(worker.outgrows(self._caps.memory_bytes))
         try:
             async with asyncio.timeout(self._caps.seconds):
-                if not await worker.take(job):
+                if not await worker.take(job) and not outgrown.done():
                     return None
                 while isinstance(reply := await worker.reply(), Report):
                     on_report(reply)
@@ -177,9 +187,16 @@ class Pool:
         except BaseException:
             await worker.stop()
             raise
+        finally:
+            was_outgrown = not outgrown.cancel()
         if isinstance(reply, Done | Unreadable | DiskFull):
-            self._idle.put_nowait(worker)
+            if was_outgrown or platform.memory_used(worker.process.pid) > self._caps.memory_bytes:
+                await worker.stop()  # what it holds would count against the next model
+            else:
+                self._idle.put_nowait(worker)
             return reply
+        if was_outgrown:
+            return out_of_memory(self._caps)
         if self._closed:
             raise Unavailable("The server is stopping.")
         return Unreadable(f"the process reading it {platform.describe_exit(await worker.process.wait())}")

@@ -15,7 +15,11 @@ import msgspec
 
 from opscope.ir import ReadError
 from opscope.pipeline import platform
-from opscope.pipeline.messages import Build, Caps, DiskFull, Job, Ready, Reply, Unreadable, past_limit
+from opscope.pipeline.messages import Build, Caps, DiskFull, Job, Ready, Reply, Unreadable, out_of_memory
+
+# The server stops a worker that passes its cap. The kernel's limit, for a single large allocation, lies this
+# much higher, because native code that is refused memory crashes or calls the file damaged.
+_MEMORY_MARGIN_BYTES = 2**28
 
 
 def main() -> None:
@@ -37,7 +41,7 @@ def main() -> None:
     jobs.warm_up()
     gc.collect()
     gc.freeze()
-    platform.cap_memory(caps.memory_bytes)
+    platform.cap_memory(min(caps.memory_bytes + _MEMORY_MARGIN_BYTES, sys.maxsize))
     send(Ready())
     while True:
         job: Job = msgspec.json.decode(inbox.get(), type=Job)
@@ -59,8 +63,7 @@ def _explain(error: Exception, job: Job, caps: Caps) -> Reply:
     match (isinstance(error, ReadError) and error.__cause__) or error:
         case MemoryError() | OSError(errno=errno.ENOMEM):
             traceback.clear_frames(error.__traceback__)
-            excess = f"reading it takes more than {caps.memory_bytes:,} bytes of memory"
-            return Unreadable(past_limit(excess, "max_worker_bytes"))
+            return out_of_memory(caps)
         case OSError(errno=errno.ENOSPC) | sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
             return DiskFull()
     if isinstance(error, ReadError):
