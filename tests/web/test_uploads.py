@@ -86,6 +86,12 @@ def test_several_files_are_one_model_and_come_back_as_a_zip(client, data_dir, tm
         assert {member: archive.read(member) for member in archive.namelist()} == files
 
 
+@pytest.mark.parametrize("folder", ["", "run/"])
+def test_the_broken_one_of_several_files_is_named(client, unchanged, folder):
+    files = (f"{folder}net.onnx", chain_bytes()[:-2000]), (f"{folder}notes.txt", b"Not a model.")
+    assert detail(upload(client, *files), 422).startswith(f"{folder}net.onnx: ")
+
+
 def test_a_zip_is_one_model_and_comes_back_as_it_was_sent(client, tmp_path):
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in with_external_weights(tmp_path).items():

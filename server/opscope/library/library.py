@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opscope.ir import ReadError
 from opscope.library import names
 from opscope.library.bundles import Bundles, source_of
 from opscope.library.cache import BundleCache
@@ -94,8 +95,10 @@ class Library:
         synced = asyncio.get_running_loop().run_in_executor(None, _sync, files)  # while the worker reads
         try:
             summary = await self._pool.build(name, source, len(files) == 1, work / "bundle", on_report)
-        except BaseException:
+        except BaseException as error:
             synced.cancel()
+            if isinstance(error, ReadError) and error.file and not names.shared_folder(files):
+                error.file = error.file.removeprefix(f"{name}/")  # a loose selection is no folder
             raise
         return Parsed(name, files, summary, work / "bundle", synced)
 
