@@ -76,6 +76,45 @@ _define("Range", "output:Tidx")
 _define("Shape Size", "output:out_type")
 _define("ArgMax ArgMin", "output:output_type")
 _define("Gather GatherV2 GatherNd", "output:Tparams")
+_define(
+    """AccumulateNV2 BatchNormWithGlobalNormalization BitwiseAnd BitwiseOr BitwiseXor BroadcastArgs
+    Cholesky Conj ConjugateTranspose Conv DebugIdentityV2 DepthwiseConv2dNativeBackpropInput Dilation2D
+    EuclideanNorm ExtractImagePatches Inv Invert InvertPermutation L2Loss LeftShift Lgamma MatrixInverse
+    ParallelConcat QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 Reverse
+    RightShift Rint Roll ScatterAdd ScatterSub SegmentMax SegmentMean SegmentSum SparseSegmentMean
+    SparseSegmentSqrtN SparseSegmentSum SparseTensorDenseMatMul SparseToDense TensorScatterAdd
+    TruncateDiv TruncateMod UnsortedSegmentMax Xdivy Xlogy""",
+    "output:T",
+)
+_define("FFT FFT2D IFFT IFFT2D RFFT RFFT2D", "output:Tcomplex")
+_define(
+    """BatchMatMulV3 Complex ComplexAbs Imag RandomUniformInt Real UniformDequantize UniformQuantize
+    UniformQuantizedConvolution UniformRequantize""",
+    "output:Tout",
+)
+_define("IRFFT IRFFT2D", "output:Treal")
+_define("For", "output:[T]")
+_define("BatchFunction RemoteCall TPUPartitionedCall", "output:[Tout]")
+_define("Restore RestoreSlice", "output:dt")
+_define(
+    """DecodeImage DecodePng Dequantize ImmutableConst ResourceGatherNd StatelessRandomNormal
+    StatelessRandomUniform StatelessTruncatedNormalV2""",
+    "output:dtype",
+)
+_define("DecodeRaw VariableShape", "output:out_type")
+_define("ConcatOffset", "output:shape_type*N")
+_define("Bitcast", "output:type")
+_define("InTopKV2", "output=bool")
+_define(
+    """FakeQuantWithMinMaxVarsPerChannel ResizeArea ResizeBicubic SparseMatMul TensorArrayScatterV3
+    TensorArrayWriteV3""",
+    "output=float32",
+)
+_define("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 TensorArraySizeV3", "output=int32")
+_define("Iterator MutableHashTableV2 OneShotIterator PaddingFIFOQueueV2", "output=resource")
+_define("AudioSummaryV2 ImageSummary ReadFile TensorSummaryV2", "output=string")
+_define("DecodeJpeg", "output=uint8")
+_define("EmptyTensorList TensorListPushBack", "output=variant")
 
 _define(
     """NoOp Assert ControlTrigger AssignVariableOp AssignAddVariableOp AssignSubVariableOp DisableCopyOnRead
@@ -142,6 +181,46 @@ _define(
 )
 _define("LSTMBlockCell BlockLSTM BlockLSTMV2", "i:T cs:T f:T o:T ci:T co:T h:T")
 _define("GRUBlockCell", "r:T u:T c:T h:T")
+_define("QuantizedRelu", "activations:out_type min_activations=float32 max_activations=float32")
+_define("DecodeWav", "audio=float32 sample_rate=int32")
+_define("SampleDistortedBoundingBoxV2", "begin:T size:T bboxes=float32")
+_define(
+    "CTCGreedyDecoder", "decoded_indices=int64 decoded_values=int64 decoded_shape=int64 log_probability:T"
+)
+_define(
+    "CTCBeamSearchDecoder",
+    """decoded_indices=int64*top_paths decoded_values=int64*top_paths decoded_shape=int64*top_paths
+    log_probability:T""",
+)
+_define("Eig", "e:Tout v:Tout")
+_define("Lu", "lu:T p:output_idx_type")
+_define("QuantizedMatMul", "out:Toutput min_out=float32 max_out=float32")
+_define("QuantizedAvgPool QuantizedMaxPool", "output:T min_output=float32 max_output=float32")
+_define("QuantizedBiasAdd", "output:out_type min_out=float32 max_out=float32")
+_define("QuantizedConv2D", "output:out_type min_output=float32 max_output=float32")
+_define("QuantizeDownAndShrinkRange Requantize", "output:out_type output_min=float32 output_max=float32")
+_define("SparseReorder", "output_indices=int64 output_values:T")
+_define("SparseConcat SparseSlice", "output_indices=int64 output_values:T output_shape=int64")
+_define("SparseCross", "output_indices=int64 output_values:out_type output_shape=int64")
+_define("RequantizationRange", "output_min=float32 output_max=float32")
+_define(
+    "RaggedTensorFromVariant", "output_nested_splits:Tsplits*output_ragged_rank output_dense_values:Tvalues"
+)
+_define("DenseToDenseSetOperation", "result_indices=int64 result_values:T result_shape=int64")
+_define("GenerateBoundingBoxProposals", "rois=float32 roi_probabilities=float32")
+_define("UnicodeDecode", "row_splits:Tsplits char_values=int32")
+_define("UnicodeDecodeWithOffsets", "row_splits:Tsplits char_values=int32 char_to_byte_starts=int64")
+_define(
+    "LogUniformCandidateSampler UniformCandidateSampler",
+    "sampled_candidates=int64 true_expected_count=float32 sampled_expected_count=float32",
+)
+_define("SparseAdd", "sum_indices=int64 sum_values:T sum_shape=int64")
+_define("TensorArrayConcatV3", "value:dtype lengths=int64")
+_define("ApproxTopK", "values:T indices=int32")
+_define(
+    "FusedBatchNormGrad",
+    "x_backprop:T scale_backprop:T offset_backprop:T reserve_space_3:T reserve_space_4:T",
+)
 
 _CUDNN = "output:T output_h:T output_c:T reserve_space:T"
 _define("CudnnRNN", _CUDNN)

@@ -6,6 +6,7 @@ equal to a comparison.
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections.abc import Callable, Sequence
@@ -23,6 +24,7 @@ _ITEMS_OF_A_LONG_LIST = 16
 _MAX_PREVIEW_CHARACTERS = 80
 _MAX_PREVIEW_FLOATS = 6
 _MAX_RANK = 8
+_MAX_STORED_RANK = 64
 
 STRUCT_CODES = {
     "bool": "?",
@@ -138,6 +140,24 @@ def small_count(shape: Sequence[Dim] | None) -> int | None:
             return None
         count *= size
     return count if count <= MAX_ELEMENTS else None
+
+
+def stored_bytes(type: TensorType) -> int | None:
+    """The size of a tensor's raw data, with narrow types packed; None if the type does not settle it."""
+    bits = _bits(type.dtype or "")
+    if not bits or type.shape is None or len(type.shape) > _MAX_STORED_RANK:
+        return None
+    for size in type.shape:
+        if not isinstance(size, int):
+            return None
+        bits *= size
+    return (bits + 7) // 8
+
+
+@lru_cache(maxsize=128)
+def _bits(dtype: str) -> int:
+    width = re.search(r"\d+", dtype)
+    return int(width[0]) if width else 8 * (dtype == "bool")
 
 
 def decode(dtype: str | None, raw: bytes, count: int) -> list[Json] | None:

@@ -6,6 +6,8 @@ protobuf's limit of 2 GB. A tensor message says what was cut from it in two fiel
 
     uint64 skipped_length = 1000;
     uint64 skipped_offset = 1001;  // only for data that is stored as raw little-endian bytes
+
+Data of up to KEPT_BYTES is never cut. It gets the two fields too, where the caller asks for that.
 """
 
 from collections.abc import Iterator
@@ -22,14 +24,16 @@ from opscope.ir import ReadError
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
 KEPT_BYTES = 256  # tensor data up to this size stays in the message
 
+_TINY_BYTES = 16  # a message this short holds too little data to be worth locating
 _MAX_DEPTH = 100  # protobuf's own limit
 _MAX_KEPT_BYTES = 2**31 - 1
 _FIXED_BYTES = {FIXED64: 8, FIXED32: 4}
 _RAW_TYPES = (FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 
 Data = bytes | mmap
-# By tag: the plan of a message that can hold tensors, or for tensor data whether it is raw.
-_Plan = dict[int, "_Plan | bool"]
+# By tag: the size up to which a field is passed over, and then the plan of a message that can hold
+# tensors, or for tensor data whether it is raw.
+_Plan = dict[int, tuple[int, "_Plan | bool"]]
 
 
 class Field(NamedTuple):
@@ -54,8 +58,7 @@ def _varint(data: Data, position: int) -> tuple[int, int]:
     raise _Damaged(position)
 
 
-@lru_cache(maxsize=1024)  # tags and sizes repeat
-def encode_varint(value: int) -> bytes:
+def _encode(value: int) -> bytes:
     encoded = bytearray()
     while value > 0x7F:
         encoded.append(value & 0x7F | 0x80)
@@ -64,6 +67,7 @@ def encode_varint(value: int) -> bytes:
     return bytes(encoded)
 
 
+encode_varint = lru_cache(maxsize=1024)(_encode)  # tags and sizes repeat
 _SKIPPED_LENGTH = encode_varint(1000 << 3)
 _SKIPPED_OFFSET = encode_varint(1001 << 3)
 
@@ -115,17 +119,20 @@ def parse(
     weights: tuple[str, ...] = (),
     start: int = 0,
     end: int | None = None,
+    *,
+    searched: tuple[str, ...] = (),
 ) -> Any:
     """The message in `data[start:end]`, or a ReadError that calls it `what`.
 
-    `weights` holds the full names of the fields with tensor data. Names that are not UTF-8 come
-    back with their odd bytes escaped, if the schema is proto3.
+    `weights` holds the full names of the fields with tensor data, and `searched` those of the messages
+    that are looked into even when small, to locate small tensors. Names that are not UTF-8 come back
+    with their odd bytes escaped, if the schema is proto3.
     """
     end = len(data) if end is None else end
     descriptor = message_class.DESCRIPTOR
     try:
         parts: list[bytes] = []
-        if _cut(data, start, end, _plan(descriptor, weights), parts, 0) > _MAX_KEPT_BYTES:
+        if _cut(data, start, end, _plan(descriptor, weights, searched), parts, 0) > _MAX_KEPT_BYTES:
             raise ReadError(f"the {what} is over the limit of 2 GB without its weights")
         kept = b"".join(parts)
         del parts
@@ -143,7 +150,7 @@ def parse(
 
 
 @cache
-def _plan(root: Any, weights: tuple[str, ...]) -> _Plan:
+def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Plan:
     plans: dict[Any, _Plan] = {}
     waiting = [root]
     while waiting:
@@ -161,9 +168,11 @@ def _plan(root: Any, weights: tuple[str, ...]) -> _Plan:
                     continue
                 if field.full_name in weights:
                     strings = field.type == FieldDescriptor.TYPE_BYTES and field.is_repeated
-                    plan[tag] = field.type in _RAW_TYPES and not strings
+                    is_raw = field.type in _RAW_TYPES and not strings
+                    plan[tag] = (0 if is_raw and message.full_name in searched else KEPT_BYTES), is_raw
                 elif plans.get(field.message_type):
-                    plan[tag] = plans[field.message_type]
+                    passed_over = _TINY_BYTES if field.message_type.full_name in searched else KEPT_BYTES
+                    plan[tag] = passed_over, plans[field.message_type]
                 changed |= tag in plan
     return plans[root]
 
@@ -190,15 +199,17 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
         if kind == BYTES:
             size = data[position]
             if size < 0x80:
-                position += size + 1
-                continue
-            if (high := data[position + 1]) < 0x80:
+                body = position + 1
+            elif (high := data[position + 1]) < 0x80:
                 size += (high - 1) << 7
                 body = position + 2
             else:
                 size, body = _varint(data, position)
             position = body + size
-            if size <= KEPT_BYTES or position > end or (inner := plan.get(tag)) is None:
+            if tag not in plan:
+                continue
+            passed_over, inner = plan[tag]
+            if size <= passed_over or position > end:
                 continue
             parts.append(data[copied:start])
             copied = position
@@ -211,7 +222,9 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
             else:
                 # Data that comes in several pieces has no one offset.
                 offset = body if inner and not was_cut else 0
-                note = _SKIPPED_LENGTH + encode_varint(size) + _SKIPPED_OFFSET + encode_varint(offset)
+                note = _SKIPPED_LENGTH + encode_varint(size) + _SKIPPED_OFFSET + _encode(offset)
+                if size <= KEPT_BYTES:
+                    note += data[start:position]
                 parts.append(note)
                 size = len(note)
                 was_cut = True

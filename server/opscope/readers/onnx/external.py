@@ -1,75 +1,10 @@
-"""Tensors whose data lies in other files. Those are looked for and never opened."""
-
-from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from opscope.ir import Weight
-from opscope.readers.assembly import Assembly, quoted
-
-_MAX_LISTED = 1000
+from opscope.readers import external
 
 
-class ExternalData:
-    def __init__(self, assembly: Assembly) -> None:
-        self._assembly = assembly
-        self._sizes: dict[str, int | None] = {}  # None for a file that cannot be used
-        self._absent: dict[str, None] = {}
-        self._outside: dict[str, None] = {}
-        self._short: dict[str, None] = {}
-
+class ExternalData(external.ExternalData):
     def weight(self, tensor: Any) -> Weight:
         entries = {entry.key: entry.value for entry in tensor.external_data}
-        location = entries.get("location", "")
-        if location not in self._sizes:
-            self._sizes[location] = self._look_for(location)
-        size = self._sizes[location]
-        if size is None:
-            return Weight()
-        offset = _count(entries.get("offset") or "0")
-        length = _count(entries.get("length") or str(size - (offset or 0)))
-        if offset is None or length is None or offset + length > size:
-            self._short[location] = None
-            return Weight()
-        return Weight(None, offset, length, location)
-
-    def _look_for(self, location: str) -> int | None:
-        # Windows' rules know both separators, so a path that leaves on any system leaves here.
-        written = PureWindowsPath(location)
-        if written.anchor or ".." in written.parts:
-            self._outside[location] = None
-            return None
-        if (folder := self._assembly.source.folder) is not None:
-            try:
-                path = Path(folder, location).resolve()
-                if not path.is_relative_to(folder.resolve()):
-                    self._outside[location] = None
-                    return None
-                if path.is_file():
-                    return path.stat().st_size
-            except (OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
-                pass
-        self._absent[location] = None
-        return None
-
-    def report(self) -> None:
-        report = self._assembly.report
-        if self._absent:
-            message = f"The graph is complete, but these weight files are absent: {_listed(self._absent)}."
-            report("missing-external-data", "warning", message)
-        if self._outside:
-            message = f"Weights outside the model's folder are never read: {_listed(self._outside)}."
-            report("external-data-outside-folder", "error", message)
-        if self._short:
-            message = (
-                f"These weight files do not hold the bytes that the model names: {_listed(self._short)}."
-            )
-            report("external-data-out-of-range", "error", message)
-
-
-def _count(text: str) -> int | None:
-    return int(text) if text.isdecimal() and len(text) < 20 else None
-
-
-def _listed(locations: dict[str, None]) -> str:
-    more = len(locations) - _MAX_LISTED
-    return ", ".join(map(quoted, list(locations)[:_MAX_LISTED])) + (f" and {more:,} more" if more > 0 else "")
+        return self.locate(entries["location"], int(entries["offset"]), int(entries["length"]) or None)

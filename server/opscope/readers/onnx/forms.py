@@ -18,10 +18,12 @@ _WEIGHTS = tuple(
     f"opscope.onnx.Tensor.{kind}_data"
     for kind in ("raw", "float", "double", "int32", "int64", "uint64", "string")
 )
-_UNREAD_FIELDS = """denotation segment begin end quantization_annotation tensor_name quant_parameter_tensor_names
-    initialization_binding update_binding configuration num_devices device device_configurations
-    configuration_id sharding_spec pipeline_stage index_to_device_group_map sharded_dim axis simple_sharding
-    num_shards"""
+# Not nodes: walking every one would slow each model, for the few bytes in small Constants.
+_SEARCHED = ("opscope.onnx.Graph", "opscope.onnx.Tensor")
+_UNREAD_FIELDS = """denotation segment begin end quantization_annotation tensor_name
+    quant_parameter_tensor_names initialization_binding update_binding configuration num_devices device
+    device_configurations configuration_id sharding_spec pipeline_stage index_to_device_group_map sharded_dim
+    axis simple_sharding num_shards"""
 _GRAPH, _PRODUCER = 7, 2
 _NUMBER_FIELDS = {1, 5}  # of a model; all others are strings or messages
 _OPENING_CHARACTERS = 2**16
@@ -59,7 +61,7 @@ def is_binary(source: Source) -> bool:
 
 
 def read_binary(source: Source) -> Model:
-    return build(wire.parse(_message(), source.data, "ONNX model", _WEIGHTS), source)
+    return build(wire.parse(_message(), source.data, "ONNX model", _WEIGHTS, searched=_SEARCHED), source)
 
 
 def is_text_proto(source: Source) -> bool:

@@ -4,10 +4,9 @@ from collections import ChainMap
 from typing import Any
 
 from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
-from opscope.readers import values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.onnx import attributes, metadata, tensors
-from opscope.readers.onnx.external import ExternalData
+from opscope.readers.onnx.constants import Constants
 from opscope.readers.onnx.scopes import Scopes
 from opscope.readers.source import Source
 
@@ -20,7 +19,6 @@ _CONNECTIONS: dict[str, tuple[int | None, int | None]] = {
     "Scan": (0, 0),
     "SequenceMap": (0, 0),
 }
-_UNDESCRIBED = Weight()
 
 
 def build(proto: Any, source: Source) -> Model:
@@ -39,10 +37,8 @@ class _Builder:
         self.assembly = Assembly("onnx", source)
         self.model = self.assembly.model
         self.scopes = Scopes(self.assembly)
-        self.external = ExternalData(self.assembly)
+        self.constants = Constants(self.assembly)
         self.declared_types: dict[bytes, TensorType] = {}
-        self.tensor_types: dict[tuple[int, ...], TensorType] = {}
-        self.previews: dict[tuple[tuple[int, ...], bytes], Weight] = {}  # axes and shapes repeat
         self.functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
         # A domain that the file defines functions in holds nothing else, unless a runtime owns it.
         self.function_domains = {
@@ -70,7 +66,7 @@ class _Builder:
                 node.calls += (Call("function", graphs[key]),)
             elif key[0] in self.function_domains:
                 self.assembly.report_missing_function(f"{node.domain}.{node.op}", index)
-        self.external.report()
+        self.constants.report()
         return self.assembly.finish()
 
     def add_graph(self, proto: Any, fallback_name: str, outer: Names) -> Names:
@@ -78,9 +74,9 @@ class _Builder:
         names = outer.new_child()
         own: dict[str, Value] = names.maps[0]  # type: ignore[assignment]
         types = self.types_by_name(proto.value_info, proto.output, proto.input)
-        weights = [self.constant(tensor.name, tensor) for tensor in proto.initializer]
+        weights = [self.constants.value(tensor.name, tensor) for tensor in proto.initializer]
         weights += [
-            Value(sparse.values.name, tensors.sparse_type(sparse), _UNDESCRIBED)
+            Value(sparse.values.name, tensors.sparse_type(sparse), Weight())
             for sparse in proto.sparse_initializer
         ]
         own.update((value.name, value) for value in weights)
@@ -112,23 +108,6 @@ class _Builder:
                 if type.shape is not None or types.get(info.name, UNKNOWN).shape is None:
                     types[info.name] = type if key else types.get(info.name, UNKNOWN)
         return types
-
-    def constant(self, name: str, tensor: Any) -> Value:
-        data_type, dims = tensor.data_type, tensor.dims[:]
-        key = (data_type, *dims)
-        type = self.tensor_types.get(key)
-        if type is None:
-            type = self.tensor_types[key] = tensors.tensor_type(data_type, dims)
-        if tensor.data_location:
-            return Value(name, type, self.external.weight(tensor))
-        if offset := tensor.skipped_offset:
-            return Value(name, type, Weight(None, offset, tensor.skipped_length))
-        if not values.worth_previewing(type):
-            return Value(name, type, _UNDESCRIBED)
-        raw = tensor.raw_data
-        if not raw or (data := self.previews.get((key, raw))) is None:
-            data = self.previews[key, raw] = Weight(values.preview(type, tensors.elements(tensor, type)))
-        return Value(name, type, data)
 
     def add_inputs(self, graph: int, inputs: list[str], types: dict[str, TensorType], names: Names) -> None:
         for name in inputs:
@@ -222,7 +201,7 @@ class _Builder:
 
     def describe_constant(self, output: Value, attribute: Any, field: str) -> None:
         if field == "t":
-            held = self.constant("", attribute.t)
+            held = self.constants.value(output.name, attribute.t)
             output.type, output.data = held.type, held.data
         elif plain := attributes.plain_constant(attribute, field):
             output.type, output.data = plain[0], Weight(plain[1])

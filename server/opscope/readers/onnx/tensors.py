@@ -1,5 +1,6 @@
 """ONNX's types and constant tensors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from opscope.ir import UNKNOWN, Dim, Json, TensorType
@@ -63,7 +64,7 @@ def _dimension(proto: Any) -> Dim:
     return proto.dim_param if proto.dim_param not in ("", "?") else None
 
 
-def tensor_type(data_type: int, dims: list[int]) -> TensorType:
+def tensor_type(data_type: int, dims: Sequence[int]) -> TensorType:
     return TensorType(DTYPES.get(data_type), tuple(size if size >= 0 else None for size in dims))
 
 
@@ -75,7 +76,7 @@ def elements(tensor: Any, type: TensorType) -> list[Json] | None:
     """The values of a small tensor whose data is in the message."""
     count = values.small_count(type.shape)
     dtype = type.dtype
-    if count is None or dtype is None or tensor.skipped_length:
+    if count is None or dtype is None or tensor.skipped_length > KEPT_BYTES:
         return None
     if raw := tensor.raw_data:
         return values.decode(dtype, raw, count)

@@ -59,6 +59,8 @@ class GraphBuilder:
         self.graph = graph
         self._by_name: dict[str, int] = {}
         self._first_ports: dict[int, dict[str, int]] = {}  # of each named output
+        self._read_ports: dict[int, dict[tuple[str, int], int]] = {}
+        self._several_named: set[int] = set()
         self._held: dict[Value, TensorType] = {}  # by the handle of a variable
 
     def add_argument(self, name: str, node: Node, held: TensorType | None) -> None:
@@ -189,7 +191,7 @@ class GraphBuilder:
             producer = self._by_name.get(parts[1])
             port = int(parts[3] or 0)
             if producer is not None and parts[2]:
-                port += self._first_port(producer, parts[2])
+                port = self._named_port(producer, parts[2], port)
         if producer is not None:
             node = self.model.nodes[producer]
             # An operator that we do not know has as many outputs as are read.
@@ -205,10 +207,16 @@ class GraphBuilder:
         self.assembly.report_dangling(reference, consumer)
         return Value(reference)
 
-    def _first_port(self, producer: int, output: str) -> int:
-        """The outputs of an operator that we do not know are numbered as they are first read."""
-        ports = self._first_ports.setdefault(producer, {})
-        if output not in ports:
-            node = self.model.nodes[producer]
-            ports[output] = len(ports) if node.op not in self.library.results else 0
-        return ports[output]
+    def _named_port(self, producer: int, output: str, item: int) -> int:
+        node = self.model.nodes[producer]
+        if node.op in self.library.results:
+            return self._first_ports.get(producer, {}).get(output, 0) + item
+        # The outputs of an operator that we do not know are numbered as they are first read.
+        ports = self._read_ports.setdefault(producer, {})
+        if (output, item) not in ports:
+            first_read = next(iter(ports), (output, 0))[0]
+            is_one_list = output == first_read and producer not in self._several_named
+            if not is_one_list:
+                self._several_named.add(producer)
+            ports[output, item] = item if is_one_list else len(node.outputs)
+        return ports[output, item]

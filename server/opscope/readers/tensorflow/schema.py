@@ -15,6 +15,10 @@ _WEIGHTS = tuple(
         *(f"{kind}_val" for kind in ("int", "int64", "uint32", "uint64", "bool", "string")),
     )
 )
+_SEARCHED = tuple(
+    f"opscope.tensorflow.{name}"
+    for name in ("Graph", "Graph.Library", "Function", "Node", "Attribute", "AttributeValue", "Tensor")
+)
 
 
 def message(form: Form) -> Any:
@@ -28,4 +32,5 @@ def meta_graphs(form: Form, proto: Any) -> list[Any]:
 
 
 def parse_binary(form: Form, data: wire.Data, start: int = 0, end: int | None = None) -> list[Any]:
-    return meta_graphs(form, wire.parse(message(form), data, f"TensorFlow {form}", _WEIGHTS, start, end))
+    proto = wire.parse(message(form), data, f"TensorFlow {form}", _WEIGHTS, start, end, searched=_SEARCHED)
+    return meta_graphs(form, proto)

@@ -1,7 +1,5 @@
 """TensorFlow's types, constant tensors and attribute values."""
 
-import math
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +12,7 @@ _DTYPE_NAMES = """float32 float64 int32 uint8 int16 int8 string complex64 int64 
     float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz int4 uint4 int2 uint2 float4_e2m1fn"""
 _DTYPES = dict(enumerate(_DTYPE_NAMES.split(), start=1))
 _REFERENCE = 100
+_UNPACKED = ("int4", "uint4", "int2", "uint2", "float4_e2m1fn")  # each takes a whole byte here
 _TYPED_FIELDS = {
     "float32": "float_val",
     "float64": "double_val",
@@ -45,16 +44,18 @@ def tensor_type(tensor: Any) -> TensorType:
 
 def _elements(tensor: Any, type: TensorType) -> list[Json] | None:
     count = values.small_count(type.shape)
-    if count is None or type.dtype in (None, "resource", "variant") or tensor.skipped_length:
+    if count is None or type.dtype in (None, "resource", "variant") or tensor.skipped_length > KEPT_BYTES:
         return None
     name = str(type.dtype).removeprefix("q")
     if raw := tensor.tensor_content or tensor.float8_val:
-        return values.decode(name, raw, count)
+        if name in _UNPACKED and len(raw) == count:
+            return [item for byte in raw for item in values.decode(name, bytes([byte]), 1) or ()]
+        found = values.decode(name, raw, count if tensor.tensor_content else min(len(raw), count))
+        return _filled(found, count)
     if name not in _TYPED_FIELDS and "int" not in name:
         return None
     parts = 2 if name.startswith("complex") else 1
     stored = getattr(tensor, _TYPED_FIELDS.get(name, "int_val"))[: count * parts]
-    found: list[Json] | None
     if name == "string":
         found = (
             None
@@ -65,20 +66,20 @@ def _elements(tensor: Any, type: TensorType) -> list[Json] | None:
         found = values.from_bits(name, stored or [0], len(stored) or 1)
     else:
         found = values.numbers(name, stored or [0.0 if "int" not in name else 0] * parts)
-    # The last value fills the rest of the tensor, and with none it is all zeros.
+    return _filled(found, count)
+
+
+def _filled(found: list[Json] | None, count: int) -> list[Json] | None:
+    """The last value fills the rest of a tensor."""
     return (found + found[-1:] * count)[:count] if found else None
 
 
 def weight(tensor: Any, type: TensorType) -> Weight:
-    if not tensor.skipped_offset:
-        return Weight(
-            values.preview(type, _elements(tensor, type)) if values.worth_previewing(type) else None
-        )
-    if (code := values.STRUCT_CODES.get(type.dtype or "")) and type.shape is not None:
-        sizes = [size if isinstance(size, int) else 0 for size in type.shape[:64]]
-        if math.prod(sizes) * struct.calcsize(f"<{code}") != tensor.skipped_length:
-            return Weight()  # only its first values are stored
-    return Weight(None, tensor.skipped_offset, tensor.skipped_length)
+    preview = values.preview(type, _elements(tensor, type)) if values.worth_previewing(type) else None
+    # A short list holds only the first values, and strings have an encoding of their own.
+    if tensor.skipped_offset and tensor.skipped_length == values.stored_bytes(type):
+        return Weight(preview, tensor.skipped_offset, tensor.skipped_length)
+    return Weight(preview)
 
 
 def _tensor_value(tensor: Any) -> Json:

@@ -1,0 +1,69 @@
+"""Tensors whose data lies in other files. Those are looked for and never opened."""
+
+from pathlib import Path, PureWindowsPath
+
+from opscope.ir import Weight
+from opscope.readers.assembly import Assembly, quoted
+
+_MAX_LISTED = 1000
+
+
+class ExternalData:
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._sizes: dict[str, int | None] = {}  # None for a file that cannot be used
+        self._absent: dict[str, None] = {}
+        self._outside: dict[str, None] = {}
+        self._short: dict[str, None] = {}
+
+    def locate(self, location: str, offset: int, length: int | None, needed: int | None = None) -> Weight:
+        """With no `length`, the data runs to the file's end. `needed` is the size that its type gives it."""
+        if location not in self._sizes:
+            self._sizes[location] = self._look_for(location)
+        size = self._sizes[location]
+        if size is None:
+            return Weight()
+        if length is None:
+            length = size - offset
+        if offset < 0 or length < (needed or 0) or offset + length > size:
+            self._short[location] = None
+            return Weight()
+        return Weight(None, offset, length if needed is None else needed, location)
+
+    def _look_for(self, location: str) -> int | None:
+        # Windows' rules know both separators, so a path that leaves on any system leaves here.
+        written = PureWindowsPath(location)
+        if written.anchor or ".." in written.parts:
+            self._outside[location] = None
+            return None
+        if (folder := self._assembly.source.folder) is not None:
+            try:
+                path = Path(folder, location).resolve()
+                if not path.is_relative_to(folder.resolve()):
+                    self._outside[location] = None
+                    return None
+                if path.is_file():
+                    return path.stat().st_size
+            except (OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
+                pass
+        self._absent[location] = None
+        return None
+
+    def report(self) -> None:
+        report = self._assembly.report
+        if self._absent:
+            message = f"The graph is complete, but these weight files are absent: {_listed(self._absent)}."
+            report("missing-external-data", "warning", message)
+        if self._outside:
+            message = f"Weights outside the model's folder are never read: {_listed(self._outside)}."
+            report("external-data-outside-folder", "error", message)
+        if self._short:
+            message = (
+                f"These weight files do not hold the bytes that the model names: {_listed(self._short)}."
+            )
+            report("external-data-out-of-range", "error", message)
+
+
+def _listed(locations: dict[str, None]) -> str:
+    more = len(locations) - _MAX_LISTED
+    return ", ".join(map(quoted, list(locations)[:_MAX_LISTED])) + (f" and {more:,} more" if more > 0 else "")
