@@ -3,12 +3,12 @@
 import { BOTTOM, TOP } from "./problem";
 import { childrenFirst, type Placed, type Scope } from "./scopes";
 import type { Strand } from "./strands";
-import { LABEL_HEIGHT, type Label, type Layout, type LayoutInput, type Rect, type Segment } from "./types";
+import { LABEL_HEIGHT, type Label, type Layout, type LayoutInput, type Segment } from "./types";
 
 export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): Layout {
   const { boxes, nets } = input;
   const down = input.direction === "down";
-  const rects: Rect[] = new Array(boxes.length);
+  const rects: Layout["rects"] = new Array(boxes.length);
   const labels: Label[] = [];
   const partOf = new Map<Strand, Placed>();
   // By box, with the flow pointing down. The top level comes last.
@@ -29,6 +29,7 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
         top[box] = part.y + drawing.boxY[i];
         bottom[box] = top[box] + (down ? height : width);
         rects[box] = { x: down ? left[box] : top[box], y: down ? top[box] : left[box], width, height };
+        if (scopes[box]?.tailShift) rects[box].tailShift = scopes[box].tailShift;
       });
       for (const strand of part.strands) {
         partOf.set(strand, part);

@@ -4,7 +4,8 @@ import { type Arrangement, heading } from "./arrange";
 import { type Buckets, bucket, members, sizeOf } from "./buckets";
 import type { Sizes } from "./problem";
 
-const PIN_SPACING = 14;
+/** As far apart as lanes and ports are, so that those run straight in. */
+const PIN_SPACING = 12;
 /** Pins keep this far from a box's corners. */
 const CORNER = 7;
 /** The share of a box's half-width that pins use before they are forced to use more. */

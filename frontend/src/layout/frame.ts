@@ -8,14 +8,16 @@ const PADDING = 14;
 const PIECE_GAP = 28;
 /** Between a title and the first net that enters beside it. */
 const TITLE_CLEARANCE = 6;
+/** A title stays in one piece unless splitting it saves this much width. */
+const WORTH_SPLITTING = 16;
 const SCREEN_SHAPE = 1.6;
 
 export interface Part {
   drawing: Drawing;
   /** Nets run from it to the scope's borders, so nothing may lie before or after it. */
   ported: boolean;
-  /** The least x at which a net enters it from above; Infinity if none does. */
-  entry: number;
+  /** Each x at which a net enters it from above. */
+  entries: number[];
   /** Set by `frame`: where the drawing's origin lies in the scope. */
   x: number;
   y: number;
@@ -24,6 +26,7 @@ export interface Part {
 export interface Frame {
   halfWidth: number;
   height: number;
+  tailShift: number;
 }
 
 /** `title` is absent at the top level, which has no border. */
@@ -31,16 +34,22 @@ export function frame(parts: Part[], direction: Direction, title?: LayoutBox): F
   const down = direction === "down";
   const content = pack(parts.filter(hasBoxes), down ? SCREEN_SHAPE : 1 / SCREEN_SHAPE);
   const titleWidth = Math.ceil(title?.width ?? 0);
+  const tailWidth = title?.tailWidth ? titleWidth - Math.ceil(title.width - title.tailWidth) : 0;
   const titleHeight = Math.ceil(title?.height ?? 0);
   const endPadding = PADDING - BORDER_GAP;
   let left = !down && title ? titleHeight + endPadding : PADDING;
   let top = down && title ? titleHeight : endPadding;
   let width = left + content.width + PADDING;
   let height = top + content.height + endPadding;
+  let tailShift = 0;
   if (down) {
     left += Math.max(0, (titleWidth - width) >> 1);
-    for (const part of parts) left = Math.max(left, titleWidth + TITLE_CLEARANCE - part.x - part.entry);
-    width = Math.max(titleWidth, left + content.width + PADDING);
+    const entries = parts
+      .flatMap(({ x, entries }) => entries.map((entry) => x + entry))
+      .sort((a, b) => a - b);
+    const clear = (tail: number) => clearTitle(titleWidth, tail, entries, left, content.width);
+    const [whole, split] = [clear(0), clear(tailWidth)];
+    ({ left, width, tailShift } = split.width + WORTH_SPLITTING <= whole.width ? split : whole);
   } else {
     top += Math.max(0, (titleWidth - height) >> 1);
     height = Math.max(titleWidth, height);
@@ -51,7 +60,24 @@ export function frame(parts: Part[], direction: Direction, title?: LayoutBox): F
     part.x += hasBoxes(part) ? left : ((width - widthOf(part)) >> 1) - part.drawing.left;
     part.y += top;
   }
-  return { halfWidth: Math.ceil(width / 2), height };
+  return { halfWidth: Math.ceil(width / 2), height, tailShift };
+}
+
+/** Moves the content right until its nets enter past the title's head, and the tail into their first gap. */
+function clearTitle(
+  titleWidth: number,
+  tail: number,
+  entries: number[],
+  least: number,
+  contentWidth: number,
+) {
+  const head = titleWidth - tail;
+  const left = Math.max(least, head + TITLE_CLEARANCE - (entries[0] ?? Infinity));
+  let start = head;
+  for (const entry of entries) {
+    if (left + entry - TITLE_CLEARANCE < start + tail) start = Math.ceil(left + entry) + TITLE_CLEARANCE;
+  }
+  return { left, width: Math.max(start + tail, left + contentWidth + PADDING), tailShift: start - head };
 }
 
 function hasBoxes({ drawing }: Part): boolean {

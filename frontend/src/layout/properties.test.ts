@@ -1,61 +1,55 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { LayoutCache } from "./cache";
 import { createLayoutCache, layout } from "./index";
 import { faults } from "./testing/faults";
-import type { LayoutBox, LayoutInput } from "./types";
+import { fans, networks, tangles } from "./testing/graphs";
 
-const RUNS = { numRuns: 250, seed: 1 };
+// A longer search: LAYOUT_RUNS=5000 LAYOUT_SEED=2 npx vitest run src/layout/properties
+const numRuns = Number(process.env.LAYOUT_RUNS ?? 150);
+const seed = Number(process.env.LAYOUT_SEED ?? 1);
 
-const length = (min: number, max: number) => fc.integer({ min: 4 * min, max: 4 * max }).map((n) => n / 4);
-const pick = fc.nat(999);
-const box = fc.record({ parent: pick, width: length(20, 260), height: length(16, 90), kind: fc.nat(3) });
-const net = fc.record({
-  source: pick,
-  targets: fc.array(pick, { maxLength: 3 }),
-  labelWidth: fc.oneof(fc.constant(0), length(10, 130)),
-});
-
-/** Any nesting and any wiring: cycles, self loops, empty scopes, and nets that end on open scopes. */
-const graphs = fc
-  .record({
-    boxes: fc.array(box, { minLength: 1, maxLength: 30, size: "max" }),
-    nets: fc.array(net, { maxLength: 30, size: "max" }),
-    direction: fc.constantFrom("down", "right"),
-  })
-  .map(({ boxes, nets, direction }): LayoutInput => {
-    const scopes = [-1];
-    const nested = boxes.map(({ parent, width, height, kind }, index): LayoutBox => {
-      const holder = scopes[parent % scopes.length];
-      if (kind === 3) scopes.push(index);
-      return { parent: holder, width, height, open: kind === 3 };
-    });
-    const wired = nets.map(({ source, targets, labelWidth }) => ({
-      source: source % boxes.length,
-      targets: [...new Set(targets.map((target) => target % boxes.length))],
-      labelWidth,
-    }));
-    return { boxes: nested, nets: wired, direction };
+describe.each([
+  { name: "tangles", graphs: tangles, share: 1 },
+  { name: "networks", graphs: networks, share: 0.6 },
+  { name: "fans", graphs: fans, share: 0.2 },
+])("$name", { timeout: 0 }, ({ graphs, share }) => {
+  test("every picture keeps the guarantees", () => {
+    fc.assert(
+      fc.property(graphs, (input) => {
+        expect(faults(input, layout(input))).toEqual([]);
+      }),
+      { seed, numRuns: Math.ceil(share * numRuns) },
+    );
   });
 
-test("every picture keeps the guarantees", () => {
-  fc.assert(
-    fc.property(graphs, (input) => {
-      expect(faults(input, layout(input))).toEqual([]);
-    }),
-    RUNS,
-  );
-}, 60_000);
+  test("the same input gives the same picture, whatever a cache has seen or forgotten", () => {
+    const caches = [createLayoutCache(), new LayoutCache(2000)];
+    fc.assert(
+      fc.property(graphs, (input) => {
+        const before = JSON.stringify(input);
+        const expected = JSON.stringify(layout(input));
+        for (const cache of [...caches, ...caches])
+          expect(JSON.stringify(layout(input, cache))).toBe(expected);
+        expect(JSON.stringify(input)).toBe(before);
+      }),
+      { seed, numRuns: Math.ceil((share * numRuns) / 5) },
+    );
+  });
+});
 
-test("the same input gives the same picture, whatever a cache has seen or forgotten", () => {
-  const caches = [createLayoutCache(), new LayoutCache(2000)];
+test("without a cycle, a flat graph's edges all run with the flow", { timeout: 0 }, () => {
   fc.assert(
-    fc.property(graphs, (input) => {
-      const before = JSON.stringify(input);
-      const expected = JSON.stringify(layout(input));
-      for (const cache of [...caches, ...caches]) expect(JSON.stringify(layout(input, cache))).toBe(expected);
-      expect(JSON.stringify(input)).toBe(before);
+    fc.property(networks, (nested) => {
+      const input = { ...nested, boxes: nested.boxes.map((box) => ({ ...box, parent: -1, open: false })) };
+      const { rects, segments } = layout(input);
+      const [along, size] = input.direction === "down" ? ["y", "height"] : ["x", "width"];
+      expect(segments.filter(({ backward }) => backward)).toEqual([]);
+      for (const { source, targets } of input.nets) {
+        const end = rects[source][along] + rects[source][size];
+        expect(targets.filter((target) => rects[target][along] <= end)).toEqual([]);
+      }
     }),
-    { ...RUNS, numRuns: 80 },
+    { seed, numRuns: Math.ceil(numRuns / 5) },
   );
-}, 60_000);
+});

@@ -107,11 +107,11 @@ export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: La
       const drawing = cache.remember(`sizes ${arrangement.id};${sizesKey(sizes)}`, () =>
         draw(arrangement, sizes),
       );
-      let entry = Infinity;
+      const entries: number[] = [];
       for (const { ends, portPin } of strands) {
-        if (ends[0] === TOP && ends.length > 1) entry = Math.min(entry, drawing.pinX[portPin]);
+        if (ends[0] === TOP && ends.length > 1) entries.push(drawing.pinX[portPin]);
       }
-      return { boxes: piece.boxes, strands, ported, drawing, entry, x: 0, y: 0 };
+      return { boxes: piece.boxes, strands, ported, drawing, entries, x: 0, y: 0 };
     });
     scopes[scope] = { parts, weight, ...frame(parts, direction, boxes[scope]) };
   }

@@ -9,6 +9,8 @@ export interface LayoutBox {
   width: number;
   height: number;
   open: boolean;
+  /** How much of the end of an open scope's title may move right, so that nets can enter before it. */
+  tailWidth?: number;
   /** How many operators a closed box holds; 1 if absent. The path that holds most is drawn straight. */
   weight?: number;
 }
@@ -36,6 +38,11 @@ export interface Rect {
   height: number;
 }
 
+export interface BoxRect extends Rect {
+  /** How far right the tail of an open scope's title has moved; 0 if absent. */
+  tailShift?: number;
+}
+
 /** A stretch of a net. A net's segments form a tree, so shared stretches exist once. */
 export interface Segment {
   net: number;
@@ -58,7 +65,7 @@ export interface Layout {
   width: number;
   height: number;
   /** By the index of the box. */
-  rects: Rect[];
+  rects: BoxRect[];
   segments: Segment[];
   labels: Label[];
 }

@@ -1,25 +1,10 @@
 /** Checks a finished picture against the layout's guarantees, knowing nothing of how it was made. */
 
 import type { Layout, LayoutInput, Rect, Segment } from "../types";
+import { sample } from "./crossings";
 
 const EPSILON = 1e-6;
 const ARROWHEAD = 6;
-
-export type Point = [number, number];
-
-export function sample({ points }: Segment, steps = 12): Point[] {
-  const samples: Point[] = [[points[0], points[1]]];
-  for (let at = 0; at + 2 < points.length; at += 6) {
-    for (let step = 1; step <= steps; step++) {
-      const t = step / steps;
-      const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
-      const mix = (axis: number) =>
-        weights.reduce((sum, weight, i) => sum + weight * points[at + 2 * i + axis], 0);
-      samples.push([mix(0), mix(1)]);
-    }
-  }
-  return samples;
-}
 
 /** The rectangles round consecutive samples, so that a long straight run cannot jump over a box. */
 function stretches(segment: Segment): Rect[] {
@@ -64,16 +49,22 @@ function withAncestors({ boxes }: LayoutInput, ends: number[]): Set<number> {
   return found;
 }
 
-/** What nothing may cover: a closed box, or an open one's title. */
-function solid({ boxes }: LayoutInput, { rects }: Layout, box: number): Rect {
-  return { ...rects[box], width: boxes[box].width, height: boxes[box].height };
+/** What nothing may cover: a closed box, or the head and tail of an open one's title. */
+function solids({ boxes }: LayoutInput, { rects }: Layout, box: number): Rect[] {
+  const { width, height, tailWidth = 0 } = boxes[box];
+  const { x, y, tailShift } = rects[box];
+  if (!tailShift) return [{ x, y, width, height }];
+  return [
+    { x, y, width: width - tailWidth, height },
+    { x: x + width - tailWidth + tailShift, y, width: tailWidth, height },
+  ];
 }
 
 function* boxFaults(input: LayoutInput, picture: Layout): Generator<string> {
   const { rects, width, height } = picture;
   for (const [box, { parent, open }] of input.boxes.entries()) {
-    const own = solid(input, picture, box);
-    if (!holds(rects[box], own) || (!open && !holds(own, rects[box]))) yield `box ${box} has the wrong size`;
+    const fits = (own: Rect) => holds(rects[box], own) && (open || holds(own, rects[box]));
+    if (!solids(input, picture, box).every(fits)) yield `box ${box} has the wrong size`;
     if (!holds(rects[parent] ?? { x: 0, y: 0, width, height }, rects[box]))
       yield `box ${box} leaves its scope`;
     if (parent >= 0 && rects[box].y < rects[parent].y + input.boxes[parent].height) {
@@ -120,8 +111,9 @@ function* netFaults(input: LayoutInput, picture: Layout): Generator<string> {
     if (!path.every((stretch) => holds({ x: 0, y: 0, width, height }, stretch)))
       yield `net ${net} leaves the picture`;
     for (const box of rects.keys()) {
-      const obstacle = related.has(box) ? solid(input, picture, box) : rects[box];
-      if (path.some((stretch) => overlap(stretch, obstacle))) yield `net ${net} crosses box ${box}`;
+      for (const obstacle of related.has(box) ? solids(input, picture, box) : [rects[box]]) {
+        if (path.some((stretch) => overlap(stretch, obstacle))) yield `net ${net} crosses box ${box}`;
+      }
     }
     for (const label of labels) {
       if (path.some((stretch) => overlap(stretch, label)))
@@ -143,8 +135,10 @@ function* labelFaults(input: LayoutInput, picture: Layout): Generator<string> {
     const around = withAncestors(input, [input.nets[label.net].source]);
     if (!holds({ x: 0, y: 0, width, height }, label)) yield `label ${label.net} leaves the picture`;
     for (const box of rects.keys()) {
-      const obstacle = around.has(box) && holds(rects[box], label) ? solid(input, picture, box) : rects[box];
-      if (overlap(label, obstacle)) yield `label ${label.net} covers box ${box}`;
+      const inside = around.has(box) && holds(rects[box], label);
+      const obstacles = inside ? solids(input, picture, box) : [rects[box]];
+      if (obstacles.some((obstacle) => overlap(label, obstacle)))
+        yield `label ${label.net} covers box ${box}`;
     }
     if (labels.slice(0, index).some((other) => overlap(label, other)))
       yield `label ${label.net} covers another`;
@@ -153,22 +147,4 @@ function* labelFaults(input: LayoutInput, picture: Layout): Generator<string> {
 
 export function faults(input: LayoutInput, picture: Layout): string[] {
   return [...boxFaults(input, picture), ...netFaults(input, picture), ...labelFaults(input, picture)];
-}
-
-/** How often lines of different nets cross. */
-export function crossings({ segments }: Layout): number {
-  const lines = segments.flatMap((segment) => {
-    const samples = sample(segment, 7);
-    return samples.slice(1).map((to, i) => ({ net: segment.net, from: samples[i], to }));
-  });
-  const isLeft = ([ax, ay]: Point, [bx, by]: Point, [x, y]: Point) =>
-    (bx - ax) * (y - ay) - (by - ay) * (x - ax) > EPSILON;
-  let count = 0;
-  for (const a of lines) {
-    for (const b of lines) {
-      if (a.net >= b.net || isLeft(a.from, a.to, b.from) === isLeft(a.from, a.to, b.to)) continue;
-      if (isLeft(b.from, b.to, a.from) !== isLeft(b.from, b.to, a.to)) count++;
-    }
-  }
-  return count;
 }
