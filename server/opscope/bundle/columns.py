@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from opscope.bundle.arrays import Ints, ints, running_total
-from opscope.ir import UNKNOWN, Kind, Model
+from opscope.bundle.texts import as_lines
+from opscope.ir import UNKNOWN, Kind, Model, Value
 from opscope.structure.tree import Structure
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -44,8 +45,8 @@ class Columns(Struct):
 class Names(Struct):
     """What only search needs."""
 
-    nodes: list[str]
-    outputs: list[str]  # of all nodes, in order
+    nodes: bytes  # a line each
+    outputs: bytes  # a line for each output of each node
     attributes: Ints  # per node, an index into `attribute_sets`
     attribute_sets: list[bytes]  # JSON objects
 
@@ -89,15 +90,24 @@ def build_columns(model: Model, structure: Structure) -> Columns:
 
 def _reads(model: Model) -> Ints:
     """Four rows: producer, port (-1 for control), reader and slot."""
-    flat: list[int] = []
-    for index, node in enumerate(model.nodes):
-        for slot, value in enumerate(node.inputs):
-            if value is not None and value.producer >= 0:
-                flat += (value.producer, value.port, index, slot)
-        if node.controls:
-            for slot, before in enumerate(node.controls, len(node.inputs)):
-                flat += (before, -1, index, slot)
-    return ints(flat).reshape(-1, 4).T
+    nodes = model.nodes
+    absent = Value("")
+    values = [value or absent for node in nodes for value in node.inputs]
+    counts = ints([len(node.inputs) for node in nodes])
+    reader = np.repeat(np.arange(len(nodes)), counts)
+    slot = np.arange(len(values)) - running_total(counts)[reader]
+    producer, port = ints([value.producer for value in values]), ints([value.port for value in values])
+    reads: Ints = np.stack([producer, port, reader, slot])[:, producer >= 0]
+    controls = [
+        (before, -1, index, slot)
+        for index, node in enumerate(nodes)
+        if node.controls
+        for slot, before in enumerate(node.controls, len(node.inputs))
+    ]
+    if controls:
+        reads = np.concatenate([reads, np.array(controls).T], axis=1)
+        reads = reads[:, np.argsort(reads[2], kind="stable")]
+    return reads
 
 
 def build_names(model: Model) -> Names:
@@ -107,8 +117,8 @@ def build_names(model: Model) -> Names:
         sets.setdefault(encode(node.attributes), len(sets)) if node.attributes else 0 for node in model.nodes
     ]
     return Names(
-        nodes=[node.name for node in model.nodes],
-        outputs=[value.name for node in model.nodes for value in node.outputs],
+        nodes=as_lines([node.name for node in model.nodes]),
+        outputs=as_lines([value.name for node in model.nodes for value in node.outputs]),
         attributes=ints(codes),
         attribute_sets=list(sets),
     )

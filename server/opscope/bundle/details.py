@@ -205,4 +205,6 @@ def _describe_scope(visible: Visible, place: Place, found: Details) -> None:
             inputs.append(("", tables.tensor(node, 0), [node]))
         for node in tables.of_kind(frame.graph, "output").tolist():
             outputs += [("", tables.edges.tensor.item(edge), [node]) for edge in tables.edges_into[node]]
+    if frame.outer and frame.reenters:  # it has no boxes of its own, so link to the call that has them
+        frame = frame.outer.holding(frame.graph)
     _extend(visible, frame, found, inputs, outputs)

@@ -24,16 +24,18 @@ class Edges:
     slot: Ints
     joined: Ints  # 1 if it passes through hidden nodes
 
-    def _table(self) -> Ints:
-        return np.stack([self.tensor, self.label, self.source, self.target, self.slot, self.joined])
+    def _columns(self) -> tuple[Ints, ...]:
+        return self.tensor, self.label, self.source, self.target, self.slot, self.joined
 
     def pick(self, rows: Ints | Mask) -> "Edges":
-        return Edges(*self._table()[:, rows])
+        if rows.dtype == np.bool_:
+            rows = np.flatnonzero(rows)
+        return Edges(*(column[rows] for column in self._columns()))
 
     def plus(self, rows: Sequence[EdgeRow]) -> "Edges":
         if not rows:
             return self
-        return Edges(*np.concatenate([self._table(), np.array(rows, np.int64).T], axis=1))
+        return Edges(*map(np.concatenate, zip(self._columns(), np.array(rows, np.int64).T, strict=True)))
 
 
 def with_captures(edges: Edges, columns: Columns, callers: Grouped) -> Edges:

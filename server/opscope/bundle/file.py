@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 
@@ -18,7 +19,7 @@ from opscope.bundle.overview import overview
 from opscope.bundle.projection import Projection
 from opscope.bundle.store import Store
 from opscope.bundle.tables import Header, Tables
-from opscope.bundle.trees import build_tree
+from opscope.bundle.trees import build_tree, scopes_of
 from opscope.bundle.views import NoiseName, OperatorDoc, TreeName
 from opscope.bundle.visible import Visible
 from opscope.ir import Model
@@ -26,7 +27,7 @@ from opscope.opsets import onnx_docs
 from opscope.structure.tree import Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.
-BUILDER_VERSION = 1
+BUILDER_VERSION = 2
 
 _CACHED_PROJECTIONS = 4
 _ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are only strings
@@ -64,7 +65,7 @@ def _fill(store: Store, model: Model, structure: Structure) -> None:
     store.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
     store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
     bare = msgspec.structs.replace(model, nodes=[], scope_types={})
-    store.put_json("model", (bare, list(model.scope_types.items()), structure))
+    store.put_json("model", (bare, list(model.scope_types.items()), structure.params))
     visible = Visible(Tables(store), "full", header.default_hide)
     store.put_json("overview", overview(visible, header.default_hide))
 
@@ -87,16 +88,21 @@ class Bundle:
     def projection(self, tree: TreeName = "full", hide: Iterable[NoiseName] | None = None) -> Projection:
         """`hide` names the switches that are on; None stands for `default_hide`."""
         chosen = set(self.default_hide if hide is None else hide)
+        if tree not in get_args(TreeName):
+            raise BadQuery(f"There is no tree {tree!r}. There are: {', '.join(get_args(TreeName))}.")
         if unknown := chosen - SWITCHES.keys():
             raise BadQuery(f"There is no switch {min(unknown)!r}. There are: {', '.join(SWITCHES)}.")
         return self._projection(tree, tuple(name for name in SWITCHES if name in chosen))
 
     def model_and_structure(self) -> tuple[Model, Structure]:
         """A new copy of what was written."""
-        model, scope_types, structure = self._store.json("model", tuple[Model, _ScopeTypes, Structure])
+        model, scope_types, params = self._store.json("model", tuple[Model, _ScopeTypes, list[int]])
         model.nodes = self._store.all_nodes()
         model.scope_types = dict(scope_types)
-        return model, structure
+        columns = self._tables.columns
+        folded, noise = (bytearray(column.tolist()) for column in (columns.folded, columns.noise))
+        full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
+        return model, Structure(folded, noise, params, full, declared)
 
     def documentation(self, id: str) -> OperatorDoc:
         """Of the operator with this box id, as of the operator set that the model imports."""

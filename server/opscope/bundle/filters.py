@@ -33,7 +33,7 @@ class NodeIndex:
 
     @cached_property
     def ops(self) -> Texts:
-        return Texts(self._tables.columns.ops)
+        return Texts.of(self._tables.columns.ops)
 
     @cached_property
     def _outputs(self) -> Texts:
@@ -55,14 +55,14 @@ class NodeIndex:
 
     def by_dtype(self, text: str, deadline: Deadline) -> Mask:
         dtypes = self._tables.columns.dtypes
-        return self._by_output_type(Texts(dtype or "" for dtype in dtypes).named(text, deadline), dtypes)
+        return self._by_output_type(Texts.of(dtype or "" for dtype in dtypes).named(text, deadline), dtypes)
 
     def by_shape(self, text: str, deadline: Deadline) -> Mask:
         shapes = self._tables.columns.shapes
         text = _SHAPE_NOISE.sub("", text).lower().rstrip(",")
         tokens = [] if text == "scalar" else _SHAPE_TOKENS.findall(text)
         source = "".join(_SHAPE_SYNTAX.get(token) or escape(token) for token in tokens)
-        texts = Texts(_SHAPE_NOISE.sub("", shape or "") for shape in shapes)
+        texts = Texts.of(_SHAPE_NOISE.sub("", shape or "") for shape in shapes)
         return self._by_output_type(texts.matching(Expression(f"^{source}$", deadline)), shapes)
 
     def _by_output_type(self, types: Mask, known: list[str | None]) -> Mask:
@@ -78,9 +78,11 @@ class NodeIndex:
         chosen = np.flatnonzero(names.named(name or "*", deadline))
         if value:
             wanted = _atoms(value)
-            chosen = ints(
-                row for row in chosen.tolist() if _atoms(msgspec.json.encode(values[row]).decode()) == wanted
-            )
+            equal = []
+            for row in chosen.tolist():
+                deadline.check()
+                equal.append(_atoms(msgspec.json.encode(values[row]).decode()) == wanted)
+            chosen = chosen[np.array(equal, np.bool_)]
         return np.isin(self._tables.names.attributes, sets[chosen])
 
     @cached_property
@@ -88,7 +90,7 @@ class NodeIndex:
         """The set, name and value of each attribute of each distinct set."""
         decoded = map(msgspec.json.decode, self._tables.names.attribute_sets)
         rows = [(at, name, value) for at, each in enumerate(decoded) for name, value in each.items()]
-        return ints(row[0] for row in rows), Texts(row[1] for row in rows), [row[2] for row in rows]
+        return ints(row[0] for row in rows), Texts.of(row[1] for row in rows), [row[2] for row in rows]
 
 
 def select(texts: Texts, word: str | Expression) -> Mask:

@@ -1,6 +1,7 @@
 """A whole model as the graph JSON. `graph_schema` has its types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import cast
 
 import msgspec
 
@@ -19,6 +20,9 @@ from opscope.bundle.numbers import exact, exact_shape
 from opscope.ir import UNKNOWN, Model, Value, node_id
 from opscope.opsets import meaning
 from opscope.structure.tree import Scope, Structure
+
+# A scope being written: its remaining children, and the operators and parameters before it.
+_Open = tuple[GraphRoot | GraphScope, Iterator[Scope | int], int, int]
 
 
 def to_dict(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> GraphDocument:
@@ -62,33 +66,35 @@ class _Writer:
 
     def graph(self, index: int) -> GraphRoot:
         graph = self.model.graphs[index]
-        children, _, _ = self.children(self.structure.full[index], 0)
-        return {"id": graph.id, "name": graph.name, "children": children}
-
-    def children(self, scope: Scope, depth: int) -> tuple[list[GraphScope | GraphNode], int, int]:
-        """A scope's children, operators and parameters. Recurses per level, which readers limit."""
-        children: list[GraphScope | GraphNode] = []
-        ops = params = 0
-        for child in scope.children:
-            if isinstance(child, int):
-                children.append(self.node(child))
+        root: GraphRoot = {"id": graph.id, "name": graph.name, "children": []}
+        ops = params = 0  # so far
+        stack: list[_Open] = [(root, iter(self.structure.full[index].children), 0, 0)]
+        while stack:
+            written, children, ops_before, params_before = stack[-1]
+            for child in children:
+                if not isinstance(child, int):
+                    written["children"].append(inner := self.scope(child, len(stack)))
+                    stack.append((inner, iter(child.children), ops, params))
+                    break
+                written["children"].append(self.node(child))
                 ops += self.model.nodes[child].kind == "op"
                 params += self.structure.params[child]
-                continue
-            inner, inner_ops, inner_params = self.children(child, depth + 1)
-            children.append(
-                {
-                    "kind": "scope",
-                    "id": scope_id(depth + 1, self.ids[_first_node(child)]),
-                    "name": child.name,
-                    "origin": child.origin,
-                    "totals": _totals(inner_ops, inner_params),
-                    "children": inner,
-                }
-            )
-            ops += inner_ops
-            params += inner_params
-        return children, ops, params
+            else:
+                stack.pop()
+                if stack:
+                    cast("GraphScope", written)["totals"] = _totals(ops - ops_before, params - params_before)
+        return root
+
+    def scope(self, scope: Scope, depth: int) -> GraphScope:
+        """Without its children and their totals."""
+        return {
+            "kind": "scope",
+            "id": scope_id(depth, self.ids[_first_node(scope)]),
+            "name": scope.name,
+            "origin": scope.origin,
+            "totals": _totals(0, 0),
+            "children": [],
+        }
 
     def node(self, index: int) -> GraphNode:
         node = self.model.nodes[index]

@@ -172,7 +172,12 @@ class _Joiner:
         columns = self.tables.columns
         if self._is_control(label) or columns.shapes[columns.type.item(label)] is not None:
             return sources
-        return sources if columns.shapes[columns.type.item(output)] is None else {output: tensor}
+        if columns.shapes[columns.type.item(output)] is None:
+            return sources
+        # A branch's copy of a captured value has no key outside the branch.
+        producer = self.tables.producer
+        is_captured = columns.graph.item(producer.item(output)) != columns.graph.item(producer.item(tensor))
+        return sources if is_captured else {output: tensor}
 
     def _keep(self, node: int) -> None:
         if not self.shown[node]:

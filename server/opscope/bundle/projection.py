@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+import numpy as np
+
 from opscope.bundle.columns import OP
 from opscope.bundle.details import details, node_near, tensor_details
 from opscope.bundle.errors import UnknownId
@@ -51,11 +53,11 @@ class Projection:
     def first_named(self, name: str) -> str:
         """The id of the first operator of this name, or else of an input, output or weight."""
         columns, main = self._tables.columns, self._tables.header.main
-        named = [node for node, own in enumerate(self._tables.names.nodes) if own == name]
-        if not named:
-            raise UnknownId(f"The model has no operator named {name!r}.")
-        first = min(named, key=lambda node: (columns.kind[node] != OP, columns.graph[node] != main))
-        return id_of(self._visible, node_near(self._visible, first))
+        alike = np.flatnonzero(self._index.names.equal_to(name))  # whatever their letter case
+        for node in alike[np.lexsort((columns.graph[alike] != main, columns.kind[alike] != OP))].tolist():
+            if self._tables.node(node).name == name:
+                return id_of(self._visible, node_near(self._visible, node))
+        raise UnknownId(f"The model has no operator named {name!r}.")
 
     def tensor(self, key: str) -> TensorDetails:
         return tensor_details(self._visible, key)

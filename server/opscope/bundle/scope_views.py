@@ -84,7 +84,9 @@ def _trunks(visible: Visible, place: Place, children: list[Child]) -> dict[int, 
     trunks: dict[int, _Trunk] = {}
     operands: dict[int, list[int]] = {}
     for label, source, target, joined in _crossings(visible, place, children):
-        trunk = trunks.get(label) or trunks.setdefault(label, _Trunk(source if source >= 0 else None))
+        trunk = trunks.get(label) or trunks.setdefault(label, _Trunk(None))
+        if source >= 0:  # not always the first crossing's: a call can read its own result
+            trunk.source = source
         if target < 0:
             trunk.leaves = True
         elif target not in trunk.targets:

@@ -148,7 +148,7 @@ class Search:
 
     @cached_property
     def _scope_names(self) -> Texts:
-        return Texts(self._visible.tree.names)
+        return Texts.of(self._visible.tree.names)
 
     @cached_property
     def _scope_paths(self) -> list[tuple[Tree, Texts]]:
@@ -164,7 +164,7 @@ class Search:
                 else:
                     graph, (_, title) = next(graphs)
                     paths.append("/" if graph == header.main else f"/{title}/")
-            found.append((tree, Texts(paths)))
+            found.append((tree, Texts.of(paths)))
         return found
 
     @cached_property

@@ -1,21 +1,28 @@
 """Matching many short texts at once, whatever their letter case. Expressions run on RE2."""
 
+import re
 import time
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import re2
 
-from opscope.bundle.arrays import Ints, Mask, ints, running_total
+from opscope.bundle.arrays import Ints, Mask, ints
 from opscope.bundle.errors import BadQuery
 
 # RE2 takes time in proportion to the text times the expression, so both are bounded.
 MAX_SECONDS = 2.0
 _MAX_PROGRAM = 4000  # instructions
-_MAX_LINE = 2000  # characters of a text that an expression sees
-_BLOCK = 256  # texts between two looks at the clock
+_MAX_LINE = 2000  # bytes of a text that an expression sees
+_BLOCK = 4096  # bytes between two looks at the clock
+_NEWLINE = ord("\n")
+
+# Texts are matched as the lines of a longer one, and these must still mean a single text.
+_ESCAPES = re.compile(r"\\Q(?P<literal>.*?)(?:\\E|\Z)|\\.", re.DOTALL)
+_WITHIN_LINE = {r"\A": "(?m:^)", r"\z": "(?m:$)", r"\C": "."}
 
 
 class Deadline:
@@ -30,10 +37,16 @@ class Deadline:
 class Expression:
     def __init__(self, source: str, deadline: Deadline) -> None:
         self.deadline = deadline
-        _compile(source)  # by itself first, so that the message is about what was typed
-        self.rest_of_line = _compile(f"(?m:{source}).*")
-        if self.rest_of_line.programsize > _MAX_PROGRAM:
+        # By itself first, so that a message is about what was typed.
+        if _compile(source).programsize > _MAX_PROGRAM:
             raise BadQuery("This regular expression is too large. Use smaller repetition counts.")
+        rest_of_line = f"(?m:{_ESCAPES.sub(_within_line, source)}).*"
+        # A match costs far more than a line does, so one takes in all the matching lines that follow.
+        self.run_of_lines = _compile(rf"{rest_of_line}(?:(?m:$)\C.*{rest_of_line})*")
+
+
+def _within_line(match: re.Match[str]) -> str:
+    return _WITHIN_LINE.get(match[0], match[0]) if match["literal"] is None else escape(match["literal"])
 
 
 def _compile(source: str) -> Any:
@@ -50,24 +63,47 @@ def escape(text: str) -> str:
     return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
+def as_lines(texts: list[str]) -> bytes:
+    """Each text and a line break. Those inside a text become spaces."""
+    joined = "\n".join(texts)
+    if joined.count("\n") >= len(texts):
+        joined = "\n".join([text.replace("\n", " ") for text in texts])
+    return joined.encode() + b"\n" if texts else b""
+
+
+def _fold(word: str) -> str:
+    return word.casefold().replace("\n", " ")
+
+
 class Texts:
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = list(texts)
+    def __init__(self, lines: bytes) -> None:
+        self._lines = lines
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Texts":
+        return cls(as_lines(list(texts)))
 
     @cached_property
-    def folded(self) -> list[str]:
-        return [text.casefold() for text in self._texts]
+    def _folded(self) -> list[str]:
+        return self._lines.decode().casefold().split("\n")[:-1]
 
     def containing(self, word: str) -> Mask:
-        word = word.casefold()
-        return np.frombuffer(bytearray([word in text for text in self.folded]), np.bool_)
+        word = _fold(word)
+        return np.frombuffer(bytearray([word in text for text in self._folded]), np.bool_)
 
     def equal_to(self, word: str) -> Mask:
-        return np.frombuffer(bytearray(map(word.casefold().__eq__, self.folded)), np.bool_)
+        word = _fold(word)
+        found = self._lengths == len(word)
+        found[found] = [self._folded[row] == word for row in np.flatnonzero(found).tolist()]
+        return found
+
+    @cached_property
+    def _lengths(self) -> Ints:
+        return ints(map(len, self._folded))
 
     def named(self, choices: str, deadline: Deadline) -> Mask:
         """Any of `a|b`: with `*` as a wildcard, else the whole text, or failing that a part of it."""
-        found = np.zeros(len(self._texts), np.bool_)
+        found = np.zeros(len(self._folded), np.bool_)
         for choice in filter(None, choices.split("|")):
             deadline.check()
             if "*" in choice:
@@ -79,18 +115,29 @@ class Texts:
 
     def matching(self, expression: Expression) -> Mask:
         # A call into RE2 costs more than a short text does, so it is given many, one per line.
-        found = np.zeros(len(self._texts), np.bool_)
-        blocks, starts = self._lines
-        offsets = []
-        for number, block in enumerate(blocks):
+        lines, starts = self._clipped
+        cuts = np.unique(starts[starts.searchsorted(np.arange(0, len(lines), _BLOCK))]).tolist()
+        bounds: list[int] = []
+        for start, end in pairwise(dict.fromkeys([*cuts, len(lines)])):
             expression.deadline.check()
-            base = starts.item(number * _BLOCK)
-            offsets += [base + match.end() for match in expression.rest_of_line.finditer(block)]
-        found[starts.searchsorted(ints(offsets), "right") - 1] = True
+            for match in expression.run_of_lines.finditer(lines[start : end - 1]):
+                first, last = match.span()
+                bounds += start + first, start + last
+        runs = starts.searchsorted(ints(bounds), "right").reshape(-1, 2)
+        begun = np.bincount(runs[:, 0] - 1, minlength=len(starts))
+        found: Mask = (begun - np.bincount(runs[:, 1], minlength=len(starts))).cumsum()[:-1] > 0
         return found
 
     @cached_property
-    def _lines(self) -> tuple[list[bytes], Ints]:
-        lines = [text[:_MAX_LINE].replace("\n", " ").encode() for text in self._texts]
-        blocks = [b"\n".join(lines[first : first + _BLOCK]) for first in range(0, len(lines), _BLOCK)]
-        return blocks, running_total(ints(map(len, lines)) + 1)
+    def _clipped(self) -> tuple[bytes, Ints]:
+        """The lines, none too long, and where each starts."""
+        lines, starts = self._lines, _line_starts(self._lines)
+        if np.diff(starts).max(initial=0) > _MAX_LINE:
+            clipped = b"\n".join(line[:_MAX_LINE] for line in lines.split(b"\n"))
+            lines = clipped.decode(errors="ignore").encode()  # without the characters cut in half
+            starts = _line_starts(lines)
+        return lines, starts
+
+
+def _line_starts(lines: bytes) -> Ints:
+    return np.concatenate([[0], np.flatnonzero(np.frombuffer(lines, np.uint8) == _NEWLINE) + 1])

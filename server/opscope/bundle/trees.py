@@ -1,7 +1,5 @@
 """Scope trees as columns. Nodes have positions in depth-first order, so a scope is a range."""
 
-from collections.abc import Iterator
-from itertools import accumulate
 from typing import get_args
 
 import numpy as np
@@ -13,6 +11,7 @@ from opscope.opsets import Category, meaning
 from opscope.structure.tree import Origin, Scope
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+_OPEN, _CLOSE = -1, -2
 
 # How much one operator says about what its scope does. Those not listed count 1.
 _WORK: dict[Category, int] = {
@@ -61,45 +60,76 @@ class Tree(Struct):
 
 
 def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: str) -> Tree:
-    scopes: list[Scope] = []
-    order: list[int] = []
-    owner: list[int] = []
-    rows: list[list[int]] = []  # start, end, after, parent, depth
-    stack: list[tuple[int, Iterator[Scope | int]]] = [(-1, iter(roots))]
-    while stack:
-        current, children = stack[-1]
-        for child in children:
-            if isinstance(child, int):
-                order.append(child)
-                owner.append(current)
-            else:
-                rows.append([len(order), 0, 0, current, len(stack) - 1])
-                stack.append((len(scopes), iter(child.children)))
-                scopes.append(child)
-                break
-        else:
-            stack.pop()
-            if current >= 0:
-                rows[current][1:3] = len(order), len(scopes)
-    start, end, after, parent, depth = np.array(rows, np.int64).reshape(-1, 5).T
-    params_before = list(accumulate(map(params.__getitem__, order), initial=0))
-    node = ints(order)
+    scopes, steps = _depth_first(roots)
+    opens, closes, leaves = (np.flatnonzero(mask) for mask in (steps == _OPEN, steps == _CLOSE, steps >= 0))
+    nodes_before, scopes_before = running_total(steps >= 0), running_total(steps == _OPEN)
+    level = scopes_before - running_total(steps == _CLOSE)  # how many scopes are open before each step
+    depth = level[opens]
+
+    # The scopes of one depth close in the order in which they open.
+    by_depth = np.argsort(depth, kind="stable")
+    close = np.empty_like(opens)
+    close[by_depth] = closes[np.argsort(level[closes], kind="stable")]
+    keys = (depth * len(steps) + opens)[by_depth]
+
+    def around(at: Ints) -> Ints:
+        last_opened = keys.searchsorted((level[at] - 1) * len(steps) + at) - 1
+        return np.where(level[at] > 0, by_depth[last_opened], -1)
+
+    node, start, end = steps[leaves], nodes_before[opens], nodes_before[close]
     return Tree(
-        roots=np.flatnonzero(parent < 0).tolist(),
+        roots=np.flatnonzero(depth == 0).tolist(),
         node=node,
-        owner=ints(owner),
+        owner=around(leaves),
         start=start,
         end=end,
-        after=after,
-        parent=parent,
+        after=scopes_before[close],
+        parent=around(opens),
         depth=depth,
         parallel=ints([scope.parallel for scope in scopes]),
         category=_main_categories(node, start, end, columns, format),
         names=[scope.name for scope in scopes],
         details=[scope.detail for scope in scopes],
         origins=[scope.origin for scope in scopes],
-        params=[float(min(params_before[row[1]] - params_before[row[0]], 1e300)) for row in rows],
+        params=_params(params, node, start, end),
     )
+
+
+def scopes_of(tree: Tree) -> list[Scope]:
+    """The roots that the tree was built from."""
+    fields = zip(tree.names, tree.origins, tree.details, tree.parallel.tolist(), strict=True)
+    scopes = [Scope(name, origin, [], detail, bool(parallel)) for name, origin, detail, parallel in fields]
+    children: list[Scope | int] = [*scopes, *tree.node.tolist()]
+    parents = np.concatenate([tree.parent, tree.owner]).tolist()
+    for child in np.argsort(np.concatenate([tree.start, np.arange(len(tree.node))])).tolist():
+        if parents[child] >= 0:
+            scopes[parents[child]].children.append(children[child])
+    return [scopes[root] for root in tree.roots]
+
+
+def _depth_first(roots: list[Scope]) -> tuple[list[Scope], Ints]:
+    """The scopes, and a step for each node and for the opening and closing of each scope."""
+    scopes: list[Scope] = []
+    steps: list[int] = []
+    todo: list[Scope | int] = [*reversed(roots)]
+    while todo:
+        item = todo.pop()
+        if isinstance(item, int):
+            steps.append(item)
+        else:
+            scopes.append(item)
+            steps.append(_OPEN)
+            todo.append(_CLOSE)
+            todo += item.children[::-1]
+    return scopes, ints(steps)
+
+
+def _params(params: list[int], node: Ints, start: Ints, end: Ints) -> list[float]:
+    fits = sum(params) < 2**63
+    before = np.zeros(len(node) + 1, np.int64 if fits else object)
+    before[1:] = np.array(params, before.dtype)[node].cumsum()
+    totals: list[float] = np.minimum(before[end] - before[start], 1e300).astype(np.float64).tolist()
+    return totals
 
 
 def _main_categories(node: Ints, start: Ints, end: Ints, columns: Columns, format: str) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 
 from opscope.bundle.arrays import Grouped, Ints, running_total
 from opscope.bundle.columns import OP
+from opscope.bundle.edges import IMPLICIT
 from opscope.bundle.frames import Frame, Frames
 from opscope.bundle.hiding import hide
 from opscope.bundle.tables import Tables
@@ -45,7 +46,8 @@ class Visible:
         scopes = np.flatnonzero((self.per_scope(self.boxes_before) > 0) & (self.tree.parent >= 0))
         self.subscopes = Grouped(self.tree.parent[scopes], len(self.tree.parent), scopes)
 
-        self.edges = edges = edges.pick(np.lexsort((edges.slot, self.position[edges.target])))
+        by_operand = self.position[edges.target] * (IMPLICIT + 1) + edges.slot
+        self.edges = edges = edges.pick(np.argsort(by_operand, kind="stable"))
         self.source_at = self.position[edges.source]
         self.target_at = self.position[edges.target]
         self.into = Grouped(self.target_at, tables.size)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -46,10 +46,9 @@ def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> Lo
 
 
 def _size(symbol: str, size: int) -> int:
-    try:
-        number = operator.index(size)
-    except TypeError:
-        raise TypeError(f"dimension {symbol!r} must be an integer, not {size!r}") from None
+    if isinstance(size, bool) or not isinstance(size, SupportsIndex):
+        raise TypeError(f"dimension {symbol!r} must be an integer, not {size!r}")
+    number = operator.index(size)
     if number < 0:
         raise ValueError(f"dimension {symbol!r} must not be negative, but is {number}")
     return number
