@@ -113,10 +113,10 @@ describe("size", { timeout: 0 }, () => {
     expect(segments.filter(({ backward }) => backward).map(({ target }) => target)).toEqual([0]);
   });
 
-  test("a net reaches through 3,000 nested scopes", () => {
-    const boxes = [...range(3000).map((box) => scope(box - 1)), operator(2999), operator()];
-    const { segments } = layout(graph(boxes, [[3001, 3000]]));
-    expect(segments.at(-1).target).toBe(3000);
+  test("a net reaches through 12,000 nested scopes", () => {
+    const boxes = [...range(12_000).map((box) => scope(box - 1)), operator(11_999), operator()];
+    const { segments } = layout(graph(boxes, [[12_001, 12_000]]));
+    expect(segments.at(-1).target).toBe(12_000);
   });
 
   test("equal layers are solved once", () => {

@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { en } from "../ui/text/en";
+import { bytesText, countText, lastSegment, shapeText, typeText } from "./format";
+import { tensor } from "./testing/models";
+
+test.each([
+  [null, ""],
+  [[], "scalar"],
+  [[0, 3], "0×3"],
+  [["batch", null, "2*n + 1"], "batch×?×(2*n + 1)"],
+])("the shape %j reads %j", (shape, text) => {
+  expect(shapeText(shape, en.scene)).toBe(text);
+});
+
+test.each([
+  [{ shape: [2, 3] }, "float32 2×3"],
+  [{ dtype: null, shape: [2] }, "2"],
+  [{ dtype: null }, ""],
+  [{ container: "sequence<float32>", shape: [2] }, "sequence<float32>"],
+])("the type %j reads %j", (type, text) => {
+  expect(typeText(tensor("t", type), en.scene)).toBe(text);
+});
+
+test.each([
+  [0, "0"],
+  [999, "999"],
+  [1000, "1K"],
+  [22_713_216, "22.7M"],
+  [999_999, "1M"],
+  [7e9, "7B"],
+  [5e15, "5000T"],
+])("the count %d reads %s", (count, text) => {
+  expect(countText(count)).toBe(text);
+});
+
+test.each([
+  [0, "0 B"],
+  [1024, "1 KiB"],
+  [1536, "1.5 KiB"],
+  [2 ** 30, "1 GiB"],
+])("%d bytes read %s", (bytes, text) => {
+  expect(bytesText(bytes)).toBe(text);
+});
+
+test.each([
+  ["/encoder/layer.0/Add", "Add"],
+  ["scope/", "scope"],
+  ["/", "/"],
+  ["", ""],
+])("%j ends in %j", (name, end) => {
+  expect(lastSegment(name)).toBe(end);
+});
