@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import socket
 import subprocess
 import time
@@ -14,7 +13,6 @@ import pytest
 from tests.image.engines import ROOT, Buildah, Docker
 
 MODEL = (ROOT / "static/examples/transformer.onnx").read_bytes()
-CLEAN_EXITS = (0, 128 + signal.SIGTERM)
 
 
 @pytest.fixture
@@ -55,10 +53,10 @@ def test_an_upload_outlives_its_container(engine):
     assert "javascript" in client.get(script).raise_for_status().headers["content-type"]
     upload = client.post("/api/v1/models", files={"file": ("transformer.onnx", MODEL)})
     model = upload.raise_for_status().json()["id"]
-    assert engine.stop() in CLEAN_EXITS
+    assert engine.stop() == 0
 
     client = start(engine)
     assert [item["id"] for item in client.get("/api/v1/models").json()["items"]] == [model]
     assert client.get(f"/api/v1/models/{model}/file").content == MODEL
     assert client.get(f"/api/v1/models/{model}/graph").json()["format"] == "onnx"
-    assert engine.stop() in CLEAN_EXITS
+    assert engine.stop() == 0

@@ -75,9 +75,10 @@ class Buildah:
         return self._buildah(*self.run, *command)
 
     def stop(self):
-        # Like `docker stop`, signal the entry point alone.
+        # Like `docker stop`, signal the entry point alone. buildah's own processes have its arguments too.
         family = self.process.children(recursive=True)
-        next(process for process in family if "serve" in process.cmdline()).send_signal(signal.SIGTERM)
+        (server,) = (process for process in family if process.name() == self.config["Entrypoint"][0])
+        server.send_signal(signal.SIGTERM)
         status = self.process.wait(STOP_SECONDS)
         _, alive = psutil.wait_procs(family, STOP_SECONDS)
         assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
