@@ -38,6 +38,7 @@ define("layout", "shape", "X", reads_shape=True)
 define("dropout", "dropout", "X ratio# training#", forwards=(0,))
 define("other", "nonmaxsuppression", "boxes scores limit# iou# score#")
 define("data", "constant", role="constant")
+define("data", "input placeholder", role="input")
 define("data", "constantofshape", "shape#", carries_constant=True)
 
 

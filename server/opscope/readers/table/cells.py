@@ -16,10 +16,15 @@ def split(lines: list[str], separator: str, first_line: int = 1) -> Iterator[tup
     if separator == "|":
         yield from enumerate(map(_markdown_cells, lines), first_line)
         return
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    # Only a quotation that is never closed runs on into the added blank line.
+    reader = csv.reader((f"{line}\n" for line in [*lines, ""]), delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
         for cells in reader:
+            if reader.line_num > len(lines):
+                if cells:
+                    raise ReadError("a quotation mark in this row is never closed", line)
+                return
             yield line, [cell.strip() for cell in (_rejoin_shapes(cells) if separator == "," else cells)]
             line = first_line + reader.line_num
     except csv.Error as error:
@@ -47,6 +52,6 @@ def _rejoin_shapes(cells: list[str]) -> list[str]:
             groups.append([])
             depth = 0
         groups[-1].append(cell)
-        if depth or cell.startswith("["):
-            depth += cell.count("[") - cell.count("]")
+        if depth or cell.startswith(("[", "(")):
+            depth += cell.count("[") + cell.count("(") - cell.count("]") - cell.count(")")
     return [",".join(group) for group in groups]

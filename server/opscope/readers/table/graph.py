@@ -4,7 +4,8 @@ from opscope.ir import UNKNOWN, Node, TensorType, Value, Weight
 from opscope.opsets import meaning
 from opscope.readers import inputs, paths, values
 from opscope.readers.assembly import Assembly
-from opscope.readers.table.rows import Row, Shape, is_constant
+from opscope.readers.table.rows import Row, is_constant
+from opscope.readers.table.shapes import Shape
 
 
 def build(assembly: Assembly, rows: list[Row]) -> None:
@@ -33,13 +34,15 @@ def build(assembly: Assembly, rows: list[Row]) -> None:
 def _type(shapes: tuple[Shape, ...]) -> TensorType:
     if not shapes or shapes[0] is None:
         return UNKNOWN
-    return TensorType(None, tuple(None if size is None or size < 0 else size for size in shapes[0]))
+    return TensorType(None, tuple(None if isinstance(size, int) and size < 0 else size for size in shapes[0]))
 
 
 def _node(assembly: Assembly, row: Row) -> Node:
     metadata = dict(row.others) or None
     if is_constant(row):
-        value = Value(row.name, _type(row.output_shapes or row.input_shapes))
+        value = Value(
+            row.outputs[0] if row.outputs else row.name, _type(row.output_shapes or row.input_shapes)
+        )
         return Node("weight", row.name, outputs=[value], metadata=metadata)
     outputs = [Value(name) for name in row.outputs]
     if outputs:

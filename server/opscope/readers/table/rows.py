@@ -1,23 +1,28 @@
 """Finds a table in text and reads its rows."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
-import msgspec
-
 from opscope.ir import ReadError
-from opscope.readers.assembly import Assembly, quoted
+from opscope.readers.assembly import Assembly
 from opscope.readers.table import cells as splitting
+from opscope.readers.table.shapes import Shape, parse_shapes
 
 COLUMNS = ("LAYERNAME", "LAYERTYPE", "INPUTNAMES", "OUTPUTNAMES", "INPUTSHAPES", "OUTPUTSHAPES")
 _REQUIRED = COLUMNS[:4]
 _HEAD_CHARACTERS = 2**16
 _CLUE = re.compile(r"\[\s?\\?\[|layer|put[ _-]?name", re.I)
 _RULE = re.compile(r"[-:=+ ]*")
-_SHAPES = msgspec.json.Decoder(list[list[int | None] | None] | None)
-_MAX_SIZE = 2**53
-
-Shape = tuple[int | None, ...] | None
+_MARKDOWN_RULE = re.compile(r"[|: ]*+-[-|: ]*+")
+_HOW_TO_ESCAPE = {
+    "|": "write a | inside a cell as \\|",
+    "\t": "remove the extra tab, or give that column a title",
+    ",": "separate names with semicolons, and put quotation marks around a cell with a comma",
+    ";": 'put quotation marks around a list of names, as in "x;w"',
+}
+_COMMENT = re.compile(r"\s*(?:#+\s|//|<!--)")
+_CONSTANT = re.compile(r"constant[ _-]?input", re.I)
 
 
 class Row(NamedTuple):
@@ -44,7 +49,10 @@ def _find_start(text: str) -> _Start | None:
     for number, line in enumerate(text[:_HEAD_CHARACTERS].split("\n"), 1):
         for separator in splitting.SEPARATORS if _CLUE.search(line) else "":
             if separator in line:
-                _, cells = next(splitting.split([line], separator, number))
+                try:
+                    _, cells = next(splitting.split([line], separator, number))
+                except ReadError:
+                    continue
                 if _is_header(cells):
                     return _Start(number, separator, cells)
                 if len(cells) >= len(COLUMNS) and cells[4].startswith("[") and cells[5].startswith("["):
@@ -75,12 +83,14 @@ def parse(assembly: Assembly, text: str) -> list[Row]:
     """Each distinct row, in order. The writer repeats a row for each of its outputs."""
     start = _find_start(text)
     assert start is not None
-    lines = text.split("\n")
+    # Names must match between rows, whichever way their accents are stored.
+    lines = unicodedata.normalize("NFC", text).split("\n")
     titles = start.titles or list(COLUMNS)
     positions = _positions(titles, start.line)
     others = [(index, title) for index, title in enumerate(titles) if title and index not in positions]
     width = 1 + max(index for index in positions if index is not None)
     notes = [number for number, line in enumerate(lines[: start.line - 1], 1) if re.search(r"\w", line)]
+    notes += _blank_other_text(lines, start)
     rows: dict[Row, None] = {}
     for line, cells in splitting.split(lines[start.line - 1 :], start.separator, start.line):
         filled = [cell for cell in cells if cell]
@@ -93,6 +103,11 @@ def parse(assembly: Assembly, text: str) -> list[Row]:
             raise ReadError(
                 f"this row has {len(filled)} filled cells and the table has {width} columns", line
             )
+        elif start.titles and any(cells[len(titles) :]):
+            raise ReadError(
+                f"this row has more cells than the header's {len(titles)}; {_HOW_TO_ESCAPE[start.separator]}",
+                line,
+            )
         else:
             named = ["" if index is None else cells[index] for index in positions]
             extra = tuple((title, cells[index]) for index, title in others if cells[index : index + 1] > [""])
@@ -103,22 +118,43 @@ def parse(assembly: Assembly, text: str) -> list[Row]:
     if not rows:
         raise ReadError("the layer table has a header and no rows", start.line)
     if notes:
-        listed = ", ".join(map(str, notes[:10])) + (" and others" if len(notes) > 10 else "")
+        listed = ", ".join(map(str, sorted(notes)[:10])) + (" and others" if len(notes) > 10 else "")
         lines_word = "lines" if len(notes) > 1 else "line"
         assembly.report("pasted-text", "info", f"Set aside as not part of the table: {lines_word} {listed}.")
     return list(rows)
 
 
+def _blank_other_text(lines: list[str], start: _Start) -> list[int]:
+    """Empty the comments and a document's other tables, and return their line numbers."""
+    blanked = []
+    is_other_table = False
+    for index in range(start.line, len(lines)):
+        line = lines[index]
+        if start.separator == "|":
+            if "|" not in line:
+                is_other_table = False
+            elif "|" not in lines[index - 1] and not is_other_table:
+                is_other_table = _opens_other_table(lines[index : index + 2])
+        if is_other_table or (_COMMENT.match(line) and "[[" not in line):
+            blanked.append(index + 1)
+            lines[index] = ""
+    return blanked
+
+
+def _opens_other_table(two_lines: list[str]) -> bool:
+    if len(two_lines) < 2 or not _MARKDOWN_RULE.fullmatch(two_lines[1]) or "[[" in two_lines[0]:
+        return False
+    return not _is_header(next(splitting.split(two_lines, "|"))[1])
+
+
 def is_constant(row: Row) -> bool:
-    return row.type.lower() == "constantinput"
+    return bool(_CONSTANT.fullmatch(row.type))
 
 
 def _is_note(line: str, cells: list[str], filled: list[str]) -> bool:
     """A title, a footnote or a total, as opposed to a row that is cut short."""
-    if line.lstrip().startswith(("#", "//")) and len(cells) < len(_REQUIRED):
-        return True
-    if line.lstrip().startswith("|") and len(cells) < len(_REQUIRED):
-        return False
+    if line.lstrip().startswith(("#", "|")) and len(cells) < len(_REQUIRED):
+        return line.lstrip().startswith("#")
     return len(filled) == 1 or (len(filled) == 2 and filled[0].lower().startswith("total"))
 
 
@@ -129,25 +165,13 @@ def _row(cells: list[str], others: tuple[tuple[str, str], ...], line: int) -> Ro
         type,
         _names(inputs),
         _names(outputs),
-        _shapes(input_shapes, line),
-        _shapes(output_shapes, line),
+        parse_shapes(input_shapes, line),
+        parse_shapes(output_shapes, line),
         others,
     )
 
 
 def _names(cell: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in cell.rstrip("; ").split(";")) if cell.strip("; ") else ()
-
-
-def _shapes(cell: str, line: int) -> tuple[Shape, ...]:
-    if cell in ("", "-"):
+    if cell.strip("; ") in ("", "-"):
         return ()
-    try:
-        shapes = _SHAPES.decode(cell.replace("None", "null").replace("?", "null")) or []
-    except msgspec.DecodeError:
-        raise ReadError(
-            f"{quoted(cell)} is not a list of shapes, such as [[1,3,224,224],[64]]", line
-        ) from None
-    if any(abs(size or 0) > _MAX_SIZE for shape in shapes for size in shape or ()):
-        raise ReadError(f"{quoted(cell)} holds a size that is too large", line)
-    return tuple(None if shape is None else tuple(shape) for shape in shapes)
+    return tuple(name.strip() for name in cell.rstrip("; ").split(";"))
