@@ -68,7 +68,7 @@ define(
     "reduction",
     """ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceAll ReduceAny ReduceStd MeanExt SumExt
     ProdExt Argmax Argmin ArgMaxExt ArgMinExt ArgMaxWithValue ArgMinWithValue CumSum LogSumExp""",
-    "X axis# keep_dims#",
+    "X axis# keep_dims# dtype#",
 )
 define("reduction", "TopK TopkExt", "X k#")
 define("arithmetic", "Add TensorAdd AddV2 AddExt", "A* B*", joins=True)
@@ -89,6 +89,7 @@ define(
     "Neg Abs Exp Log Log1p Sqrt Rsqrt Square Reciprocal Erf Sin Cos Floor Ceil Round Sign LogicalNot",
     "X",
 )
+define("arithmetic", "PowTensorScalar", "X exponent")
 define("arithmetic", "Select SelectV2", "if then else")
 define("arithmetic", "MaskedFill", "X mask value#")
 define(
@@ -172,7 +173,8 @@ define("optimizer", "ApplyMomentum", "var* accum lr grad momentum", trains=True)
 define("optimizer", "Assign AssignAdd AssignSub", "var value", trains=True)
 define("other", "AllReduce ScalarSummary ImageSummary TensorSummary HistogramSummary", trains=True)
 
-define("control", "Switch SwitchLayer", "if then else")
+define("control", "Switch", "if then else")
+define("control", "SwitchLayer switch_layer", "index cases")
 define("control", "Call Partial")
 define("data", "Constant", role="constant")
 define("data", "GetNext", role="input")

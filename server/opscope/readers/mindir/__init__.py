@@ -9,6 +9,7 @@ from opscope.readers.protos import message_class
 from opscope.readers.source import Reader, Source
 
 _WEIGHTS = ("opscope.mindir.Tensor.raw_data",)
+_SEARCHED = ("opscope.mindir.Graph", "opscope.mindir.Tensor")
 # A version as text, then the producer. ONNX has a number there, even when MindSpore wrote it.
 _START = re.compile(rb"\n[\x01-\x10][0-9][0-9.]*\x12|\n\0\x12\tMindSpore")
 _ENCRYPTED = re.compile(rb"[\xd8-\xda]\x5e\x3a\x7f")  # one for each cipher
@@ -22,7 +23,8 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Model:
     if _ENCRYPTED.match(source.data[:4]):
         raise ReadError("this MindSpore file is encrypted; export the model again without enc_key")
-    proto = wire.parse(message_class("mindir", "opscope.mindir.Model"), source.data, "MindIR model", _WEIGHTS)
+    schema = message_class("mindir", "opscope.mindir.Model")
+    proto = wire.parse(schema, source.data, "MindIR model", _WEIGHTS, searched=_SEARCHED)
     if not proto.HasField("graph"):
         raise ReadError("the MindIR model holds no graph, so it may be truncated")
     return build(proto, source)

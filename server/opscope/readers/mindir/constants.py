@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from types import SimpleNamespace
 from typing import Any
 
 from opscope.ir import Json, TensorType, Weight
-from opscope.readers import stored, values
+from opscope.readers import stored, values, wire
 from opscope.readers.assembly import Assembly
+from opscope.readers.external import ExternalData
 from opscope.readers.mindir import types
 from opscope.readers.mindspore.decoding import setting
-from opscope.readers.onnx.external import ExternalData
 
 # The exporter turns these strings into numbers for convolutions and pools.
 _FORMATS = "NCHW NHWC NHWC4 HWKC HWCK KCHW CKHW KHWC CHWK HW HW4 NC NC4 NC4HW4"
@@ -98,16 +97,14 @@ class Constants:
         return self._little_endian and not tensor.compression_type
 
     def weight(self, tensor: Any) -> Weight:
+        type = types.of_tensor(tensor)
         if tensor.HasField("external_data"):
-            entries = [
-                SimpleNamespace(key=key, value=str(getattr(tensor.external_data, key)))
-                for key in ("location", "offset", "length")
-            ]
-            weight = self.external.weight(SimpleNamespace(external_data=entries))
-        elif tensor.skipped_offset:
-            weight = Weight(None, tensor.skipped_offset, tensor.skipped_length)
+            place = tensor.external_data
+            needed = None if tensor.compression_type else values.stored_bytes(type)
+            weight = self.external.locate(place.location, place.offset, place.length, needed)
         else:
-            weight = Weight(stored.preview(types.of_tensor(tensor), tensor.raw_data))
+            shown = None if tensor.skipped_length > wire.KEPT_BYTES else stored.preview(type, tensor.raw_data)
+            weight = Weight(shown, tensor.skipped_offset or None, tensor.skipped_length or None)
         return weight if self._is_plain(tensor) else Weight()
 
     def constant(self, attribute: Any, content: Json) -> tuple[TensorType, Weight]:

@@ -14,7 +14,7 @@ from opscope.readers.source import Source
 
 _REFERENCE = "REF::"
 _PRIMITIVE_NAME = re.compile(r"(\w+):\d+")
-_GENERATED_NAME = re.compile(r"(.*CNode.*|\d*)")
+_GENERATED_NAME = re.compile(r".*CNode.*|\d*")
 
 
 class _Primitive(NamedTuple):
@@ -116,7 +116,7 @@ class _Builder:
         if record.op_type == "Constant":
             self._fill_constant(node, record)
         else:
-            self._fill_operation(node, record, index)
+            self._fill_operation(graph, node, record, index)
         self._add(graph, node, names)
         self._operands[index] = record.input[:]
 
@@ -127,7 +127,7 @@ class _Builder:
             node.attributes = {"value": (content := self._constants.value(attribute))}
             result.type, result.data = self._constants.constant(attribute, content)
 
-    def _fill_operation(self, node: Node, record: Any, index: int) -> None:
+    def _fill_operation(self, graph: int, node: Node, record: Any, index: int) -> None:
         primitive = self._resolve(record.op_type, node, index)
         node.op = primitive.op
         if not node.op:
@@ -142,10 +142,11 @@ class _Builder:
         )
         if primitive.instance:
             node.metadata = {"Instance": primitive.instance}
-        # The call of a computed function has only a number here.
         if record.domain:
             node.name = record.domain
             node.path = self._scopes.path(record.domain.rpartition("/")[0])
+            if graph and node.path[:1] == ("Default",):  # or every open call would repeat this frame
+                node.path = node.path[1:]
 
     def _resolve(self, op_type: str, node: Node, index: int) -> _Primitive:
         if not op_type.startswith(_REFERENCE):
@@ -188,6 +189,9 @@ class _Builder:
             node.attributes["function"] = (
                 functions[0] if len(functions) == 1 else values.items(functions, str)
             )
+            if node.op == "Partial":
+                node.metadata = {"Full name": node.name}
+                node.name = functions[0]
         self._place_indirect_calls()
         return named
 
