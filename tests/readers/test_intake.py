@@ -76,6 +76,7 @@ NOT_MODELS = {
     "a pickle": pickle.dumps({"weight": [1.0]}, protocol=5),
     "PyTorch checkpoint": zipped({"net/data.pkl": b"", "net/data/0": b"", "net/version": b"3"}),
     "MindSpore Lite": b"\x18\0\0\0MSL2\0\0",
+    "MindSpore checkpoint": b"\n\x18\n\x01w\x12\x13\x08\x01\x12\x07Float32\x1a\x04\0\0\0\0",
     "ONNX Runtime": b"\x14\0\0\0ORTM\0\0",
     "safetensors": struct.pack("<Q", 8) + b'{"a":{}}',
     "GGUF": b"GGUF\3\0\0\0",

@@ -5,7 +5,7 @@ import re
 from opscope.opsets.meaning import Meaning
 from opscope.opsets.notation import Meanings
 
-_PROJECTIONS = "Wq* Bq* Wk* Bk* Wv* Bv* Wo* Bo*"
+_PROJECTIONS = "Wq* Bq* Wk* Bk* Wv* Bv* Wo* Bo* Wg* Bg*"
 
 MEANINGS = Meanings()
 define = MEANINGS.define
@@ -18,11 +18,12 @@ define("attention", "MultiHeadAttention GroupedQueryAttention", f"Q V K {_PROJEC
 define("attention", "Attention AdditiveAttention DotProductAttention")
 define("recurrent", "LSTM GRU SimpleRNN ConvLSTM RNN", "X W* R* B*")
 define("recurrent", "Bidirectional", "X W* R* B* W_back* R_back* B_back*")
-define("other", "TimeDistributed", "X W* B* mean* var*")
+define("other", "TimeDistributed", "X W* B* W* W*")
 define("embedding", "Embedding", "indices W*")
 define("normalization", "BatchNormalization", "X scale* B* mean* var*")
 define("normalization", "LayerNormalization GroupNormalization RMSNormalization", "X scale* B*")
-define("normalization", "Normalization UnitNormalization", "X")
+define("normalization", "Normalization", "X mean* var*")
+define("normalization", "UnitNormalization", "X")
 define("activation", "Activation ReLU LeakyReLU ELU Relu Relu6 Gelu Silu Sigmoid Tanh Clip", "X")
 define("activation", "PReLU", "X slope*")
 define("softmax", "Softmax LogSoftmax", "X")

@@ -50,7 +50,7 @@ def is_clutter(name: str) -> bool:
 
 
 @contextmanager
-def _as_damage(kind: str) -> Iterator[None]:
+def as_damage(kind: str) -> Iterator[None]:
     try:
         yield
     except (
@@ -60,18 +60,20 @@ def _as_damage(kind: str) -> Iterator[None]:
         gzip.BadGzipFile,
         zipfile.BadZipFile,
         tarfile.TarError,
+        NotImplementedError,  # zipfile's word for a version number that no zip has
+        UnicodeDecodeError,  # of a member's name
     ) as error:
         raise ReadError(f"the {kind} file is damaged or cut short; download or pack it again") from error
 
 
 def inflated_head(path: Path, size: int) -> bytes:
-    with _as_damage("gzip"), gzip.open(path) as stream:
+    with as_damage("gzip"), gzip.open(path) as stream:
         return stream.read(size)
 
 
 def gunzip(path: Path, target: Path, tally: Tally) -> None:
     # A gzip file does not state its size reliably, so count as it inflates.
-    with _as_damage("gzip"), gzip.open(path) as stream, target.open("wb") as out:
+    with as_damage("gzip"), gzip.open(path) as stream, target.open("wb") as out:
         chunk = stream.read(_CHUNK)
         is_text = text.is_text(chunk)
         while chunk:
@@ -83,23 +85,28 @@ def gunzip(path: Path, target: Path, tally: Tally) -> None:
 
 
 def unzip(path: Path, folder: Path, tally: Tally) -> None:
-    with _as_damage("zip"), zipfile.ZipFile(path) as archive:
+    with as_damage("zip"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         # zipfile never yields more than a member's stated size.
         tally.add(len(members), sum(member.file_size for member in members))
         if all(map(_is_checkpoint_part, members)) and any(m.filename.endswith("data.pkl") for m in members):
             raise ReadError(refusals.PICKLE)
         for member in members:
-            if member.flag_bits & 1:
-                raise ReadError("the zip file is encrypted; unpack it and open the folder")
             if not member.filename.endswith(("/", "\\")):
-                try:
-                    stream = archive.open(member)
-                except NotImplementedError as error:
-                    cause = "the zip file's compression method is not read; unpack it and open the folder"
-                    raise ReadError(cause) from error
-                with stream:
+                with open_member(archive, member) as stream:
                     _extract(stream, member.filename, folder)
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.flag_bits & 1:
+        raise ReadError("the zip file is encrypted; unpack it and open the folder")
+    try:
+        if member.header_offset < 0:
+            raise zipfile.BadZipFile
+        return archive.open(member)
+    except NotImplementedError as error:
+        cause = "the zip file's compression method is not read; unpack it and open the folder"
+        raise ReadError(cause) from error
 
 
 def _is_checkpoint_part(member: zipfile.ZipInfo) -> bool:
@@ -110,7 +117,7 @@ def _is_checkpoint_part(member: zipfile.ZipInfo) -> bool:
 
 
 def untar(path: Path, folder: Path, tally: Tally) -> None:
-    with _as_damage("tar"), tarfile.open(path) as archive:
+    with as_damage("tar"), tarfile.open(path) as archive:
         for member in archive:
             tally.add(1, member.size)
             if member.isfile() and (stream := archive.extractfile(member)):

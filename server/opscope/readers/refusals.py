@@ -33,6 +33,12 @@ _NOT_MODELS = [
         rb"....\0\0\0\0\{\s*\"",
         f"this is a safetensors file, which holds weights but no graph; {_EXPORT}",
     ),
+    (
+        rb"\n[\x80-\xff]{0,4}[\x01-\x7f]\n[\x01-\x7f][ -~]{1,127}\x12.{1,60}?"
+        rb"\x12[\x03-\x08](?:B?Float\d\d|U?Int\d\d?|Bool)\x1a",
+        "this is a MindSpore checkpoint, which holds weights but no graph; export the network to MindIR "
+        "with mindspore.export",
+    ),
     (rb"GGUF", "this is a GGUF file, which holds weights but no graph; export the original model to ONNX"),
     (
         rb"\x89HDF\r\n",

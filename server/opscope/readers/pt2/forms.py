@@ -1,0 +1,82 @@
+"""Finds the exported programs in a .pt2 archive, or in a JSON file taken out of one."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from opscope.ir import Model, ReadError
+from opscope.readers import jsontext, values, zipped
+from opscope.readers.assembly import Assembly
+from opscope.readers.pt2 import graphs, schema
+from opscope.readers.source import Source
+
+_OLD_PROGRAM = "serialized_exported_program.json"  # the layout before the archive had folders
+_PROGRAM = re.compile(r"([^/]+/)?models/([^/]+)\.json")
+_MARK = re.compile(
+    r"(?:[^/]+/)?(?:archive_format|data/aotinductor/.+"
+    r"|data/(?:weights|constants)/(?:(?:weight|tensor)_\d+|model\.pt|[^/]*_config\.json))"
+)
+
+
+def is_archive(source: Source) -> bool:
+    return any(name == _OLD_PROGRAM or _MARK.fullmatch(name) for name in zipped.member_names(source.data))
+
+
+def is_json(source: Source) -> bool:
+    return jsontext.is_object_with(source.text or "", "graph_module")
+
+
+def read_archive(source: Source) -> Model:
+    members = zipped.Members(source, ".pt2")
+    assembly = Assembly("pt2", source)
+    if _OLD_PROGRAM in members.names:
+        _add(assembly, "main", members.json(_OLD_PROGRAM), {})
+    for found in filter(None, map(_PROGRAM.fullmatch, members.names)):
+        listing = f"{found[1] or ''}data/weights/{found[2]}_weights_config.json"
+        _add(
+            assembly,
+            found[2],
+            members.json(found[0]),
+            members.json(listing) if listing in members.names else {},
+        )
+    if not assembly.model.graphs:
+        raise ReadError(
+            "this .pt2 file holds no exported graph, as when it is a compiled AOTInductor package; "
+            "save the program with torch.export.save"
+        )
+    return assembly.finish()
+
+
+def read_json(source: Source) -> Model:
+    assembly = Assembly("pt2", source)
+    _add(assembly, "main", jsontext.parse(source.text or "", "exported program"), {})
+    return assembly.finish()
+
+
+def _add(assembly: Assembly, name: str, document: Any, listing: Any) -> None:
+    try:
+        program = msgspec.convert(document, schema.Program)
+        graphs.add_program(
+            assembly, name, program.graph_module, msgspec.convert(listing, schema.Payloads).config
+        )
+    except msgspec.ValidationError as error:
+        raise ReadError(
+            f"the exported program is damaged, or of a version that is not read: {error}"
+        ) from None
+    version = program.schema_version
+    numbers = version.values() if isinstance(version, dict) else [version]
+    metadata = {
+        "Producer": f"PyTorch {program.torch_version}".strip(),
+        "Schema version": ".".join(map(str, numbers)),
+        "Dynamic sizes": ", ".join(_bounds(*item) for item in program.range_constraints.items()),
+    }
+    assembly.model.opsets |= {domain: n for domain, n in program.opset_version.items() if 0 <= n < 2**31}
+    for label, text in metadata.items():
+        if text:
+            assembly.model.metadata.setdefault(label, values.text(text))
+
+
+def _bounds(symbol: str, bounds: schema.Range) -> str:
+    least = "" if bounds.min_val is None else f"{bounds.min_val} ≤ "
+    return least + symbol + ("" if bounds.max_val is None else f" ≤ {bounds.max_val}")

@@ -1,0 +1,114 @@
+"""A TFLite tensor's type, quantization and data."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from opscope.ir import Json, TensorType, Value, Weight
+from opscope.readers import flat, stored, values
+from opscope.readers.tflite import schema
+
+_SHAPE, _TYPE, _BUFFER, _NAME, _QUANTIZATION, _IS_VARIABLE, _SPARSITY, _SIGNATURE, _HAS_RANK = range(9)
+_EXTERNAL_BUFFER = 10
+_MIN, _MAX, _SCALE, _ZERO_POINT, _DETAILS_TAG, _DETAILS, _AXIS = range(7)
+_BLOCKWISE = 2
+
+
+class Storage:
+    """Where each buffer's bytes lie: inside the FlatBuffer or, in a large model, after it."""
+
+    def __init__(self, buffer: flat.Buffer, tables: Iterable[flat.Table]) -> None:
+        self.data = buffer.data
+        self._spans = []
+        for table in tables:
+            offset = table.number(1, "Q")  # 1 is the writer's placeholder
+            span = (offset, table.number(2, "Q")) if offset > 1 else table.span(0)
+            buffer.check(*span)
+            self._spans.append(span)
+
+    def span(self, index: int) -> tuple[int, int]:
+        return self._spans[index] if index < len(self._spans) else (0, 0)
+
+
+class Quantization(NamedTuple):
+    scales: list[float]
+    zero_points: list[int]
+    axis: int
+
+    def attributes(self) -> dict[str, Json]:
+        scales = values.items(self.scales, values.float32)
+        zero_points = values.items(self.zero_points, values.integer)
+        if len(scales) == 1:
+            return {"scale": scales[0], "zero_point": zero_points[0]}
+        return {"scale": scales, "zero_point": zero_points, "quantized_dimension": self.axis}
+
+    def text(self) -> str:
+        """What a stored number q means."""
+        if len(self.scales) > 1:
+            least, most = values.float32(min(self.scales)), values.float32(max(self.scales))
+            return f"{len(self.scales):,} scales along axis {self.axis}, from {least} to {most}"
+        scale, zero = values.float32(self.scales[0]), self.zero_points[0]
+        return f"{scale} × (q {'+' if zero < 0 else '−'} {abs(zero)})" if zero else f"{scale} × q"
+
+
+class Tensor:
+    def __init__(self, table: flat.Table, storage: Storage, states_rank: bool) -> None:
+        """`states_rank` is false of a file from before `has_rank`, in which an empty shape is a scalar."""
+        self.is_variable = table.number(_IS_VARIABLE, "?")
+        self.is_sparse = table.has(_SPARSITY)
+        start, length = storage.span(table.number(_BUFFER, "I"))
+        type = _type(table, is_ranked=not states_rank or bool(length))
+        self.value = Value(table.string(_NAME), type)
+        parameters = table.table(_QUANTIZATION)
+        self.quantization = _quantization(parameters) if parameters else None
+        self.block_tensors: list[int] = []  # those that hold its scales and zero points
+        self.block_size = 0
+        if parameters and parameters.number(_DETAILS_TAG, "B") == _BLOCKWISE:
+            details = parameters.table(_DETAILS)
+            self.block_tensors = [details.number(slot, "i") for slot in (0, 1)] if details else []
+            self.block_size = details.number(2, "i") if details else 0
+        if length and self.is_sparse:
+            self.value.data = Weight()
+        elif length:
+            self.value.data = Weight(self._preview(storage, start, length), start, length)
+        elif self.is_variable or table.number(_EXTERNAL_BUFFER, "I") or 0 in (type.shape or ()):
+            self.value.data = Weight()
+
+    def _preview(self, storage: Storage, start: int, length: int) -> str | None:
+        """A quantized tensor shows the numbers that it stands for."""
+        type, quantization = self.value.type, self.quantization
+        if length > stored.MAX_SMALL_BYTES or self.block_size or not values.worth_previewing(type):
+            return None
+        elements = stored.elements(type, storage.data[start : start + length])
+        if elements and quantization and "int" in (type.dtype or ""):
+            if len(quantization.scales) > 1:
+                return None
+            scale, zero = quantization.scales[0], quantization.zero_points[0]
+            elements = [values.float64(float(f"{scale * (int(q) - zero):.6g}")) for q in elements]
+        return values.preview(type, elements)
+
+    def attributes(self) -> dict[str, Json]:
+        found = self.quantization.attributes() if self.quantization else {}
+        traits = {"block_size": self.block_size, "sparse": self.is_sparse, "is_variable": self.is_variable}
+        return found | {name: value for name, value in traits.items() if value}
+
+
+def states_rank(tables: Iterable[flat.Table]) -> bool:
+    return any(table.has(_HAS_RANK) for table in tables)
+
+
+def _type(table: flat.Table, is_ranked: bool) -> TensorType:
+    number = table.number(_TYPE, "B")
+    dtype = schema.TYPES[number] if number < len(schema.TYPES) else None
+    if dtype in ("resource", "variant"):
+        return TensorType(container=dtype)
+    sizes = table.numbers(_SIGNATURE, "i") or table.numbers(_SHAPE, "i")
+    if not (sizes or is_ranked or table.number(_HAS_RANK, "?")):
+        return TensorType(dtype)
+    return TensorType(dtype, tuple(size if size >= 0 else None for size in sizes))
+
+
+def _quantization(table: flat.Table) -> Quantization | None:
+    scales = table.numbers(_SCALE, "f")
+    if not scales:
+        return None
+    return Quantization(scales, table.numbers(_ZERO_POINT, "q") or [0], table.number(_AXIS, "i"))
