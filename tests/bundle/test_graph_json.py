@@ -66,6 +66,12 @@ def test_dims_give_sizes_to_symbols(path):
             opscope.load(path, {"batch": size})
 
 
+def test_load_obeys_the_limits_in_the_environment(path, monkeypatch):
+    monkeypatch.setenv("OPSCOPE_MAX_FILE_BYTES", "10")
+    with pytest.raises(opscope.ReadError, match="tiny"):
+        opscope.load(path)
+
+
 def test_documents_match_the_published_schema_which_refuses_others():
     schema = graph_schema.json_schema()
     jsonschema.Draft202012Validator.check_schema(schema)

@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from opscope import bundle, structure
-from opscope.bundle import BadQuery, UnknownId, scope_views
+from opscope.bundle import BadQuery, UnknownId, scope_views, trace
 from opscope.ir import Call
 from tests.bundle.invariants import check_borders, check_every_question, open_all
 from tests.bundle.models import Sketch
@@ -143,6 +143,14 @@ def test_a_function_opens_once_per_call_and_stops_at_re_entry(opened, recursive)
     with pytest.raises(UnknownId, match="nothing inside"):
         projection.scopes(["o0/g1.o0/g1"])
     check_every_question(projection, list)
+
+
+def test_a_trace_through_too_many_open_calls_is_refused(opened, recursive, monkeypatch):
+    projection = opened(recursive).projection("declared", [])
+    monkeypatch.setattr(trace, "_MAX_CELLS", len(recursive.nodes))
+    assert projection.mark_trace("i0", "down", None, ["g0", "o0"])["total"] == 4
+    with pytest.raises(BadQuery, match="Too many calls"):
+        projection.mark_trace("i0", "down", None, ["g0", "o0", "o1"])
 
 
 def test_a_call_that_reads_its_own_result_is_a_loop_inside(opened, recursive):

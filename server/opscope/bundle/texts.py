@@ -93,7 +93,7 @@ class Texts:
 
     def equal_to(self, word: str) -> Mask:
         word = _fold(word)
-        found = self._lengths == len(word)
+        found: Mask = self._lengths == len(word)
         found[found] = [self._folded[row] == word for row in np.flatnonzero(found).tolist()]
         return found
 

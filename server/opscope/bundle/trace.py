@@ -20,6 +20,7 @@ from opscope.bundle.views import Marks
 from opscope.bundle.visible import Visible
 
 Direction = Literal["up", "down", "between"]
+_MAX_CELLS = 2**25  # open calls times nodes, since each call has a mark per node
 _Marked = dict[Frame, Mask]
 _At = tuple[Frame, int]
 
@@ -39,6 +40,8 @@ class Tracer:
         around = {frame for end in ends for frame in end.frame.outwards()}
         inside = {box.frame for scope in scopes for box in boxes_in(visible, locate(visible, scope))}
         frames = around | {outer for frame in inside for outer in frame.outwards()}
+        if (len(frames) - 1) * visible.tables.size > _MAX_CELLS:
+            raise BadQuery("Too many calls are open to trace through them all. Close some of them.")
         if direction == "between":
             (a_down, a_up), (b_down, b_up) = (
                 [self._reach(end, down, frames) for down in (True, False)] for end in ends

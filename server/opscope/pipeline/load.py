@@ -36,12 +36,14 @@ class LoadedModel:
 def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> LoadedModel:
     """Read the model in a file or folder, or raise `ReadError`.
 
-    `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`.
+    `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`. Limits such as
+    `OPSCOPE_MAX_OPERATORS` come from the environment.
     """
     from opscope import readers, structure
+    from opscope.settings import ReadSettings
 
     sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
-    model = readers.read(Path(path))
+    model = readers.read(Path(path), limits=ReadSettings().limits)
     return LoadedModel(model, structure.build(model), sizes)
 
 
