@@ -21,6 +21,7 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     offset: int | None = None  # of its raw little-endian bytes, when the file stores them so
     length: int | None = None
     file: str | None = None  # relative to the model's folder; None is the model's own file
+    values: tuple[int | float, ...] | None = None  # of a few numbers, flattened, for working out shapes
 
 
 class Value(Struct, eq=False, gc=False, array_like=True):
