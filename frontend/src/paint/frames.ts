@@ -1,6 +1,6 @@
 /** Open scopes. */
 
-import type { Rect } from "../layout/types";
+import type { BoxRect, Rect } from "../layout/types";
 import { BUTTON, FRAME_HEADER, GAP, NOTE, TITLE } from "../scene/content";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
@@ -10,7 +10,7 @@ import type { Brush } from "./paint";
 
 interface Titled {
   box: SceneBox;
-  rect: Rect;
+  rect: BoxRect;
   opacity: number;
 }
 
@@ -31,7 +31,8 @@ function paintTitleBar(brush: Brush, { box, rect }: Titled): void {
   const x = rect.x + BUTTON + 8;
   const after = x + textWidth(box.title, TITLE) + GAP;
   surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: theme.text });
-  if (box.note) surface.text(box.note, after, rect.y + 18.5, { ...NOTE, color: theme.muted });
+  const noteX = after + (rect.tailShift ?? 0);
+  if (box.note) surface.text(box.note, noteX, rect.y + 18.5, { ...NOTE, color: theme.muted });
   if (box.badge) paintBadge(brush, box.badge, after, rect.y + 6);
   paintButtons(brush, box, rect, theme.muted);
 }
@@ -43,21 +44,26 @@ const TAG = { size: 11, height: 17, pad: 5, most: 150 };
 
 /**
  * Where a title bar is too small to read, or has left the view, the title becomes a tag of fixed
- * size on screen. Outer scopes come first, and inner tags that would cover theirs are left out.
+ * size on screen. Outer scopes come first, and a tag that would cover another title is left out.
  */
 export function paintFrameTitles(brush: Brush, frames: Titled[]): void {
   const { surface, theme, scale, area } = brush;
   const font = { size: TAG.size / scale, bold: true };
   const [height, pad] = [TAG.height / scale, TAG.pad / scale];
+  const isScrolledOff = ({ rect }: Titled): boolean => rect.y + FRAME_HEADER / 2 < area.y;
+  const isReadable = (frame: Titled): boolean => scale >= DETAIL_SCALE && !isScrolledOff(frame);
+  const titles = frames
+    .filter(isReadable)
+    .map(({ box, rect }) => ({ ...rect, width: box.width, height: FRAME_HEADER }));
   const placed: Rect[] = [];
   for (const frame of frames) {
     const { box, rect } = frame;
     surface.opacity(frame.opacity);
-    const scrolledOff = rect.y + FRAME_HEADER / 2 < area.y;
-    if (scale >= DETAIL_SCALE && !scrolledOff) {
+    if (isReadable(frame)) {
       paintTitleBar(brush, frame);
       continue;
     }
+    const scrolledOff = isScrolledOff(frame);
     if (placed.length >= TAG.most || rect.height < 1.5 * height) continue;
     const text = `${box.title} ${box.badge}`.trim();
     const width = textWidth(text, font) + 2 * pad;
@@ -69,7 +75,8 @@ export function paintFrameTitles(brush: Brush, frames: Titled[]): void {
       height,
     };
     while (scrolledOff && placed.some((other) => overlap(other, tag))) tag.y += height + 1 / scale;
-    if (tag.y + height > rect.y + rect.height || placed.some((other) => overlap(other, tag))) continue;
+    const covers = (other: Rect): boolean => overlap(other, tag);
+    if (tag.y + height > rect.y + rect.height || placed.some(covers) || titles.some(covers)) continue;
     placed.push(tag);
     surface.rect(tag, 4 / scale, { fill: theme.scope, stroke: theme.frameLine, width: 1 / scale });
     surface.text(text, tag.x + pad, tag.y + 12.5 / scale, { ...font, color: theme.text });

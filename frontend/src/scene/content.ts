@@ -106,8 +106,9 @@ export function frameContent(box: Box, members: number | null): Content {
   const note = members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box), NOTE, 130) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
-  if (members !== null) content.width += Math.ceil(3 * BUTTON + stepperTextWidth(members));
-  return content;
+  if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };
+  const stepper = Math.ceil(3 * BUTTON + stepperTextWidth(members));
+  return { ...content, width: content.width + stepper, tailWidth: stepper + PAD / 2 };
 }
 
 export function restContent(members: Box[], title: string): Content {

@@ -1,6 +1,6 @@
 /** What is under a point of the picture. */
 
-import type { Rect } from "../layout/types";
+import type { BoxRect, Rect } from "../layout/types";
 import { BUTTON, FRAME_HEADER, HEADER, PAD, ROW, stepperTextWidth } from "./content";
 import type { Picture } from "./picture";
 import type { SceneBox } from "./types";
@@ -17,13 +17,13 @@ export type Hit = { box: number; button?: ButtonName; row?: string } | { net: nu
 export const contains = (rect: Rect, { x, y }: Point): boolean =>
   x >= rect.x && x <= rect.x + rect.width && y >= rect.y && y <= rect.y + rect.height;
 
-export function buttonsOf(box: SceneBox, rect: Rect): [ButtonName, Rect][] {
+export function buttonsOf(box: SceneBox, rect: BoxRect): [ButtonName, Rect][] {
   if (!box.box?.openable) return [];
   const y = rect.y + ((box.look === "op" ? HEADER : FRAME_HEADER) - BUTTON) / 2;
   const at = (x: number): Rect => ({ x, y, width: BUTTON, height: BUTTON });
   const buttons: [ButtonName, Rect][] = [["toggle", at(rect.x + (box.look === "op" ? 3 : 6))]];
   if (!box.stepper) return buttons;
-  const end = rect.x + box.width - PAD / 2;
+  const end = rect.x + box.width + (rect.tailShift ?? 0) - PAD / 2;
   const previous = end - 3 * BUTTON - stepperTextWidth(box.stepper.count);
   if (box.stepper.index === null) return [...buttons, ["unroll", at(previous)]];
   return [

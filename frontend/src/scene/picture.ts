@@ -9,11 +9,13 @@ import type { Scene } from "./types";
 export function layoutInput({ boxes, nets }: Scene, direction: Direction): LayoutInput {
   return {
     direction,
-    boxes: boxes.map(({ parent, width, height, look }) => ({
+    boxes: boxes.map(({ parent, width, height, tailWidth, look, box }) => ({
       parent,
       width,
       height,
+      tailWidth,
       open: look === "frame",
+      weight: box?.ops,
     })),
     nets: nets.map(({ source, targets, label }) => ({
       source,

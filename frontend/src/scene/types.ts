@@ -20,6 +20,8 @@ export interface Content {
   rows: SceneRow[];
   width: number;
   height: number;
+  /** Of a frame: the note or stepper at the end of its title, which the layout may move right. */
+  tailWidth?: number;
 }
 
 export interface SceneBox extends Content {

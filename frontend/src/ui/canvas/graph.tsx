@@ -6,6 +6,7 @@ import { type Step, walk } from "../../scene/walk";
 import { words } from "../common/preferences";
 import { describe } from "../panel/describe";
 import { withoutHistory } from "../viewer/address";
+import { marking } from "../viewer/answers";
 import { busy, select, selectedBox, selectedIndex, shown } from "../viewer/state";
 import { attachCamera, destination, glideTo, panBy, pose, viewport } from "./camera";
 import { nudged, onScreen } from "./framing";
@@ -48,13 +49,18 @@ function pressArrow(event: KeyboardEvent): void {
 function Cursor(): JSX.Element {
   const [box, rect] = [selectedBox.value, shown.value?.picture.layout.rects[selectedIndex.value]];
   const { x, y, width, height } = rect ? onScreen(rect, pose.value) : { x: 0, y: 0, width: 0, height: 0 };
+  const hits =
+    marking.value?.kind === "search" && box?.openable ? marking.value.counts[selectedIndex.value] : 0;
   return (
     <div
       class="cursor"
       aria-live="polite"
       style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
     >
-      <span class="unseen">{box && describe(box, words.value)}</span>
+      <span class="unseen">
+        {box && describe(box, words.value)}
+        {hits > 0 && `, ${words.value.panel.hits(hits)}`}
+      </span>
     </div>
   );
 }

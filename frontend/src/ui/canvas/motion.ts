@@ -38,6 +38,7 @@ export function motionBetween(
       rects: ends.map((end, index) => {
         const { x, y, width, height } = starts[index];
         return {
+          ...end,
           x: mix(x, end.x),
           y: mix(y, end.y),
           width: mix(width, end.width),

@@ -14,7 +14,7 @@ import { change, type Edit } from "../viewer/change";
 import { step, toggle } from "../viewer/edits";
 import { Dot } from "../viewer/help";
 import { select, selectedNode, shown } from "../viewer/state";
-import { describe, labelOf } from "./describe";
+import { kindText, labelOf } from "./describe";
 import { List } from "./list";
 
 interface Row {
@@ -124,7 +124,6 @@ function Item({
       role="treeitem"
       id={place.id}
       style={{ ...place.style, paddingLeft: `${Math.min(level, 12) * 12 - 8}px` }}
-      aria-label={describe(box, words.value)}
       aria-level={level}
       aria-posinset={row.position + 1}
       aria-setsize={row.siblings}
@@ -141,6 +140,7 @@ function Item({
           swatch={box.kind === "op" ? (box.category ?? "other") : box.kind === "weight" ? "data" : box.kind}
         />
       )}
+      <span class="unseen">{kindText(box, words.value)}</span>
       <span class="text">
         {main} <span class="muted">{aside}</span>
       </span>
