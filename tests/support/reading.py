@@ -1,10 +1,24 @@
 """Reads bytes or text as a user's file, and asks the result short questions."""
 
+import re
+
 import pytest
 
 import opscope
 from opscope import readers
 from opscope.ir import Limits
+
+AS_SAVED = {
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: f"\ufeff{text}",
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "title": lambda text: f"Our model (second try)\n\n{text}",
+    "hash comment": lambda text: f"# exported on Monday\n{text}",
+    "slash comment": lambda text: f"// RUN: convert %s\n{text}\n// CHECK: done {{",
+    "code fence": lambda text: f"```text\n{text}\n```\n",
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+    "tabs": lambda text: re.sub(r"(?m)^ +", "\t", text),
+}
 
 
 def saved(tmp_path, content, name="model"):

@@ -31,10 +31,10 @@ def without_slash_comments(text: str) -> str:
 def unknown_fields(message_class: Any, text: str, unread: str) -> list[Finding]:
     """A warning of the first field that neither the schema nor `unread` names, most likely a slip."""
     known = {"", *unread.split()}
-    waiting = list(message_class.DESCRIPTOR.file.message_types_by_name.values())
+    waiting = [message_class.DESCRIPTOR]
     for message in waiting:
         known.update(message.fields_by_name)
-        waiting += message.nested_types
+        waiting += {field.message_type for field in message.fields} - {None, *waiting}
     if known.issuperset(_TOKENS.findall(text)):
         return []
     token = next(token for token in _TOKENS.finditer(text) if token[1] and token[1] not in known)

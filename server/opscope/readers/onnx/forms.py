@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -24,12 +25,14 @@ _UNREAD_FIELDS = """denotation segment begin end quantization_annotation tensor_
     quant_parameter_tensor_names initialization_binding update_binding configuration num_devices device
     device_configurations configuration_id sharding_spec pipeline_stage index_to_device_group_map sharded_dim
     axis simple_sharding num_shards"""
+_TRUNCATED = "it ends before its brackets close, so it may be truncated"
 _GRAPH, _PRODUCER = 7, 2
 _NUMBER_FIELDS = {1, 5}  # of a model; all others are strings or messages
 _OPENING_CHARACTERS = 2**16
+_OPERATOR_TYPE = re.compile(rb"(?![CGT]PU)[A-Z]\w*")
 
 # MindSpore's JSON has a graph too, but there an operand is an object and a type is a `DT_` name.
-_JSON_GRAPH = re.compile(r'"graph"\s*:\s*\{')
+_JSON_GRAPH = re.compile(r'"graph"\s*:\s*\{|"op_?[tT]ype"\s*:')
 _JSON_MARKS = re.compile(
     r'"(?:in|out)put"\s*:\s*\[\s*"|"(?:opset_?import|initializer)"\s*:|"elem_?type"\s*:\s*"?(?!DT_)\w',
     re.IGNORECASE,
@@ -44,9 +47,23 @@ def _message(name: str = "Model") -> Any:
     return message_class("onnx", f"opscope.onnx.{name}")
 
 
+def is_bare_graph(data: wire.Data) -> bool:
+    """A graph saved without its model. Where its nodes have an operator type, TensorFlow's have a device."""
+    first = wire.inside(data, wire.Field(0, wire.BYTES, 0, len(data)), 1, among=1)
+    texts = {
+        field.number: data[field.start : min(field.end, field.start + 64)]
+        for node in first
+        for field in islice(wire.fields(data, node.start, node.end), 64)
+    }
+    # A MetaGraphDef has a tag there, after a list of operators where a node has its output's name.
+    return texts.get(2, b"")[:1] > b" " and bool(_OPERATOR_TYPE.fullmatch(texts.get(4, b"")))
+
+
 def is_binary(source: Source) -> bool:
     """Parsing proves nothing, since most protobuf parses as most schemas: look for the graph."""
     data = source.data
+    if is_bare_graph(data):
+        return True
     versioned = data[:1] == b"\x08"
     has_producer = False
     for field in islice(wire.fields(data), 64):
@@ -61,7 +78,10 @@ def is_binary(source: Source) -> bool:
 
 
 def read_binary(source: Source) -> Model:
-    return build(wire.parse(_message(), source.data, "ONNX model", _WEIGHTS, searched=_SEARCHED), source)
+    is_graph = is_bare_graph(source.data)
+    schema = _message("Graph" if is_graph else "Model")
+    proto = wire.parse(schema, source.data, "ONNX model", _WEIGHTS, searched=_SEARCHED)
+    return build(_message()(graph=proto) if is_graph else proto, source)
 
 
 def is_text_proto(source: Source) -> bool:
@@ -102,9 +122,12 @@ def is_json(source: Source) -> bool:
 def read_json(source: Source) -> Model:
     try:
         document = json.loads(_without_comments(source.text or ""))
+        if "graph" not in document and "node" in document:
+            document = {"graph": document}
         proto = json_format.ParseDict(document, _message()(), ignore_unknown_fields=True)
     except json.JSONDecodeError as error:
-        cause = "it ends early, so it may be truncated" if error.pos >= len(error.doc.rstrip()) else error.msg
+        is_cut = _is_cut_short(error.doc, error.lineno)
+        cause = _TRUNCATED if is_cut else error.msg.removesuffix(" at").removesuffix(" starting")
         raise ReadError(f"the ONNX JSON cannot be parsed: {cause}", error.lineno) from None
     except RecursionError:
         raise ReadError("the ONNX JSON is nested deeper than the limit of 100 levels") from None
@@ -127,7 +150,7 @@ def read_syntax(source: Source) -> Model:
     try:
         proto = onnx.parser.parse_model(text)
     except Exception as error:  # the native parser's failures arrive as many types
-        raise _syntax_error(error) from None
+        raise _syntax_error(error, text) from None
     return build(wire.parse(_message(), proto.SerializeToString(), "ONNX model"), source)
 
 
@@ -139,9 +162,19 @@ def _check_brackets(text: str, limits: Limits) -> None:
         enforce(limits, "max_nesting", depth)
 
 
-def _syntax_error(error: Exception) -> ReadError:
+def _is_cut_short(text: str, failing_line: int) -> bool:
+    """Whether parsing failed in the last line, with brackets still open."""
+    if failing_line <= text.rstrip().count("\n"):
+        return False
+    tokens = Counter(_SYNTAX_BRACKETS.findall(text))
+    return tokens["("] + tokens["{"] > tokens[")"] + tokens["}"]
+
+
+def _syntax_error(error: Exception, text: str) -> ReadError:
     detail = error.args[0] if error.args else ""
     message = detail.decode(errors="replace") if isinstance(detail, bytes) else str(error)
     place = re.search(r"\(line: (\d+)", message)
     cause = message.strip().rpartition("\n")[2][:160].rstrip(".")
+    if place and _is_cut_short(text, int(place[1])):
+        cause = _TRUNCATED
     return ReadError(f"the ONNX text cannot be parsed: {cause}", int(place[1]) if place else None)

@@ -1,16 +1,21 @@
 """Event files, as TensorFlow and PyTorch write them for TensorBoard."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 from opscope.ir import Finding, Model, ReadError
-from opscope.readers import records, wire
+from opscope.readers import records, text, wire
 from opscope.readers.source import Source
 from opscope.readers.tensorflow import schema
 from opscope.readers.tensorflow.models import build
 from opscope.readers.tensorflow.schema import Form
 
+_Logged = tuple[Form | Literal["Keras"], wire.Field]
+
 _GRAPH_DEF, _SUMMARY, _META_GRAPH_DEF = 4, 5, 9
-_TRACE_PLUGINS = (b"graph_run_metadata", b"graph_run_metadata_graph")
+_TRACE_PLUGINS = {b"graph_run_metadata", b"graph_run_metadata_graph"}
+_KERAS_PLUGIN = b"graph_keras_model"
 
 
 def is_event_file(source: Source) -> bool:
@@ -22,7 +27,7 @@ def is_event_file(source: Source) -> bool:
 
 def read(source: Source) -> Model:
     data = source.data
-    graphs: list[tuple[Form, wire.Field]] = []
+    graphs: list[_Logged] = []
     damage = None
     try:
         for start, end in records.record_spans(data):
@@ -33,10 +38,15 @@ def read(source: Source) -> Model:
         damage = error.cause
     if not graphs:
         raise ReadError("the event file holds no graph. Choose the log that the graph was written to")
+    # Keras 2 logs its layers beside the graph of operators. Keras 3 logs only the layers.
+    graphs = [graph for graph in graphs if graph[0] != "Keras"] or graphs
     form, last = graphs[-1]
-    model = build(schema.parse_binary(form, data, last.start, last.end), "Event file", source)
+    if form == "Keras":
+        model = _keras_model(source, last)
+    else:
+        model = build(schema.parse_binary(form, data, last.start, last.end), "Event file", source)
     # A MetaGraphDef repeats the GraphDef before it.
-    if len({field.end - field.start for kind, field in graphs if kind == "GraphDef"}) > 1:
+    if len({field.end - field.start for kind, field in graphs if kind != "MetaGraphDef"}) > 1:
         model.findings.append(
             Finding("several-graphs", "info", "The log holds several graphs. This is its last.")
         )
@@ -45,7 +55,16 @@ def read(source: Source) -> Model:
     return model
 
 
-def _graphs(data: wire.Data, start: int, end: int) -> Iterator[tuple[Form, wire.Field]]:
+def _keras_model(source: Source, configuration: wire.Field) -> Model:
+    from opscope.readers.keras.forms import read_json  # most logs do not need it
+
+    data = source.data[configuration.start : configuration.end]
+    model = read_json(replace(source, data=data, text=text.decode(data, source.limits)))
+    model.metadata["Saved as"] = "Event file"
+    return model
+
+
+def _graphs(data: wire.Data, start: int, end: int) -> Iterator[_Logged]:
     for field in wire.fields(data, start, end):
         if field.kind != wire.BYTES or not field.start < field.end <= end:
             continue
@@ -54,13 +73,16 @@ def _graphs(data: wire.Data, start: int, end: int) -> Iterator[tuple[Form, wire.
         elif field.number == _META_GRAPH_DEF:
             yield "MetaGraphDef", field
         elif field.number == _SUMMARY:
-            yield from (("GraphDef", graph) for graph in _traced_graphs(data, field))
+            yield from (graph for graph in _summary_graphs(data, field) if graph[1].end <= field.end)
 
 
-def _traced_graphs(data: wire.Data, summary: wire.Field) -> Iterator[wire.Field]:
-    """`tf.summary.trace_export` puts a RunMetadata in a summary's string tensor."""
+def _summary_graphs(data: wire.Data, summary: wire.Field) -> Iterator[_Logged]:
+    """A string tensor holds Keras's JSON, or the RunMetadata of `tf.summary.trace_export`."""
     for value in wire.inside(data, summary, 1):
-        plugins = wire.inside(data, value, 9, 1, 1)  # metadata.plugin_data.plugin_name
-        if any(data[name.start : name.end] in _TRACE_PLUGINS for name in plugins):
+        names = wire.inside(data, value, 9, 1, 1)  # metadata.plugin_data.plugin_name
+        plugins = {data[name.start : min(name.end, name.start + 64)] for name in names}
+        if plugins & _TRACE_PLUGINS:
             # tensor.string_val.function_graphs.pre_optimization_graph
-            yield from (graph for graph in wire.inside(data, value, 8, 8, 4, 2) if graph.end <= value.end)
+            yield from (("GraphDef", graph) for graph in wire.inside(data, value, 8, 8, 4, 2))
+        elif _KERAS_PLUGIN in plugins:
+            yield from (("Keras", string) for string in wire.inside(data, value, 8, 8))

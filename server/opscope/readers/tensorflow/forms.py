@@ -4,6 +4,7 @@ import re
 
 from opscope.ir import Model
 from opscope.readers import textproto, wire
+from opscope.readers.onnx.forms import is_bare_graph
 from opscope.readers.source import Source
 from opscope.readers.tensorflow import schema
 from opscope.readers.tensorflow.models import build
@@ -45,6 +46,8 @@ def _is_meta_graph(data: wire.Data, field: wire.Field) -> bool:
 
 def _binary_form(data: wire.Data) -> Form | None:
     whole = wire.Field(0, wire.BYTES, 0, len(data))
+    if is_bare_graph(data):
+        return None
     if _names(data, whole, 1, 2):
         return "GraphDef"
     if _is_meta_graph(data, whole):

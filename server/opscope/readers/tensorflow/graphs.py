@@ -68,6 +68,11 @@ class GraphBuilder:
         if held:
             self._held[node.outputs[0]] = held
 
+    def variable_type(self, name: str) -> TensorType | None:
+        """What the variable of this name holds."""
+        outputs = self.model.nodes[self._by_name[name]].outputs if name in self._by_name else []
+        return self._held.get(outputs[0]) if outputs else None
+
     def add_output(self, name: str, reference: str) -> None:
         node = Node("output", name)
         node.inputs.append(self._operand(reference, self.model.add(self.graph, node)))

@@ -58,25 +58,29 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     if not proto.node and graphs and main == top:
         main = graphs[0]
     for graph, function in zip(graphs, functions, strict=True):
-        _add_function(GraphBuilder(library, graph), function, network if graph == main else None)
+        _add_function(GraphBuilder(library, graph), function, network if graph == main else None, builder)
     return main
 
 
-def _add_function(builder: GraphBuilder, function: Any, network: entry.Entry | None) -> None:
+def _add_function(
+    builder: GraphBuilder, function: Any, network: entry.Entry | None, top: GraphBuilder
+) -> None:
     arguments = function.signature.input_arg[:]
-    # The network's variables and constants arrive as its last arguments. There they are weights.
-    first_weight = len(arguments)
-    while network and first_weight:
-        at = first_weight - 1
-        if at not in network.variables and tensors.dtype(arguments[at].type) != "resource":
-            break
-        first_weight = at
+    # Variables and constants that the network captures come after its inputs. There they are weights.
+    captured = [
+        at
+        for at, argument in enumerate(arguments)
+        if network and (at in network.variables or tensors.dtype(argument.type) == "resource")
+    ]
+    first_weight = min(captured, default=len(arguments))
     for at, (argument, type) in enumerate(zip(arguments, _argument_types(function), strict=True)):
         held = None
         if argument.handle_data:
             held = TensorType(
                 tensors.dtype(argument.handle_data[0].dtype), tensors.shape(argument.handle_data[0].shape)
             )
+        elif network and at in network.variables:
+            held = top.variable_type(network.variables[at])
         if network and at >= first_weight:
             value = Value(argument.name, held or type, Weight())
             node = Node("weight", network.variables.get(at, argument.name), outputs=[value])

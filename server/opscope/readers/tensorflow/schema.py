@@ -17,7 +17,16 @@ _WEIGHTS = tuple(
 )
 _SEARCHED = tuple(
     f"opscope.tensorflow.{name}"
-    for name in ("Graph", "Graph.Library", "Function", "Node", "Attribute", "AttributeValue", "Tensor")
+    for name in (
+        "MetaGraph",
+        "Graph",
+        "Graph.Library",
+        "Function",
+        "Node",
+        "Attribute",
+        "AttributeValue",
+        "Tensor",
+    )
 )
 
 
