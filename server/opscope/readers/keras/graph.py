@@ -121,7 +121,7 @@ class _Builder:
         shapes = [value.type.shape for value in main]
         if record.built_shape:
             shapes[:1] = [record.built_shape]
-        known = [shape or () for shape in shapes]
+        known: list[weights.Shape] = [shape or () for shape in shapes]
         stored = self._weights(layer, path, known) if is_built_in else None
         node.inputs = [*_in_slots(record.class_name, main, stored or []), *others]
         index = self._model.add(0, node)

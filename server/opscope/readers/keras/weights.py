@@ -36,7 +36,7 @@ def _einsum_dense(config: Config, shapes: list[Shape]) -> Weights:
     operands, _, result = str(config["equation"]).partition("->")
     given, _, kernel = operands.partition(",")
     output = as_list(config["output_shape"])
-    sizes = {}
+    sizes: dict[str, Any] = {}
     for letters, shape in ((result, output), (given, shapes[0])):
         if letters.endswith("..."):
             letters, shape = letters[:-3], [None, *shape] if shape is output else shape
@@ -101,7 +101,7 @@ def _wrapped(inner: Config, shapes: list[Shape], prefix: str = "") -> Weights:
 
 
 def _bidirectional(config: Config, shapes: list[Shape]) -> Weights:
-    backward = config.get("backward_layer", config["layer"])
+    backward = config.get("backward_layer") or config["layer"]
     return _wrapped(config["layer"], shapes, "forward_") + _wrapped(backward, shapes, "backward_")
 
 
