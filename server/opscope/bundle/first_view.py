@@ -12,21 +12,36 @@ from opscope.bundle.arrays import post_order
 from opscope.bundle.views import Box, ScopeView
 
 MAX_BOXES = 60
-MAX_DEPTH = 14  # boxes, top to bottom
-MAX_WIDTH = 8
-TITLE_DEPTH = 0.5  # what an open scope's title and padding take, in boxes
-MIN_SHARE = 0.02  # a smaller part of the model is not worth the room
+
+_CANVAS = (1060, 820)  # pixels left for the graph in a window of 1440 by 900
+_ROOMY_ZOOM = 0.95
+_LEGIBLE_ZOOM = 0.72
+_STRAINED_ZOOM = 0.56  # accepted rather than leave most of the model in one box
+_LARGE_SHARE = 0.3
+_MIN_SHARE = 0.02  # a smaller part of the model is not worth the room
+
+# Near enough to what the page draws, in pixels.
+_HEADER = 26
+_ROW = 17
+_GAP = 24
+_FRAME = (30, 46)  # what an open scope's title and padding add
+_LETTER = 6.5
+_WIDTHS = (90, 270)
 
 _NUMBERING = re.compile(r"[\d\W_]+")
 
 
 class Size(NamedTuple):
     boxes: int
-    depth: float
     width: float
+    height: float
+
+    @property
+    def zoom(self) -> float:
+        return min(_CANVAS[0] / self.width, _CANVAS[1] / self.height)
 
 
-_CLOSED = Size(1, 1, 1)
+_STUB = Size(1, _WIDTHS[0], _HEADER + _ROW + _GAP)  # stands for the other members of an open repeat
 
 
 def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> list[ScopeView]:
@@ -34,31 +49,66 @@ def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> list
     picture = _Picture(root, view)
     shares = _Shares(picture.drawn(root))
     size = picture.size(picture.open)
-    candidates = _alike(picture.drawn(root))
+    candidates = [(root, group) for group in _alike(picture.drawn(root))]
+    refused: dict[str, float] = {}  # by scope, the largest share that had to stay closed in it
     while candidates:
-        group = max(candidates, key=shares.of)
-        candidates.remove(group)
-        if not small and shares.of(group) < MIN_SHARE:
+        parent, group = best = max(candidates, key=lambda candidate: shares.of(candidate[1]))
+        candidates.remove(best)
+        share = shares.of(group)
+        if not small and share < _MIN_SHARE:
             break
         opened = [id for box in group for id in picture.opened_with(box)]
+        has_blocks = picture.has_blocks(opened[-1])
+        if parent in refused and (share < refused[parent] / 2 or not has_blocks):
+            continue  # details of a minor part would draw the eye from the main one
         larger = picture.size(picture.open + opened)
-        legible = larger.depth <= max(MAX_DEPTH, size.depth) and larger.width <= max(MAX_WIDTH, size.width)
-        fits = larger.boxes <= max(MAX_BOXES, size.boxes) and (legible or small or picture.is_one_box())
-        if fits or size.boxes == 1:
+        least = _least_zoom(share / len(group), has_blocks)
+        legible = larger.zoom >= min(least, size.zoom) or picture.is_one_box()
+        if legible and larger.boxes <= max(MAX_BOXES, size.boxes):
             picture.open += opened
             size = larger
             for id in opened:
-                candidates += _alike([box for box in picture.drawn(id) if box["id"] not in opened])
+                closed = [box for box in picture.drawn(id) if box["id"] not in opened]
+                candidates += [(id, inner) for inner in _alike(closed)]
+        else:
+            refused.setdefault(parent, share)
     return [picture.view(id) for id in picture.open]
 
 
+def _least_zoom(share: float, has_blocks: bool) -> float:
+    """How small the picture may get for the sake of opening a scope. Its title sums up plain operators."""
+    if share > _LARGE_SHARE * (1 if has_blocks else 2):
+        return _STRAINED_ZOOM
+    return _LEGIBLE_ZOOM if has_blocks else _ROOMY_ZOOM
+
+
 def _alike(siblings: list[Box]) -> list[list[Box]]:
-    """The boxes that can open, with those together whose names differ only by numbers."""
-    groups: dict[str, list[Box]] = {}
+    """The boxes worth opening, with those together that should open together or not at all.
+
+    These are scopes whose names differ only by numbers, and recovered blocks of which none dominates.
+    """
+    total = sum(box.get("ops", 1) for box in siblings)
+    recovered = any(box.get("origin") == "inferred" for box in siblings)
+    groups: dict[str | None, list[Box]] = {}
     for box in siblings:
-        if box["openable"]:
-            groups.setdefault(box.get("op") or _NUMBERING.sub("", box["name"]), []).append(box)
+        origin, minor = box.get("origin"), 2 * box.get("ops", 1) < total
+        if not box["openable"] or (origin == "group" and len(siblings) > 1):
+            continue  # a group's title says all that its members would
+        is_stage = recovered and minor and origin in ("inferred", "repeat")
+        key = None if is_stage else box.get("op") or _NUMBERING.sub("", box["name"])
+        groups.setdefault(key, []).append(box)
     return list(groups.values())
+
+
+def _closed_size(box: Box) -> Size:
+    if box["kind"] == "scope":
+        rows, letters = 1, max(len(box["name"]), len(box.get("detail", "")) + 12 * bool(box.get("params")))
+    elif box["kind"] == "op":
+        rows, letters = len(box.get("rows", ())), len(box.get("op", "")) + 4
+    else:
+        rows, letters = 0, len(box["name"]) + 8
+    width = min(max(_LETTER * letters + 40, _WIDTHS[0]), _WIDTHS[1])
+    return Size(1, width + _GAP, _HEADER + rows * _ROW + _GAP)
 
 
 class _Shares:
@@ -98,6 +148,12 @@ class _Picture:
             opened.append(box["id"])
         return opened
 
+    def has_blocks(self, id: str) -> bool:
+        """Whether it holds more than a few operators: several scopes, or one that is most of it."""
+        boxes = self.drawn(id)
+        inner = [box.get("ops", 1) for box in boxes if box["openable"]]
+        return len(inner) > 1 or sum(inner) > 4 * len(boxes)
+
     def is_one_box(self) -> bool:
         """Whether, apart from inputs and outputs, there is only one box to see."""
         closed = (box for id in self.open for box in self.drawn(id) if box["id"] not in self.open)
@@ -106,19 +162,20 @@ class _Picture:
     def size(self, open: list[str]) -> Size:
         sizes: dict[str, Size] = {}
         for id in reversed(open):
-            layers = [[sizes.get(child, _CLOSED) for child in layer] for layer in self._layers(id)]
+            layers = [
+                [sizes.get(box["id"]) or _closed_size(box) for box in layer] for layer in self._layers(id)
+            ]
             if id in self._repeats:
-                layers.append([_CLOSED])
+                layers.append([_STUB])
             sizes[id] = Size(
                 boxes=sum(size.boxes for layer in layers for size in layer),
-                depth=sum(max(size.depth for size in layer) for layer in layers)
-                + TITLE_DEPTH * (id != open[0]),
-                width=max((sum(size.width for size in layer) for layer in layers), default=1),
+                width=max((sum(size.width for size in layer) for layer in layers), default=0) + _FRAME[0],
+                height=sum(max(size.height for size in layer) for layer in layers) + _FRAME[1],
             )
         return sizes[open[0]]
 
-    def _find_layers(self, id: str) -> list[list[str]]:
-        """The boxes' ids in rows, as a layered layout would have them."""
+    def _find_layers(self, id: str) -> list[list[Box]]:
+        """The boxes in rows, as a layered layout would have them."""
         boxes = self.drawn(id)
         after: list[list[int]] = [[] for _ in boxes]
         if id not in self._repeats:
@@ -127,9 +184,9 @@ class _Picture:
                     after[edge["source"]] += edge["targets"]
         height: dict[int, int] = {}
         seen: set[int] = set()
-        layers: dict[int, list[str]] = {}
+        layers: dict[int, list[Box]] = {}
         for first in range(len(boxes)):
             for at in post_order(first, after.__getitem__, seen):
                 height[at] = 1 + max((height.get(later, 0) for later in after[at]), default=0)
-                layers.setdefault(height[at], []).append(boxes[at]["id"])
+                layers.setdefault(height[at], []).append(boxes[at])
         return list(layers.values())

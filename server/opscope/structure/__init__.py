@@ -21,7 +21,7 @@ def build(model: Model) -> Structure:
     for order, static in zip(flow.orders, statics, strict=True):
         mark_noise(flow, order, static, noise)
 
-    maker = Parts(flow, noise)
+    maker = Parts(flow, noise, {index for static in statics for index in static})
     finisher = Finisher(maker)
     full = []
     for graph, (order, static) in enumerate(zip(flow.orders, statics, strict=True)):

@@ -1,6 +1,6 @@
 """Runs the passes over each scope of a graph, from the root down."""
 
-from opscope.structure import blocks, groups, scopes
+from opscope.structure import blocks, glue, groups, scopes
 from opscope.structure.bands import cut_bands
 from opscope.structure.level import READABLE_DEPTH, Level
 from opscope.structure.parts import Part, Parts, enclose
@@ -57,9 +57,7 @@ def arrange(maker: Parts, order: list[int]) -> Part:
 
 
 def _arrange_level(maker: Parts, parts: list[Part], limit: int, settled: bool) -> list[Part]:
-    if len(parts) <= READABLE_DEPTH and (
-        settled or not (has_lookalikes(parts) or groups.has_many_of_a_type(maker, parts))
-    ):
+    if len(parts) <= READABLE_DEPTH and (settled or not _may_simplify(maker, parts)):
         return parts
     level = Level(maker, parts)
     loops = groups.find_loops(level)
@@ -79,8 +77,22 @@ def _arrange_level(maker: Parts, parts: list[Part], limit: int, settled: bool) -
     return level.parts
 
 
+def _may_simplify(maker: Parts, parts: list[Part]) -> bool:
+    """A quick look that spares most small scopes the passes."""
+    return (
+        has_lookalikes(parts)
+        or groups.has_many_of_a_type(maker, parts)
+        or (len(parts) > glue.SMALLEST_GLUE and glue.is_mostly_scoped(parts))
+    )
+
+
 def _simplify(level: Level) -> Level:
     level = stack_repeats(level)
+    if glue.is_mostly_scoped(level.parts):
+        level = glue.gather_families(level)
+        # Where this is not enough, the loose operators are likely the joins of blocks yet to be found.
+        if not (tidied := glue.gather_glue(groups.group_by_type(level))).crowded:
+            return tidied
     if level.crowded:
         level = stack_repeats(blocks.recover_blocks(level))
     level = groups.group_by_type(level)
@@ -90,4 +102,7 @@ def _simplify(level: Level) -> Level:
         level = stack_repeats(fewer)
     if level.crowded:
         level = stack_repeats(blocks.gather_branches(level))
+    if level.crowded and (stepped := blocks.gather_steps(level)) is not level:
+        stacked = stack_repeats(stepped)
+        level = stacked if len(stacked.parts) < len(stepped.parts) else level
     return level

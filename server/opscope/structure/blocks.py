@@ -1,9 +1,12 @@
 """Recovers blocks from the topology of a level that is too much to read."""
 
+from collections import defaultdict
+
+from opscope.structure.graphs import longest_paths
 from opscope.structure.level import Level, Members
 from opscope.structure.parts import Part, enclose
 from opscope.structure.periods import Run, find_runs, free_stretches
-from opscope.structure.regions import Regions, Segment
+from opscope.structure.regions import Regions, Segment, segment_of
 
 _FINISHES_BLOCK = frozenset({"activation", "normalization", "quantization", "dropout"})
 _TELLING = (
@@ -19,6 +22,7 @@ _TELLING = (
     "quantization",
 )
 _LONGEST_MOTIF = 4
+_FEWEST_STEPS = 4
 
 
 def _inferred(parts: list[Part]) -> Part:
@@ -75,6 +79,20 @@ def gather_branches(level: Level) -> Level:
     return _wrap(
         level, [chain for chain, size in zip(chains, sizes, strict=True) if 2 < size <= level.count // 2]
     )
+
+
+def gather_steps(level: Level) -> Level:
+    """Wrap the steps of an unrolled loop. Several tensors pass between them, so no single cut parts them."""
+    layers = [part.layers for part in level.parts]
+    slices: dict[int, Members] = defaultdict(list)
+    for position, depth in longest_paths(range(len(layers)), level.before, layers).items():
+        if depth:
+            slices[depth].append(position)
+    sequence = [segment_of(level, slices[depth]) for depth in sorted(slices)]
+    stretches = _repeated_stretches(level, sequence)
+    if len(stretches) < _FEWEST_STEPS:
+        return level
+    return _wrap(level, [_joined(sequence[start:stop]) for start, stop in stretches])
 
 
 def _motif_key(level: Level, segment: Segment) -> int:

@@ -29,7 +29,7 @@ class Constants:
 
     def shape(self, value: Value) -> tuple[Dim, ...] | None:
         """A constant's shape as the file states it: in its type, or as the operand of a fill."""
-        shape = value.type.shape
+        shape = None if value.type.dtype == "resource" else value.type.shape
         return self._filled.get(value) if shape is None else shape
 
     def _spread(self, model: Model, meanings: list[Meaning]) -> None:
@@ -61,6 +61,11 @@ class Constants:
         source = self.stored.get(first, first)
         if 0 not in meaning.shape_slots:
             self.stored.update(dict.fromkeys(carrier.outputs, source))
+            if source.type.dtype == "resource" and carrier.outputs:
+                # A handle has no shape of its own; the first reading of it has the variable's.
+                read = carrier.outputs[0].type
+                if read.dtype != "resource" and read.shape is not None:
+                    self._filled.setdefault(source, read.shape)
         elif source.data and (sizes := source.data.preview) and _SIZES.fullmatch(sizes):
             shape = tuple(map(int, sizes.strip("[]").split(",")))
             self._filled.update(dict.fromkeys(carrier.outputs, shape))

@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from opscope.structure.parts import LAYERS, Part, Parts
 from opscope.structure.tree import Noise
 
 _MOST_TYPES = 4
+_MOST_RESIDUAL_LAYERS = 8
+_LONGEST_INPUT = 24
+_ORIGIN_BITS = 61
 _SHORT_NAMES = (
     (re.compile(r"^(aten[.:]+|torch\.ops\.aten\.)_*|\.(default|Tensor|int)$"), ""),
     (re.compile(r".*batch_?norm.*", re.IGNORECASE), "BN"),
+    (re.compile(r"depthwise_?conv.*", re.IGNORECASE), "DWConv"),
     (re.compile(r"Normalization$"), "Norm"),
     (re.compile(r"(?<=[a-z])V\d$|(?<=\w)Native$"), ""),
 )
@@ -26,14 +31,15 @@ class Contents:
     def __init__(self, maker: Parts, part: Part) -> None:
         self._maker = maker
         flow = maker.flow
-        nodes = sorted(part.nodes, key=flow.rank.__getitem__)
+        self._all = nodes = sorted(part.nodes, key=flow.rank.__getitem__)
         self._nodes = [index for index in nodes if maker.noise[index] == Noise.NONE] or nodes
         self._counts = Counter([flow.meanings[index].category for index in self._nodes])
 
     def operators(self) -> str:
         """The main operator types in order of appearance: `Conv·BN·Relu`."""
-        flow = self._maker.flow
-        found = {flow.model.nodes[index].op: flow.meanings[index].category for index in self._nodes}
+        found = dict(map(self._as_written, self._nodes))
+        if "Norm" in found:
+            found = {op: category for op, category in found.items() if category != "reduction"}
         for minor in _MINOR:
             major = {op: category for op, category in found.items() if category != minor}
             if len(found) > _MOST_TYPES and major:
@@ -42,56 +48,128 @@ class Contents:
         kept = set([*layers, *(op for op in found if op not in layers)][:_MOST_TYPES])
         return "·".join(dict.fromkeys(short_type(op) for op in found if op in kept and op))
 
+    def _as_written(self, index: int) -> tuple[str, str]:
+        """A node's type and category, or those of a layer that was broken up, told by one odd operator."""
+        maker = self._maker
+        op = maker.flow.model.nodes[index].op
+        if len(self._nodes) > _MOST_TYPES:
+            telling = op.lower()
+            if telling == "erf":
+                return "GELU", "activation"
+            if telling in ("sqrt", "rsqrt"):
+                if index not in maker.static and self._counts["reduction"]:
+                    return "Norm", "normalization"
+                if index in maker.static and self._counts["convolution"]:
+                    return "BN", "normalization"
+        return op, maker.flow.meanings[index].category
+
     def kind(self) -> str:
         """The usual name of such a block, if it has one."""
-        counts, maker = self._counts, self._maker
+        counts, nodes = self._counts, self._maker.flow.model.nodes
         if len(self._nodes) < 3:
             return ""
-        products = [index for index in self._nodes if maker.flow.meanings[index].category == "linear"]
-        of_activations = sum(len(maker.streams[index]) > 1 for index in products)
+        types = " ".join({nodes[index].op for index in self._nodes}).lower()
+        activates = bool(counts["activation"]) or "erf" in types
+        meanings = self._maker.flow.meanings
+        products = [index for index in self._nodes if meanings[index].category == "linear"]
+        of_activations = sum(len(self._data(index)) > 1 for index in products)
         dense = len(products) - of_activations
         attentions = counts["attention"] + min(counts["softmax"], of_activations)
-        if counts["recurrent"] or attentions > 2 or (attentions and counts["convolution"] > 4):
+        if counts["recurrent"] or (attentions and counts["convolution"] > 4):
             return ""
+        if attentions and activates and dense >= 3 * attentions + (not counts["attention"]):
+            return "transformer layer" if attentions < 3 else f"{attentions} attention layers"
         if attentions:
-            return "transformer layer" if counts["activation"] and dense > 3 else "attention"
+            return "attention" if attentions < 3 else ""
+        if "sqrt" in types and not (activates or counts["convolution"]) and counts["reduction"] <= 2:
+            if not dense and not counts["embedding"]:
+                return "normalization" if counts["reduction"] or self._has_static() else ""
+            if dense == 1 and counts["reduction"] and self._is_modulated(products[0]):
+                return "adaptive normalization"
         if counts["convolution"] or dense:
-            return self._kind_of_layers(dense)
+            return self._kind_of_layers(dense, activates)
         if counts["embedding"]:
             return "embeddings" if counts["embedding"] > 1 else ""
-        types = " ".join(maker.flow.model.nodes[index].op for index in self._nodes).lower()
-        if "sqrt" in types and counts["reduction"] and counts["reduction"] <= 2:
-            return "normalization"
         return "GELU" if "erf" in types and len(self._nodes) < 7 else ""
 
-    def _kind_of_layers(self, dense: int) -> str:
-        maker, counts = self._maker, self._counts
-        inside = set(self._nodes)
-        merges = [index for index in self._nodes if len(set(maker.streams[index])) > 1]
-        joins = [index for index in merges if maker.flow.meanings[index].joins]
-        concatenations = [index for index in merges if maker.flow.meanings[index].concatenates]
-        if (
-            not counts["convolution"]
-            and 2 <= dense <= 3
-            and counts["activation"]
-            and len(joins) <= 1
-            and merges
-        ):
-            return "feed-forward"
-        if len(joins) == 1 and not concatenations and self._forks():
-            return "residual block"
-        if concatenations and not joins and self._forks():
-            widest = maker.streams[concatenations[-1]]
-            if len(concatenations) == 1 and not inside.issuperset(widest):
-                return "densely connected layer"
-            if len(concatenations) <= 3:
-                return f"{len(widest)} branches"
+    def _data(self, index: int) -> list[int]:
+        """The distinct nodes that pass it something computed from the model's inputs."""
+        static = self._maker.static
+        return [source for source in dict.fromkeys(self._maker.streams[index]) if source not in static]
+
+    def _has_static(self) -> bool:
+        return not self._maker.static.isdisjoint(self._nodes)
+
+    def _is_modulated(self, layer: int) -> bool:
+        """Whether a layer's result only scales and shifts: no statistics are taken of it."""
+        reached = {layer}
+        for index in self._nodes:
+            if not reached.isdisjoint(self._data(index)):
+                if self._maker.flow.meanings[index].category == "reduction":
+                    return False
+                reached.add(index)
+        return set(self._data(layer)).isdisjoint(self._all)
+
+    def _kind_of_layers(self, dense: int, activates: bool) -> str:
+        meanings, convolutions = self._maker.flow.meanings, self._counts["convolution"]
+        merges = self._merges()
+        residuals = sum(meanings[index].joins and uneven for index, uneven in merges.items())
+        concatenations = [index for index in merges if meanings[index].concatenates]
+        if not convolutions and 2 <= dense <= 3 and activates and merges and residuals <= 1:
+            return "" if concatenations else "feed-forward"
+        if residuals and not concatenations:
+            if residuals == 1:
+                return "residual block" if convolutions + dense <= _MOST_RESIDUAL_LAYERS else ""
+            return f"{residuals} residual blocks" if residuals == len(merges) else ""
+        if concatenations and not residuals:
+            if all(map(merges.get, concatenations)) and self._each_extends(concatenations):
+                return "densely connected layer" if len(concatenations) == 1 else "dense block"
+            nested = set(concatenations[:-1]) <= set(self._data(concatenations[-1]))
+            if nested and convolutions + dense > 2:
+                return "multi-branch block"
         return ""
 
-    def _forks(self) -> bool:
-        streams = self._maker.streams
-        read = [source for index in self._nodes for source in set(streams[index])]
-        return len(set(read)) < len(read)
+    def _merges(self) -> dict[int, bool]:
+        """The nodes where paths that parted meet again, and whether these crossed unequally many layers."""
+        layers = self._maker.layers
+        origins: dict[int, int] = {}  # a bit for each tensor from outside; bits are reused when they run out
+        crossed: dict[int, int] = {}
+        merges = {}
+        for index in self._all:
+            sources = self._data(index)
+            reached = shared = 0
+            for source in sources:
+                bits = origins.get(source) or origins.setdefault(source, 1 << len(origins) % _ORIGIN_BITS)
+                shared |= reached & bits
+                reached |= bits
+            depths = [crossed.get(source, 0) for source in sources] or [0]
+            origins[index], crossed[index] = reached, max(depths) + layers[index]
+            if shared:
+                merges[index] = min(depths) < max(depths)
+        return merges
+
+    def _each_extends(self, concatenations: list[int]) -> bool:
+        """Whether each concatenation appends new features to what came in, or to the one before."""
+        inside = set(self._all)
+        if inside.issuperset(self._data(concatenations[0])):
+            return False
+        return all(
+            earlier in self._data(later) or set(self._data(earlier)) < set(self._data(later))
+            for earlier, later in pairwise(concatenations)
+        )
+
+    def prepared_input(self) -> str:
+        """The name of the one input that light operators work on, before any layer sees it."""
+        maker = self._maker
+        if any(map(maker.layers.__getitem__, self._nodes)):
+            return ""
+        sources = {source for index in self._all for source in self._data(index)}.difference(self._all)
+        if len(sources) != 1:
+            return ""
+        (source,) = sources
+        node = maker.flow.model.nodes[source]
+        is_input = maker.flow.meanings[source].role == "input" and node.graph == maker.flow.model.main
+        return node.name if is_input and node.name.isidentifier() and len(node.name) <= _LONGEST_INPUT else ""
 
     def tally(self) -> str:
         """The layers that it holds, counted: `3 Conv, 1 Gemm`."""

@@ -1,11 +1,14 @@
 """Turns the arranged parts into the final tree: copies twins, gives titles and places the folded nodes."""
 
+import re
 from collections import defaultdict
 
 from opscope.structure.contents import Contents
-from opscope.structure.names import Prefixes, relative, span
+from opscope.structure.names import Prefixes, after_children, relative, span
 from opscope.structure.parts import Part, Parts
 from opscope.structure.tree import Noise, Scope
+
+_CONTAINER = re.compile(r"Sequential|ModuleList|CellList")  # classes that say nothing of what is inside
 
 Renaming = dict[int, int] | None  # from a template's nodes to those of the twin being copied
 
@@ -58,16 +61,22 @@ class Finisher:
         holds, detail = self._titles[template]
         origin = part.origin or "declared"
         if origin == "declared":
-            detail = self._maker.flow.model.scope_types.get(part.path) or holds
-            return Scope(part.name, origin, [], detail), outer
+            kind = self._maker.flow.model.scope_types.get(part.path, "")
+            tells = kind and not part.name.endswith(kind) and not _CONTAINER.match(kind)
+            return Scope(part.name, origin, [], kind if tells else holds), outer
         if part.name or origin == "repeat":
-            return Scope(part.name, origin, [], holds if part.name == "loop" else "", part.parallel), outer
+            detail = holds if part.layers or part.name == "loop" else ""
+            return Scope(part.name, origin, [], detail, part.parallel), outer
         if template not in self._nameless:
             shown = [index for index in template.nodes if self._maker.shown[index]]
-            prefix = self._prefixes.of(shown if renaming is None else [renaming[index] for index in shown])
-            if name := relative(prefix, outer):
+            members = shown if renaming is None else [renaming[index] for index in shown]
+            prefix = self._prefixes.of(members, template.layers > 0)
+            name = relative(prefix, outer)
+            if name and not all(name in self._maker.paths[index] for index in members):
                 return Scope(name, origin, [], holds), prefix
             self._nameless.add(template)
+        if origin == "inferred" and (name := after_children(self._maker, template)):
+            return Scope(name, origin, [], holds), outer
         if origin == "group":
             return Scope("", origin, [], holds), outer
         return Scope(holds, origin, [], detail), outer
@@ -77,11 +86,24 @@ class Finisher:
         if part.origin == "repeat":
             return "", ""
         contents = Contents(self._maker, part)
-        if kind := contents.kind():
+        if kind := contents.kind() or self._several(part):
             return kind, contents.tally() or contents.operators()
-        if part.layers > 3 and part.origin == "declared":
+        if part.layers > 3 and (part.origin == "declared" or part.name):
             return contents.tally(), ""
+        if part.origin == "inferred" and (source := contents.prepared_input()):
+            return f"prepare {source}", contents.operators()
         return contents.operators(), contents.weight_shape() if part.layers == 1 else contents.tally()
+
+    def _several(self, part: Part) -> str:
+        """`3 multi-branch blocks`, for a scope that holds only blocks of one kind."""
+        children = [child for child in part.parts if child.shown]
+        if len(children) < 2 or not all(
+            child.origin == "inferred" and child.layers > 1 for child in children
+        ):
+            return ""
+        kinds = {Contents(self._maker, child).kind() for child in children}
+        kind = kinds.pop()
+        return f"{len(children)} {kind}s" if not kinds and kind.endswith(("block", "layer")) else ""
 
     def _place_folded(
         self, graph: int, scopes: list[Scope], parents: list[int], homes: dict[int, int]

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from opscope import opsets
 from opscope.ir import Model
 from opscope.opsets import Meaning
@@ -24,7 +26,9 @@ class Flow:
         nodes = model.nodes
         by_op = {op: opsets.meaning(model.format, op) for op in {node.op for node in nodes}}
         self.meanings = [by_op[node.op] if node.kind == "op" else _NOT_OPERATORS[node.kind] for node in nodes]
+        self._mark_handles()
         self.constants = Constants(model, self.meanings)
+        self._mark_selections()
         self.feeders: list[Sequence[int]] = [()] * len(nodes)  # the nodes whose data it uses
         self.sources: list[Sequence[int]] = [()] * len(nodes)  # those, and any that it only waits for
         self.looped: dict[int, list[int]] = {}  # sources that come later, round a loop
@@ -38,6 +42,28 @@ class Flow:
             for rank, index in enumerate(order):
                 self.rank[index] = rank
         self.readers = reverse(self.sources)
+
+    def _mark_handles(self) -> None:
+        """A placeholder that stands for a variable is a weight, not an input."""
+        for index, meaning in enumerate(self.meanings):
+            if meaning.role == "input":
+                node = self.model.nodes[index]
+                if node.kind == "op" and not node.inputs and any(value.data for value in node.outputs):
+                    self.meanings[index] = _NOT_OPERATORS["weight"]
+
+    def _mark_selections(self) -> None:
+        """A Gather is an embedding only if it picks from a table, and not from a computed tensor."""
+        nodes, constant = self.model.nodes, self.constants.constant
+        for index, meaning in enumerate(self.meanings):
+            if meaning.category == "embedding" and meaning.weight_slots:
+                operands = (
+                    value for slot, value in enumerate(nodes[index].inputs) if slot in meaning.weight_slots
+                )
+                tables = [value.producer for value in operands if value and value.producer >= 0]
+                if tables and all(
+                    not constant[table] and self.meanings[table].role == "compute" for table in tables
+                ):
+                    self.meanings[index] = replace(meaning, category="layout")
 
     def _waits_of_rows(self) -> dict[int, list[int]]:
         """What each folded node waits for. Its readers must wait for the same."""

@@ -47,7 +47,7 @@ def group_by_type(level: Level) -> Level:
         group.settled = True
         return group
 
-    for arrange in (_by_generation, _by_height, _by_connection):
+    for arrange in (_unconnected, _by_generation, _by_height, _by_connection):
         types = [(_type(maker, part), maker.noise[part.nodes[0]]) for part in level.parts]
         alike = _buckets(((kind, at) for at, kind in enumerate(types) if kind[0]), SMALLEST_GROUP)
         if not alike:
@@ -57,6 +57,11 @@ def group_by_type(level: Level) -> Level:
             [found for found in sets if SMALLEST_GROUP <= len(found) < len(level.parts)], wrap
         )
     return level
+
+
+def _unconnected(level: Level, alike: list[Members]) -> list[Members]:
+    """All of a type, if none reads another. Gathering then leaves out any that would close a cycle."""
+    return [found for found in alike if not {*found} & {other for at in found for other in level.before[at]}]
 
 
 def _by_generation(level: Level, alike: list[Members]) -> list[Members]:

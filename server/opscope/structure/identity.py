@@ -9,6 +9,7 @@ from opscope.structure.graphs import strong_components
 from opscope.structure.tree import Noise
 
 _WEIGHTED = frozenset({"convolution", "linear", "recurrent", "normalization", "embedding"})
+_DETAILED = frozenset({"convolution", "pooling", "linear"})
 
 
 def _digest(what: object) -> int:
@@ -108,6 +109,8 @@ class Identity:
                     label.append(value.type.shape)
                 else:
                     label.append(True)
+            if flow.meanings[index].category in _DETAILED:
+                label += self._details(index)
             if node.attributes or node.calls:
                 label.append(self._settings(node))
             key = tuple(label)
@@ -116,11 +119,25 @@ class Identity:
                 found = known[key] = len(known), _digest(key), _digest(node.op)
             self._labels[index], self.hashes[index], self.type_hashes[index] = found
 
-    def _row(self, value: Value) -> Hashable:
+    def _row(self, value: Value) -> tuple[Hashable, Hashable]:
         constants = self._flow.constants
         stored = constants.stored.get(value, value)
         shape = constants.shape(stored)
         return stored.type.dtype, constants.shape(value) if shape is None else shape
+
+    def _details(self, index: int) -> list[Hashable]:
+        """Strides and the like where they are operands, and the result's shape if a weight's is unknown."""
+        flow = self._flow
+        node, meaning = flow.model.nodes[index], flow.meanings[index]
+        details: list[Hashable] = []
+        for slot, value in enumerate(node.inputs):
+            if value and value.producer >= 0 and flow.constants.folded[value.producer]:
+                if slot not in meaning.weight_slots:
+                    if value.data and not (value.type.dtype or "").startswith(("float", "int8", "uint8")):
+                        details.append(value.data.preview)
+                elif value.type.shape is None and self._row(value)[1] is None and node.outputs:
+                    details.append(node.outputs[0].type.shape)
+        return details
 
     def _is_fed_weight(self, index: int, slot: int) -> bool:
         """Whether an operand is a weight even though it arrives as an input, as in a function."""

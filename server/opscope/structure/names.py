@@ -7,15 +7,26 @@ from functools import cached_property
 from os.path import commonprefix
 
 from opscope.structure.flow import Flow
+from opscope.structure.parts import Part, Parts
+from opscope.structure.strays import common_path
 
 _NUMBER = re.compile(r"(\d+)")
 _WHOLE_WORDS = re.compile(r".*[^\W_](?=[/._:\- ])", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d_]")
+_MAIN_SHARE = 0.8
+_LONGEST_TITLE = 28
+_LONGEST_PREFIX = 20  # characters; a longer dotted path loses its first words
 
 
 def stem(name: str) -> str:
     """A name without its numbers: what `layers.3` shares with `layers.14`, and `dense` with `dense_1`."""
     return _NUMBER.sub("", name).rstrip("._-")
+
+
+def without_last_number(name: str) -> str:
+    """What `F0.1` shares with `F0.2`, and not with `F1.2`."""
+    pieces = _NUMBER.split(name)
+    return "".join([*pieces[:-2], pieces[-1]])
 
 
 def span(names: Sequence[str]) -> str:
@@ -38,10 +49,11 @@ class Prefixes:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
 
-    def of(self, members: Sequence[int]) -> str:
+    def of(self, members: Sequence[int], has_layers: bool) -> str:
         nodes = self._flow.model.nodes
-        names = [nodes[index].name for index in members]
-        found = self._exclusive(names, False) or self._exclusive(self._weight_names(members), True)
+        found = self._exclusive([nodes[index].name for index in members], False)
+        if has_layers and not found:
+            found = self._exclusive(self._weight_names(members), True)
         types = {nodes[index].op.casefold() for index in members} if found else ()
         return "" if found.rpartition("/")[2].casefold() in types else found
 
@@ -79,8 +91,30 @@ class Prefixes:
         return sorted(self._weight_names([index for order in self._flow.orders for index in order]))
 
 
+def after_children(maker: Parts, block: Part) -> str:
+    """A name from the declared children that hold most of a block's layers, or the one that ends it."""
+    named = [child for child in block.parts if child.name and child.layers]
+    if 0 < len(named) <= 2 and sum(child.layers for child in named) >= _MAIN_SHARE * block.layers:
+        title = ", ".join(child.name for child in named)
+        if len(title) <= _LONGEST_TITLE:
+            return title
+        words = _WHOLE_WORDS.match(commonprefix([child.name for child in named]))  # noqa: RUF071
+        return words[0] if words else ""
+    # Keras names the concatenation that ends an Inception block after the block: mixed3.
+    last = max(
+        (index for index in block.nodes if maker.shown[index]), key=maker.flow.rank.__getitem__, default=None
+    )
+    if last is None or block.layers < 2 or not maker.flow.meanings[last].concatenates:
+        return ""
+    own = maker.paths[last][len(common_path(map(maker.paths.__getitem__, block.nodes))) :]
+    return own[0] if len(own) == 1 and "cat" not in own[0].lower() else ""
+
+
 def relative(prefix: str, outer: str) -> str:
     """The part of a prefix that its enclosing block's title does not already say."""
     if outer and prefix.startswith(outer):
         prefix = prefix[len(outer) :].lstrip("/._:- ")
-    return prefix.rpartition("/")[2]
+    words = prefix.rpartition("/")[2].split(".")
+    while len(".".join(words)) > _LONGEST_PREFIX and any(map(_LETTER.search, words[1:])):
+        words = words[max(1, len(words) - _LONGEST_PREFIX) :]
+    return ".".join(words)

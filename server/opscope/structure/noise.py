@@ -123,7 +123,13 @@ def _training(flow: Flow, order: list[int], static: list[int]) -> set[int]:
             helpers.discard(index)
     for index in reversed(order):
         readers = flow.readers[index]
-        if readers and (index in helpers or index in downstream) and training.issuperset(readers):
+        if (
+            not readers
+            and meanings[index].role == "plumbing"
+            and not training.isdisjoint(flow.sources[index])
+        ):
+            training.add(index)  # a handle for running what it waits for
+        elif readers and (index in helpers or index in downstream) and training.issuperset(readers):
             training.add(index)
     return training
 

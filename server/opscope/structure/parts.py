@@ -33,8 +33,9 @@ class Part(Struct, eq=False):
 class Parts:
     """Makes the parts of one model."""
 
-    def __init__(self, flow: Flow, noise: bytearray) -> None:
+    def __init__(self, flow: Flow, noise: bytearray, static: set[int]) -> None:
         self.flow = flow
+        self.static = static  # nodes that depend on no input's data
         self.noise = noise
         self.identity = identity = Identity(flow, noise)
         self.paths = [node.path for node in flow.model.nodes]  # where each node goes; passes move some

@@ -22,6 +22,19 @@ class Segment(Struct):
     boxes: int
 
 
+def segment_of(level: Level, members: Members) -> Segment:
+    parts, visible = level.parts, level.visible
+    segment = Segment(members, 0, 0, 0, 0, 0)
+    for position in members:
+        part = parts[position]
+        segment.shown += part.shown
+        segment.layers += part.layers
+        segment.hash += part.hash
+        segment.type_hash += part.type_hash
+        segment.boxes += visible[position]
+    return segment
+
+
 class Regions:
     """Follows data alone: shapes, training parts, control edges and broadcast tensors are set aside."""
 
@@ -48,18 +61,6 @@ class Regions:
                 break
             self._cut(region, number < outermost)
 
-    def segment(self, members: Members) -> Segment:
-        parts, visible = self.level.parts, self.level.visible
-        segment = Segment(members, 0, 0, 0, 0, 0)
-        for position in members:
-            part = parts[position]
-            segment.shown += part.shown
-            segment.layers += part.layers
-            segment.hash += part.hash
-            segment.type_hash += part.type_hash
-            segment.boxes += visible[position]
-        return segment
-
     def _drop_broadcasts(self) -> None:
         """Cut off any tensor whose alike readers enter the stream at three or more depths."""
         before, after, parts = self._before, self._after, self.level.parts
@@ -78,9 +79,13 @@ class Regions:
                 alike[parts[reader].type_hash].append(reader)
             dropped: set[int] = set()
             for readers in alike.values():
-                if len({entries[reader] for reader in readers}) > 2:
+                meaning = meanings[parts[readers[0]].nodes[0]]
+                # The branches of one Inception block can end at three or four depths.
+                if len({entries[reader] for reader in readers}) > (
+                    4 if meaning.category == "convolution" else 2
+                ):
                     # A feature map that every later layer concatenates still flows into the first.
-                    if meanings[parts[readers[0]].nodes[0]].concatenates:
+                    if meaning.concatenates:
                         readers.remove(min(readers, key=entries.__getitem__))
                     dropped.update(readers)
             for reader in dropped:
@@ -95,7 +100,7 @@ class Regions:
             self._regions += branches
             return
         alike: dict[int, list[Segment]] = defaultdict(list)
-        for branch in map(self.segment, branches):
+        for branch in (segment_of(self.level, members) for members in branches):
             if branch.boxes:
                 alike[branch.hash].append(branch)
         for found in alike.values():
@@ -104,7 +109,7 @@ class Regions:
 
     def _cut(self, region: Members, outermost: bool) -> None:
         if len(region) == 1:
-            self.sequences.append([self.segment(region)])
+            self.sequences.append([segment_of(self.level, region)])
             return
         trunk, starts, ends = self._trunk(region, outermost)
         closed, unclosed = self._sweep(trunk, starts, ends)
@@ -116,7 +121,7 @@ class Regions:
         if len(trunk) < len(region):
             self._enqueue(self._attach_sides(region, closed, branches))
         self._enqueue_branches([sorted(branch) for branch in branches])
-        self._add_sequence([self.segment(members) for members in closed])
+        self._add_sequence([segment_of(self.level, members) for members in closed])
 
     def _trunk(self, region: Members, outermost: bool) -> tuple[Members, set[int], set[int]]:
         """All that lies between the two ends of the longest paths, and those ends."""
@@ -197,7 +202,7 @@ class Regions:
             if segment.boxes > max(most, 1):
                 self.sequences.append(sequence)
                 self._enqueue(sorted(segment.members[:-1]))
-                sequence = [self.segment(segment.members[-1:])]
+                sequence = [segment_of(self.level, segment.members[-1:])]
             else:
                 sequence.append(segment)
         self.sequences.append(sequence)

@@ -31,6 +31,8 @@ def merge_chain(maker: Parts, scope: Part) -> None:
 def split(maker: Parts, scope: Part) -> list[Part]:
     """The children of a declared scope, whose nodes are in the order that data flows."""
     children, tangled = _children(maker, scope)
+    if tangled and _move_interrupters(maker, scope, tangled):
+        children, tangled = _children(maker, scope)
     for longest in _MISPLACED_RUNS:
         if tangled and _move_misplaced(maker, scope, tangled, longest):
             children, tangled = _children(maker, scope)
@@ -121,6 +123,30 @@ def _runs(maker: Parts, nodes: list[int], depth: int) -> list[list[int]]:
                         heappush(queue, urgency(ready[other][-1]))
         runs.append(sorted(run, key=flow.rank.__getitem__))
     return runs
+
+
+def _move_interrupters(maker: Parts, scope: Part, tangled: list[list[int]]) -> bool:
+    """Move light operators into the child with layers that feeds and reads them. Say whether any moved."""
+    flow, paths, depth = maker.flow, maker.paths, len(scope.path) + 1
+    moved = False
+    for nodes in tangled:
+        hosts = {
+            paths[index][:depth] for index in nodes if maker.layers[index] and len(paths[index]) >= depth
+        }
+        for index in nodes:
+            if maker.layers[index]:
+                continue
+            shared = [
+                common_path((paths[source], paths[reader]))
+                for source in flow.feeders[index][:_NEIGHBOURS]
+                for reader in flow.readers[index][:_NEIGHBOURS]
+                if maker.noise[reader] != Noise.TRAINING
+            ]
+            path = max(shared, key=len, default=())
+            if path[:depth] in hosts and path[:depth] != paths[index][:depth]:
+                paths[index] = path
+                moved = True
+    return moved
 
 
 def _move_misplaced(maker: Parts, scope: Part, tangled: list[list[int]], longest: int) -> bool:
