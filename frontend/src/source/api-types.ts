@@ -2,7 +2,9 @@
 
 export type AnySchema =
   | Box
+  | Costs
   | Details
+  | Difference
   | Edge
   | Example
   | FindingView
@@ -64,6 +66,13 @@ export interface Box {
   ops?: number;
   params?: number;
   hidden?: number;
+  costs?: Costs;
+  dtype?: string;
+  device?: string;
+  errors?: number;
+  warnings?: number;
+  change?: "added" | "removed" | "changed";
+  changes?: number;
 }
 /**
  * A weight or constant, shown inside its consumer.
@@ -81,6 +90,19 @@ export interface Tensor {
   shape: (number | string | null)[] | null;
   container?: string;
   preview?: string;
+  inferred?: boolean;
+}
+/**
+ * None stands for a cost that needs symbols to be bound first.
+ */
+export interface Costs {
+  params: number;
+  weight_bytes: number;
+  macs: number | null;
+  activation_bytes: number | null;
+  macs_formula?: string;
+  activation_formula?: string;
+  uncounted?: number;
 }
 /**
  * A node or scope in the side panel. A scope's operands are the tensors that cross its border.
@@ -98,6 +120,8 @@ export interface Details {
   more_operands?: number;
   op_counts: [string, number][];
   calls: Link[];
+  findings?: FindingView[];
+  differences?: Difference[];
 }
 export interface Link {
   id: string;
@@ -111,6 +135,18 @@ export interface Operand {
   ends: Link[];
   more_ends?: number;
   control?: boolean;
+  stored?: string;
+}
+export interface FindingView {
+  code: string;
+  severity: "error" | "warning" | "info";
+  message: string;
+  node: string | null;
+}
+export interface Difference {
+  what: string;
+  before: string | null;
+  after: string | null;
 }
 /**
  * One tensor, or one node's control edges, as far as it concerns one scope.
@@ -122,18 +158,13 @@ export interface Edge {
   leaves: boolean;
   control?: boolean;
   joined?: boolean;
+  change?: "added" | "removed" | "changed";
 }
 export interface Example {
   id: string;
   title: string;
   format: string;
   description: string;
-}
-export interface FindingView {
-  code: string;
-  severity: "error" | "warning" | "info";
-  message: string;
-  node: string | null;
 }
 export interface Health {
   status: "ok";

@@ -16,6 +16,7 @@ from opscope.structure.tree import Origin
 TreeName = Literal["full", "declared"]
 NoiseName = Literal["plumbing", "shape", "quantize", "training"]
 BoxKind = Literal["op", "input", "output", "weight", "scope"]
+Change = Literal["added", "removed", "changed"]
 
 
 class Tensor(TypedDict):
@@ -25,6 +26,19 @@ class Tensor(TypedDict):
     shape: list[Dim] | None
     container: NotRequired[str]
     preview: NotRequired[str]  # a small constant's value
+    inferred: NotRequired[bool]  # some of its type was worked out, not declared
+
+
+class Costs(TypedDict):
+    """None stands for a cost that needs symbols to be bound first."""
+
+    params: int
+    weight_bytes: int
+    macs: int | None
+    activation_bytes: int | None
+    macs_formula: NotRequired[str]  # beside None
+    activation_formula: NotRequired[str]
+    uncounted: NotRequired[int]  # operators whose MACs could not be counted
 
 
 class Row(TypedDict):
@@ -53,6 +67,15 @@ class Box(TypedDict):
     ops: NotRequired[int]  # operators inside, hidden and folded ones too
     params: NotRequired[int]
     hidden: NotRequired[int]  # operators inside that the switches hide
+    # Only in analysed answers, and of everything that the box is, holds, calls or has as rows:
+    costs: NotRequired[Costs]
+    dtype: NotRequired[str]  # of its result; of a scope, the most common one
+    device: NotRequired[str]  # of a scope, the most common one
+    errors: NotRequired[int]
+    warnings: NotRequired[int]
+    # Only in a comparison:
+    change: NotRequired[Change]  # of a scope: only if all of it was added or removed
+    changes: NotRequired[int]  # inside a scope or call
 
 
 class Edge(TypedDict):
@@ -64,6 +87,7 @@ class Edge(TypedDict):
     leaves: bool  # it is also read outside the scope
     control: NotRequired[bool]
     joined: NotRequired[bool]  # it reaches some target across hidden operators
+    change: NotRequired[Change]  # in a comparison; such an edge has a tensor key of its own
 
 
 class ScopeView(TypedDict):
@@ -87,6 +111,20 @@ class Operand(TypedDict):
     ends: list[Link]  # an input's producer, or an output's consumers
     more_ends: NotRequired[int]
     control: NotRequired[bool]
+    stored: NotRequired[str]  # the node whose stored values it is or is made from
+
+
+class FindingView(TypedDict):
+    code: str
+    severity: Severity
+    message: str
+    node: str | None
+
+
+class Difference(TypedDict):
+    what: str  # "type", "name", "attribute strides", "input 1", "output 0"
+    before: str | None
+    after: str | None
 
 
 class Details(TypedDict):
@@ -104,6 +142,8 @@ class Details(TypedDict):
     more_operands: NotRequired[int]
     op_counts: list[tuple[str, int]]  # of a scope, most frequent first
     calls: list[Link]  # each called graph as opened in place, named by its role
+    findings: NotRequired[list[FindingView]]  # analysed: its own, or the first few inside it
+    differences: NotRequired[list[Difference]]  # in a comparison; of a scope, its costs
 
 
 class TensorDetails(TypedDict):
@@ -111,13 +151,6 @@ class TensorDetails(TypedDict):
     producer: Link | None
     consumers: list[Link]
     more_consumers: NotRequired[int]
-
-
-class FindingView(TypedDict):
-    code: str
-    severity: Severity
-    message: str
-    node: str | None
 
 
 class Overview(TypedDict):
@@ -133,6 +166,90 @@ class Overview(TypedDict):
     hide: list[NoiseName]  # the switches that are on in this answer
     open: list[str]  # the scopes that a first view opens
     scopes: list[ScopeView]  # the main graph's root, then each of `open`
+
+
+class OpType(TypedDict):
+    op: str
+    count: int
+    costs: Costs
+
+
+class AnalysisView(TypedDict):
+    """What analysis says about the whole model, for one binding of its symbols."""
+
+    symbols: list[str]  # those that a user can bind, bound or not
+    totals: Costs
+    op_types: list[OpType]
+    findings: list[FindingView]  # the readers' too; the first few hundred, gravest first
+    errors: int
+    warnings: int
+    tensors: int
+    complete_tensors: int
+    has_devices: bool
+
+
+class Quantization(TypedDict):
+    scales: list[float]  # the first few
+    zero_points: list[int]
+    channels: int
+    axis: int | None
+    real_first: list[float | str]
+    real_minimum: float | None
+    real_maximum: float | None
+
+
+class WeightSummary(TypedDict):
+    """Statistics are over the finite values, and None if there are none."""
+
+    name: str
+    dtype: str | None
+    shape: list[int]
+    first: list[float | str]  # NaN, infinities, text and integers past 2^53 are strings
+    minimum: float | None
+    maximum: float | None
+    mean: float | None
+    deviation: float | None
+    count: int
+    zeros: int
+    nans: int
+    infinities: int
+    histogram: list[int]  # equal bins from the minimum to the maximum
+    quantization: Quantization | None
+
+
+class DataColumn(TypedDict):
+    name: str
+    unit: str
+    total: float
+    values: list[tuple[str, float]]  # by id, for operators and summed for scopes and callers
+
+
+class OwnData(TypedDict):
+    """A user's values by node, from a profile or a table."""
+
+    columns: list[DataColumn]
+    rows: int
+    matched: int
+    unmatched: list[str]  # the first few hundred names
+
+
+class ChangeGroup(TypedDict):
+    """The same edit, in one place or many."""
+
+    text: str  # "MatMul became MatMulInteger, Cast, Mul"
+    change: Change | Literal["renamed", "values"]
+    count: int
+    places: list[Link]  # one node of the merged graph for each of the first few hundred
+
+
+class Comparison(TypedDict):
+    names: tuple[str, str]
+    added: int
+    removed: int
+    changed: int
+    totals: tuple[Costs, Costs]
+    groups: list[ChangeGroup]
+    notes: list[str]  # what could not be compared
 
 
 class Hit(TypedDict):
