@@ -31,6 +31,11 @@ describe("shapes", () => {
     expect([fork, join]).toEqual([(left + right) / 2, (left + right) / 2]);
   });
 
+  test("branches of unequal length start side by side", () => {
+    const { rects } = checked(graph(8, wires("0>1,2,3,4 1>7 2>7 3>7 4>5 5>6 6>7")));
+    expect(new Set(rects.slice(1, 5).map(({ y }) => y)).size).toBe(1);
+  });
+
   test("the branch that holds most operators is the straight one", () => {
     const boxes = [operator(), operator(), { ...operator(), weight: 40 }, operator()];
     const [fork, , heavy, join] = centres(checked(graph(boxes, wires("0>1,2 1>3 2>3"))));

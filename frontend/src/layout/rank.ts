@@ -52,15 +52,12 @@ export function rank(problem: Problem, span: number[]): Ranking {
   for (let net = 0; net < crowded.length; net++) {
     const source = node(netStart[net]);
     const targets = netStart[net + 1] - netStart[net] - 1;
-    // A fork costs what its trunk does, which ends below all its targets.
-    const trunkEnd = targets > 1 && targets <= WIDEST_FORK ? system.nodeCount++ : -1;
-    if (trunkEnd >= 0) system.add(source, trunkEnd, 0, NET_WEIGHT);
+    // Each branch of a narrow fork is pulled up a little harder than its own result pulls it down.
+    const pull = targets > 1 && targets <= WIDEST_FORK ? NET_WEIGHT + 1 : Math.ceil(NET_WEIGHT / targets);
     for (let pin = netStart[net] + 1; pin < netStart[net + 1]; pin++) {
       if (backward[pin]) continue;
       const bonus = readers[source] === 1 && inputs[node(pin)] === 1 ? CHAIN_BONUS : 0;
-      const weight = trunkEnd >= 0 ? 1 : Math.ceil(NET_WEIGHT / targets) + bonus;
-      system.add(source, node(pin), spanOf(source) + crowded[net], weight);
-      if (trunkEnd >= 0) system.add(node(pin), trunkEnd, 0, 0);
+      system.add(source, node(pin), spanOf(source) + crowded[net], pull + bonus);
     }
   }
   for (let box = 0; box < boxCount; box++) {
