@@ -46,6 +46,12 @@ def test_weights_are_located_and_counted(tmp_path):
     assert document["totals"]["params"] == 128
 
 
+def test_small_weights_are_located_too(tmp_path):
+    raw = struct.pack("<2f", 0.5, 3)
+    content = with_weights(tensor(2, name="bias", data=raw), tensor(128, name="w", data=WEIGHT))
+    assert read(tmp_path, content).nodes[0].outputs[0].data == Weight("[0.5, 3.0]", content.index(raw), 8)
+
+
 def test_bytes_that_are_not_plain_numbers_are_neither_shown_nor_located(tmp_path):
     small, large = tensor(1, name="a", data=struct.pack("<f", 0.1)), tensor(128, name="b", data=WEIGHT)
     assert read(tmp_path, with_weights(small)).nodes[0].outputs[0].data.preview == "[0.1]"

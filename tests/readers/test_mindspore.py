@@ -75,6 +75,7 @@ def test_a_graph_with_nodes_out_of_order(tmp_path):
     product, scaled = only(model, "MatMul"), only(model, "Mul")
     assert model.format == "mindspore" and not model.findings
     assert [node.kind for node in model.nodes] == ["input", "weight", "weight", "op", "op", "output"]
+    assert model.nodes[-1].name == "output"
     assert (product.attributes, product.path) == ({"transpose_b": True}, ("Default", "fc-Dense"))
     assert product.outputs[0].type == TensorType("float32", (None, 3))
     assert feeders(model, scaled) == ["1", "cst1"] and scaled.inputs[1].data.preview == "0.1"
@@ -137,6 +138,12 @@ def test_loaded_parameters_are_weights_and_the_others_inputs(tmp_path):
     nodes = [anf_node("1", "Load", ["w"]), anf_node("2", "Mul", ["1", "x"]), anf_node("3", "Add", ["2", "y"])]
     model = read(tmp_path, anf_graph(nodes, dict.fromkeys(["x", "y", "w"], anf_type(2)), ["3"]))
     assert [node.name for node in of_kind(model, "input")] == ["x", "y"]
+
+
+def test_json_whose_nodes_come_after_many_constants(tmp_path):
+    constants = [{"key": f"cst{n}", "value": {"intVal": n}} for n in range(2000)]
+    model = read(tmp_path, json.dumps(DOCUMENT | {"constVals": constants}, sort_keys=True))
+    assert only(model, "Mul").inputs[1].data.preview == "1"
 
 
 def test_shifted_tags_are_reported_once(tmp_path):

@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +56,9 @@ SAME_TABLE = {
     "type as words": sheet().replace("ConstantInput", "constant input"),
     "dashes for nothing": sheet([[cell or "-" for cell in row] for row in TABLE]),
     "comment with commas": sheet(TABLE[:3]) + '# from here, a, b, c, d, e, "f\n' + sheet(TABLE[3:]),
+    "full-width typing": markdown()
+    .translate(str.maketrans(";,[]8", "；，［］８"))
+    .replace("Relu", "Ｒｅｌｕ"),
     "header repeated": sheet([*TABLE[:3], HEADER, *TABLE[3:]]),
     "no header": "".join(f"|{'|'.join(row)}|\n" for row in ROWS),
     "csv without header": sheet(ROWS),
@@ -70,6 +74,12 @@ def test_every_way_of_saving_gives_the_same_graph(tmp_path, form):
     model = read(tmp_path, SAME_TABLE[form])
     assert outline(model) == outline(read(tmp_path, markdown()))
     assert set(codes(model)) <= {"pasted-text"}
+
+
+def test_the_example_in_the_docs(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/formats/tables.md").read_text(encoding="utf-8")
+    model = read(tmp_path, page.split("```")[1])
+    assert [node.kind for node in model.nodes] == ["input", "weight", "op", "op", "output"]
 
 
 def test_lines_that_are_set_aside_are_named(tmp_path):
@@ -166,6 +176,7 @@ def test_further_columns_are_shown_with_their_layer(tmp_path):
         (",".join(HEADER[:4]) + "\na,Add,x,w,y\n", 2, "separate names with semicolons"),
         (",".join(HEADER[:4]) + '\na,Relu,x,"y\nb,Relu,y,z\n', 2, "never closed"),
         (sheet() + sheet([row[::-1] for row in TABLE]), 7, "other columns"),
+        (markdown([HEADER[:4], ["a|b", "Relu", "x", "y"]]), 3, "write a | inside a cell"),
         (markdown() + "| cut | Rel", 8, "2 filled cells"),
     ],
 )

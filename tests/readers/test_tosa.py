@@ -110,6 +110,14 @@ def test_loop_bodies_are_regions_that_share_variables(tmp_path):
     assert only(model, "ADD").inputs[1] is only(model, "GREATER").inputs[1] is state.outputs[0]
 
 
+def test_data_stored_after_the_flatbuffer(tmp_path):
+    place = {"variable_name": None, "offset": samples.Long(1024), "size": samples.Long(len(WEIGHT))}
+    start = binary(alone(operator(Enum("CONST", 67), [], ["w"], 67), tensor("w", [128], FP32) | place))
+    content = start.ljust(1024, b"\0") + WEIGHT
+    assert read(tmp_path, content).nodes[0].outputs[0].data == Weight(None, 1024, len(WEIGHT))
+    assert "truncated" in refusal(tmp_path, content[:-1]).cause
+
+
 def test_a_missing_branch_is_a_finding(tmp_path):
     model = read(tmp_path, binary(alone(operator(Enum("COND_IF", 70), [], ["y"], 70, then_graph="gone"))))
     assert codes(model) == ["missing-function"]

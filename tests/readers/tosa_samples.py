@@ -16,6 +16,10 @@ class Byte(int):
     """A union's tag."""
 
 
+class Long(int):
+    """An offset or size in the file."""
+
+
 def _write(builder, value):
     """The offset of a string, vector or table. A table is a dict in slot order, with None for a gap."""
     if isinstance(value, str):
@@ -36,6 +40,8 @@ def _write(builder, value):
             builder.PrependUOffsetTRelativeSlot(slot, offset, 0)
         elif isinstance(field, bool | Byte):
             builder.PrependUint8Slot(slot, field, None)
+        elif isinstance(field, Long):
+            builder.PrependUint64Slot(slot, field, None)
         elif isinstance(field, float):
             builder.PrependFloat32Slot(slot, field, None)
         elif field is not None:

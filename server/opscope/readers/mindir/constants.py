@@ -78,8 +78,8 @@ class Constants:
         open_lists: list[list[Json]] = [[]]
         for token in tokens:
             if token == "[":
-                open_lists[-1].append(inner := [])
-                open_lists.append(inner)
+                open_lists.append([])
+                open_lists[-2].append(open_lists[-1])
                 self._assembly.check_nesting(len(open_lists) - 1)
             elif token != "]":
                 open_lists[-1].append(next(leaves))

@@ -26,7 +26,7 @@ def _message(name: str) -> Any:
 def is_json(source: Source) -> bool:
     text = source.text or ""
     if jsontext.is_object_with(text, _OWN_KEYS):
-        return jsontext.is_object_with(text, "node|parameters")
+        return jsontext.is_object_with(text, "node|parameters|constVals|const_vals")
     # ONNX has `opType` too, but neither scopes nor kinds of edge.
     return jsontext.is_object_with(text, "opType|op_type") and (
         jsontext.is_object_with(text, "scope") or '"DATA_EDGE"' in text[:4096]

@@ -59,7 +59,7 @@ def build(assembly: Assembly, proto: Any, faults: dict[int, str]) -> Model:
     for output, value in zip(proto.outputs, results, strict=True):
         if value.producer < 0:
             value.type = decoding.type_of(output.type)
-        model.add(graph, Node("output", output.name, inputs=[value]))
+        model.add(graph, Node("output", "output" if output.name.isdigit() else output.name, inputs=[value]))
     name_target_types(operators)
     _check_tags(assembly, proto)
     return assembly.finish()

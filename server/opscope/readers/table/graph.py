@@ -56,9 +56,10 @@ def _connect(rows: list[Row], nodes: list[Node]) -> dict[Node, list[str]]:
     defined = {value.name: value for node in reversed(nodes) for value in node.outputs}
     dangling: dict[Node, list[str]] = {}
     for row, node in zip(rows, nodes, strict=True):
+        own = set(node.outputs)
         for slot, name in enumerate(row.inputs if node.kind == "op" else ()):
             value = defined.get(name) if name else None
-            if name and (value is None or value in node.outputs):
+            if name and (value is None or value in own):
                 value = Value(name, _type(row.input_shapes[slot : slot + 1]))
                 dangling.setdefault(node, []).append(name)
             node.inputs.append(value)

@@ -54,7 +54,8 @@ def _find_start(text: str) -> _Start | None:
                 except ReadError:
                     continue
                 if _is_header(cells):
-                    return _Start(number, separator, cells)
+                    is_closed = separator == "|" and not cells[-1]  # the last bar opens no column
+                    return _Start(number, separator, cells[:-1] if is_closed else cells)
                 if len(cells) >= len(COLUMNS) and cells[4].startswith("[") and cells[5].startswith("["):
                     return _Start(number, separator, None)
     return None
@@ -162,7 +163,7 @@ def _row(cells: list[str], others: tuple[tuple[str, str], ...], line: int) -> Ro
     name, type, inputs, outputs, input_shapes, output_shapes = cells
     return Row(
         name,
-        type,
+        unicodedata.normalize("NFKC", type),
         _names(inputs),
         _names(outputs),
         parse_shapes(input_shapes, line),
@@ -172,6 +173,7 @@ def _row(cells: list[str], others: tuple[tuple[str, str], ...], line: int) -> Ro
 
 
 def _names(cell: str) -> tuple[str, ...]:
+    cell = cell.replace("；", ";")
     if cell.strip("; ") in ("", "-"):
         return ()
     return tuple(name.strip() for name in cell.rstrip("; ").split(";"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import msgspec
 
@@ -37,6 +38,7 @@ def parse_shapes(cell: str, line: int) -> tuple[Shape, ...]:
 
 
 def _as_json(cell: str) -> str:
+    cell = unicodedata.normalize("NFKC", cell)  # Chinese and Japanese keyboards give full-width punctuation
     parts = [part.strip() for part in cell.split(";")]
     # A bare number is more often a cell in the wrong column than a shape.
     if re.search("[x×]", cell) and all(map(_CROSSED.fullmatch, parts)):
