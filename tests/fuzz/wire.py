@@ -14,7 +14,7 @@ _SEARCHED = ("opscope.onnx.Graph", "opscope.onnx.Tensor")
 
 
 def seeds():
-    return [rich().SerializeToString(), nested(bytes(300), 7, 5, 9), nested(bytes(300), 7, 1, 5, 6, 5, 9)]
+    return [rich().SerializeToString(), nested(bytes(700), 7, 5, 9), nested(bytes(700), 7, 1, 5, 6, 5, 9)]
 
 
 def run(data):

@@ -12,7 +12,7 @@ from tests.support.protobuf import nested
 MODEL = message_class("onnx", "opscope.onnx.Model")
 WEIGHTS = tuple(f"opscope.onnx.Tensor.{kind}_data" for kind in ("raw", "float"))
 SEARCHED = ("opscope.onnx.Graph", "opscope.onnx.Tensor")
-SIZES = st.sampled_from([0, 1, 127, 128, 255, 256, 257, 16_383, 16_384, 70_000]) | st.integers(0, 400)
+SIZES = st.sampled_from([0, 1, 127, 128, 639, 640, 641, 16_383, 16_384, 70_000]) | st.integers(0, 800)
 
 
 def parse(data, **more):
@@ -22,7 +22,7 @@ def parse(data, **more):
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.lists(SIZES, max_size=6), st.sampled_from([(), SEARCHED]))
 def test_only_large_data_is_cut_and_every_offset_is_right(sizes, searched):
-    whole = onnx.ModelProto(ir_version=10, doc_string="d" * 300)
+    whole = onnx.ModelProto(ir_version=10, doc_string="d" * 700)
     for seed, size in enumerate(sizes):
         raw = np.random.default_rng(seed).bytes(size)
         whole.graph.initializer.add(name=f"a long enough name {seed}", raw_data=raw)
@@ -37,12 +37,12 @@ def test_only_large_data_is_cut_and_every_offset_is_right(sizes, searched):
 
 
 def test_data_in_pieces_has_no_offset():
-    [tensor] = parse(nested(nested(bytes(400), 4) * 2, 7, 5)).graph.initializer
+    [tensor] = parse(nested(nested(bytes(800), 4) * 2, 7, 5)).graph.initializer
     assert (tensor.skipped_offset, tensor.float_data[:]) == (0, [])
 
 
 def test_offsets_count_from_the_start_of_the_file():
-    data = b"before" + nested(b"w" * 300, 7, 5, 9) + b"after"
+    data = b"before" + nested(b"w" * 700, 7, 5, 9) + b"after"
     [tensor] = parse(data, start=6, end=len(data) - 5).graph.initializer
     assert tensor.skipped_offset == data.index(b"www")
 
@@ -50,15 +50,15 @@ def test_offsets_count_from_the_start_of_the_file():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (nested(bytes(300), 7, 5, 9)[:-1], "truncated"),
+        (nested(bytes(700), 7, 5, 9)[:-1], "truncated"),
         (b"\x08\x80", "truncated"),
         (b"\x3a" + wire.encode_varint(2**63), "truncated"),
         (b"\x08\x01\x00", "damaged at byte 2"),
         (b"\x08\x01\x0b", "damaged at byte 2"),
         (b"\x3a" + b"\xff" * 11, "damaged"),
-        (nested(nested(bytes(300), 5, 9)[:-1], 7) + b"\x08\x01", "damaged at byte 3"),
+        (nested(nested(bytes(700), 5, 9)[:-1], 7) + b"\x08\x01", "damaged at byte 3"),
         (nested(b"\x0a\x05a", 7), "damaged"),
-        (nested(bytes(300), 7, *(1, 5, 6) * 40, 5, 9), "nested deeper"),
+        (nested(bytes(700), 7, *(1, 5, 6) * 40, 5, 9), "nested deeper"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

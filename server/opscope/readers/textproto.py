@@ -11,7 +11,7 @@ from opscope.readers.source import Source
 
 _MAX_DEPTH = 100  # as for binary protobuf
 _OPENING_CHARACTERS = 2**16
-_LONG_LINE = 2000
+_LONG_LINE = 4000  # past wire.KEPT_BYTES at four characters a byte
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _TOKENS = re.compile(rf"""(?:#|//).*|{_STRING}?|'(?:[^'\\\n]++|\\.)*+'?|(\w++)(?=\s*+[:{{<])|\w++""")
 _SLASH_COMMENTS = re.compile(r"^[ \t]*+//.*", re.MULTILINE)

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from opscope.ir import Dim, Json, TensorType
+from opscope.ir import Dim, Json, TensorType, Weight
 
 MAX_ITEMS = 256  # of a list that is shown whole
 MAX_CHARACTERS = 2000
@@ -23,6 +23,8 @@ MAX_ELEMENTS = 16  # of a tensor whose values are shown
 _ITEMS_OF_A_LONG_LIST = 16
 _MAX_PREVIEW_CHARACTERS = 80
 _MAX_PREVIEW_FLOATS = 6
+_MAX_KEPT_INTEGERS = 64  # in Weight.values
+_MAX_KEPT_FLOATS = 8
 _MAX_RANK = 8
 _MAX_STORED_RANK = 64
 
@@ -130,7 +132,7 @@ def type_text(type: TensorType) -> str:
     return f"{type.dtype or '?'}[{','.join('?' if size is None else str(size) for size in type.shape)}]"
 
 
-def small_count(shape: Sequence[Dim] | None) -> int | None:
+def small_count(shape: Sequence[Dim] | None, most: int = MAX_ELEMENTS) -> int | None:
     """The number of elements, if it is known and there are few enough to show."""
     if shape is None or len(shape) > _MAX_RANK:
         return None
@@ -139,7 +141,16 @@ def small_count(shape: Sequence[Dim] | None) -> int | None:
         if not isinstance(size, int) or size < 0:
             return None
         count *= size
-    return count if count <= MAX_ELEMENTS else None
+    return count if count <= most else None
+
+
+def decoded_count(type: TensorType) -> int | None:
+    """The number of elements, if there are few enough to show or to keep."""
+    return small_count(type.shape, _MAX_KEPT_INTEGERS if _is_whole(type.dtype) else MAX_ELEMENTS)
+
+
+def _is_whole(dtype: str | None) -> bool:
+    return dtype == "bool" or "int" in (dtype or "")
 
 
 def stored_bytes(type: TensorType) -> int | None:
@@ -238,6 +249,26 @@ def worth_previewing(type: TensorType) -> bool:
     """False spares decoding the many small biases whose digits would not fit a preview."""
     count = small_count(type.shape)
     return count is not None and (count <= _MAX_PREVIEW_FLOATS or "float" not in (type.dtype or ""))
+
+
+def worth_decoding(type: TensorType) -> bool:
+    """Whether `weight` has a use for the elements."""
+    count = decoded_count(type)
+    return count is not None and (count <= _MAX_KEPT_FLOATS or "float" not in (type.dtype or ""))
+
+
+def weight(type: TensorType, elements: list[Json] | None) -> Weight:
+    """The preview and the exact numbers of a small constant."""
+    if elements is None or not worth_decoding(type) or decoded_count(type) != len(elements):
+        return Weight()
+    shown = preview(type, elements) if worth_previewing(type) else None
+    if _is_whole(type.dtype):
+        return Weight(shown, values=tuple(map(int, elements)))
+    if "float" not in (type.dtype or ""):
+        return Weight(shown)
+    # Elements have their shortest digits, which round back to the stored number.
+    layout = f"<{len(elements)}{STRUCT_CODES.get(type.dtype or '', 'f')}"
+    return Weight(shown, values=struct.unpack(layout, struct.pack(layout, *map(float, elements))))
 
 
 def preview(type: TensorType, elements: list[Json] | None) -> str | None:

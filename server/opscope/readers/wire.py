@@ -22,7 +22,7 @@ from google.protobuf.message import DecodeError
 from opscope.ir import ReadError
 
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
-KEPT_BYTES = 256  # tensor data up to this size stays in the message
+KEPT_BYTES = 640  # tensor data up to this size stays in the message: 64 integers, however written
 
 _TINY_BYTES = 16  # a message this short holds too little data to be worth locating
 _MAX_DEPTH = 100  # protobuf's own limit

@@ -16,7 +16,9 @@ net (float[batch, 4] x, bool flag, int64 trips) => (float[batch, 4] y, float[bat
     ["axes"] axes = Constant <value = int64[2] {0, -1}> ()
     ["clip"] clipped = Clip(active, "", bias)
     ["choose"] y = If (flag) <
-        then_branch = positive () => (float[batch, 4] a) { ["call"] a = local.Twice <slope = 0.25> (clipped) },
+        then_branch = positive () => (float[batch, 4] a) {
+            ["call"] a = local.Twice <slope = 0.25> (clipped)
+        },
         else_branch = negative () => (float[batch, 4] b) { ["negate"] b = Neg(x) }
     >
     ["repeat"] z = Loop (trips, flag, y) <

@@ -81,7 +81,12 @@ def test_a_misspelt_field_is_reported_with_its_line(tmp_path):
 def test_a_syntax_error_names_its_line(tmp_path, text, line):
     error = refusal(tmp_path, text)
     assert error.line == line
-    assert "cannot be parsed" in error.cause
+    assert "ONNX" in error.cause and "truncated" not in error.cause
+
+
+def test_json_may_have_trailing_commas_and_comments(tmp_path):
+    text = TEXT_FORMS["JSON"](rich()).replace('"irVersion": "10",', '"irVersion": "10", // the newest')
+    assert document(tmp_path, text.removesuffix("\n}") + ",\n}") == document(tmp_path, rich())
 
 
 @pytest.mark.parametrize("form", [*TEXT_FORMS.values(), onnx.ModelProto.SerializeToString])

@@ -38,7 +38,7 @@ def test_typed_and_raw_data_decode_alike(tmp_path, dtype):
 
 @pytest.mark.parametrize("dtype", [*DTYPES, "bool", "complex64"])
 def test_offsets_lead_to_the_raw_bytes(tmp_path, dtype):
-    counts = (7, 64, 65, 257, 20_001)
+    counts = (7, 160, 161, 641, 20_001)
     tensors = [numpy_helper.from_array(array((np.arange(n) + n) % 5, dtype), f"weight{n}") for n in counts]
     path = saved(tmp_path, model(weights=tensors))
     result = readers.read(path)
@@ -197,3 +197,37 @@ def test_a_file_that_came_alone_does_not_see_its_neighbours(tmp_path):
     saved(tmp_path, bytes(4), "w.bin")
     path = saved(tmp_path, model(weights=[external("w", 1, location="w.bin")]))
     assert codes(readers.read(path, alone=True)) == ["missing-external-data"]
+
+
+@pytest.mark.parametrize("form", [onnx.ModelProto.SerializeToString, *TEXT_FORMS.values()])
+def test_small_constants_keep_their_exact_values(tmp_path, form):
+    integers = [-(2**63), 2**63 - 1, *range(-62, 0)]
+    weights = [
+        numpy_helper.from_array(np.int64(integers).reshape(8, 8), "raw"),
+        helper.make_tensor("typed", TensorProto.INT64, [64], integers),
+        numpy_helper.from_array(np.array([True, False]), "flags"),
+        numpy_helper.from_array(np.float32([0.6] * 8), "scales"),
+        numpy_helper.from_array(np.int64([]), "empty"),
+        numpy_helper.from_array(np.zeros(65, np.int8), "many"),
+        numpy_helper.from_array(np.zeros(9, np.float32), "bias"),
+    ]
+    nodes = [
+        op("Constant", "", "a", "tensor", value=weights[0]),
+        op("Constant", "", "b", "listed", value_ints=integers),
+        op("Constant", "", "c", "scalar", value_float=0.5),
+    ]
+    result = read(tmp_path, form(model(nodes, weights=weights)))
+    assert {item.name: item.outputs[0].data.values for item in result.nodes[1:]} == {
+        **dict.fromkeys(["raw", "typed", "tensor", "listed"], tuple(integers)),
+        "flags": (1, 0),
+        "scales": (float(np.float32(0.6)),) * 8,
+        "empty": (),
+        "many": None,
+        "bias": None,
+        "scalar": (0.5,),
+    }
+
+
+def test_a_filled_tensor_has_the_type_of_its_value(tmp_path):
+    fill = op("ConstantOfShape", "x", "y", "fill", value=numpy_helper.from_array(np.int32([1])))
+    assert node(read(tmp_path, model([fill])), "fill").outputs[0].type == TensorType("int32")

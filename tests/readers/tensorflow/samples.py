@@ -60,8 +60,9 @@ def library(*functions):
 
 
 def signature(key, inputs, outputs):
+    type = f"dtype: DT_FLOAT tensor_shape {{ {dims(-1)} }}"
     sides = [
-        f'{side} {{ key: "{name}" value {{ name: "{tensor}" dtype: DT_FLOAT tensor_shape {{ {dims(-1)} }} }} }}'
+        f'{side} {{ key: "{name}" value {{ name: "{tensor}" {type} }} }}'
         for side, tensors in (("inputs", inputs), ("outputs", outputs))
         for name, tensor in tensors.items()
     ]

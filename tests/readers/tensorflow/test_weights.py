@@ -48,7 +48,7 @@ WRAPPINGS = {
 
 
 @pytest.mark.parametrize("form", WRAPPINGS)
-@pytest.mark.parametrize("count", [7, 64, 65, 5000])
+@pytest.mark.parametrize("count", [7, 160, 161, 5000])
 def test_offsets_lead_to_the_raw_bytes(tmp_path, form, count):
     raw = struct.pack(f"<{count}f", *range(count))
     for data in (content(raw), f"float_val: {list(range(count))}"):
@@ -98,3 +98,21 @@ def test_a_file_over_2_gib_is_read_without_its_weights(tmp_path):
         path.unlink()
     assert weight(result) == Weight(None, len(head), size)
     assert node(result, "y").inputs == node(result, "w").outputs
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count", "data", "expected"),
+    [
+        ("DT_INT64", 64, content(struct.pack("<64q", *[-(2**63)] * 64)), (-(2**63),) * 64),
+        ("DT_INT32", 40, "int_val: [1, -1]", (1, *[-1] * 39)),
+        ("DT_INT32", 0, "", ()),
+        ("DT_INT32", 65, "int_val: 1", None),
+        ("DT_BOOL", 2, "", (0, 0)),
+        ("DT_FLOAT", 8, "float_val: -inf", (float("-inf"),) * 8),
+        ("DT_STRING", 1, 'string_val: "1"', None),
+    ],
+    ids=range(7),
+)
+def test_small_constants_keep_their_exact_values(tmp_path, dtype, count, data, expected):
+    text = const("w", dtype, [count], data)
+    assert weight(read(tmp_path, text)).values == weight(read(tmp_path, binary(text))).values == expected

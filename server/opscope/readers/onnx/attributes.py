@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from opscope.ir import Json, TensorType
+from opscope.ir import Json, TensorType, Weight
 from opscope.readers import values
 from opscope.readers.onnx import tensors
 
@@ -61,10 +61,10 @@ def value(attribute: Any, field: str | None) -> Json:
     return None
 
 
-def plain_constant(attribute: Any, field: str) -> tuple[TensorType, str | None] | None:
-    """The type and preview of a constant that is given as numbers or strings, or as a sparse tensor."""
+def plain_constant(attribute: Any, field: str) -> tuple[TensorType, Weight] | None:
+    """The type and data of a constant that is given as numbers or strings, or as a sparse tensor."""
     if field == "sparse_tensor":
-        return tensors.sparse_type(attribute.sparse_tensor), None
+        return tensors.sparse_type(attribute.sparse_tensor), Weight()
     if field not in _CONSTANT_DTYPES:
         return None
     shown = value(attribute, field)
@@ -72,4 +72,4 @@ def plain_constant(attribute: Any, field: str) -> tuple[TensorType, str | None] 
         type, shown = TensorType(_CONSTANT_DTYPES[field], ()), [shown]
     else:
         type = TensorType(_CONSTANT_DTYPES[field], (len(getattr(attribute, field)),))
-    return type, values.preview(type, shown)
+    return type, values.weight(type, shown)

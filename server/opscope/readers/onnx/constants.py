@@ -8,11 +8,13 @@ from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.external import ExternalData
 from opscope.readers.onnx import tensors
 
+_UNDESCRIBED = Weight()
+
 
 class _Layout(NamedTuple):
     type: TensorType
     size: int | None  # of its raw data
-    previews: dict[bytes, str | None] | None  # by raw data, since axes and shapes repeat; None if too long
+    decoded: dict[bytes, Weight] | None  # by raw data, since axes and shapes repeat; None if too large
 
 
 class Constants:
@@ -26,24 +28,24 @@ class Constants:
         layout = self._layouts.get(key)
         if layout is None:
             type = tensors.tensor_type(key[0], key[1:])
-            previews: dict[bytes, str | None] | None = {} if values.worth_previewing(type) else None
-            layout = self._layouts[key] = _Layout(type, values.stored_bytes(type), previews)
-        type, size, previews = layout
+            decoded: dict[bytes, Weight] | None = {} if values.worth_decoding(type) else None
+            layout = self._layouts[key] = _Layout(type, values.stored_bytes(type), decoded)
+        type, size, decoded = layout
         if tensor.data_location:
             return Value(name, type, self._locate(tensor, size))
-        preview = None
-        if previews is not None:
+        small = _UNDESCRIBED
+        if decoded is not None:
             raw = tensor.raw_data
-            if not raw or raw not in previews:
-                previews[raw] = values.preview(type, tensors.elements(tensor, type))
-            preview = previews[raw]
+            if not raw or raw not in decoded:
+                decoded[raw] = values.weight(type, tensors.elements(tensor, type))
+            small = decoded[raw]
         if offset := tensor.skipped_offset:
             length = tensor.skipped_length
             if size in (None, length):
-                return Value(name, type, Weight(preview, offset, length))
+                return Value(name, type, Weight(small.preview, offset, length, None, small.values))
             message = f"{quoted(name)} holds {length:,} bytes, which do not fit {values.type_text(type)}."
             self._assembly.report("weight-size", "error", message)
-        return Value(name, type, Weight(preview))
+        return Value(name, type, small)
 
     def _locate(self, tensor: Any, size: int | None) -> Weight:
         entries = {entry.key: entry.value for entry in tensor.external_data}

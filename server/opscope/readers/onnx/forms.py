@@ -1,6 +1,5 @@
 """Recognises each form of ONNX and parses it into one message."""
 
-import json
 import re
 from collections import Counter
 from itertools import islice
@@ -9,7 +8,7 @@ from typing import Any
 from google.protobuf import json_format
 
 from opscope.ir import Limits, Model, ReadError
-from opscope.readers import textproto, wire
+from opscope.readers import jsontext, textproto, wire
 from opscope.readers.limits import enforce
 from opscope.readers.onnx.graphs import build
 from opscope.readers.protos import message_class
@@ -25,7 +24,6 @@ _UNREAD_FIELDS = """denotation segment begin end quantization_annotation tensor_
     quant_parameter_tensor_names initialization_binding update_binding configuration num_devices device
     device_configurations configuration_id sharding_spec pipeline_stage index_to_device_group_map sharded_dim
     axis simple_sharding num_shards"""
-_TRUNCATED = "it ends before its brackets close, so it may be truncated"
 _GRAPH, _PRODUCER = 7, 2
 _NUMBER_FIELDS = {1, 5}  # of a model; all others are strings or messages
 _OPENING_CHARACTERS = 2**16
@@ -40,7 +38,7 @@ _JSON_MARKS = re.compile(
 _SYNTAX_HEADER = re.compile(r"\s*<[^<>]*\b(?:ir_version|opset_import)\s*:")
 _SYNTAX_GRAPH = re.compile(r'\s*+(?:[\w.]++|"[^"\n]*+")\s*+\([^=]*\)\s*=>\s*\(')
 _HASH_COMMENTS = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
-_SYNTAX_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|#.*|[(){}]')
+_SYNTAX_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#.*|[(){}]')
 
 
 def _message(name: str = "Model") -> Any:
@@ -120,15 +118,11 @@ def is_json(source: Source) -> bool:
 
 
 def read_json(source: Source) -> Model:
+    document = jsontext.parse(_without_comments(source.text or ""), "ONNX JSON")
+    if "graph" not in document and "node" in document:
+        document = {"graph": document}
     try:
-        document = json.loads(_without_comments(source.text or ""))
-        if "graph" not in document and "node" in document:
-            document = {"graph": document}
         proto = json_format.ParseDict(document, _message()(), ignore_unknown_fields=True)
-    except json.JSONDecodeError as error:
-        is_cut = _is_cut_short(error.doc, error.lineno)
-        cause = _TRUNCATED if is_cut else error.msg.removesuffix(" at").removesuffix(" starting")
-        raise ReadError(f"the ONNX JSON cannot be parsed: {cause}", error.lineno) from None
     except RecursionError:
         raise ReadError("the ONNX JSON is nested deeper than the limit of 100 levels") from None
     except (json_format.ParseError, ValueError) as error:
@@ -176,5 +170,5 @@ def _syntax_error(error: Exception, text: str) -> ReadError:
     place = re.search(r"\(line: (\d+)", message)
     cause = message.strip().rpartition("\n")[2][:160].rstrip(".")
     if place and _is_cut_short(text, int(place[1])):
-        cause = _TRUNCATED
+        cause = "it ends before its brackets close, so it may be truncated"
     return ReadError(f"the ONNX text cannot be parsed: {cause}", int(place[1]) if place else None)

@@ -1,6 +1,8 @@
 """Builds the model from a parsed ONNX message."""
 
 from collections import ChainMap
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
@@ -132,10 +134,12 @@ class _Builder:
                     if inputs[slot] is None:
                         inputs[slot] = Value(name, types.get(name, UNKNOWN))
                         self.assembly.report_dangling(name, index)
-        for index, role, proto in subgraphs:
-            node = nodes[index]
-            node.calls += (Call(role, len(self.model.graphs), *self.connections(node)),)
-            self.add_graph(proto, role, names)
+        for index, owned in groupby(subgraphs, itemgetter(0)):
+            calls = []
+            for _, role, proto in owned:
+                calls.append(Call(role, len(self.model.graphs), *self.connections(nodes[index])))
+                self.add_graph(proto, role, names)
+            nodes[index].calls = tuple(calls)
 
     def connections(self, node: Node) -> tuple[int | None, int | None]:
         if node.domain:
@@ -198,13 +202,18 @@ class _Builder:
             node.attributes[name] = attributes.value(attribute, field)
             if node.op == "Constant" and node.outputs and not node.domain and "value" in name:
                 self.describe_constant(node.outputs[0], attribute, field)
+            elif field == "t" and node.op == "ConstantOfShape" and node.outputs:
+                # The attribute shows only the number, so its type is kept on the result.
+                filled = node.outputs[0]
+                dtype = filled.type.dtype or tensors.DTYPES.get(attribute.t.data_type)
+                filled.type = TensorType(dtype, filled.type.shape)
 
     def describe_constant(self, output: Value, attribute: Any, field: str) -> None:
         if field == "t":
             held = self.constants.value(output.name, attribute.t)
             output.type, output.data = held.type, held.data
         elif plain := attributes.plain_constant(attribute, field):
-            output.type, output.data = plain[0], Weight(plain[1])
+            output.type, output.data = plain
 
     def add_metadata(self, node: Node, proto: Any) -> None:
         entries = {entry.key: entry.value for entry in proto.metadata_props}

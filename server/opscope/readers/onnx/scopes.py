@@ -6,7 +6,7 @@ from opscope.readers.assembly import Assembly
 
 Path = tuple[str, ...]
 
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\"""")
+_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'?|"((?:[^"\\]|\\.)*+)"?""")
 _NAME_SCOPES = "pkg.torch.onnx.name_scopes"
 _CLASSES = "pkg.torch.onnx.class_hierarchy"
 # What onnxruntime appends to the name of a node that it fuses: `/ln1/Mul/LayerNormFusion/`.

@@ -74,7 +74,7 @@ def sparse_type(sparse: Any) -> TensorType:
 
 def elements(tensor: Any, type: TensorType) -> list[Json] | None:
     """The values of a small tensor whose data is in the message."""
-    count = values.small_count(type.shape)
+    count = values.decoded_count(type)
     dtype = type.dtype
     if count is None or dtype is None or tensor.skipped_length > KEPT_BYTES:
         return None

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from opscope.ir import Dim, Json, TensorType, Weight
 from opscope.readers import values
 from opscope.readers.wire import KEPT_BYTES
@@ -43,7 +45,7 @@ def tensor_type(tensor: Any) -> TensorType:
 
 
 def _elements(tensor: Any, type: TensorType) -> list[Json] | None:
-    count = values.small_count(type.shape)
+    count = values.decoded_count(type)
     if count is None or type.dtype in (None, "resource", "variant") or tensor.skipped_length > KEPT_BYTES:
         return None
     name = str(type.dtype).removeprefix("q")
@@ -75,11 +77,11 @@ def _filled(found: list[Json] | None, count: int) -> list[Json] | None:
 
 
 def weight(tensor: Any, type: TensorType) -> Weight:
-    preview = values.preview(type, _elements(tensor, type)) if values.worth_previewing(type) else None
+    small = values.weight(type, _elements(tensor, type) if values.worth_decoding(type) else None)
     # A short list holds only the first values, and strings have an encoding of their own.
     if tensor.skipped_offset and tensor.skipped_length == values.stored_bytes(type):
-        return Weight(preview, tensor.skipped_offset, tensor.skipped_length)
-    return Weight(preview)
+        return replace(small, offset=tensor.skipped_offset, length=tensor.skipped_length)
+    return small
 
 
 def _tensor_value(tensor: Any) -> Json:
