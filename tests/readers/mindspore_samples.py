@@ -86,7 +86,7 @@ def mindir(main, functions=(), primitives=(), little_endian=True):
     )
 
 
-WEIGHT = bytes(range(256)) * 2
+WEIGHT = bytes(range(256)) * 4
 CONVOLUTION = mindir(
     graph(
         "net",
@@ -96,7 +96,7 @@ CONVOLUTION = mindir(
                 "net:CNode_1:1",
                 "REF::Load:2",
                 ["net:conv.weight", "u"],
-                [result(8, 4, 2, 2)],
+                [result(8, 8, 2, 2)],
                 "Default/Load-op0",
             ),
             node(
@@ -109,7 +109,7 @@ CONVOLUTION = mindir(
         ],
         ["net:x"],
         ["net:y:3"],
-        [tensor(8, 4, 2, 2, name="net:conv.weight", data=WEIGHT, more=(13, "conv.weight"))],
+        [tensor(8, 8, 2, 2, name="net:conv.weight", data=WEIGHT, more=(13, "conv.weight"))],
     ),
     primitives=[
         message(1, "Load:2", 2, "Load"),

@@ -4,6 +4,7 @@ import pytest
 
 import opscope
 from opscope.ir import Call, Limits, TensorType, Weight
+from opscope.opsets import meaning
 from tests.readers.graph_checks import codes, feeders, items, of_kind, only, read, refusal, saved
 from tests.readers.mindspore_samples import (
     CONVOLUTION,
@@ -43,17 +44,17 @@ def test_weights_are_located_and_counted(tmp_path):
     (weight,) = of_kind(read(tmp_path, CONVOLUTION), "weight")
     assert weight.outputs[0].data == Weight(None, CONVOLUTION.index(WEIGHT), len(WEIGHT))
     document = opscope.load(saved(tmp_path, CONVOLUTION)).to_dict()
-    assert document["totals"]["params"] == 128
+    assert document["totals"]["params"] == 256
 
 
 def test_small_weights_are_located_too(tmp_path):
     raw = struct.pack("<2f", 0.5, 3)
-    content = with_weights(tensor(2, name="bias", data=raw), tensor(128, name="w", data=WEIGHT))
+    content = with_weights(tensor(2, name="bias", data=raw), tensor(256, name="w", data=WEIGHT))
     assert read(tmp_path, content).nodes[0].outputs[0].data == Weight("[0.5, 3.0]", content.index(raw), 8)
 
 
 def test_bytes_that_are_not_plain_numbers_are_neither_shown_nor_located(tmp_path):
-    small, large = tensor(1, name="a", data=struct.pack("<f", 0.1)), tensor(128, name="b", data=WEIGHT)
+    small, large = tensor(1, name="a", data=struct.pack("<f", 0.1)), tensor(256, name="b", data=WEIGHT)
     assert read(tmp_path, with_weights(small)).nodes[0].outputs[0].data.preview == "[0.1]"
     big_endian = read(tmp_path, with_weights(small, large, little_endian=False))
     compressed = read(tmp_path, with_weights(small + message(16, 3), large + message(16, 3)))
@@ -111,7 +112,7 @@ def test_data_outside_the_folder_is_never_used(tmp_path, way):
         ((16, 22, 17, message(1, "k", 17, message(10, 2, 16, 7))), {"k": 2}),
         ((12, tensor(dtype=10), 16, 19), "float16"),
         ((12, tensor(2, dtype=16, data=b"\x80\x3f\x00\xc0"), 16, 19), [1.0, -2.0]),
-        ((12, tensor(128, data=WEIGHT), 16, 19), "float32[128]"),
+        ((12, tensor(256, data=WEIGHT), 16, 19), "float32[256]"),
         ((3, 5, 15, "scalar:value0", 16, 7), 5),
         ((10, 5, 15, "scalar:Tuple[value1,],", 16, 7), [5]),
         ((15, "scalar:Tuple[],"), []),
@@ -156,6 +157,14 @@ def test_a_cast_shows_its_type_by_name_unless_the_number_has_another_use(tmp_pat
     ]
     model = read(tmp_path, mindir(graph("net", [constant("t", 3, 42, 16, 7), *readers], ["x"])))
     assert only(model, "Constant").outputs[0].data.preview == shown
+
+
+@pytest.mark.parametrize(
+    ("op", "slot", "name"),
+    [("Split", 1, "axis"), ("SplitTensor", 2, "axis"), ("Slice", 2, "size"), ("BatchNormExt", 7, "epsilon")],
+)
+def test_alike_operators_order_their_settings_differently(op, slot, name):
+    assert meaning("mindir", op).slots[slot] == name
 
 
 def test_a_loop_is_a_function_that_reenters_through_a_branch(tmp_path):

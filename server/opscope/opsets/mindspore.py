@@ -13,9 +13,14 @@ define("convolution", "Conv2D Conv3D DepthwiseConv2dNative Conv3DTranspose", "X 
 define("convolution", "Conv2DTranspose Conv2DBackpropInput", "X W* shape#")
 define(
     "convolution",
-    """Convolution ConvolutionStr Conv1DExt Conv2DExt Conv3DExt Conv1DPadding Conv2DPadding Conv3DPadding
-    ConvTranspose2D""",
+    "Conv1DExt Conv2DExt Conv3DExt Conv1DPadding Conv2DPadding Conv3DPadding",
     "X W* B* stride# padding# dilation# groups#",
+)
+define("convolution", "ConvTranspose2D", "X W* B* stride# padding# out_padding# groups# dilation#")
+define(
+    "convolution",
+    "Convolution ConvolutionStr",
+    "X W* B* stride# padding# dilation# transposed# out_padding# groups#",
 )
 define("linear", "MatMul BatchMatMul MatMulExt BatchMatMulExt Mm", "X* W* transpose_a# transpose_b#")
 define("linear", "Dense", "X W* B*")
@@ -37,48 +42,60 @@ define("embedding", "Embedding", "indices W* padding# max_norm# norm#")
 
 define(
     "normalization",
-    "BatchNorm BatchNormExt FusedBatchNorm FusedBatchNormEx SyncBatchNorm BNInfer InstanceNorm",
+    "FusedBatchNorm FusedBatchNormEx SyncBatchNorm BNInfer InstanceNorm",
     "X scale* B* mean* var* training# epsilon#",
 )
+define("normalization", "BatchNorm", "X scale* B* mean* var* training# epsilon# momentum# format#")
+define("normalization", "BatchNormExt", "X scale* B* mean* var* training# momentum# epsilon#")
 define("normalization", "BNTrainingReduce LRN L2Normalize", "X")
 define("normalization", "BNTrainingUpdate", "X sum squares scale* B* mean* var*")
-define("normalization", "LayerNorm LayerNormV3", "X scale* B* axis#")
+define("normalization", "LayerNorm LayerNormV3", "X scale* B* axis# params_axis# epsilon#")
 define("normalization", "LayerNormExt", "X shape# scale* B* epsilon#")
 define("normalization", "GroupNorm", "X groups# scale* B* epsilon#")
 define("normalization", "RmsNorm", "X scale* epsilon#")
 define("normalization", "AddRmsNorm AddLayerNormV2", "X Y scale* B*", joins=True)
 define(
     "activation",
-    """ReLU ReLU6 ReLUV2 ReLUV3 Sigmoid Tanh GeLU Gelu GeluExt FastGeLU SiLU HSwish HSigmoid HShrink Elu
-    EluExt SeLU SeLUExt CeLU Mish MishExt Softplus SoftplusExt Softsign SoftShrink LeakyReLUExt Hardtanh
-    LogSigmoid GLU Swiglu""",
+    """ReLU ReLU6 ReLUV2 ReLUV3 Sigmoid Tanh GeLU Gelu FastGeLU SiLU HSwish HSigmoid HShrink SeLU SeLUExt
+    Mish MishExt Softplus SoftplusExt Softsign SoftShrink LogSigmoid""",
     "X",
 )
+define("activation", "Elu EluExt CeLU LeakyReLUExt", "X alpha#")
+define("activation", "GeluExt", "X approximate#")
+define("activation", "Hardtanh", "X min# max#")
+define("activation", "GLU Swiglu", "X axis#")
 define("activation", "PReLU", "X slope*")
 define("softmax", "Softmax LogSoftmax LogSoftmaxExt", "X axis#")
 define(
     "pooling",
-    """MaxPool MaxPool3D MaxPoolWithArgmax MaxPoolWithArgmaxV2 MaxPoolWithIndices MaxPoolWithMask AvgPool
-    AvgPool1D AvgPool2D AvgPool3D AvgPool3DExt AdaptiveAvgPool1D AdaptiveAvgPool2D AdaptiveAvgPool2DExt
+    """MaxPool MaxPool3D MaxPoolWithArgmax MaxPoolWithArgmaxV2 MaxPoolWithIndices MaxPoolWithMask AvgPool1D
+    AvgPool2D AvgPool3D AvgPool3DExt AdaptiveAvgPool1D AdaptiveAvgPool2D AdaptiveAvgPool2DExt
     AdaptiveAvgPool3D AdaptiveAvgPool3DExt AdaptiveMaxPool1D AdaptiveMaxPool2D""",
     "X kernel# stride# padding#",
 )
+define("pooling", "AvgPool", "X kernel# stride# pad_mode# format#")
 
 define(
     "reduction",
-    """ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceAll ReduceAny ReduceStd MeanExt SumExt
-    ProdExt Argmax Argmin ArgMaxExt ArgMinExt ArgMaxWithValue ArgMinWithValue CumSum LogSumExp""",
+    """ReduceMean ReduceMax ReduceMin ReduceProd ReduceAll ReduceAny MeanExt SumExt ProdExt ArgMaxExt
+    ArgMinExt ArgMaxWithValue ArgMinWithValue LogSumExp""",
     "X axis# keep_dims# dtype#",
 )
+define("reduction", "ReduceSum", "X axis# keep_dims# skip_mode#")
+define("reduction", "ReduceStd", "X axis# unbiased# keep_dims#")
+define("reduction", "Argmax Argmin", "X axis# dtype#")
+define("reduction", "CumSum", "X axis# exclusive# reverse#")
 define("reduction", "TopK TopkExt", "X k#")
-define("arithmetic", "Add TensorAdd AddV2 AddExt", "A* B*", joins=True)
+define("arithmetic", "Add TensorAdd AddV2", "A* B*", joins=True)
+define("arithmetic", "AddExt", "A* B* alpha#", joins=True)
 define("arithmetic", "AddN", joins=True)
 define("arithmetic", "BiasAdd", "X B* format#")
 define(
     "arithmetic",
-    "Sub SubExt Mul Div RealDiv DivNoNan FloorDiv FloorMod Mod Pow Maximum Minimum SquaredDifference",
+    "Sub Mul Div RealDiv DivNoNan FloorDiv FloorMod Mod Pow Maximum Minimum SquaredDifference",
     "A* B*",
 )
+define("arithmetic", "SubExt", "A* B* alpha#")
 define(
     "arithmetic",
     "Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr Muls Divs AddScalar SubScalar",
@@ -105,13 +122,10 @@ define(
     "X shape#",
     carries_constant=True,
 )
-define("layout", "Transpose TransposeView TransposeExtView", "X perm#", carries_constant=True)
-define(
-    "layout",
-    "ExpandDims ExpandDimsView Squeeze Flatten FlattenExt ReverseV2",
-    "X axis#",
-    carries_constant=True,
-)
+define("layout", "Transpose TransposeView", "X perm#", carries_constant=True)
+define("layout", "TransposeExtView", "X axis# with#", carries_constant=True)
+define("layout", "ExpandDims ExpandDimsView Squeeze Flatten ReverseV2", "X axis#", carries_constant=True)
+define("layout", "FlattenExt", "X from# to#", carries_constant=True)
 define("layout", "Cast", "X type#", carries_constant=True)
 define(
     "layout",
@@ -121,27 +135,34 @@ define(
 )
 define(
     "layout",
-    "StridedSlice Slice SliceExt SliceExtView NarrowView SelectExtView",
-    "X begin# end#",
+    "StridedSlice",
+    "X begin# end# strides# begin_mask# end_mask# ellipsis_mask# new_axis_mask# shrink_mask#",
     carries_constant=True,
 )
+define("layout", "Slice", "X begin# size#", carries_constant=True)
+define("layout", "SliceExt SliceExtView", "X axis# begin# end# step#", carries_constant=True)
+define("layout", "NarrowView", "X axis# begin# size#", carries_constant=True)
+define("layout", "SelectExtView", "X axis# index#", carries_constant=True)
+define("layout", "SplitV Unstack UnstackExtView", "X axis#", carries_constant=True)
+define("layout", "Split", "X axis# parts#", carries_constant=True)
 define(
     "layout",
-    """Split SplitV SplitTensor SplitTensorView SplitWithSize SplitWithSizeView Chunk ChunkView Unstack
-    UnstackExtView""",
-    "X axis#",
+    "SplitTensor SplitTensorView SplitWithSize SplitWithSizeView",
+    "X size# axis#",
     carries_constant=True,
 )
+define("layout", "Chunk ChunkView", "X parts# axis#", carries_constant=True)
 define("layout", "Pad PadV3 MirrorPad ConstantPadND ReflectionPad2D ReplicationPad2D", "X pads#")
+define("layout", "ResizeBilinear UpsampleNearest2D UpsampleBilinear2D", "X size#")
 define(
     "layout",
-    """ResizeBilinear ResizeBilinearV2 ResizeBicubic ResizeNearestNeighbor ResizeNearestNeighborV2
-    UpsampleNearest2D UpsampleBilinear2D""",
-    "X size#",
+    "ResizeBilinearV2 ResizeBicubic ResizeNearestNeighbor ResizeNearestNeighborV2",
+    "X size# align_corners# half_pixel#",
 )
 define("layout", "Concat Stack StackExt Pack", concatenates=True)
-define("layout", "GatherD GatherNd IndexSelect ScatterNd TensorScatterUpdate", "X")
-define("layout", "OneHot OneHotExt", "indices depth# on#")
+define("layout", "GatherNd ScatterNd TensorScatterUpdate", "X")
+define("layout", "GatherD IndexSelect", "X axis# indices")
+define("layout", "OneHot OneHotExt", "indices depth# on# off# axis#")
 define("layout", "Shape TensorShape DynamicShape Rank Size DType ZerosLike OnesLike", "X", reads_shape=True)
 
 define(
@@ -159,7 +180,8 @@ define(
     carries_constant=True,
     forwards=(0,),
 )
-define("dropout", "Dropout Dropout2D Dropout3D DropoutExt DropoutDoMask", "X", forwards=(0,))
+define("dropout", "Dropout2D Dropout3D DropoutExt DropoutDoMask", "X", forwards=(0,))
+define("dropout", "Dropout", "X keep# seed0# seed1#", forwards=(0,))
 define("dropout", "DropoutGenMask", "shape# keep#", trains=True)
 define(
     "loss",
@@ -178,11 +200,15 @@ define("control", "SwitchLayer switch_layer", "index cases")
 define("control", "Call Partial")
 define("data", "Constant", role="constant")
 define("data", "GetNext", role="input")
-define("data", "Fill FillV2 Zeros Ones Range Eye", "shape#", carries_constant=True)
+define("data", "Fill FillV2", "shape#", carries_constant=True)
+define("data", "Range", "start# end# step# most#", carries_constant=True)
+define("data", "Eye", "rows# columns# dtype#", carries_constant=True)
+define("data", "Zeros Ones", "shape# dtype#", carries_constant=True)
 define("data", "Load", "X state", role="plumbing", carries_constant=True, forwards=(0,))
 
 define("control", "Depend", "X after", role="plumbing", carries_constant=True, forwards=(0,))
-define("control", "UpdateState ControlDepend", role="plumbing", forwards=())
+define("control", "ControlDepend", role="plumbing", forwards=())
+define("control", "UpdateState", "state after", role="plumbing", forwards=())
 
 define("layout", "MakeTuple make_tuple MakeList make_list", role="plumbing", carries_constant=True)
 define(

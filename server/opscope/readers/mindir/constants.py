@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from opscope.ir import Json, TensorType, Weight
-from opscope.readers import stored, values, wire
+from opscope.readers import stored, values
 from opscope.readers.assembly import Assembly
 from opscope.readers.external import ExternalData
 from opscope.readers.mindir import types
-from opscope.readers.mindspore.decoding import setting
+from opscope.readers.mindspore.decoding import setting, weight_of
 
 # The exporter turns these strings into numbers for convolutions and pools.
 _FORMATS = "NCHW NHWC NHWC4 HWKC HWCK KCHW CKHW KHWC CHWK HW HW4 NC NC4 NC4HW4"
@@ -103,8 +103,7 @@ class Constants:
             needed = None if tensor.compression_type else values.stored_bytes(type)
             weight = self.external.locate(place.location, place.offset, place.length, needed)
         else:
-            shown = None if tensor.skipped_length > wire.KEPT_BYTES else stored.preview(type, tensor.raw_data)
-            weight = Weight(shown, tensor.skipped_offset or None, tensor.skipped_length or None)
+            weight = weight_of(type, tensor, tensor.raw_data)
         return weight if self._is_plain(tensor) else Weight()
 
     def constant(self, attribute: Any, content: Json) -> tuple[TensorType, Weight]:

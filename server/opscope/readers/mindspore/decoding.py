@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opscope.ir import UNKNOWN, Json, TensorType, Weight
-from opscope.readers import stored, values
+from opscope.readers import stored, values, wire
 
 _NUMERIC = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
 _DTYPES = dict(enumerate(_NUMERIC.split(), 1)) | {
@@ -79,13 +79,19 @@ _CONVERTERS: dict[str, Callable[[Any], Json]] = {
 }
 
 
+def weight_of(type: TensorType, tensor: Any, raw: bytes) -> Weight:
+    """`raw` is the tensor's data, unless that was large enough to be skipped."""
+    shown = None if tensor.skipped_length > wire.KEPT_BYTES else stored.preview(type, raw)
+    if not tensor.skipped_offset:
+        return Weight(shown)
+    return Weight(shown, tensor.skipped_offset, tensor.skipped_length)
+
+
 def constant(value: Any) -> tuple[TensorType, Weight]:
     if value.HasField("tensor_val"):
         tensor = value.tensor_val
         type = _tensor_type(tensor)
-        if tensor.skipped_offset:
-            return type, Weight(None, tensor.skipped_offset, tensor.skipped_length)
-        return type, Weight(stored.preview(type, tensor.raw_data or tensor.tensor_content))
+        return type, weight_of(type, tensor, tensor.raw_data or tensor.tensor_content)
     return setting(value_of(value), _DTYPES.get(value.dtype))
 
 

@@ -14,6 +14,7 @@ from opscope.readers.protos import message_class
 from opscope.readers.source import Source
 
 _WEIGHTS = ("opscope.mindspore.Tensor.tensor_content", "opscope.mindspore.Tensor.raw_data")
+_SEARCHED = tuple(f"opscope.mindspore.{name}" for name in ("Graph", "NamedValue", "Value", "Tensor"))
 _GRAPH_FIELD = 4  # of both a model and an event
 _VERSION = re.compile(rb"MindSpore\.Event:", re.I)
 _OWN_KEYS = "outputType|output_type|constVals|const_vals|fullName|full_name"
@@ -88,8 +89,7 @@ def read_summary(source: Source) -> Model:
     """A log's first graph. The rest of the log may be large, or still being written."""
     for start, end in records.record_spans(source.data):
         if any(field.number == _GRAPH_FIELD for field in wire.fields(source.data, start, end)):
-            event = wire.parse(_message("Event"), source.data, "MindSpore summary", _WEIGHTS, start, end)
-            return _build(source, event.graph_def)
+            return _build(source, _parse(source, "Event", "summary", start, end).graph_def)
     raise ReadError("this MindSpore summary file holds no graph; record one with collect_graph=True")
 
 
@@ -125,8 +125,14 @@ def _is_node(data: wire.Data, node: wire.Field) -> bool:
 
 def read_binary(source: Source) -> Model:
     if _wrapped_graph(source.data):
-        return _build(source, wire.parse(_message("Model"), source.data, "MindSpore model", _WEIGHTS).graph)
-    return _build(source, wire.parse(_message("Graph"), source.data, "MindSpore graph", _WEIGHTS))
+        return _build(source, _parse(source, "Model", "model").graph)
+    return _build(source, _parse(source, "Graph", "graph"))
+
+
+def _parse(source: Source, name: str, what: str, start: int = 0, end: int | None = None) -> Any:
+    return wire.parse(
+        _message(name), source.data, f"MindSpore {what}", _WEIGHTS, start, end, searched=_SEARCHED
+    )
 
 
 def _build(source: Source, graph: Any) -> Model:
