@@ -26,6 +26,12 @@ def test_options_are_attributes_with_the_schema_defaults(tmp_path):
     }
 
 
+def test_a_fused_batch_normalization_is_scoped_by_its_layer(tmp_path):
+    name = "net/bn/batchnorm/mul_1;net/conv/convolution"
+    graph = subgraph([tensor("x"), tensor(name)], [0], [1], [operator(0, [0], [1])])
+    assert node(read(tmp_path, model([code(samples.CONV_2D)], [graph])), name).path == ("net", "bn")
+
+
 def test_a_float_option_is_shown_as_it_was_typed(tmp_path):
     softmax = node(read(tmp_path, single(code(25), (9, {0: Scalar("Float32", 0.1)}))), "y")
     assert (softmax.op, softmax.attributes) == ("SOFTMAX", {"beta": 0.1})
@@ -83,7 +89,7 @@ LOOPING_MAP = bytes([97, 0, 1, 3, 1, 1, 1, 0, 36, 2, 36, 1])  # {"a": itself}
         (b"", {}),
         (flexbuffers.Dumps({"k": 3, "on": True, "of": [0.5, "a"]}), {"k": 3, "on": True, "of": [0.5, "a"]}),
         (struct.pack("<3i", 1, 2, 2), {"custom_options": "12 bytes"}),
-        (b"\xff", {"custom_options": "1 bytes"}),
+        (b"\xff", {"custom_options": "1 byte"}),
         (LOOPING_MAP, {"custom_options": "12 bytes"}),
     ],
 )

@@ -26,7 +26,7 @@ def decode(buffer: flat.Buffer, start: int, length: int) -> Json:
             return values.plain(_Walk(length).value(root, _MAX_DEPTH))
     except _NOT_FLEXIBLE:
         pass
-    return f"{length:,} bytes"
+    return "1 byte" if length == 1 else f"{length:,} bytes"
 
 
 def node_attributes(buffer: flat.Buffer, start: int, length: int) -> dict[str, Json] | None:

@@ -108,7 +108,7 @@ class Subgraph:
         inputs = [None if number == -1 else self._operand(number) for number in operands]
         outputs = [self._write(number) for number in results]
         name = outputs[0].name if outputs else ""
-        node = Node("op", name, code.op, inputs, outputs, path=paths.around(self._assembly, name))
+        node = Node("op", name, code.op, inputs, outputs, path=self._scopes(name))
         node.attributes = options.custom(table, code.op) if code.custom else options.builtin(table)
         node.domain = "custom" if code.custom else ""
         node.metadata = {"version": str(code.version)} | self._quantizations(code.op, operands, results)
@@ -120,6 +120,11 @@ class Subgraph:
             self._assembly.report("unknown-operator", "warning", message, index)
         if not code.custom:
             node.calls = self._calls(node, index)
+
+    def _scopes(self, name: str) -> tuple[str, ...]:
+        path = paths.around(self._assembly, name)
+        # An operator that took in a whole batch normalization goes by that layer, not by its inner scope.
+        return path[:-1] if ";" in name and path[-1:] == ("batchnorm",) else path
 
     def _quantizations(self, op: str, operands: list[int], results: list[int]) -> dict[str, str]:
         """Shown and not compared, since scales differ between blocks that are otherwise the same."""
