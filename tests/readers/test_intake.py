@@ -220,6 +220,13 @@ def test_a_refusal_names_the_limit(limit, content, read_bytes):
         read_bytes(content, **{limit: 2})
 
 
+def test_a_crowded_zip_is_refused_without_listing_it(read_bytes, monkeypatch):
+    content = zipped(dict.fromkeys("abc", b""))
+    monkeypatch.delattr(zipfile, "ZipFile")
+    with pytest.raises(ReadError, match="max_archive_members"):
+        read_bytes(content, max_archive_members=2)
+
+
 def test_a_large_gzip_of_something_else_is_refused_without_inflating_it(read_bytes):
     with pytest.raises(ReadError, match="not a model in a known format"):
         read_bytes(gzip.compress(bytes(2**20), compresslevel=0), max_inflated_bytes=2)

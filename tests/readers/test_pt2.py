@@ -118,6 +118,17 @@ def test_its_json_opens_alone_however_it_was_saved(change, tmp_path):
     assert (model.format, names(model, "op")) == ("pt2", ["n", "h", "i", "v", "y"])
 
 
+def test_a_zip_of_a_project_with_a_weights_folder_is_not_taken_for_one(tmp_path):
+    content = archive({"mine/data/weights/model.pt": b"\x80\x02}", "mine/net.pt2": pt2(exported())})
+    assert read(tmp_path, content).metadata["File"] == "mine/net.pt2"
+
+
+def test_weights_do_not_count_as_unpacked_members(tmp_path):
+    members = {f"net/data/weights/weight_{number}": b"" for number in range(9)}
+    content = archive(members | {"net/models/model.json": exported(), "net/archive_format": b"pt2"})
+    assert read(tmp_path, content, max_archive_members=3).format == "pt2"
+
+
 def test_a_large_archive_is_listed_from_its_start(tmp_path):
     path = saved(
         tmp_path, archive({"net/data/weights/weight_0": bytes(2**19), "net/models/model.json": exported()})

@@ -18,6 +18,7 @@ from opscope.readers.limits import enforce
 
 GZIP = b"\x1f\x8b\x08"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+ZIP_END_BYTES = 22 + 2**16  # its last record, with the longest comment
 _CHUNK = 2**20
 
 
@@ -84,7 +85,16 @@ def gunzip(path: Path, target: Path, tally: Tally) -> None:
             chunk = stream.read(_CHUNK)
 
 
+def least_members(end: bytes) -> int:
+    """The count in a zip file's last record, which stops at 65,535. Listing a million takes seconds."""
+    position = end.rfind(ZIP[1])
+    return 0 if position < 0 else int.from_bytes(end[position + 10 : position + 12], "little")
+
+
 def unzip(path: Path, folder: Path, tally: Tally) -> None:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - ZIP_END_BYTES, 0))
+        enforce(tally.limits, "max_archive_members", least_members(file.read()))
     with as_damage("zip"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         # zipfile never yields more than a member's stated size.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from opscope.ir import ReadError
@@ -52,5 +51,4 @@ def preload() -> None:
 
 def _built_in() -> Iterator[Reader]:
     for family in _FAMILIES:
-        if find_spec(f"opscope.readers.{family}"):
-            yield from getattr(import_module(f"opscope.readers.{family}"), "READERS", ())
+        yield from import_module(f"opscope.readers.{family}").READERS

@@ -38,17 +38,25 @@ class _View(io.RawIOBase):
         return chunk
 
 
-def member_names(data: bytes | mmap) -> list[str]:
-    """Empty unless `data` is a zip file. Of one whose end is missing, the first two."""
+def member_names(source: Source) -> list[str] | None:
+    """None if there is no directory to be read quickly: the file is no zip, lacks its end, or is crowded."""
+    data = source.data
     if data[:4] != archives.ZIP[0]:
-        return []
+        return None
+    if archives.least_members(data[-archives.ZIP_END_BYTES :]) > source.limits.max_archive_members:
+        return None
     try:
         return zipfile.ZipFile(_View(data)).namelist()
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
-        head = data[:_HEAD_BYTES]
-        headers = list(_LOCAL_HEADER.finditer(head))[:2]
-        names = (head[found.end() :][: int.from_bytes(found[1], "little")] for found in headers)
-        return [name.decode(errors="replace") for name in names]
+        return None
+
+
+def first_names(source: Source) -> list[str]:
+    """Of a zip file's first two members, as far as they begin near its start."""
+    head = source.data[:_HEAD_BYTES]
+    headers = list(_LOCAL_HEADER.finditer(head))[:2] if head.startswith(archives.ZIP[0]) else []
+    names = (head[found.end() :][: int.from_bytes(found[1], "little")] for found in headers)
+    return [name.decode(errors="replace") for name in names]
 
 
 class Members:

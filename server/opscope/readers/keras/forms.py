@@ -19,8 +19,9 @@ _LAYER_LIST = re.compile(r'"layers"\s*:\s*\[\s*\{')
 
 
 def is_archive(source: Source) -> bool:
-    names = zipped.member_names(source.data)
-    return names == [_METADATA, _CONFIG] or (_CONFIG in names and not _WEIGHTS.isdisjoint(names))
+    if (names := zipped.member_names(source)) is None:
+        return zipped.first_names(source) == [_METADATA, _CONFIG]
+    return _CONFIG in names and not _WEIGHTS.isdisjoint(names)
 
 
 def is_json(source: Source) -> bool:

@@ -13,14 +13,14 @@ from opscope.readers.source import Source
 
 _OLD_PROGRAM = "serialized_exported_program.json"  # the layout before the archive had folders
 _PROGRAM = re.compile(r"([^/]+/)?models/([^/]+)\.json")
-_MARK = re.compile(
-    r"(?:[^/]+/)?(?:archive_format|data/aotinductor/.+"
-    r"|data/(?:weights|constants)/(?:(?:weight|tensor)_\d+|model\.pt|[^/]*_config\.json))"
-)
+_MARK = re.compile(rf"(?:[^/]+/)?archive_format|{re.escape(_OLD_PROGRAM)}")
+_FIRST_MEMBER = re.compile(rf"{_MARK.pattern}|[^/]+/data/(?:weights|constants|aotinductor)/.+")
 
 
 def is_archive(source: Source) -> bool:
-    return any(name == _OLD_PROGRAM or _MARK.fullmatch(name) for name in zipped.member_names(source.data))
+    if (names := zipped.member_names(source)) is None:
+        return any(map(_FIRST_MEMBER.fullmatch, zipped.first_names(source)))
+    return any(map(_MARK.fullmatch, names))
 
 
 def is_json(source: Source) -> bool:
