@@ -48,9 +48,17 @@ def test_a_clean_text_is_passed_on_as_it_is(sample, read_text):
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize("copy", COPIES)
 def test_a_copy_gives_the_same_graph_and_one_note(sample, copy, read_text):
-    model = read_text(COPIES[copy](SAMPLES[sample]))
+    text = COPIES[copy](SAMPLES[sample])
+    if sample == "csv":  # the next test has the footer with its comma
+        text = text.replace(FOOTER, FOOTER.replace(",", ""))
+    model = read_text(text)
     assert picture(model) == picture(read_text(SAMPLES[sample]))
     assert [note.severity for note in notes(model)] == ["info"]
+
+
+def test_below_a_csv_table_a_footer_with_a_comma_cannot_be_told_from_a_cut_row(read_text):
+    with pytest.raises(ReadError, match="line 6: this row has 2 filled cells"):
+        read_text(SAMPLES["csv"] + FOOTER)
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
