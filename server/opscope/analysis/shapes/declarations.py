@@ -1,0 +1,130 @@
+"""Declared types as tensors, and what is shown where they meet inferred ones."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from opscope import ir
+from opscope.opsets.shapes import NOTHING, UNKNOWN, Size, Tensor, formulas
+from opscope.opsets.shapes.sizes import differ, is_known, symbols_in, written
+from opscope.opsets.shapes.tensors import small_count
+
+_CONTAINER = re.compile(r"((?:(?:sequence|optional)<){1,4})(\w+|\?)(?:\[([^<>]*)\])?>+")
+_COMMA = re.compile(r",(?![^(]*\))")
+
+
+class Known(NamedTuple):
+    type: ir.TensorType  # to show
+    inferred: bool  # some of `type` was worked out, not declared
+    tensor: Tensor  # to calculate with
+
+
+def shown(tensor: Tensor) -> ir.TensorType:
+    shape = None if tensor.shape is None else tuple(map(written, tensor.shape))
+    if tensor.container is None:
+        return ir.TensorType(tensor.dtype, shape)
+    if "<" in tensor.container:  # such as a map, which stays as it was declared
+        return ir.TensorType(container=tensor.container)
+    text = tensor.dtype or "?"
+    if shape is not None:
+        text += f"[{','.join('?' if dim is None else str(dim) for dim in shape)}]"
+    for kind in reversed(tensor.container.split()):
+        text = f"{kind}<{text}>"
+    return ir.TensorType(container=text)
+
+
+class Declarations:
+    def __init__(self, model: ir.Model, dims: Mapping[str, int]) -> None:
+        self._dims = dims
+        self._known: dict[tuple[ir.TensorType, bool, tuple[int | float, ...] | None], Known] = {}
+        nodes = (model.nodes[index] for index in model.graphs[model.main].nodes) if model.graphs else ()
+        types = dict.fromkeys(value.type for node in nodes if node.kind == "input" for value in node.outputs)
+        sizes = (size for type in types for size in _tensor(type, {}).shape or ())
+        self.symbols = dict.fromkeys(name for size in sizes for name in symbols_in(size))
+
+    def known(self, value: ir.Value) -> Known:
+        """A value as the file has it, with the bound symbols put in."""
+        values = value.data.values if value.data else None
+        key = value.type, value.inferred, values
+        known = self._known.get(key)
+        if known is None:
+            tensor = _tensor(value.type, self._dims)
+            type = value.type if value.type.container else self._spelled(value.type, tensor)
+            if values is not None and small_count(tensor.shape) == len(values):
+                tensor = Tensor(tensor.dtype, tensor.shape, tuple(values))
+            known = self._known[key] = Known(type, value.inferred, tensor)
+        return known
+
+    def _spelled(self, type: ir.TensorType, tensor: Tensor) -> ir.TensorType:
+        """Formulas that no binding touches keep the file's spelling."""
+        if type.shape is None:
+            return type
+        return ir.TensorType(
+            type.dtype,
+            tuple(
+                dim
+                if not isinstance(size, int) and is_known(size) and size == formulas.parse(dim, {})
+                else written(size)
+                for dim, size in zip(type.shape, tensor.dims, strict=True)
+            ),
+        )
+
+    def merge(self, declared: Known, found: Tensor, outermost: bool) -> Known:
+        """A declared number or dtype is always shown, but what was inferred flows on."""
+        said = declared.tensor
+        if said == NOTHING:
+            return Known(shown(found), found != NOTHING, found)
+        if found == NOTHING:
+            found = Tensor(container=said.container)
+        if found.container != said.container:
+            return declared
+        shape, visible = found.shape, said.shape
+        if shape is None:
+            shape = visible and tuple(self._trusted(size, UNKNOWN, outermost) for size in visible)
+        elif visible is None:
+            visible = shape
+        elif len(shape) == len(visible):
+            pairs = list(zip(visible, shape, strict=True))
+            shape = tuple(b if is_known(b) else self._trusted(a, b, outermost) for a, b in pairs)
+            visible = tuple(b if is_known(b) and not isinstance(a, int) else a for a, b in pairs)
+        values = said.values if found.values is None and shape == said.shape else found.values
+        tensor = Tensor(found.dtype or said.dtype, shape, values, found.container, found.items)
+        dtype = said.dtype or found.dtype
+        if dtype == said.dtype and visible == said.shape:
+            return Known(declared.type, declared.inferred, tensor)
+        type = shown(Tensor(dtype, visible, container=said.container))
+        return Known(type, declared.inferred or type != declared.type, tensor)
+
+    def _trusted(self, declared: Size, otherwise: Size, outermost: bool) -> Size:
+        """A body's own symbols may mean another size in each call or round."""
+        if declared is UNKNOWN:
+            return otherwise
+        return (
+            declared if outermost or all(name in self.symbols for name in symbols_in(declared)) else otherwise
+        )
+
+
+def contradiction(declared: Tensor, found: Tensor) -> str | None:
+    """The code of the finding, if the two cannot both be true."""
+    if declared.container != found.container:
+        return None
+    if declared.dtype and found.dtype and declared.dtype != found.dtype:
+        return "dtype-mismatch"
+    a, b = declared.shape, found.shape
+    if a is not None and b is not None and (len(a) != len(b) or any(map(differ, a, b))):
+        return "shape-mismatch"
+    return None
+
+
+def _tensor(type: ir.TensorType, dims: Mapping[str, int]) -> Tensor:
+    if type.container is None:
+        shape = None if type.shape is None else tuple(formulas.parse(dim, dims) for dim in type.shape)
+        return Tensor(type.dtype, shape)
+    match = _CONTAINER.fullmatch(type.container)
+    if match is None:
+        return Tensor(container=type.container if "<" in type.container else f"{type.container}<>")
+    kinds, dtype, listed = match.groups()
+    shape = (
+        None if listed is None else tuple(formulas.parse(dim, dims) for dim in _COMMA.split(listed) if dim)
+    )
+    return Tensor(None if dtype == "?" else dtype, shape, container=" ".join(kinds.split("<")[:-1]))

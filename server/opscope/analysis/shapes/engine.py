@@ -1,0 +1,303 @@
+"""Applies a format's rules to each node, and follows calls into their graphs."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from opscope.analysis.shapes import causes
+from opscope.analysis.shapes.causes import Causes, Problem
+from opscope.analysis.shapes.declarations import Declarations, Known
+from opscope.analysis.shapes.frames import Frame, Visit
+from opscope.analysis.shapes.order import Order
+from opscope.ir import Json, Model, Node
+from opscope.opsets.shapes import NOTHING, UNKNOWN, Expr, Impossible, Op, Result, Size, Tensor, rules_for
+from opscope.opsets.shapes.sizes import nameless
+from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
+
+MAX_CALL_DEPTH = 48
+MAX_FORMULA_CHARACTERS = 160
+# Nodes that may be visited inside calls: a few files of nested functions would otherwise never end.
+BASE_VISITS = 200_000
+VISITS_PER_NODE = 8
+
+_encode = msgspec.msgpack.Encoder(enc_hook=str).encode
+
+
+class _Outcome(NamedTuple):
+    outputs: tuple[Known, ...]
+    problem: Problem | None
+    has_unknown_sizes: bool
+
+
+class Engine:
+    def __init__(self, model: Model, dims: Mapping[str, int]) -> None:
+        self.declarations = Declarations(model, dims)
+        self._model = model
+        self._rules = rules_for(model.format)
+        self._order = Order(model)
+        self._outcomes: dict[Hashable, _Outcome] = {}
+        self._frames: dict[Hashable, Frame] = {}
+        self._open: list[int] = []  # the graphs that are being visited, outermost first
+        self._serial = 0  # of the newest nameless size
+        self._visits_left = BASE_VISITS + VISITS_PER_NODE * len(model.nodes)
+
+    def run(self) -> dict[int, Frame]:
+        """By graph, a frame for the main one and for each that has no call, or one that was not followed."""
+        model = self._model
+        roots: dict[int, Frame] = {}
+        called = {call.graph for node in model.nodes for call in node.calls}
+        todo = [graph for graph in reversed(range(len(model.graphs))) if graph not in called]
+        todo += [model.main] if model.graphs else []
+        seen: set[Frame] = set()
+        unseen = set(range(len(model.graphs)))
+        while todo or unseen:
+            graph = todo.pop() if todo else unseen.pop()
+            if graph in roots:
+                continue
+            roots[graph] = self._visit(graph, (), {}, {})
+            frames = [roots[graph]]
+            for frame in frames:
+                unseen.discard(frame.graph)
+                for index in model.graphs[frame.graph].nodes if called else ():
+                    for number, call in enumerate(model.nodes[index].calls):
+                        visit = frame.visits.get((index, number))
+                        if visit is None:
+                            todo.append(call.graph)
+                        elif visit.frame not in seen:
+                            seen.add(visit.frame)
+                            frames.append(visit.frame)
+        return roots
+
+    def _visit(
+        self,
+        graph: int,
+        arguments: Sequence[Tensor | None],
+        captured: dict[int, tuple[Known, ...]],
+        settings: Mapping[str, Json],
+    ) -> Frame:
+        """`settings` are the attributes of the call of the function that this graph is, or lies in."""
+        frame = Frame(graph, self.declarations, captured)
+        nodes, outputs, declared_of = self._model.nodes, frame.outputs, self.declarations.known
+        found = Causes(frame.findings)
+        omitted: set[int] = set()
+        outermost = not self._open
+        self._open.append(graph)
+        for index in self._order.nodes(graph):
+            node = nodes[index]
+            if node.kind == "output":
+                continue
+            declared = tuple([declared_of(value) for value in node.outputs])
+            if node.kind == "op":
+                inputs = tuple(
+                    [
+                        None if value is None or value.producer in omitted else frame.of(value).tensor
+                        for value in node.inputs
+                    ]
+                )
+                outcome = self._operator(frame, index, inputs, declared, settings, outermost)
+            else:
+                given: Tensor | None = NOTHING
+                if node.kind == "input" and node.ordinal < len(arguments):
+                    given = arguments[node.ordinal]
+                    if given is None:
+                        omitted.add(index)
+                outcome = self._source(node, declared, given or NOTHING, outermost)
+            outputs[index] = self._named(outcome, node) if outcome.has_unknown_sizes else outcome.outputs
+            if outcome.problem or found.active:
+                found.note(index, node, outcome.problem)
+        self._open.pop()
+        ends = (nodes[index] for index in self._model.graphs[graph].nodes if nodes[index].kind == "output")
+        frame.results = [
+            frame.of(end.inputs[0]).tensor if end.inputs and end.inputs[0] else NOTHING for end in ends
+        ]
+        return frame
+
+    def _source(self, node: Node, declared: tuple[Known, ...], given: Tensor, outermost: bool) -> _Outcome:
+        key = node.kind, declared, given, outermost
+        outcome = self._outcomes.get(key)
+        if outcome is None:
+            outputs = tuple(self.declarations.merge(known, given, outermost) for known in declared)
+            problem = causes.emptiness((), outputs) if node.kind == "input" and outermost else None
+            outcome = self._outcomes[key] = _outcome(outputs, problem)
+        if outcome.problem and 0 not in (node.outputs[0].type.shape or ()):  # the user bound it to 0
+            return outcome._replace(problem=None)
+        return outcome
+
+    def _operator(
+        self,
+        frame: Frame,
+        index: int,
+        inputs: tuple[Tensor | None, ...],
+        declared: tuple[Known, ...],
+        settings: Mapping[str, Json],
+        outermost: bool,
+    ) -> _Outcome:
+        node = self._model.nodes[index]
+        attributes = _resolved(node.attributes, settings) if settings else node.attributes
+        key = None
+        if not node.calls:
+            key = (
+                node.op,
+                node.domain,
+                _encode(attributes) if attributes else None,
+                inputs,
+                declared,
+                outermost,
+            )
+            if outcome := self._outcomes.get(key):
+                return outcome
+        version = self._model.opsets.get(node.domain, 0)
+        op = Op(
+            node.op,
+            node.domain,
+            version,
+            attributes,
+            inputs,
+            [known.tensor for known in declared],
+            node.calls,
+        )
+        if node.calls:
+            op.caller = partial(self._call, frame, index, attributes if _calls_function(op) else settings)
+        results, problem = self._apply(op)
+        for number in range(len(node.calls)):
+            if (index, number) not in frame.visits:
+                op.call(number, (), 1 if _calls_function(op) else UNKNOWN)
+        merge = self.declarations.merge
+        outputs = tuple(
+            merge(said, result, outermost) for said, result in zip(declared, results, strict=True)
+        )
+        outcome = _outcome(
+            outputs, problem or causes.mismatch(declared, results) or causes.emptiness(inputs, outputs)
+        )
+        if key:
+            self._outcomes[key] = outcome
+        return outcome
+
+    def _apply(self, op: Op) -> tuple[list[Tensor], Problem | None]:
+        """One result for each output."""
+        results = [NOTHING] * op.output_count
+        if self._rules is None:
+            return results, None
+        rule: Callable[[Op], Result] | None = self._rules.find(op.domain, op.type)
+        if _calls_function(op) and (op.domain, op.type) not in self._rules.by_type:
+            rule = _function
+        problem = None
+        depth = len(self._open)
+        try:
+            result = rule(op) if rule else ()
+            given = [result] if isinstance(result, Tensor) else result[: len(results)]
+            results[: len(given)] = [_bounded(tensor) for tensor in given]
+            return results, None
+        except Impossible as impossible:
+            problem = Problem(impossible.code, impossible.message)
+        except Exception:  # a malformed operator must not cost the rest of the model its shapes
+            del self._open[depth:]
+        try:
+            dtypes = self._rules.dtypes(op)[: len(results)] if self._rules.dtypes else ()
+        except Exception:
+            dtypes = ()
+        results[: len(dtypes)] = [Tensor(dtype) for dtype in dtypes]
+        return results, problem
+
+    def _call(
+        self,
+        outer: Frame,
+        index: int,
+        settings: Mapping[str, Json],
+        number: int,
+        inputs: Sequence[Tensor | None],
+        times: Size,
+    ) -> list[Tensor]:
+        graph = self._model.nodes[index].calls[number].graph
+        counts = self._model.graphs[graph].counts
+        outer.visits.pop((index, number), None)
+        captured = {
+            node: outer.outputs[node] for node in self._order.captured(graph) if node in outer.outputs
+        }
+        key = graph, tuple(inputs), tuple(captured.items()), _encode(settings)
+        frame = self._frames.get(key)
+        if frame is None:
+            if graph in self._open or len(self._open) >= MAX_CALL_DEPTH or self._visits_left <= 0:
+                return [NOTHING] * counts.get("output", 0)
+            self._visits_left -= len(self._model.graphs[graph].nodes) + len(captured) + 1
+            newest = self._serial
+            frame = self._frames[key] = self._visit(graph, inputs, captured, settings)
+            # A size that arose inside may be another in each call or round.
+            frame.results = [_forgetting(tensor, newest) for tensor in frame.results]
+        outer.visits[index, number] = Visit(frame, times)
+        return list(frame.results)
+
+    def _named(self, outcome: _Outcome, node: Node) -> tuple[Known, ...]:
+        """Gives each unknown size an identity, so that later operators can see that two are equal."""
+        outputs = []
+        for known in outcome.outputs:
+            tensor = known.tensor
+            if tensor.shape and not tensor.container:
+                low = int(node.kind == "input" and len(self._open) == 1)
+                shape = tuple(self._fresh(low) if size is UNKNOWN else size for size in tensor.shape)
+                known = Known(known.type, known.inferred, Tensor(tensor.dtype, shape, tensor.values))
+            outputs.append(known)
+        return tuple(outputs)
+
+    def _fresh(self, low: int) -> Size:
+        self._serial += 1
+        return nameless(self._serial, low)
+
+
+def _outcome(outputs: tuple[Known, ...], problem: Problem | None) -> _Outcome:
+    return _Outcome(outputs, problem, any(UNKNOWN in (known.tensor.shape or ()) for known in outputs))
+
+
+def _calls_function(op: Op) -> bool:
+    return len(op.calls) == 1 and op.calls[0].role == "function"
+
+
+def _function(op: Op) -> list[Tensor]:
+    call = op.calls[0]
+    results = op.call(0, () if call.first_operand is None else op.inputs[call.first_operand :])
+    return [] if call.first_result is None else results[call.first_result :]
+
+
+def _resolved(attributes: dict[str, Json], settings: Mapping[str, Json]) -> dict[str, Json]:
+    """`@name` stands for an attribute of the call."""
+    return {
+        name: settings.get(value[1:], value) if isinstance(value, str) and value[:1] == "@" else value
+        for name, value in attributes.items()
+    }
+
+
+def _bounded(tensor: Tensor) -> Tensor:
+    """Without what is too large to follow, or cannot be true."""
+    shape, values, items = tensor.shape, tensor.values, tensor.items
+    if shape is not None:
+        shape = tuple(map(_bounded_size, shape)) if len(shape) <= MAX_RANK else None
+    if values is not None and (
+        small_count(shape) != len(values) or (values and all(v is UNKNOWN for v in values))
+    ):
+        values = None
+    if items is not None and len(items) > MAX_VALUES:
+        items = None
+    return Tensor(tensor.dtype, shape, values, tensor.container, items)
+
+
+def _bounded_size(size: Size) -> Size:
+    if isinstance(size, Expr):
+        return size if len(size.text) <= MAX_FORMULA_CHARACTERS else UNKNOWN
+    return size if isinstance(size, int) and 0 <= size < 2**63 else UNKNOWN
+
+
+def _forgetting(tensor: Tensor, newest: int) -> Tensor:
+    """Without the nameless sizes that are newer than `newest`."""
+    return Tensor(
+        tensor.dtype,
+        tensor.shape and tuple(UNKNOWN if _is_newer(size, newest) else size for size in tensor.shape),
+        tensor.values and tuple(UNKNOWN if _is_newer(value, newest) else value for value in tensor.values),
+        tensor.container,
+        tensor.items and tuple(_forgetting(item, newest) for item in tensor.items),
+    )
+
+
+def _is_newer(size: Size | float, newest: int) -> bool:
+    return isinstance(size, Expr) and size.serial > newest

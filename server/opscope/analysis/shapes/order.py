@@ -1,0 +1,70 @@
+"""The order to visit a graph's nodes in, and what it reads of the graphs around it."""
+
+from opscope.ir import Model
+
+
+class Order:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._orders: dict[int, list[int]] = {}
+        self._captures = _captures(model)
+
+    def captured(self, graph: int) -> list[int]:
+        """The nodes of other graphs that this one reads, itself or in a graph that it calls."""
+        return sorted(self._captures[graph])
+
+    def nodes(self, graph: int) -> list[int]:
+        """Producers first, and otherwise as the file lists them. A cycle is cut where it closes."""
+        if graph not in self._orders:
+            self._orders[graph] = self._sorted(graph)
+        return self._orders[graph]
+
+    def _sorted(self, graph: int) -> list[int]:
+        listed = self._model.graphs[graph].nodes
+        waiting = set(listed)
+        order = []
+        for start in listed:
+            if start not in waiting:
+                continue
+            waiting.remove(start)
+            needs = self._needs(start)
+            if waiting.isdisjoint(needs):
+                order.append(start)
+                continue
+            stack = [(start, iter(needs))]
+            while stack:
+                need = next((index for index in stack[-1][1] if index in waiting), None)
+                if need is None:
+                    order.append(stack.pop()[0])
+                else:
+                    waiting.remove(need)
+                    stack.append((need, iter(self._needs(need))))
+        return order
+
+    def _needs(self, index: int) -> list[int]:
+        node = self._model.nodes[index]
+        needs = [value.producer for value in node.inputs if value is not None]
+        for call in node.calls:
+            needs += self.captured(call.graph)
+        return needs
+
+
+def _captures(model: Model) -> list[set[int]]:
+    captures: list[set[int]] = [set() for _ in model.graphs]
+    if len(model.graphs) < 2:
+        return captures
+    nodes = model.nodes
+    callers: list[set[int]] = [set() for _ in model.graphs]
+    todo = []
+    for node in nodes:
+        for call in node.calls:
+            callers[call.graph].add(node.graph)
+        for value in node.inputs:
+            if value is not None and value.producer >= 0 and nodes[value.producer].graph != node.graph:
+                todo.append((node.graph, value.producer))
+    while todo:
+        graph, producer = todo.pop()
+        if nodes[producer].graph != graph and producer not in captures[graph]:
+            captures[graph].add(producer)
+            todo += [(caller, producer) for caller in callers[graph]]
+    return captures
