@@ -83,3 +83,30 @@ def assert_sound(model, structure):
         for scope in (full, *scopes(full)):
             if is_acyclic({index: sources.get(index, ()) for index in nodes_in(scope)}):
                 assert is_acyclic(edges_in(scope, sources)), f"a cycle in {scope.name}"
+
+
+def titles(structure, scope):
+    """What the visible scopes directly inside are called, with the size of each stack."""
+    return [
+        f"{box.name} ×{len(box.children)}" if box.origin == "repeat" else box.name
+        for box in visible(structure, scope)
+        if isinstance(box, Scope)
+    ]
+
+
+def named(root, name):
+    (found,) = [scope for scope in scopes(root) if scope.name == name]
+    return found
+
+
+def recovered(structure, old_index=None):
+    """The drawn nodes of each recovered block and repeat that no band holds."""
+    found = set()
+    pending = [structure.full[0]]
+    for scope in pending:
+        for child in scope.children:
+            if isinstance(child, Scope) and child.origin != "group":
+                drawn = [index for index in nodes_in(child) if not structure.folded[index]]
+                found.add((child.origin, frozenset(old_index[at] if old_index else at for at in drawn)))
+                pending.append(child)
+    return found

@@ -6,6 +6,7 @@ The largest parts are opened first, for as long as the picture stays legible on 
 import re
 from collections.abc import Callable
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from opscope.bundle.arrays import post_order
@@ -14,16 +15,17 @@ from opscope.bundle.views import Box, ScopeView
 MAX_BOXES = 60
 
 _CANVAS = (1060, 820)  # pixels left for the graph in a window of 1440 by 900
-_ROOMY_ZOOM = 0.95
-_LEGIBLE_ZOOM = 0.72
-_STRAINED_ZOOM = 0.56  # accepted rather than leave most of the model in one box
+_ROOMY_ZOOM = 0.88
+_LEGIBLE_ZOOM = 0.68
+_STRAINED_ZOOM = 0.48  # only titles can be read, which beats leaving much of the model in one box
 _LARGE_SHARE = 0.3
+_FEW_OPERATORS = 5
 _MIN_SHARE = 0.02  # a smaller part of the model is not worth the room
 
 # Near enough to what the page draws, in pixels.
 _HEADER = 26
 _ROW = 17
-_GAP = 24
+_GAP = 32
 _FRAME = (30, 46)  # what an open scope's title and padding add
 _LETTER = 6.5
 _WIDTHS = (90, 270)
@@ -62,8 +64,8 @@ def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> list
         if parent in refused and (share < refused[parent] / 2 or not has_blocks):
             continue  # details of a minor part would draw the eye from the main one
         larger = picture.size(picture.open + opened)
-        least = _least_zoom(share / len(group), has_blocks)
-        legible = larger.zoom >= min(least, size.zoom) or picture.is_one_box()
+        least = _least_zoom(share / len(group), has_blocks, small)
+        legible = larger.zoom >= least or (least < inf and larger.zoom >= size.zoom) or picture.is_one_box()
         if legible and larger.boxes <= max(MAX_BOXES, size.boxes):
             picture.open += opened
             size = larger
@@ -75,11 +77,13 @@ def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> list
     return [picture.view(id) for id in picture.open]
 
 
-def _least_zoom(share: float, has_blocks: bool) -> float:
+def _least_zoom(share: float, has_blocks: bool, small: bool) -> float:
     """How small the picture may get for the sake of opening a scope. Its title sums up plain operators."""
     if share > _LARGE_SHARE * (1 if has_blocks else 2):
         return _STRAINED_ZOOM
-    return _LEGIBLE_ZOOM if has_blocks else _ROOMY_ZOOM
+    if has_blocks:
+        return _LEGIBLE_ZOOM
+    return _ROOMY_ZOOM if small else inf
 
 
 def _alike(siblings: list[Box]) -> list[list[Box]]:
@@ -152,7 +156,7 @@ class _Picture:
         """Whether it holds more than a few operators: several scopes, or one that is most of it."""
         boxes = self.drawn(id)
         inner = [box.get("ops", 1) for box in boxes if box["openable"]]
-        return len(inner) > 1 or sum(inner) > 4 * len(boxes)
+        return sum(ops > _FEW_OPERATORS for ops in inner) > 1 or sum(inner) > _FEW_OPERATORS * len(boxes)
 
     def is_one_box(self) -> bool:
         """Whether, apart from inputs and outputs, there is only one box to see."""

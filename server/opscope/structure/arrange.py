@@ -2,7 +2,7 @@
 
 from opscope.structure import blocks, glue, groups, scopes
 from opscope.structure.bands import cut_bands
-from opscope.structure.level import READABLE_DEPTH, Level
+from opscope.structure.level import READABLE_COUNT, READABLE_DEPTH, Level
 from opscope.structure.parts import Part, Parts, enclose
 from opscope.structure.repeats import has_lookalikes, stack_repeats
 from opscope.structure.tree import Noise
@@ -14,6 +14,7 @@ _BANDED_COUNT = 48  # visible boxes; bands hide names, so they start later than 
 _BANDED_DEPTH = 32
 _TIDY_COUNT = 32  # boxes, hidden or not, from which the hidden ones are gathered
 _MOTIF_ROUNDS = 3
+_RECOVERED_DEPTH = 14  # blocks are taller than operators, so fewer fit on a screen
 _DEEPEST_RECOVERY = 32
 
 
@@ -93,16 +94,25 @@ def _simplify(level: Level) -> Level:
         # Where this is not enough, the loose operators are likely the joins of blocks yet to be found.
         if not (tidied := glue.gather_glue(groups.group_by_type(level))).crowded:
             return tidied
+    is_long = False
     if level.crowded:
-        level = stack_repeats(blocks.recover_blocks(level))
+        level = _recover(level)
+        is_long = level.exceeds(READABLE_COUNT, _RECOVERED_DEPTH)
     level = groups.group_by_type(level)
     for _ in range(_MOTIF_ROUNDS):
-        if not level.crowded or (fewer := blocks.gather_similar(level)) is level:
+        if not (is_long or level.crowded) or (fewer := blocks.gather_similar(level)) is level:
             break
-        level = stack_repeats(fewer)
+        level, is_long = stack_repeats(fewer), False
     if level.crowded:
         level = stack_repeats(blocks.gather_branches(level))
-    if level.crowded and (stepped := blocks.gather_steps(level)) is not level:
-        stacked = stack_repeats(stepped)
-        level = stacked if len(stacked.parts) < len(stepped.parts) else level
     return level
+
+
+def _recover(level: Level) -> Level:
+    """Blocks between single cuts or, where that leaves much more to read, the steps of an unrolled loop."""
+    cut = stack_repeats(blocks.recover_blocks(level))
+    if cut.crowded and (steps := blocks.gather_steps(level)) is not level:
+        stacked = stack_repeats(steps)
+        if len(stacked.parts) < len(steps.parts) and 2 * stacked.count < cut.count:
+            return stacked
+    return cut

@@ -7,6 +7,8 @@ from opscope.ir import Dim, Model, Node, Value
 from opscope.opsets import Meaning
 
 _SIZES = re.compile(r"\[?\d{1,18}(, ?\d{1,18})*\]?")
+_TINY_MODEL = 16  # operators
+_LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "embedding", "normalization"})
 
 
 def passed_operands(node: Node, meaning: Meaning) -> list[Value]:
@@ -26,6 +28,8 @@ class Constants:
         self._filled: dict[Value, tuple[Dim, ...]] = {}
         self._spread(model, meanings)
         self.folded = self._fold(model)
+        if sum(graph.counts.get("op", 0) for graph in model.graphs) <= _TINY_MODEL:
+            self._unfold_rearranging(model, meanings)
 
     def shape(self, value: Value) -> tuple[Dim, ...] | None:
         """A constant's shape as the file states it: in its type, or as the operand of a fill."""
@@ -84,3 +88,21 @@ class Constants:
         for index in results:
             folded[index] = 0
         return folded
+
+    def _unfold_rearranging(self, model: Model, meanings: list[Meaning]) -> None:
+        """Draw the reshapes of constants that no layer uses: a tiny model has little else to show."""
+
+        def producers(index: int) -> set[int]:
+            return {value.producer for value in model.nodes[index].inputs if value}
+
+        layers = [index for index, meaning in enumerate(meanings) if meaning.category in _LAYERS]
+        weights = {source for index in layers for source in producers(index)}
+        for index in reversed(self.carriers):
+            if index in weights:
+                weights |= producers(index)
+        drawn: set[int] = set()
+        for index in self.carriers:
+            rearranges = meanings[index].category == "layout" and meanings[index].role == "compute"
+            if (rearranges and index not in weights) or drawn & producers(index):
+                drawn.add(index)
+                self.folded[index] = 0

@@ -37,7 +37,7 @@ class Contents:
 
     def operators(self) -> str:
         """The main operator types in order of appearance: `Conv·BN·Relu`."""
-        found = dict(map(self._as_written, self._nodes))
+        found = dict(map(self._as_written, sorted(self._nodes, key=self._place)))
         if "Norm" in found:
             found = {op: category for op, category in found.items() if category != "reduction"}
         for minor in _MINOR:
@@ -48,13 +48,21 @@ class Contents:
         kept = set([*layers, *(op for op in found if op not in layers)][:_MOST_TYPES])
         return "·".join(dict.fromkeys(short_type(op) for op in found if op in kept and op))
 
+    def _place(self, index: int) -> int:
+        """A node's rank; for arithmetic on weights, that of the operator which applies its result."""
+        flow, static = self._maker.flow, self._maker.static
+        for _ in range(_MOST_TYPES):
+            if index in static and flow.readers[index]:
+                index = flow.readers[index][0]
+        return flow.rank[index]
+
     def _as_written(self, index: int) -> tuple[str, str]:
         """A node's type and category, or those of a layer that was broken up, told by one odd operator."""
         maker = self._maker
         op = maker.flow.model.nodes[index].op
         if len(self._nodes) > _MOST_TYPES:
             telling = op.lower()
-            if telling == "erf":
+            if telling == "erf" and (self._counts["linear"] or self._counts["convolution"]):
                 return "GELU", "activation"
             if telling in ("sqrt", "rsqrt"):
                 if index not in maker.static and self._counts["reduction"]:
@@ -72,7 +80,8 @@ class Contents:
         activates = bool(counts["activation"]) or "erf" in types
         meanings = self._maker.flow.meanings
         products = [index for index in self._nodes if meanings[index].category == "linear"]
-        of_activations = sum(len(self._data(index)) > 1 for index in products)
+        streams = self._maker.streams
+        of_activations = sum(len(streams[index]) > 1 and len(self._data(index)) > 1 for index in products)
         dense = len(products) - of_activations
         attentions = counts["attention"] + min(counts["softmax"], of_activations)
         if counts["recurrent"] or (attentions and counts["convolution"] > 4):

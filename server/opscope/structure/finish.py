@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 
 from opscope.structure.contents import Contents
-from opscope.structure.names import Prefixes, after_children, relative, span
+from opscope.structure.names import Prefixes, after_children, relative, span, without_last_number
 from opscope.structure.parts import Part, Parts
 from opscope.structure.tree import Noise, Scope
 
 _CONTAINER = re.compile(r"Sequential|ModuleList|CellList")  # classes that say nothing of what is inside
+_MOST_COUNTED = 64
 
 Renaming = dict[int, int] | None  # from a template's nodes to those of the twin being copied
 
@@ -96,8 +97,9 @@ class Finisher:
 
     def _several(self, part: Part) -> str:
         """`3 multi-branch blocks`, for a scope that holds only blocks of one kind."""
-        children = [child for child in part.parts if child.shown]
-        if len(children) < 2 or not all(
+        stacks = (child.parts if child.origin == "repeat" else [child] for child in part.parts if child.shown)
+        children = [child for stack in stacks for child in stack]
+        if not 1 < len(children) <= _MOST_COUNTED or not all(
             child.origin == "inferred" and child.layers > 1 for child in children
         ):
             return ""
@@ -148,6 +150,13 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
             only.name = only.name if only.name.startswith(f"{scope.name}.") else f"{scope.name}/{only.name}"
         scope.name, scope.origin, scope.detail = only.name, only.origin, only.detail
         scope.children, scope.parallel = only.children, only.parallel
+    elif scope.origin == "inferred" and (scope.name.endswith("blocks") or "·" in scope.name):
+        members = [
+            member for child in inner for member in (child.children if child.origin == "repeat" else [child])
+        ]
+        names = [member.name for member in members if isinstance(member, Scope)]
+        if len(set(names)) == len(names) > 2 and len(set(map(without_last_number, names))) == 1:
+            scope.name, scope.detail = span(names), scope.name
     bands = [child for child in inner if child.origin == "group" and not child.name]
     for number, band in enumerate(bands, 1):
         band.name = f"part {number} of {len(bands)}"

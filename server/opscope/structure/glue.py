@@ -6,6 +6,7 @@ from opscope.structure.graphs import connected_components, longest_paths
 from opscope.structure.level import Level, Members
 from opscope.structure.names import span, without_last_number
 from opscope.structure.parts import Part, enclose
+from opscope.structure.tree import Noise
 
 SMALLEST_GLUE = 4
 
@@ -63,13 +64,16 @@ def gather_glue(level: Level) -> Level:
     takes_layers = level.count >= _LAYERS_FROM
     loose: dict[int, Members] = defaultdict(list)
     for position, part in enumerate(level.parts):
-        is_operator = part.shown and not part.origin and nodes[part.nodes[0]].kind == "op"
-        if is_operator and (takes_layers or not part.layers):
+        if part.origin or nodes[part.nodes[0]].kind != "op" or (part.layers and not takes_layers):
+            continue
+        if part.shown or level.noise(position) == Noise.PLUMBING:
             loose[stages[position]].append(position)
-    pieces = [
-        piece
-        for found in loose.values()
-        for piece in connected_components(found, level.before, level.after)
-        if SMALLEST_GLUE <= len(piece) < level.count
-    ]
-    return level.gather(pieces, lambda parts: enclose(parts, "inferred"), absorb=True)
+
+    def is_worth_a_box(piece: Members) -> bool:
+        count = sum(map(level.visible.__getitem__, piece))
+        has_layer = any(level.parts[position].layers for position in piece)
+        return count + has_layer >= SMALLEST_GLUE and count < level.count
+
+    pieces = (connected_components(found, level.before, level.after) for found in loose.values())
+    sets = [piece for found in pieces for piece in found if is_worth_a_box(piece)]
+    return level.gather(sets, lambda parts: enclose(parts, "inferred"), absorb=True)

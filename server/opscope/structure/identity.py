@@ -9,7 +9,7 @@ from opscope.structure.graphs import strong_components
 from opscope.structure.tree import Noise
 
 _WEIGHTED = frozenset({"convolution", "linear", "recurrent", "normalization", "embedding"})
-_DETAILED = frozenset({"convolution", "pooling", "linear"})
+_WINDOWED = frozenset({"convolution", "pooling"})
 
 
 def _digest(what: object) -> int:
@@ -95,11 +95,14 @@ class Identity:
         for index in order:
             node = nodes[index]
             label: list[Hashable] = [node.op or node.kind, node.domain]
+            unshaped = False
             for slot, value in enumerate(node.inputs):
                 if value is None or value.producer < 0:
                     label.append(None)
                 elif folded[value.producer]:
                     kind = value.type
+                    if kind.shape is None:
+                        unshaped = unshaped or flow.meanings[index].category in _WEIGHTED
                     label.append(
                         self._row(value)
                         if value in stored or kind.shape is None
@@ -109,7 +112,7 @@ class Identity:
                     label.append(value.type.shape)
                 else:
                     label.append(True)
-            if flow.meanings[index].category in _DETAILED:
+            if unshaped or flow.meanings[index].category in _WINDOWED:
                 label += self._details(index)
             if node.attributes or node.calls:
                 label.append(self._settings(node))

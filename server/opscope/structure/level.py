@@ -12,6 +12,8 @@ Members = list[int]  # positions in a level
 READABLE_DEPTH = 16
 READABLE_COUNT = 24
 
+_MOST_FOLLOWED = 16
+
 
 def edges_among(parts: Sequence[Part], sources: Sequence[Sequence[int]]) -> list[list[int]]:
     """For each part, the positions of the other parts that hold its nodes' sources."""
@@ -115,24 +117,18 @@ class Level:
     def _absorb(self, owner: list[int]) -> None:
         loose = [position for position, number in enumerate(owner) if number < 0]
         hidden = {position for position in loose if not self.visible[position]}
-        latest = (
-            owner.copy()
-        )  # the last set that a part comes after, and below the first that it comes before
+        follows: dict[int, set[int]] = {}  # the sets that reach a hidden part through hidden parts only
         for position in loose:
-            latest[position] = max(map(latest.__getitem__, self.before[position]), default=-1)
-        earliest = [number if number >= 0 else len(owner) for number in owner]
-        for position in reversed(loose):
-            after = self.after[position]
-            earliest[position] = first = min(map(earliest.__getitem__, after), default=len(owner))
-            if position in hidden and (
-                first == latest[position]
-                or (
-                    after
-                    and all(owner[other] == first for other in after)
-                    and self.noise(position) != Noise.TRAINING
-                )
-            ):
-                owner[position] = first
+            if position in hidden:
+                found = {owner[other] for other in self.before[position]} - {-1}
+                found.update(*(follows.get(other, ()) for other in self.before[position]))
+                follows[position] = found if len(found) <= _MOST_FOLLOWED else set()
+        for position in reversed(follows):
+            served = {owner[other] for other in self.after[position]}
+            if len(served) > 1 or self.noise(position) == Noise.TRAINING:
+                served &= follows[position]  # left outside such a set, it would close a cycle
+            if len(served) == 1:
+                owner[position] = served.pop()
         for position in loose:
             if position in hidden and owner[position] < 0 and not self.after[position]:
                 owners = {owner[other] for other in self.before[position]}

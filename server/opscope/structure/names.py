@@ -106,6 +106,8 @@ def after_children(maker: Parts, block: Part) -> str:
     )
     if last is None or block.layers < 2 or not maker.flow.meanings[last].concatenates:
         return ""
+    if not any(child.nodes == [last] for child in block.parts):
+        return ""  # it ends a block inside this one
     own = maker.paths[last][len(common_path(map(maker.paths.__getitem__, block.nodes))) :]
     return own[0] if len(own) == 1 and "cat" not in own[0].lower() else ""
 

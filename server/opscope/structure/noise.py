@@ -108,6 +108,7 @@ def _training(flow: Flow, order: list[int], static: list[int]) -> set[int]:
 
     helpers = set(static)  # nodes that are training parts if all their readers are
     downstream: set[int] = set()
+    settings: set[int] = set()  # inputs that have a default, such as a file name, and what is made of them
     for index in order:
         sources = flow.feeders[index] or flow.sources[index]
         if index in training or (
@@ -117,6 +118,11 @@ def _training(flow: Flow, order: list[int], static: list[int]) -> set[int]:
             downstream.add(index)
         elif not downstream.isdisjoint(flow.feeders[index]):
             downstream.add(index)
+        elif (meanings[index].role == "input" and nodes[index].inputs) or (
+            sources and settings.issuperset(sources) and meanings[index].category == "other"
+        ):
+            settings.add(index)
+            helpers.add(index)
         elif meanings[index].role in ("input", "plumbing"):
             helpers.add(index)
         elif meanings[index].category in _LAYERS:

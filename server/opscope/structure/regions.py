@@ -9,6 +9,7 @@ from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.tree import Noise
 
 _PASSES = 8  # how often, on average, a part may be looked at
+_MOST_BRANCHES = 3  # beside the longest; more readers of one outer tensor are a broadcast
 
 
 class Segment(Struct):
@@ -86,7 +87,8 @@ class Regions:
                 ):
                     # A feature map that every later layer concatenates still flows into the first.
                     if meaning.concatenates:
-                        readers.remove(min(readers, key=entries.__getitem__))
+                        first = min(map(entries.__getitem__, readers))
+                        readers = [reader for reader in readers if entries[reader] > first]
                     dropped.update(readers)
             for reader in dropped:
                 before[reader] = [other for other in before[reader] if other != position]
@@ -144,18 +146,22 @@ class Regions:
         return sorted(inside & below & above), starts, ends
 
     def _skip_targets(self, region: Members, starts: set[int]) -> set[int]:
-        """The joins that read what the region starts from: a residual path that forks outside it."""
+        """The joins and branches that read what the region starts from: paths that fork outside it."""
         maker, parts = self.level.maker, self.level.parts
         read = {source for at in starts for index in parts[at].nodes for source in maker.streams[index]}
         read.difference_update(*(parts[at].nodes for at in starts))
         joins: dict[int, set[int]] = defaultdict(set)
+        branches: set[int] = set()
         for position in region:
             if len(parts[position].nodes) == 1 and position not in starts:
                 index = parts[position].nodes[0]
+                if not self._before[position] and not read.isdisjoint(maker.streams[index]):
+                    branches.add(position)
                 if maker.flow.meanings[index].joins or maker.flow.meanings[index].concatenates:
                     for source in read.intersection(maker.streams[index]):
                         joins[source].add(position)
-        return {position for found in joins.values() if len(found) == 1 for position in found}
+        skips = {position for found in joins.values() if len(found) == 1 for position in found}
+        return skips | branches if len(branches) <= _MOST_BRANCHES else skips
 
     def _sweep(self, trunk: Members, starts: set[int], ends: set[int]) -> tuple[list[Members], Members]:
         """Split the trunk after each part that no edge passes by. What follows the last is returned apart."""

@@ -62,11 +62,18 @@ def _lookalikes(level: Level) -> list[Members]:
 
 
 def _chains(level: Level, alike: Members) -> list[Members]:
-    """The runs among `alike` in which each part reads the one before."""
+    """The runs among `alike` in which each part reads the one before. A run ends where it would fork."""
+    inside = set(alike)
+
+    def nearest(others: Members, sign: int) -> int:
+        found = sorted((sign * level.generations[other], other) for other in others if other in inside)
+        return found[0][1] if found and (len(found) == 1 or found[0][0] < found[1][0]) else -1
+
+    following = {position: nearest(level.after[position], 1) for position in alike}
     ending_at: dict[int, Members] = {}
     for position in alike:
-        previous = max((other for other in level.before[position] if other in ending_at), default=-1)
-        ending_at[position] = run = ending_at.pop(previous, [])
+        previous = nearest(level.before[position], -1)
+        ending_at[position] = run = ending_at.pop(previous) if following.get(previous) == position else []
         run.append(position)
     return [run for run in ending_at.values() if len(run) > 1]
 

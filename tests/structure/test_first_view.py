@@ -1,0 +1,56 @@
+from contextlib import closing
+
+from opscope import bundle, readers
+from opscope.structure import build
+from tests.structure.nets import Net
+from tests.structure.trees import assert_sound
+
+
+def first_view(model, folder):
+    """The names of the open scopes, and how many closed boxes are drawn."""
+    bundle.write(model, build(model), folder / "bundle")
+    with closing(bundle.Bundle(folder / "bundle")) as stored:
+        overview = stored.projection().overview()
+    boxes = {box["id"]: box for scope in overview["scopes"] for box in scope["boxes"]}
+    drawn = 0
+    for scope in overview["scopes"]:
+        is_stack = boxes.get(scope["id"], {}).get("origin") == "repeat"
+        drawn += 2 if is_stack else len(scope["boxes"])  # one member, and a stub for the others
+    return [boxes[id]["name"] for id in overview["open"]], drawn - len(overview["open"])
+
+
+def test_a_stack_that_is_most_of_the_model_opens_on_its_first_member(tmp_path):
+    net = Net()
+    x = net.input()
+    for number in range(12):
+        x = net.residual(x, at=f"layer.{number}")
+    assert first_view(net.end(x), tmp_path) == (["layer.0–11", "layer.0"], 9)
+
+
+def test_stages_stay_closed_together_if_not_all_would_be_legible(tmp_path):
+    net = Net()
+    x = net.input()
+    for width in range(4, 12):
+        x = net.stage(x, width, f"net/conv{width}")
+    assert first_view(net.end(x), tmp_path) == (["net"], 10)
+
+
+def test_a_tiny_model_is_shown_whole(tmp_path):
+    net = Net()
+    assert first_view(net.end(net.stage(net.input(), at="stem")), tmp_path) == (["stem"], 5)
+
+
+def test_a_group_stays_closed(tmp_path):
+    net = Net()
+    x = net.input()
+    model = net.end(net.op("Concat", *(net.op("Reshape", x) for _ in range(5))))
+    assert first_view(model, tmp_path) == ([], 4)
+
+
+def test_every_corpus_model_has_a_sound_tree_and_at_most_60_boxes_at_first(corpus, tmp_path):
+    paths = list(readers.find_models(corpus))
+    assert len(paths) > 100
+    for path in paths:
+        model = readers.read(path)
+        assert_sound(model, build(model))
+        assert first_view(model, tmp_path)[1] <= 60, path

@@ -1,0 +1,83 @@
+import pytest
+
+from opscope.ir import TensorType
+from opscope.structure import build
+from tests.structure.nets import Net
+from tests.structure.trees import scopes, titles
+
+
+def top(model):
+    structure = build(model)
+    return titles(structure, structure.full[0])
+
+
+def layers(make, count=7):
+    net = Net()
+    x = net.input()
+    for number in range(count):
+        x = make(net, x, f"layers.{number}", number == 3)
+    return net.end(x)
+
+
+def test_identical_layers_in_sequence_are_one_stack():
+    model = layers(lambda net, x, at, _: net.residual(x, at=at), 24)
+    assert top(model) == ["layers.0–23 ×24"]
+
+
+def rewired(net, x, at, odd):
+    y = net.conv(x, at=at)
+    return net.op("Add", net.op("Relu", y, at=at), y if odd else x, at=at)
+
+
+def stride_as_operand(net, x, at, odd):
+    strides = net.weight(2, dtype="int64", preview="[2, 2]" if odd else "[1, 1]")
+    return net.op("Relu", net.op("Conv", x, net.weight(8, 8), net.weight(8), strides, at=at), at=at)
+
+
+def unknown_weight_shape(net, x, at, odd):
+    weight = net.weight()
+    weight.type = TensorType()
+    y = net.op("Conv", x, weight, at=at)
+    y.type = TensorType("float32", (1, 16 if odd else 8))
+    return net.op("Relu", y, at=at)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda net, x, at, odd: net.stage(x, 16 if odd else 8, at),
+        lambda net, x, at, odd: net.stage(x, at=at, strides=[2 if odd else 1]),
+        lambda net, x, at, odd: net.op("Tanh" if odd else "Relu", net.conv(x, at=at), at=at),
+        rewired,
+        stride_as_operand,
+        unknown_weight_shape,
+    ],
+    ids=["weight shape", "attribute", "type", "wiring", "operand", "result shape"],
+)
+def test_a_layer_that_differs_stays_outside(make):
+    assert top(layers(make)) == ["layers.0–2 ×3", "layers.3", "layers.4–6 ×3"]
+
+
+def test_experts_side_by_side_are_a_parallel_stack():
+    net = Net()
+    x = net.input()
+    experts = [net.stage(x, at=f"experts.{number}") for number in range(8)]
+    (stack,) = scopes(build(net.end(net.op("Sum", *experts))).full[0], "repeat")
+    assert (stack.name, len(stack.children), stack.parallel) == ("experts.0–7", 8, True)
+
+
+def test_two_identical_scopes_with_unrelated_names_stay_apart():
+    net = Net()
+    assert top(net.end(net.stage(net.stage(net.input(), at="encoder"), at="decoder"))) == [
+        "encoder",
+        "decoder",
+    ]
+
+
+def test_layers_that_alternate_are_stacked_in_pairs():
+    net = Net()
+    x = net.input()
+    for number in range(24):
+        x = net.residual(x, 8 + number % 2, f"layers.{number}")
+    (stack,) = scopes(build(net.end(x)).full[0], "repeat")
+    assert len(stack.children) == 12
