@@ -1,5 +1,6 @@
 """Initializers and the tensors of Constant operators: their type, preview and place in the file."""
 
+import struct
 from typing import Any, NamedTuple
 
 from opscope.ir import TensorType, Value, Weight
@@ -37,7 +38,7 @@ class Constants:
         if decoded is not None:
             raw = tensor.raw_data
             if not raw or raw not in decoded:
-                decoded[raw] = values.weight(type, tensors.elements(tensor, type))
+                decoded[raw] = _decode(tensor, type, size)
             small = decoded[raw]
         if offset := tensor.skipped_offset:
             length = tensor.skipped_length
@@ -55,6 +56,14 @@ class Constants:
 
     def report(self) -> None:
         self._external.report()
+
+
+def _decode(tensor: Any, type: TensorType, size: int | None) -> Weight:
+    raw = tensor.raw_data
+    if type.dtype == "float32" and len(raw) == size and not values.worth_previewing(type):
+        # Small biases are many, and finding their shortest digits would be the slowest step.
+        return Weight(values=struct.unpack(f"<{len(raw) // 4}f", raw))
+    return values.weight(type, tensors.elements(tensor, type))
 
 
 def _count(text: str) -> int:
