@@ -80,11 +80,13 @@ def test_a_file_that_changes_while_it_is_read_is_not_cached(client, root, logs):
     (path := logs / "slow.txt").write_text(f"{misbehaving.MARK} wait {marker}")
     model_id = id_of(client, "slow.txt")
     client.get(f"/models/{model_id}")
-    wait_until(marker.exists)
-    assert client.get(f"/api/page/progress/{model_id}").json()["stage"] == "reading"
-    before = set((root / "data" / "bundles").iterdir())
-    os.utime(path, (1, 1))
-    marker.unlink()
+    try:
+        wait_until(marker.exists)
+        wait_until(lambda: client.get(f"/api/page/progress/{model_id}").json()["stage"] == "reading")
+        before = set((root / "data" / "bundles").iterdir())
+        os.utime(path, (1, 1))
+    finally:
+        marker.unlink(missing_ok=True)  # frees the only worker, which the other tests need
     wait_until(lambda: not any(name.startswith("scratch") for name in files_in(root / "data")))
     assert set((root / "data" / "bundles").iterdir()) == before
 
