@@ -91,7 +91,7 @@ function paintScope(brush: Brush, box: SceneBox, outer: Rect, swatch: Swatch): v
   }
   const x = rect.x + (box.look === "rest" ? PAD + 2 : BUTTON + 8);
   const category = box.box?.category;
-  if (category) {
+  if (category && !brush.colouring) {
     surface.rect({ x: rect.x + 11, y: rect.y + 29, width: 10, height: 5 }, 2.5, {
       fill: theme.swatches[category].line,
     });
@@ -99,12 +99,11 @@ function paintScope(brush: Brush, box: SceneBox, outer: Rect, swatch: Swatch): v
   surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: swatch.text });
   surface.text(box.note, x, rect.y + 35, { ...NOTE, color: swatch.note });
   if (box.badge) paintBadge(brush, box.badge, x + textWidth(box.title, TITLE) + GAP, rect.y + 6);
-  paintButtons(brush, box, rect, theme.muted);
+  paintButtons(brush, box, rect, swatch.note);
 }
 
-export function paintBox(brush: Brush, box: SceneBox, rect: Rect): void {
+export function paintBox(brush: Brush, box: SceneBox, rect: Rect, swatch = swatchOf(box, brush.theme)): void {
   const { surface, scale } = brush;
-  const swatch = swatchOf(box, brush.theme);
   if (scale < TEXT_SCALE) {
     surface.rect(rect, 0, { fill: swatch.line });
   } else if (box.look === "scope" || box.look === "rest") {
@@ -130,16 +129,4 @@ export function paintOutline(brush: Brush, box: SceneBox, rect: Rect, color: str
   const out = width / 2;
   const around = { x: rect.x - out, y: rect.y - out, width: rect.width + width, height: rect.height + width };
   brush.surface.rect(around, radiusOf(box, rect) + out, { stroke: color, width });
-}
-
-/** How many search hits a closed scope holds. */
-export function paintMark({ surface, theme, scale }: Brush, box: SceneBox, rect: Rect, count: number): void {
-  if (!count || scale < TEXT_SCALE || !(box.look === "rest" || (box.box?.openable && box.look !== "frame")))
-    return;
-  const zoom = Math.max(1, 0.9 / scale);
-  const [width, height] = [badgeWidth(`${count}`) * zoom, 17 * zoom];
-  const [x, y] = [rect.x + rect.width - width * 0.6, rect.y - height * 0.55];
-  surface.rect({ x, y, width, height }, height / 2, { fill: theme.mark, stroke: theme.canvas });
-  const font = { size: BADGE.size * zoom, bold: true, color: theme.onMark, centred: true };
-  surface.text(`${count}`, x + width / 2, y + 12.5 * zoom, font);
 }

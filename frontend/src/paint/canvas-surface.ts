@@ -54,8 +54,8 @@ export function canvasSurface(context: CanvasRenderingContext2D): Surface {
         finish(style);
       }
     },
-    text(text, x, y, { size, bold, color, centred }) {
-      const wanted = `${bold ? 600 : 400} ${size}px ${FONT_FAMILY}`;
+    text(text, x, y, { size, bold, color, centred, italic }) {
+      const wanted = `${italic ? "italic " : ""}${bold ? 600 : 400} ${size}px ${FONT_FAMILY}`;
       if (wanted !== font) context.font = wanted;
       font = wanted;
       context.fillStyle = color;

@@ -37,23 +37,23 @@ export function paintEdges(brush: Brush, picture: Picture): void {
     const span =
       Math.abs(points[0] - points[points.length - 2]) + Math.abs(points[1] - points[points.length - 1]);
     if (scale < TEXT_SCALE && span * scale < 2) continue;
-    const { control, tensors } = picture.scene.nets[segment.net];
+    const { control, tensors, change } = picture.scene.nets[segment.net];
     const accent = accents?.segments.get(index);
     const dimmed = marking?.kind === "trace" && !marking.segments.has(index);
     const many = tensors.length > 1 && !control;
-    const key = `${accent} ${dimmed} ${control} ${segment.backward} ${many}`;
+    const key = `${accent} ${dimmed} ${control} ${segment.backward} ${many} ${change}`;
     let batch = batches.get(key);
     if (!batch) {
       const dash =
         scale < TEXT_SCALE
           ? undefined
-          : control
+          : control || change === "removed"
             ? CONTROL_DASH
             : segment.backward
               ? BACKWARD_DASH
               : undefined;
       const width = Math.max(many ? 2.2 : 1.25, 0.7 / scale) * (accent ? 1.6 : 1);
-      const stroke = accent ? theme[accent] : segment.backward ? theme.warning : theme.edge;
+      const stroke = theme[accent ?? change ?? (segment.backward ? "warning" : "edge")];
       batch = {
         style: { stroke, width, dash },
         opacity: dimmed ? DIMMED : 1,
@@ -85,9 +85,11 @@ export function paintLabels({ surface, theme, scale, area, marking, motion }: Br
   if (scale < DETAIL_SCALE) return;
   for (const index of picture.labelsIn(area)) {
     const { x, y, net } = picture.layout.labels[index];
-    const { label, source } = picture.scene.nets[net];
+    const { label, source, tensors } = picture.scene.nets[net];
     const dimmed = marking?.kind === "trace" && !marking.counts[source];
     surface.opacity((dimmed ? DIMMED : 1) * (motion?.edgeOpacity ?? 1));
-    surface.text(label, x, y + 11, { ...LABEL, color: theme.muted });
+    const italic = tensors.length === 1 && tensors[0].inferred;
+    if (label)
+      surface.text(label, x, y + 11, { ...LABEL, italic, color: italic ? theme.inferred : theme.muted });
   }
 }

@@ -3,7 +3,9 @@
 import type { Rect } from "../layout/types";
 import type { Accents } from "../scene/emphasis";
 import type { Picture } from "../scene/picture";
-import { paintBox, paintMark, paintOutline } from "./boxes";
+import { paintBadges } from "./badges";
+import { paintBox, paintOutline } from "./boxes";
+import type { Colouring } from "./colouring";
 import { paintEdges, paintLabels } from "./edges";
 import { paintFrame, paintFrameTitles } from "./frames";
 import type { Surface } from "./surface";
@@ -32,6 +34,7 @@ export interface PaintOptions {
   scale: number;
   accents?: Accents;
   marking?: Marking;
+  colouring?: Colouring;
   hovered?: number;
   motion?: Motion;
 }
@@ -63,7 +66,7 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
     surface.opacity(opacityOf(index));
     if (marking?.kind === "search" && marking.counts[index])
       paintOutline(brush, boxes[index], rects[index], theme.mark, 5);
-    paintBox(brush, boxes[index], rects[index]);
+    paintBox(brush, boxes[index], rects[index], options.colouring?.swatches[index]);
   }
   paintFrameTitles(
     brush,
@@ -75,6 +78,9 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
     if (accent)
       paintOutline(brush, boxes[index], rects[index], theme[accent], accent === "selected" ? 2.5 : 1.5);
     else if (index === options.hovered) paintOutline(brush, boxes[index], rects[index], theme.scopeLine, 1.5);
-    if (marking?.kind === "search") paintMark(brush, boxes[index], rects[index], marking.counts[index]);
+  }
+  for (const index of inView) {
+    surface.opacity(opacityOf(index));
+    paintBadges(brush, boxes[index], rects[index], index);
   }
 }

@@ -11,6 +11,7 @@ export interface Style {
 export interface TextStyle extends Font {
   color: string;
   centred?: boolean;
+  italic?: boolean;
 }
 
 /** The few strokes that a picture is made of. Canvas and SVG each provide them. */

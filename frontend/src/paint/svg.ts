@@ -2,6 +2,7 @@
 
 import type { Rect } from "../layout/types";
 import type { Picture } from "../scene/picture";
+import type { Colouring } from "./colouring";
 import { paint } from "./paint";
 import type { Style, Surface } from "./surface";
 import { FONT_FAMILY, type Theme } from "./theme";
@@ -46,15 +47,16 @@ function svgSurface(parts: string[]): Surface {
     },
     curves: (all, style) => paths(all, "C", style),
     lines: (all, style) => paths(all, "L", style),
-    text(text, x, y, { size, bold, color, centred }) {
-      const options = `${bold ? ' font-weight="600"' : ""}${centred ? ' text-anchor="middle"' : ""}${faded}`;
+    text(text, x, y, { size, bold, color, centred, italic }) {
+      const slant = italic ? ' font-style="italic"' : "";
+      const options = `${slant}${bold ? ' font-weight="600"' : ""}${centred ? ' text-anchor="middle"' : ""}${faded}`;
       const place = `x="${number(x)}" y="${number(y)}"`;
       parts.push(`<text ${place} font-size="${size}" fill="${color}"${options}>${escaped(text)}</text>`);
     },
   };
 }
 
-export function toSvg(picture: Picture, theme: Theme): string {
+export function toSvg(picture: Picture, theme: Theme, colouring?: Colouring): string {
   const [width, height] = [picture.layout.width, picture.layout.height].map((size) =>
     Math.ceil(size + 2 * MARGIN),
   );
@@ -65,6 +67,6 @@ export function toSvg(picture: Picture, theme: Theme): string {
   ];
   const surface = svgSurface(parts);
   surface.rect(area, 0, { fill: theme.canvas });
-  paint(surface, picture, { theme, area, scale: 1 });
+  paint(surface, picture, { theme, area, scale: 1, colouring });
   return `${parts.join("\n")}\n</svg>\n`;
 }

@@ -4,6 +4,7 @@ import type { Box } from "../source/api-types.ts";
 
 export type ThemeName = "light" | "dark";
 export type Category = NonNullable<Box["category"]>;
+type Hue = readonly [hue: number, saturation: number, weight: "solid" | "tint"];
 type Pair = readonly [light: string, dark: string];
 
 export const FONT_FAMILY = 'Inter, system-ui, "PingFang SC", "Microsoft YaHei", sans-serif';
@@ -21,6 +22,10 @@ const COLORS = {
   danger: ["#b4231c", "#ff9d96"],
   dangerSoft: ["#fdecea", "#3f1f1f"],
   warning: ["#8a5600", "#f2c063"],
+  added: ["#14753c", "#62d68c"],
+  removed: ["#b4231c", "#ff9d96"],
+  changed: ["#8a5600", "#f2c063"],
+  inferred: ["#6b4fb3", "#bba8f0"],
   edge: ["#7e8a9c", "#75839a"],
   selected: ["#2757c6", "#8db1ff"],
   incoming: ["#0b8560", "#4cd3a3"],
@@ -57,7 +62,21 @@ const SWATCHES = {
   other: [220, 6, "tint"],
   input: [158, 60, "tint"],
   output: [210, 85, "tint"],
-} as const satisfies Record<Category | "input" | "output", readonly [number, number, "solid" | "tint"]>;
+  added: [140, 65, "tint"],
+  removed: [3, 85, "tint"],
+  changed: [42, 95, "tint"],
+} as const satisfies Record<Category | "input" | "output" | NonNullable<Box["change"]>, Hue>;
+
+const CLASS_HUES = [215, 150, 25, 285, 52, 185, 335, 95];
+
+/** From least to most: hue, saturation, and the lightness in light and in dark. */
+const HEAT = [
+  [52, 90, 92, 14],
+  [44, 95, 80, 20],
+  [32, 95, 68, 27],
+  [16, 80, 44, 38],
+  [355, 72, 36, 46],
+];
 
 export type SwatchName = keyof typeof SWATCHES;
 
@@ -68,7 +87,11 @@ export interface Swatch {
   note: string;
 }
 
-export type Theme = Record<keyof typeof COLORS, string> & { swatches: Record<SwatchName, Swatch> };
+export type Theme = Record<keyof typeof COLORS, string> & {
+  swatches: Record<SwatchName, Swatch>;
+  classes: Swatch[];
+  heat: Swatch[];
+};
 
 function hex(hue: number, saturation: number, lightness: number): string {
   const spread = (saturation / 100) * Math.min(lightness, 100 - lightness);
@@ -88,18 +111,36 @@ const LIGHTNESS = {
   dark: { solid: [42, 60, 100, 92], tint: [19, 42, 90, 78] },
 } as const;
 
+function buildSwatch([hue, saturation, weight]: Hue, name: ThemeName): Swatch {
+  const calm = name === "dark" && weight === "tint" ? saturation * 0.65 : saturation;
+  // At equal lightness cyan is far brighter than blue, and white text on it would be faint.
+  const darker = weight === "solid" && hue < 200 ? 15 : 0;
+  const [fill, line, text, note] = LIGHTNESS[name][weight].map((lightness, at) =>
+    hex(hue, calm, lightness - (at < 2 ? darker : 0)),
+  );
+  return { fill, line, text, note };
+}
+
+function heatSwatch([hue, saturation, light, dark]: number[], name: ThemeName): Swatch {
+  const [lightness, outwards] = name === "light" ? [light, -1] : [dark, 1];
+  const text = hex(hue, saturation, lightness < 50 ? 100 : 12);
+  return {
+    fill: hex(hue, saturation, lightness),
+    line: hex(hue, 60, lightness + 20 * outwards),
+    text,
+    note: text,
+  };
+}
+
 function buildTheme(name: ThemeName): Theme {
   const colors = Object.entries(COLORS).map(([token, pair]) => [token, pair[name === "light" ? 0 : 1]]);
-  const swatches = Object.entries(SWATCHES).map(([swatch, [hue, saturation, weight]]) => {
-    const calm = name === "dark" && weight === "tint" ? saturation * 0.65 : saturation;
-    // At equal lightness cyan is far brighter than blue, and white text on it would be faint.
-    const darker = weight === "solid" && hue < 200 ? 15 : 0;
-    const [fill, line, text, note] = LIGHTNESS[name][weight].map((lightness, at) =>
-      hex(hue, calm, lightness - (at < 2 ? darker : 0)),
-    );
-    return [swatch, { fill, line, text, note }];
-  });
-  return { ...Object.fromEntries(colors), swatches: Object.fromEntries(swatches) };
+  const swatches = Object.entries(SWATCHES).map(([swatch, hue]) => [swatch, buildSwatch(hue, name)]);
+  return {
+    ...Object.fromEntries(colors),
+    swatches: Object.fromEntries(swatches),
+    classes: CLASS_HUES.map((hue) => buildSwatch([hue, 90, "tint"], name)),
+    heat: HEAT.map((step) => heatSwatch(step, name)),
+  };
 }
 
 export const THEMES: Record<ThemeName, Theme> = { light: buildTheme("light"), dark: buildTheme("dark") };

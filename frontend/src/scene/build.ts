@@ -3,6 +3,7 @@
 import type { Box, ScopeView } from "../source/api-types";
 import { closedContent, closedLook, frameContent, restContent } from "./content";
 import type { SceneWords } from "./format";
+import { awaitLabels } from "./labels";
 import { connect, type Level } from "./nets";
 import { addProxies } from "./proxies";
 import type { Scene, SceneBox } from "./types";
@@ -11,9 +12,15 @@ import { type Scopes, shownMember, type View } from "./view";
 export interface SceneOptions {
   words: SceneWords;
   proxies: boolean;
+  /** Analysis may still fill in shapes. */
+  awaitsShapes?: boolean;
 }
 
-export function buildScene(view: View, scopes: Scopes, { words, proxies }: SceneOptions): Scene {
+export function buildScene(
+  view: View,
+  scopes: Scopes,
+  { words, proxies, awaitsShapes }: SceneOptions,
+): Scene {
   const boxes: SceneBox[] = [];
   const root = scopes.get(view.root);
   if (!root) return { boxes, nets: [] };
@@ -36,7 +43,7 @@ export function buildScene(view: View, scopes: Scopes, { words, proxies }: Scene
     const content = restContent(members, words[side](members.length));
     const place = { id: `${boxes[parent].id} ${side}`, parent, depth: depthIn(parent) };
     const standsFor = members.map((member) => member.id);
-    return boxes.push({ ...place, look: "rest", box: null, standsFor, stepsTo, ...content }) - 1;
+    return boxes.push({ ...place, look: "rest", box: null, standsFor, members, stepsTo, ...content }) - 1;
   }
 
   /** One member, with the others gathered so that their edges still show. */
@@ -58,5 +65,6 @@ export function buildScene(view: View, scopes: Scopes, { words, proxies }: Scene
         : addMember(level.scope, level.frame, shown);
   }
   const scene = { boxes, nets: connect(levels, boxes, words) };
+  if (awaitsShapes) awaitLabels(scene.nets);
   return proxies ? addProxies(scene) : scene;
 }

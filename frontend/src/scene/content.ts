@@ -1,6 +1,6 @@
 /** What each kind of box says, and how large that makes it. The painters use the same measures. */
 
-import type { Box } from "../source/api-types";
+import type { Box, Row } from "../source/api-types";
 import { countText, lastSegment, type SceneWords, shapeText } from "./format";
 import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
@@ -35,12 +35,16 @@ const line = (title: string, note: string, before: number, height: number): Cont
 export const badgeWidth = (badge: string): number => (badge ? textWidth(badge, BADGE) + 12 : 0);
 
 /** An operator's own name, unless it only repeats the type, as `Conv_3` and `Add-op12` do. */
-function tellingName(box: Box): string {
+export function tellingName(box: Box): string {
   if (box.detail) return box.detail;
   const name = lastSegment(box.name);
   const stem = name.replace(/^node_/, "").replace(/(_\d+|-op\d+)$/, "");
   return stem === box.op || /^\d+$/.test(name) ? "" : name;
 }
+
+/** A scalar or short list says most by its value, and anything else by its shape. */
+const rowText = ({ shape, preview }: Row, words: SceneWords): string =>
+  preview !== undefined && (shape?.length ?? 0) <= 1 ? `= ${preview}` : shapeText(shape, words) || "?";
 
 function opContent(box: Box, words: SceneWords): Content {
   const title = fitText(box.op || "?", TITLE, WIDEST_TITLE);
@@ -49,7 +53,7 @@ function opContent(box: Box, words: SceneWords): Content {
   const rows: SceneRow[] = (box.rows ?? []).map((row) => ({
     id: row.id,
     slot: fitText(row.slot, BADGE, 90),
-    value: fitText(row.preview === undefined ? shapeText(row.shape, words) : `= ${row.preview}`, NOTE, 130),
+    value: fitText(rowText(row, words), NOTE, 130),
   }));
   if (box.more_rows) rows.push({ id: null, slot: "", value: words.more(box.more_rows) });
   const rowWidths = rows.map(
@@ -91,7 +95,7 @@ const repeatBadge = (box: Box): string => (box.members ? `×${box.members}` : ""
 const distinctDetail = (box: Box): string => (box.detail && box.detail !== box.name ? box.detail : "");
 
 function scopeContent(box: Box, words: SceneWords): Content {
-  const size = box.params ? words.params(countText(box.params)) : words.ops(box.ops ?? 0);
+  const size = box.params ? words.params(countText(box.params)) : box.ops ? words.ops(box.ops) : "";
   const note = [fitText(distinctDetail(box), NOTE, 170), size].filter(Boolean).join(" · ");
   return twoLines(box.name, note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
 }

@@ -30,11 +30,11 @@ export function typeText(tensor: Tensor, words: SceneWords): string {
 function scaled(value: number, step: number, units: string[]): string {
   let size = value;
   let unit = 0;
-  while (size >= 999.5 && unit < units.length - 1) {
+  while (Math.abs(size) >= step - 0.5 && unit < units.length - 1) {
     size /= step;
     unit++;
   }
-  return `${Number(size.toPrecision(3))}${units[unit]}`;
+  return `${Number(size.toPrecision(size >= 999.5 ? 4 : 3))}${units[unit]}`;
 }
 
 export const countText = (count: number): string => scaled(count, 1000, ["", "K", "M", "B", "T"]);

@@ -26,12 +26,10 @@ test("a result that either branch may give has a net from each", () => {
   expect(wiring(sceneOf(scopes, ["if"]))).toEqual(["else>y", "then>y"]);
 });
 
-test("tensors that run the same way are one net, but a control edge is its own", () => {
+test("tensors that run the same way are one net, and a control edge shows only where no tensor runs", () => {
   const { nets } = pair([edge("p", 0, [1]), edge("q", 0, [1]), edge("c", 0, [1], { control: true })]);
-  expect(nets).toMatchObject([
-    { label: "2 tensors", control: false },
-    { label: "", control: true },
-  ]);
+  expect(nets).toMatchObject([{ label: "2 tensors", control: false }]);
+  expect(pair([edge("c", 0, [1], { control: true })]).nets).toMatchObject([{ label: "", control: true }]);
 });
 
 test("a self loop is kept", () => {
@@ -50,7 +48,8 @@ test.each([
   [{ shape: [] }, "scalar"],
   [{ shape: null }, ""],
   [{ container: "sequence" }, "sequence"],
-  [{ shape: ["a_very_long_batch_size", "a_very_long_sequence_length", 384] }, "a_ver…×a_ver…×384"],
+  [{ shape: ["batch_size", 12, "sequence_length", "2*sequence_length"] }, "batch×12×seq×(2*seq)"],
+  [{ shape: ["num_boxes", "num_classes"] }, "num_boxes×num_classes"],
 ])("the label of %j is %j", (type, label) => {
   expect(pair([edge("t", 0, [1], { tensor: tensor("t", type) })]).nets[0].label).toBe(label);
 });

@@ -1,9 +1,9 @@
 /** Joins each open scope's edges, by tensor, into nets that run from box to box at any depth. */
 
 import type { ScopeView, Tensor } from "../source/api-types";
-import { chipContent, LABEL } from "./content";
-import { lastSegment, type SceneWords, shapeText } from "./format";
-import { fitText, textWidth } from "./text";
+import { chipContent } from "./content";
+import { lastSegment, type SceneWords } from "./format";
+import { addLabels } from "./labels";
 import type { SceneBox, SceneNet } from "./types";
 
 /** One open scope: its frame in the scene, and the scene box that draws each of its children. */
@@ -20,22 +20,22 @@ interface Flow {
   targets: Set<number>;
   leaves: boolean;
   control: boolean;
+  change: SceneNet["change"];
 }
 
 const OUTSIDE = -1;
 const MOST_PORTS = 8;
 const MOST_NETS_PER_BOX = 6;
-const WIDEST_LABEL = 210;
 
 /** Levels come parents first, so each one moves the ends that rest on its frame further in. */
 function followTensors(levels: Level[], boxes: SceneBox[]): Flow[] {
   const flows = new Map<string, Flow>();
   for (const { scope, frame, drawnAs } of levels) {
-    for (const { tensor, source, targets, leaves, control = false } of scope.edges) {
+    for (const { tensor, source, targets, leaves, control = false, change } of scope.edges) {
       let flow = flows.get(tensor.key);
       if (!flow) {
         const sources = new Set([frame]);
-        flow = { tensor, sources, targets: new Set(), leaves: leaves && frame === OUTSIDE, control };
+        flow = { tensor, sources, targets: new Set(), leaves: leaves && frame === OUTSIDE, control, change };
         flows.set(tensor.key, flow);
       }
       const from = source === null ? null : drawnAs[source];
@@ -75,19 +75,6 @@ function addPorts(flows: Flow[], boxes: SceneBox[], words: SceneWords): void {
   portsFor(leaving, "out", (flow, port) => flow.targets.add(port));
 }
 
-function labelOf({ tensors, control }: SceneNet, words: SceneWords): string {
-  if (control) return "";
-  if (tensors.length > 1) return words.tensors(tensors.length);
-  const { container, shape } = tensors[0];
-  if (container) return fitText(container, LABEL, WIDEST_LABEL / 1.5);
-  const whole = shapeText(shape, words);
-  if (!shape || textWidth(whole, LABEL) <= WIDEST_LABEL) return fitText(whole, LABEL, WIDEST_LABEL);
-  const brief = shape.map((size) =>
-    typeof size === "string" && size.length > 7 ? `${size.slice(0, 5)}…` : size,
-  );
-  return fitText(shapeText(brief, words), LABEL, WIDEST_LABEL);
-}
-
 /** Makes one net of all that share a key. */
 function merge(nets: SceneNet[], keyOf: (net: SceneNet, index: number) => string): SceneNet[] {
   const groups = new Map<string, SceneNet[]>();
@@ -106,29 +93,51 @@ function merge(nets: SceneNet[], keyOf: (net: SceneNet, index: number) => string
   );
 }
 
+/** A tensor already orders its two ends, so a control edge between the same boxes is not drawn beside it. */
+function withoutImpliedControl(nets: SceneNet[]): SceneNet[] {
+  if (!nets.some((net) => net.control)) return nets;
+  const joined = new Set(
+    nets.flatMap(({ control, source, targets }) =>
+      control ? [] : targets.map((target) => `${source} ${target}`),
+    ),
+  );
+  return nets
+    .map((net) =>
+      net.control && !net.change
+        ? { ...net, targets: net.targets.filter((target) => !joined.has(`${net.source} ${target}`)) }
+        : net,
+    )
+    .filter((net) => net.targets.length);
+}
+
 export function connect(levels: Level[], boxes: SceneBox[], words: SceneWords): SceneNet[] {
   const flows = followTensors(levels, boxes);
   addPorts(flows, boxes, words);
   const single = flows
     .filter((flow) => flow.targets.size)
-    .flatMap(({ sources, targets, tensor, control }) =>
+    .flatMap(({ sources, targets, tensor, control, change }) =>
       [...sources].map((source) => ({
         source,
         targets: [...targets],
         tensors: [tensor],
         control,
         label: "",
+        room: 0,
+        change,
       })),
     );
-  const alike = merge(single, (net) => `${net.source} ${net.control} ${net.targets.toSorted()}`);
+  const alike = merge(
+    withoutImpliedControl(single),
+    (net) => `${net.source} ${net.control} ${net.change} ${net.targets.toSorted()}`,
+  );
   const fanOut = new Int32Array(boxes.length);
   for (const net of alike) fanOut[net.source]++;
   // A closed scope that sends out many tensors sends one trunk; an operator's outputs stay apart.
   const crowded = (source: number): boolean =>
     fanOut[source] > MOST_NETS_PER_BOX && boxes[source].look !== "op";
   const nets = merge(alike, (net, index) =>
-    crowded(net.source) ? `${net.source} ${net.control}` : `${index}`,
+    crowded(net.source) ? `${net.source} ${net.control} ${net.change}` : `${index}`,
   );
-  for (const net of nets) net.label = labelOf(net, words);
+  addLabels(nets, words);
   return nets;
 }

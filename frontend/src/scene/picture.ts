@@ -2,8 +2,6 @@
 
 import Flatbush from "flatbush";
 import type { Direction, Layout, LayoutInput, Rect, Segment } from "../layout/types";
-import { LABEL } from "./content";
-import { textWidth } from "./text";
 import type { Scene } from "./types";
 
 export function layoutInput({ boxes, nets }: Scene, direction: Direction): LayoutInput {
@@ -17,10 +15,10 @@ export function layoutInput({ boxes, nets }: Scene, direction: Direction): Layou
       open: look === "frame",
       weight: box?.ops,
     })),
-    nets: nets.map(({ source, targets, label }) => ({
+    nets: nets.map(({ source, targets, room }) => ({
       source,
       targets,
-      labelWidth: Math.ceil(textWidth(label, LABEL)),
+      labelWidth: room,
     })),
   };
 }

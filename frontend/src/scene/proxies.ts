@@ -83,7 +83,7 @@ export function addProxies(scene: Scene): Scene {
     const targets: number[] = [];
     for (const target of net.targets) {
       if (farConsumers.get(net.source)?.has(target)) {
-        nets.push({ ...net, source: proxy(net.source, target, "to"), targets: [target], label: "" });
+        nets.push({ ...net, source: proxy(net.source, target, "to"), targets: [target], label: "", room: 0 });
       } else {
         targets.push(farProducers.get(target)?.has(net.source) ? proxy(target, net.source, "from") : target);
       }

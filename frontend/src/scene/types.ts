@@ -35,6 +35,8 @@ export interface SceneBox extends Content {
   stepper?: { index: number | null; count: number };
   /** The ids of the boxes that a `rest` or `proxy` stands for. */
   standsFor?: string[];
+  /** Of a `rest`. */
+  members?: Box[];
   /** The member that a `rest` steps to. */
   stepsTo?: number;
   /** What passes through a `port`. */
@@ -47,7 +49,10 @@ export interface SceneNet {
   /** More than one where tensors run the same way. */
   tensors: Tensor[];
   control: boolean;
+  change?: Box["change"];
   label: string;
+  /** The width that the layout keeps for the label. */
+  room: number;
 }
 
 export interface Scene {

@@ -1,8 +1,12 @@
 // Generated from the server's OpenAPI schema by `python -m tests.web.api_types`. Do not edit.
 
 export type AnySchema =
+  | AnalysisView
   | Box
+  | ChangeGroup
+  | Comparison
   | Costs
+  | DataColumn
   | Details
   | Difference
   | Edge
@@ -15,11 +19,14 @@ export type AnySchema =
   | MarksRequest
   | ModelItem
   | ModelList
+  | OpType
   | Operand
   | OperatorDoc
   | Overview
+  | OwnData
   | Problem
   | Progress
+  | Quantization
   | Row
   | ScopeView
   | ScopesRequest
@@ -28,8 +35,46 @@ export type AnySchema =
   | StartInfo
   | Tensor
   | TensorDetails
-  | TraceRequest;
+  | TraceRequest
+  | WeightSummary;
 
+/**
+ * What analysis says about the whole model, for one binding of its symbols.
+ */
+export interface AnalysisView {
+  symbols: string[];
+  totals: Costs;
+  op_types: OpType[];
+  findings: FindingView[];
+  errors: number;
+  warnings: number;
+  tensors: number;
+  complete_tensors: number;
+  has_devices: boolean;
+}
+/**
+ * None stands for a cost that needs symbols to be bound first.
+ */
+export interface Costs {
+  params: number;
+  weight_bytes: number;
+  macs: number | null;
+  activation_bytes: number | null;
+  macs_formula?: string;
+  activation_formula?: string;
+  uncounted?: number;
+}
+export interface OpType {
+  op: string;
+  count: number;
+  costs: Costs;
+}
+export interface FindingView {
+  code: string;
+  severity: "error" | "warning" | "info";
+  message: string;
+  node: string | null;
+}
 export interface Box {
   id: string;
   kind: "op" | "input" | "output" | "weight" | "scope";
@@ -93,16 +138,42 @@ export interface Tensor {
   inferred?: boolean;
 }
 /**
- * None stands for a cost that needs symbols to be bound first.
+ * The same edit, in one place or many.
  */
-export interface Costs {
-  params: number;
-  weight_bytes: number;
-  macs: number | null;
-  activation_bytes: number | null;
-  macs_formula?: string;
-  activation_formula?: string;
-  uncounted?: number;
+export interface ChangeGroup {
+  text: string;
+  change: ("added" | "removed" | "changed") | ("renamed" | "values");
+  count: number;
+  places: Link[];
+}
+export interface Link {
+  id: string;
+  kind: "op" | "input" | "output" | "weight" | "scope";
+  name: string;
+  op?: string;
+}
+export interface Comparison {
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  names: [string, string];
+  added: number;
+  removed: number;
+  changed: number;
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  totals: [Costs, Costs];
+  groups: ChangeGroup[];
+  notes: string[];
+}
+export interface DataColumn {
+  name: string;
+  unit: string;
+  total: number;
+  values: [string, number][];
 }
 /**
  * A node or scope in the side panel. A scope's operands are the tensors that cross its border.
@@ -123,12 +194,6 @@ export interface Details {
   findings?: FindingView[];
   differences?: Difference[];
 }
-export interface Link {
-  id: string;
-  kind: "op" | "input" | "output" | "weight" | "scope";
-  name: string;
-  op?: string;
-}
 export interface Operand {
   slot: string;
   tensor: Tensor;
@@ -136,12 +201,6 @@ export interface Operand {
   more_ends?: number;
   control?: boolean;
   stored?: string;
-}
-export interface FindingView {
-  code: string;
-  severity: "error" | "warning" | "info";
-  message: string;
-  node: string | null;
 }
 export interface Difference {
   what: string;
@@ -256,6 +315,15 @@ export interface ScopeView {
   edges: Edge[];
 }
 /**
+ * A user's values by node, from a profile or a table.
+ */
+export interface OwnData {
+  columns: DataColumn[];
+  rows: number;
+  matched: number;
+  unmatched: string[];
+}
+/**
  * An error, as RFC 9457 describes it.
  */
 export interface Problem {
@@ -276,6 +344,15 @@ export interface Progress {
    */
   done: number | null;
 }
+export interface Quantization {
+  scales: number[];
+  zero_points: number[];
+  channels: number;
+  axis: number | null;
+  real_first: (number | string)[];
+  real_minimum: number | null;
+  real_maximum: number | null;
+}
 export interface ScopesRequest {
   ids: string[];
   deep?: boolean;
@@ -293,4 +370,23 @@ export interface TensorDetails {
   producer: Link | null;
   consumers: Link[];
   more_consumers?: number;
+}
+/**
+ * Statistics are over the finite values, and None if there are none.
+ */
+export interface WeightSummary {
+  name: string;
+  dtype: string | null;
+  shape: number[];
+  first: (number | string)[];
+  minimum: number | null;
+  maximum: number | null;
+  mean: number | null;
+  deviation: number | null;
+  count: number;
+  zeros: number;
+  nans: number;
+  infinities: number;
+  histogram: number[];
+  quantization: Quantization | null;
 }

@@ -12,6 +12,8 @@ export interface NamedFile {
 const modelPath = (id: string): string => `/api/v1/models/${encodeURIComponent(id)}`;
 
 export const viewerUrl = (id: string): string => urlOf(`/models/${encodeURIComponent(id)}`);
+export const compareUrl = (a: string, b: string): string =>
+  urlOf(`/compare/${encodeURIComponent(a)}/${encodeURIComponent(b)}`);
 export const originalUrl = (id: string): string => urlOf(`${modelPath(id)}/file`);
 export const graphJsonUrl = (id: string): string => urlOf(`${modelPath(id)}/graph`);
 

@@ -1,16 +1,20 @@
 /** Where one model's scopes come from. */
 
 import type {
+  AnalysisView,
+  Comparison,
   Details,
   Marks,
   MarksRequest,
   OperatorDoc,
   Overview,
+  OwnData,
   ScopeView,
   SearchResult,
   TensorDetails,
+  WeightSummary,
 } from "./api-types";
-import { post, request } from "./http";
+import { post, request, urlOf } from "./http";
 
 export type NoiseName = Overview["hide"][number];
 
@@ -20,7 +24,11 @@ export interface Projection {
   hide: NoiseName[] | null;
 }
 
+/** The sizes given to symbolic dimensions. */
+export type Sizes = [symbol: string, size: number][];
+
 export interface ModelSource {
+  analysis(sizes: Sizes, signal?: AbortSignal): Promise<AnalysisView>;
   overview(signal?: AbortSignal): Promise<Overview>;
   /** With `deep`, every scope below them too. */
   scopes(ids: string[], deep: boolean, signal?: AbortSignal): Promise<ScopeView[]>;
@@ -31,14 +39,44 @@ export interface ModelSource {
   documentation(id: string, signal?: AbortSignal): Promise<OperatorDoc>;
 }
 
-export function apiSource(model: string, { tree, hide }: Projection): ModelSource {
+const pagePath = (model: string): string => `/api/page/models/${encodeURIComponent(model)}`;
+
+const weightPath = (model: string, node: string): string =>
+  `/api/v1/models/${encodeURIComponent(model)}/weights/${encodeURIComponent(node.slice(node.lastIndexOf("/") + 1))}`;
+
+export const dimParameters = (sizes: Sizes): string[][] =>
+  sizes.map(([symbol, size]) => ["dim", `${symbol}=${size}`]);
+
+export const weightSummary = (model: string, node: string): Promise<WeightSummary> =>
+  request(weightPath(model, node));
+export const weightFileUrl = (model: string, node: string): string => urlOf(`${weightPath(model, node)}/npy`);
+
+export const comparisonOf = (model: string, signal: AbortSignal): Promise<Comparison> =>
+  request(`${pagePath(model)}/comparison`, { signal });
+
+export function sendOwnData(
+  model: string,
+  file: File,
+  tree: Projection["tree"],
+  signal: AbortSignal,
+): Promise<OwnData> {
+  const headers = { "Content-Type": "application/octet-stream" };
+  const query = new URLSearchParams({ tree, name: file.name });
+  return request(`${pagePath(model)}/data?${query}`, { method: "POST", headers, body: file, signal });
+}
+
+/** With `sizes`, the answers hold what analysis found for them. */
+export function apiSource(model: string, { tree, hide }: Projection, sizes: Sizes | null): ModelSource {
   function path(route: string, parameters: Record<string, string> = {}): string {
-    const query = new URLSearchParams(parameters);
+    const query = new URLSearchParams([...Object.entries(parameters), ...dimParameters(sizes ?? [])]);
+    if (sizes) query.set("analysed", "true");
     if (tree !== "full") query.set("tree", tree);
     if (hide) query.set("hide", hide.join(","));
-    return `/api/page/models/${encodeURIComponent(model)}/${route}${query.size ? `?${query}` : ""}`;
+    return `${pagePath(model)}/${route}${query.size ? `?${query}` : ""}`;
   }
   return {
+    analysis: (sizes, signal) =>
+      request(`${pagePath(model)}/analysis?${new URLSearchParams(dimParameters(sizes))}`, { signal }),
     overview: (signal) => request(path("overview"), { signal }),
     scopes: (ids, deep, signal) => post(path("scopes"), { ids, deep }, signal),
     details: (which, signal) => request(path("details", which), { signal }),

@@ -3,7 +3,7 @@
 import { readOpenList } from "../scene/open-list";
 import { shownBoxes, shownChildren, type View } from "../scene/view";
 import type { Box, Overview, ScopeView } from "./api-types";
-import type { ModelSource } from "./model";
+import type { ModelSource, Sizes } from "./model";
 
 export class ScopeStore {
   readonly scopes = new Map<string, ScopeView>();
@@ -12,6 +12,8 @@ export class ScopeStore {
   constructor(
     readonly source: ModelSource,
     readonly overview: Overview,
+    /** What its scopes were analysed with; null if they were not. */
+    readonly sizes: Sizes | null = null,
   ) {
     this.keep(overview.scopes);
   }

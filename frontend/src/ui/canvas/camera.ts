@@ -115,5 +115,10 @@ export function attachCamera(element: HTMLCanvasElement): void {
     viewport.value = { width: element.clientWidth, height: element.clientHeight };
   };
   measure();
-  new ResizeObserver(measure).observe(element);
+  // A drawer or panel that opens takes room from both sides of the picture.
+  new ResizeObserver(() => {
+    const before = viewport.peek().width;
+    measure();
+    if (element.clientWidth !== before) jumpTo(panned((element.clientWidth - before) / 2, 0));
+  }).observe(element);
 }

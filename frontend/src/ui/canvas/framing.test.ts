@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { firstLook, fitted, held, inverse, MARGIN, nudged, onScreen, showing } from "./framing";
+import { firstLook, fitted, held, inverse, MARGIN, nudged, onScreen, SIDE_MARGIN, showing } from "./framing";
 
 const SCREEN = { width: 1000, height: 600 };
 const STILL = { x: 0, y: 0, k: 1 };
@@ -21,7 +21,9 @@ describe("fitting", () => {
     const pose = fitted(area, SCREEN);
     expect(isInView(area, pose)).toBe(true);
     const { width, height } = onScreen(area, pose);
-    expect(Math.min(SCREEN.width - width, SCREEN.height - height)).toBeCloseTo(2 * MARGIN);
+    expect(Math.min(SCREEN.width - width - 2 * SIDE_MARGIN, SCREEN.height - height - 2 * MARGIN)).toBeCloseTo(
+      0,
+    );
   });
 
   test.each([rect(0, 0, 60, 26), rect(0, 0, 0, 0)])("hardly enlarges %j", (area) => {

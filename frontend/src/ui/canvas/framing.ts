@@ -16,6 +16,8 @@ export interface Size {
 }
 
 export const MARGIN = 28;
+/** The tools lie over one side of the canvas. */
+export const SIDE_MARGIN = 56;
 const LARGEST_FIT = 1.2;
 /** Smaller than this, a picture shows its start at a readable size, not all of itself. */
 const SMALLEST_WHOLE = 0.3;
@@ -39,7 +41,10 @@ export const centredOn = (rect: Rect, size: Size, k: number): Pose => ({
 });
 
 export function fitted(rect: Rect, size: Size): Pose {
-  const [wide, high] = [(size.width - 2 * MARGIN) / rect.width, (size.height - 2 * MARGIN) / rect.height];
+  const [wide, high] = [
+    (size.width - 2 * SIDE_MARGIN) / rect.width,
+    (size.height - 2 * MARGIN) / rect.height,
+  ];
   return centredOn(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
 }
 

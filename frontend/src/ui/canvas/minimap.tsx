@@ -4,6 +4,7 @@ import { useRef } from "preact/hooks";
 import { swatchOf } from "../../paint/boxes";
 import { THEMES } from "../../paint/theme";
 import type { Picture } from "../../scene/picture";
+import { colouring } from "../analysis/state";
 import { themeName, words } from "../common/preferences";
 import { marking } from "../viewer/answers";
 import { selectedIndex, shown } from "../viewer/state";
@@ -40,7 +41,8 @@ function paintMap(canvas: HTMLCanvasElement, picture: Picture): void {
   };
   const { boxes } = picture.scene;
   boxes.forEach((box, index) => {
-    if (box.look !== "frame") fill(index, swatchOf(box, theme).line, 0.5);
+    if (box.look !== "frame")
+      fill(index, (colouring.value?.swatches[index] ?? swatchOf(box, theme)).line, 0.5);
     else fill(index, box.depth % 2 ? theme.surface : theme.scope, 0);
   });
   marking.value?.counts.forEach((count, index) => {

@@ -6,9 +6,10 @@ import { type Motion, paint } from "../../paint/paint";
 import { THEMES } from "../../paint/theme";
 import { boxAccents, noAccents, tensorAccents } from "../../scene/emphasis";
 import type { Picture } from "../../scene/picture";
+import { colouring } from "../analysis/state";
 import { reducedMotion, themeName } from "../common/preferences";
 import { marking } from "../viewer/answers";
-import { type Aim, selection, shown } from "../viewer/state";
+import { type Aim, drawn, selection, shown } from "../viewer/state";
 import { glideTo, jumpTo, pose, viewport } from "./camera";
 import { firstLook, fitted, held, inverse, nudged, onScreen, type Pose, showing } from "./framing";
 import { MOST_MOVING_BOXES, MOTION_MS, motionBetween } from "./motion";
@@ -40,7 +41,11 @@ function wholeOrStart(picture: Picture): Pose {
 }
 
 /** Where the camera stands when a new picture first shows, and where it then glides. */
-function cameraFor(before: Picture | null, after: Picture, aim: Aim): [start: Pose, end: Pose] {
+function cameraFor(
+  before: Picture | null,
+  after: Picture,
+  aim: Exclude<Aim, { to: "stay" }>,
+): [start: Pose, end: Pose] {
   const [now, size] = [pose.peek(), viewport.peek()];
   const rect = aim.to === "fit" ? undefined : after.rectOf(aim.id);
   if (aim.to === "fit" || !rect) return [before ? now : wholeOrStart(after), wholeOrStart(after)];
@@ -97,7 +102,12 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
     const share = moving ? (performance.now() - moving.start) / MOTION_MS : 1;
     if (share >= 1) moving = null;
     const area = onScreen({ x: 0, y: 0, ...size }, inverse(camera));
-    const emphasis = { accents: accents.value, marking: marking.value, hovered: hovered.value };
+    const emphasis = {
+      accents: accents.value,
+      marking: marking.value,
+      colouring: colouring.value,
+      hovered: hovered.value,
+    };
     paint(canvasSurface(context), picture, {
       theme,
       area,
@@ -106,6 +116,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       ...emphasis,
     });
     Object.assign(document.body.dataset, { boxes: picture.boxCount, state: "ready" });
+    drawn.value = true;
     if (moving) {
       schedule();
     } else if (picture.boxesIn(area).length > MOST_LIVE_BOXES) {
@@ -130,6 +141,10 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
     if (!now) return;
     untracked(() => {
       const { picture, aim } = now;
+      if (aim.to === "stay") {
+        before = picture;
+        return;
+      }
       const [was, [start, end]] = [pose.value, cameraFor(before, picture, aim)];
       const light =
         before && Math.max(before.scene.boxes.length, picture.scene.boxes.length) <= MOST_MOVING_BOXES;
@@ -144,7 +159,8 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       before = picture;
     });
   });
-  for (const source of [shown, accents, marking, themeName, viewport, hovered]) source.subscribe(repaint);
+  for (const source of [shown, accents, marking, colouring, themeName, viewport, hovered])
+    source.subscribe(repaint);
   pose.subscribe(schedule);
   document.fonts.addEventListener("loadingdone", repaint);
 }

@@ -2,13 +2,18 @@
 
 import type { JSX } from "preact";
 import type { Details, Operand } from "../../source/api-types";
+import { costFacts } from "../analysis/cost-facts";
+import { Findings } from "../analysis/findings";
+import { dataMeasures } from "../analysis/own-data";
+import { WeightValues } from "../analysis/weight";
 import { language, words } from "../common/preferences";
+import { Differences } from "../compare/differences";
 import { COMMANDS } from "../viewer/commands";
 import { CommandButton } from "../viewer/menu";
-import { store } from "../viewer/state";
+import { model, store } from "../viewer/state";
 import { kindText } from "./describe";
 import { Documentation } from "./documentation";
-import { Facts, Links, Section, TensorType } from "./parts";
+import { type Fact, Facts, Links, Section, TensorType } from "./parts";
 
 function valueText(value: unknown): string {
   if (typeof value === "string") return value || '""';
@@ -24,13 +29,16 @@ function Operands({ title, operands }: { title: string; operands: Operand[] }): 
   return (
     <Section title={title}>
       <ul class="operands">
-        {operands.map(({ slot, tensor, ends, more_ends, control }) => (
+        {operands.map(({ slot, tensor, ends, more_ends, control, stored }) => (
           <li key={`${slot} ${tensor.key}`}>
             <span class="slot">{control ? words.value.panel.control : slot}</span>
             <div>
               {!control && <TensorType tensor={tensor} />}
               {!control && tensor.name !== ends[0]?.name && <div class="muted">{tensor.name}</div>}
               <Links links={ends} more={more_ends} />
+              {stored && !model.isComparison && !model.isEmbedded && (
+                <WeightValues key={stored} node={stored} />
+              )}
             </div>
           </li>
         ))}
@@ -44,12 +52,14 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
   const { box, attributes, calls, op_counts } = node;
   const count = (value?: number): string | undefined =>
     value ? value.toLocaleString(language.value) : undefined;
+  const size: Fact[] = box.costs ? costFacts(box.costs) : [[panel.parameters, count(box.params)]];
   const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween"] as const;
   return (
     <>
       <div class="page-head">
         <div>
           <span class="tag">{kindText(box, words.value)}</span>
+          {box.change && <span class="tag">{words.value.compare.changes[box.change]}</span>}
           <span class="spacer" />
           {actions
             .filter((name) => COMMANDS[name].action())
@@ -60,12 +70,18 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
         <h2>{box.op || box.name || panel.unnamed}</h2>
         <p class="muted">{box.op ? box.name : box.detail}</p>
       </div>
+      <Findings findings={node.findings ?? []} />
+      <Differences differences={node.differences ?? []} />
       <Facts
         facts={[
           [panel.members, count(box.members)],
           [panel.operators, count(box.ops)],
           [panel.hidden, count(box.hidden)],
-          [panel.parameters, count(box.params)],
+          ...size,
+          ...[...dataMeasures.value.values()].map(({ label, of, text }): Fact => {
+            const value = of(box);
+            return [label, value === null ? undefined : text(value)];
+          }),
           [panel.declaredIn, node.path.join(" / ")],
           ...node.metadata,
         ]}

@@ -58,10 +58,13 @@ export function Links({ links, more }: { links: Link[]; more?: number }): JSX.El
 }
 
 export function TensorType({ tensor }: { tensor: Tensor }): JSX.Element {
-  const { scene, panel } = words.value;
+  const { scene, panel, legend } = words.value;
   const type = typeText(tensor, scene);
   return (
-    <span class={type ? "type" : "muted"}>
+    <span
+      class={type ? `type${tensor.inferred ? " inferred" : ""}` : "muted"}
+      title={tensor.inferred ? legend.inferredShape : undefined}
+    >
       {type || panel.undeclared}
       {tensor.preview !== undefined && ` = ${tensor.preview}`}
     </span>

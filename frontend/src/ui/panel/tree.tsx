@@ -2,6 +2,8 @@
 
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
+import { CHANGE_SIGNS } from "../../paint/badges";
+import { tellingName } from "../../scene/content";
 import { shownMember } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import { destination, glideTo, viewport } from "../canvas/camera";
@@ -106,7 +108,7 @@ function Item({
 }): JSX.Element {
   const { box, level, open } = row;
   const [main, aside] =
-    box.kind === "op" && box.detail ? [box.op, box.detail] : labelOf(box, words.value, true);
+    box.kind === "op" && box.op ? [box.op, tellingName(box)] : labelOf(box, words.value, true);
   const marked = marks.value.value?.counts.get(box.id);
   const size = box.members
     ? `×${box.members}`
@@ -144,6 +146,9 @@ function Item({
       <span class="text">
         {main} <span class="muted">{aside}</span>
       </span>
+      {box.change && <span class={`sign ${box.change}`}>{CHANGE_SIGNS[box.change]}</span>}
+      {box.changes ? <span class="tag warning">{`Δ ${box.changes}`}</span> : null}
+      {box.errors ? <span class="tag error">{words.value.viewer.errors(box.errors)}</span> : null}
       {marked ? <span class="count">{marked}</span> : null}
       <span class="muted size">{size}</span>
     </div>

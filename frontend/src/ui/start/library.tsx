@@ -2,7 +2,7 @@ import { signal, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { bytesText } from "../../scene/format";
 import type { ModelItem, ModelList } from "../../source/api-types";
-import { deleteModel, listModels, viewerUrl } from "../../source/library";
+import { compareUrl, deleteModel, listModels, viewerUrl } from "../../source/library";
 import { Dialog } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { IconButton } from "../common/icon";
@@ -25,6 +25,14 @@ export async function refreshLibrary(more = 0): Promise<void> {
   library.value = list;
 }
 
+/** The models to compare, the earlier one first. */
+const ticked = signal<string[]>([]);
+
+function tick(id: string): void {
+  const others = ticked.value.filter((other) => other !== id);
+  ticked.value = others.length < ticked.value.length ? others : [...others.slice(-1), id];
+}
+
 function Row({ model, onDelete }: { model: ModelItem; onDelete(): void }): JSX.Element {
   const added = new Date(model.created).toLocaleString(language.value, {
     dateStyle: "medium",
@@ -32,6 +40,14 @@ function Row({ model, onDelete }: { model: ModelItem; onDelete(): void }): JSX.E
   });
   return (
     <tr>
+      <td>
+        <input
+          type="checkbox"
+          aria-label={words.value.compare.tick(model.name)}
+          checked={ticked.value.includes(model.id)}
+          onChange={() => tick(model.id)}
+        />
+      </td>
       <td>
         <a href={viewerUrl(model.id)}>{model.name}</a>
       </td>
@@ -49,7 +65,8 @@ function Row({ model, onDelete }: { model: ModelItem; onDelete(): void }): JSX.E
 }
 
 export function Library(): JSX.Element | null {
-  const { start, common } = words.value;
+  const { start, common, compare } = words.value;
+  const [first, second] = ticked.value;
   const doomed = useSignal<ModelItem | null>(null);
   if (!library.value) return null;
   const { items, total } = library.value;
@@ -58,6 +75,7 @@ export function Library(): JSX.Element | null {
   };
   const remove = ({ id }: ModelItem): void => {
     doomed.value = null;
+    ticked.value = ticked.value.filter((other) => other !== id);
     deleteModel(id)
       .then(() => refreshLibrary())
       .catch(fail);
@@ -65,11 +83,19 @@ export function Library(): JSX.Element | null {
   const model = doomed.value;
   return (
     <section>
-      <h2>{start.library}</h2>
+      <div class="library-head">
+        <h2>{start.library}</h2>
+        {items.length > 1 && (
+          <button type="button" disabled={!second} onClick={() => location.assign(compareUrl(first, second))}>
+            {second ? compare.compare : compare.tickTwo}
+          </button>
+        )}
+      </div>
       {items.length ? (
         <table class="library">
           <thead>
             <tr>
+              <td />
               <th>{start.name}</th>
               <th>{start.format}</th>
               <th class="number">{start.operators}</th>

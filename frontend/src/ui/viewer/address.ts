@@ -5,11 +5,11 @@ import { writeOpenList } from "../../scene/open-list";
 import { shownBoxes, viewOf } from "../../scene/view";
 import type { TraceRequest } from "../../source/api-types";
 import { ApiError } from "../../source/http";
-import type { NoiseName, Projection } from "../../source/model";
+import { dimParameters, type NoiseName, type Projection, type Sizes } from "../../source/model";
 import { words } from "../common/preferences";
 import { cancelChanges, change, type Draft, firstView } from "./change";
 import { project, reveal } from "./edits";
-import { error, type Place, query, selection, shown, trace } from "./state";
+import { colour, dims, error, type Place, query, selection, shown, trace } from "./state";
 
 const NOISES: NoiseName[] = ["plumbing", "quantize", "shape", "training"];
 
@@ -42,12 +42,13 @@ function currentSearch(place: Place): string {
     node: selected && "id" in selected ? selected.id : null,
     tensor: selected && "tensors" in selected ? selected.tensors[0] : null,
     trace: traced && [traced.direction, traced.id, traced.to].filter(Boolean).join(),
+    color: colour.value || null,
     [regex ? "re" : "q"]: text || null,
   };
-  // Commas, colons and slashes are legal in a query, and escaping them only makes the link longer.
+  // Commas, colons, slashes and equals signs are legal in a query, and escaping them only makes the link longer.
   const readable = (value: string): string =>
-    encodeURIComponent(value).replace(/%(2C|3A|2F)/g, decodeURIComponent);
-  const pairs = Object.entries(parameters).flatMap(([key, value]) =>
+    encodeURIComponent(value).replace(/%(2C|3A|2F|3D)/g, decodeURIComponent);
+  const pairs = [...Object.entries(parameters), ...dimParameters(dims.value)].flatMap(([key, value]) =>
     value === null ? [] : `${key}=${readable(value)}`,
   );
   return pairs.length ? `?${pairs.join("&")}` : "";
@@ -59,6 +60,13 @@ function projectionOf(address: URLSearchParams): Projection {
     tree: address.get("tree") === "declared" ? "declared" : "full",
     hide: address.has("hide") ? NOISES.filter((noise) => hide.includes(noise)) : null,
   };
+}
+
+function sizesOf(address: URLSearchParams): Sizes {
+  return address.getAll("dim").flatMap((text): Sizes => {
+    const [, symbol, size] = /^(.+)=(\d{1,13})$/s.exec(text) ?? [];
+    return symbol ? [[symbol, Number(size)]] : [];
+  });
 }
 
 function traceOf(address: URLSearchParams): TraceRequest | null {
@@ -103,6 +111,8 @@ async function restore(): Promise<void> {
   const [id, name, tensor] = ["node", "select", "tensor"].map((key) => address.get(key));
   restoring++;
   cancelChanges();
+  colour.value = address.get("color") ?? "";
+  if (JSON.stringify(sizesOf(address)) !== JSON.stringify(dims.peek())) dims.value = sizesOf(address);
   await change(async (draft) => {
     if (JSON.stringify(projection) !== JSON.stringify(draft.projection)) await project(draft, projection);
     draft.direction = address.get("dir") === "right" ? "right" : "down";

@@ -3,13 +3,16 @@
 import { batch } from "@preact/signals";
 import { buildScene } from "../../scene/build";
 import { layoutInput, Picture } from "../../scene/picture";
-import { viewOf } from "../../scene/view";
+import { refill } from "../../scene/refill";
+import { shownBoxes, viewOf } from "../../scene/view";
 import { apiSource, type Projection } from "../../source/model";
 import { ScopeStore } from "../../source/scope-store";
 import { errorText, words } from "../common/preferences";
 import { arrange } from "./arrange";
 import {
   type Aim,
+  analysedWith,
+  analysisFailure,
   busy,
   error,
   model,
@@ -30,8 +33,27 @@ export interface Draft extends Place {
 export type Edit = (draft: Draft) => void | Promise<void>;
 
 export async function openProjection(projection: Projection, signal: AbortSignal): Promise<ScopeStore> {
-  const source = apiSource(model.id, projection);
-  return new ScopeStore(source, await source.overview(signal));
+  const sizes = analysedWith.peek();
+  const source = apiSource(model.id, projection, sizes);
+  return new ScopeStore(source, await source.overview(signal), sizes);
+}
+
+/** The draft's scopes again, with what analysis has found. If that fails, the graph goes on without it. */
+async function takeUpAnalysis(draft: Draft): Promise<void> {
+  const { projection, view, signal } = draft;
+  if (draft.store.sizes === analysedWith.peek()) return;
+  try {
+    const store = await openProjection(projection, signal);
+    const open = shownBoxes(view, draft.store.scopes, view.root).filter(
+      ({ id, openable }) => openable && view.open.has(id),
+    );
+    await store.load([view.root, ...open.map(({ id }) => id)], signal);
+    draft.store = store;
+  } catch (cause) {
+    signal.throwIfAborted();
+    analysedWith.value = draft.store.sizes;
+    analysisFailure.value = errorText(cause);
+  }
 }
 
 export const firstView = ({ overview }: ScopeStore) => viewOf(overview.graphs[0].id, overview.open);
@@ -53,15 +75,28 @@ async function apply(edit: Edit, first: Projection | undefined, signal: AbortSig
   }
   const draft: Draft = { ...place, aim: { to: "fit" }, signal };
   await edit(draft);
+  await takeUpAnalysis(draft);
   const { projection, store, view, direction, aim } = draft;
   await store.loadView(view, signal);
-  const scene = buildScene(view, store.scopes, { words: words.peek().scene, proxies: useProxies.peek() });
-  const picture = new Picture(scene, await arrange(layoutInput(scene, direction), signal), direction);
+  const awaitsShapes = !store.sizes && !model.isComparison && !analysisFailure.peek();
+  const options = { words: words.peek().scene, proxies: useProxies.peek(), awaitsShapes };
+  const scene = buildScene(view, store.scopes, options);
+  const before = aim.to === "stay" && shown.peek()?.picture;
+  const picture =
+    (before && refill(before, scene, options.words)) ||
+    new Picture(scene, await arrange(layoutInput(scene, direction), signal), direction);
   batch(() => {
     selection.value = draft.selection === undefined ? stillSelected(draft, picture) : draft.selection;
     shown.value = { projection, store, view, direction, picture, aim };
   });
 }
+
+const stay: Edit = (draft) => {
+  draft.aim = { to: "stay" };
+};
+
+/** Shows what analysis has found in the picture as it stands. */
+export const fillIn = (): Promise<void> => change(stay);
 
 let queue = Promise.resolve();
 let waiting = 0;
@@ -75,7 +110,7 @@ export function change(edit: Edit, first?: Projection): Promise<void> {
   queue = queue.then(async () => {
     try {
       signal.throwIfAborted();
-      if (shown.peek()) error.value = null;
+      if (shown.peek() && edit !== stay) error.value = null;
       await apply(edit, first, signal);
     } catch (cause) {
       if (!signal.aborted) error.value = errorText(cause);

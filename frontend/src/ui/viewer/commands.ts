@@ -3,11 +3,13 @@
 import { effect, type Signal } from "@preact/signals";
 import { toSvg } from "../../paint/svg";
 import { THEMES } from "../../paint/theme";
+import { colouring, showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
 import { fitted, onScreen, showing } from "../canvas/framing";
 import { moveTo } from "../canvas/graph";
 import type { IconName } from "../common/icon";
 import { errorText, themeName, words } from "../common/preferences";
+import { places, stepThroughChanges } from "../compare/state";
 import type { Words } from "../text/en";
 import { cancelChanges, change, type Edit } from "./change";
 import * as edits from "./edits";
@@ -77,7 +79,9 @@ function clear(): void {
 
 function saveSvg(): void {
   if (!shown.value) return;
-  const svg = new Blob([toSvg(shown.value.picture, THEMES[themeName.value])], { type: "image/svg+xml" });
+  const svg = new Blob([toSvg(shown.value.picture, THEMES[themeName.value], colouring.value)], {
+    type: "image/svg+xml",
+  });
   const href = URL.createObjectURL(svg);
   Object.assign(document.createElement("a"), { href, download: `${state.model.name}.svg` }).click();
   URL.revokeObjectURL(href);
@@ -169,6 +173,22 @@ export const COMMANDS: Record<CommandName, Command> = {
     keys: ["s"],
     action: always(edits.toggleTree),
     checked: () => shown.value?.projection.tree === "declared",
+  },
+  costs: {
+    keys: ["a"],
+    icon: "bars",
+    ...flag(showCosts),
+    ...(state.model.isComparison && { action: () => null }),
+  },
+  nextChange: {
+    keys: ["n"],
+    icon: "downstream",
+    action: () => places.value.length > 0 && (() => stepThroughChanges(1)),
+  },
+  previousChange: {
+    keys: ["N"],
+    icon: "upstream",
+    action: () => places.value.length > 0 && (() => stepThroughChanges(-1)),
   },
   proxies: flag(state.useProxies),
   minimap: { keys: ["m"], ...flag(state.showMinimap) },

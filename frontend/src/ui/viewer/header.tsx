@@ -5,25 +5,29 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import type { ModelItem } from "../../source/api-types";
 import { urlOf } from "../../source/http";
-import { listModels, viewerUrl } from "../../source/library";
+import { compareUrl, listModels, viewerUrl } from "../../source/library";
+import { ColourMenu } from "../analysis/colour";
+import { FindingsButton } from "../analysis/findings";
+import { showCosts } from "../analysis/state";
 import { Brand, Preferences } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
 import { errorText, language, words } from "../common/preferences";
 import { asked } from "./answers";
 import { change } from "./change";
+import { run } from "./commands";
 import { focus, toggleNoise } from "./edits";
 import { CommandButton, CommandItems, MenuButton, MenuItem } from "./menu";
 import { error, model, shown, store } from "./state";
 
 const MOST_MODELS = 15;
 
-function OtherModels(): JSX.Element {
+function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
   const models = useSignal<ModelItem[]>([]);
   useEffect(() => {
     listModels(0, MOST_MODELS).then(
       ({ items }) => {
-        models.value = items;
+        models.value = items.filter(({ id }) => id !== model.id);
       },
       (cause) => {
         error.value = errorText(cause);
@@ -38,7 +42,7 @@ function OtherModels(): JSX.Element {
             key={id}
             label={name}
             hint={formatName(format ?? "")}
-            onClick={() => location.assign(viewerUrl(id))}
+            onClick={() => location.assign(urlFor(id))}
           />
         ))}
       </div>
@@ -115,6 +119,36 @@ function ViewMenu(): JSX.Element | null {
   );
 }
 
+function Questions(): JSX.Element {
+  const { costs, compare } = words.value;
+  const face = (
+    <>
+      <Icon name="compare" />
+      <span class="wide-only">{compare.compare}</span>
+    </>
+  );
+  return (
+    <>
+      <button
+        type="button"
+        class="quiet"
+        title={costs.title}
+        aria-pressed={showCosts.value}
+        onClick={() => run("costs")}
+      >
+        <Icon name="bars" />
+        <span class="wide-only">{costs.title}</span>
+      </button>
+      <ColourMenu />
+      {!model.isEmbedded && (
+        <MenuButton label={compare.compareWith} face={face}>
+          <OtherModels urlFor={(id) => compareUrl(model.id, id)} />
+        </MenuButton>
+      )}
+    </>
+  );
+}
+
 export function Header(): JSX.Element {
   return (
     <header class="bar">
@@ -124,10 +158,12 @@ export function Header(): JSX.Element {
         label={words.value.viewer.switchModel}
         face={<strong class="model-name">{model.name}</strong>}
       >
-        <OtherModels />
+        <OtherModels urlFor={viewerUrl} />
       </MenuButton>
       <Breadcrumbs />
       <span class="spacer" />
+      <FindingsButton />
+      {!model.isComparison && <Questions />}
       <ViewMenu />
       <span class="wide-only">
         <CommandButton name="copyLink" />

@@ -92,7 +92,9 @@ export function Legend(): JSX.Element | null {
   const present = new Set(
     boxes.map(({ look, box }) => (look === "input" || look === "output" ? look : box?.category)),
   );
-  const swatches = (Object.keys(categories) as SwatchName[]).filter((name) => present.has(name));
+  const swatches = (Object.keys(categories) as (keyof typeof categories)[]).filter((name) =>
+    present.has(name),
+  );
   return (
     <section class="legend card" aria-label={commands.legend}>
       <ul>
@@ -101,6 +103,7 @@ export function Legend(): JSX.Element | null {
             {origin === "inferred" ? `${kinds.inferred} / ${kinds.group}` : kinds[origin]}
           </Entry>
         ))}
+        <Entry sample={<span class="sample inferred-shape">8×4</span>}>{legend.inferredShape}</Entry>
         <Entry sample="proxy round">{legend.proxy}</Entry>
         {(["data", "many", "control", "backward", "incoming", "outgoing"] as const).map((edge) => (
           <Entry key={edge} sample={`edge ${edge}`}>

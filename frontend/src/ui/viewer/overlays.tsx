@@ -1,6 +1,6 @@
 /** What floats over the canvas: tools, messages and the context menu. */
 
-import { signal, useSignal, useSignalEffect } from "@preact/signals";
+import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { watchProgress } from "../../source/library";
@@ -11,16 +11,14 @@ import { asked, marks } from "./answers";
 import { cancelChanges } from "./change";
 import { CommandButton, CommandItems, Menu } from "./menu";
 import {
+  analysisFailure,
   busy,
   contextMenu,
   error,
   model,
   notice,
   pathStart,
-  select,
-  selection,
   shown,
-  showPanel,
   store,
   trace,
 } from "./state";
@@ -130,31 +128,13 @@ function TraceMessage(): JSX.Element | null {
   );
 }
 
-const findingsSeen = signal(false);
-
-/** The model's panel lists its findings. This points to them whenever that panel is out of sight. */
-function FindingsMessage(): JSX.Element | null {
-  const findings = store.value?.overview.findings ?? [];
-  useSignalEffect(() => {
-    if (showPanel.value && store.value && !selection.value) findingsSeen.value = true;
-  });
-  if (findingsSeen.value || !findings.length) return null;
-  const { viewer, panel } = words.value;
-  const show = (): void => {
-    showPanel.value = true;
-    select(null);
-  };
+function AnalysisMessage(): JSX.Element | null {
+  const dismissed = useSignal(false);
+  if (!analysisFailure.value || dismissed.value) return null;
   const dismiss = (): void => {
-    findingsSeen.value = true;
+    dismissed.value = true;
   };
-  return (
-    <Message onClose={dismiss}>
-      {viewer.notes(findings.length)}{" "}
-      <button type="button" class="link" onClick={show}>
-        {panel.showNode}
-      </button>
-    </Message>
-  );
+  return <Message onClose={dismiss}>{words.value.costs.failed(analysisFailure.value)}</Message>;
 }
 
 export function Messages(): JSX.Element {
@@ -173,7 +153,7 @@ export function Messages(): JSX.Element {
       {error.value && <Alert text={error.value} onClose={shown.value ? dismiss : undefined} />}
       {busy.value && <Progress />}
       <TraceMessage />
-      <FindingsMessage />
+      <AnalysisMessage key={analysisFailure.value} />
       {notice.value && <Message>{notice.value}</Message>}
       {shown.value?.picture.scene.boxes.length === 0 && <Message>{words.value.viewer.emptyGraph}</Message>}
     </div>

@@ -6,15 +6,20 @@ import type { Point } from "../../scene/hit";
 import type { Picture } from "../../scene/picture";
 import type { View } from "../../scene/view";
 import type { Box, TraceRequest } from "../../source/api-types";
-import type { Projection } from "../../source/model";
+import type { Projection, Sizes } from "../../source/model";
 import type { ScopeStore } from "../../source/scope-store";
 import { remembered } from "../common/preferences";
 
-export const model = { id: document.body.dataset.model ?? "", name: document.body.dataset.name ?? "" };
+const { model: id = "", name = "", embedded } = document.body.dataset;
+
+/** A comparison has the ids of both models. An embedded model is part of an exported page, with no server. */
+export const model = { id, name, isComparison: id.includes("~"), isEmbedded: embedded !== undefined };
 
 /** What the camera does when a picture arrives. */
 export type Aim =
   | { to: "fit" }
+  /** The same boxes with more to say: nothing moves. */
+  | { to: "stay" }
   /** Keeps a box where it is on screen, and under the pointer if there is one. */
   | { to: "hold"; id: string; pointer?: Point }
   | { to: "show"; id: string };
@@ -35,6 +40,15 @@ export const query = signal({ text: "", regex: false });
 export const trace = signal<TraceRequest | null>(null);
 /** The start of a path whose end has yet to be chosen. */
 export const pathStart = signal<string | null>(null);
+
+/** Whether a picture has been painted yet. */
+export const drawn = signal(false);
+export const dims = signal<Sizes>([]);
+/** The sizes that analysis has an answer for. Every change of picture takes that answer up. */
+export const analysedWith = signal<Sizes | null>(null);
+export const analysisFailure = signal<string | null>(null);
+/** What the colours mean; empty for the kind of operator. */
+export const colour = signal("");
 
 export const busy = signal(false);
 export const error = signal<string | null>(null);

@@ -1,0 +1,59 @@
+/** The small signs on a box's upper edge. They lie outside the layout, so they never move anything. */
+
+import type { Rect } from "../layout/types";
+import { BADGE, badgeWidth } from "../scene/content";
+import { drawnBy, sumOver } from "../scene/measures";
+import type { SceneBox } from "../scene/types";
+import { TEXT_SCALE } from "./boxes";
+import type { Brush } from "./paint";
+
+type Badge = [text: string, fill: string, color: string];
+
+export const CHANGE_SIGNS = { added: "+", removed: "−", changed: "Δ" };
+const HEIGHT = 16;
+
+/** What is wrong or different in a box. An open scope leaves that to its children. */
+function alarms({ theme }: Brush, box: SceneBox): Badge[] {
+  const badges: Badge[] = [];
+  const change = drawnBy(box)[0]?.change;
+  if (change) badges.push([CHANGE_SIGNS[change], theme[change], theme.onAccent]);
+  if (box.look === "frame") return badges;
+  const [changes, errors, warnings] = (["changes", "errors", "warnings"] as const).map((count) =>
+    sumOver(box, (each) => each[count]),
+  );
+  if (changes && change !== "added" && change !== "removed")
+    badges.push([`Δ ${changes}`, theme.changed, theme.onAccent]);
+  if (errors) badges.push([`× ${errors}`, theme.danger, theme.onAccent]);
+  if (warnings) badges.push([`! ${warnings}`, theme.warning, theme.onAccent]);
+  return badges;
+}
+
+export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: number): void {
+  const { surface, theme, scale, marking, colouring } = brush;
+  if (scale < TEXT_SCALE) return;
+  const right: Badge[] = [];
+  const hits = marking?.kind === "search" ? marking.counts[index] : 0;
+  if (hits && (box.look === "rest" || (box.box?.openable && box.look !== "frame")))
+    right.push([`${hits}`, theme.mark, theme.onMark]);
+  if (colouring?.tags[index]) right.push([colouring.tags[index], theme.text, theme.surface]);
+
+  const zoom = Math.min(2.5, Math.max(1, 0.85 / scale));
+  const [height, y] = [HEIGHT * zoom, rect.y - HEIGHT * zoom * 0.65];
+  const row = (badges: Badge[], start: number, way: 1 | -1): void => {
+    let edge = start;
+    for (const [text, fill, color] of badges) {
+      const width = badgeWidth(text) * zoom;
+      const x = way > 0 ? edge : edge - width;
+      surface.rect({ x, y, width, height }, height / 2, { fill, stroke: theme.canvas });
+      surface.text(text, x + width / 2, y + 12 * zoom, {
+        size: BADGE.size * zoom,
+        bold: true,
+        color,
+        centred: true,
+      });
+      edge += way * (width + 2);
+    }
+  };
+  row(alarms(brush, box), rect.x - 10 * zoom, 1);
+  row(right, rect.x + rect.width + 14 * zoom, -1);
+}

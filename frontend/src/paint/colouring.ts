@@ -1,0 +1,82 @@
+/** Colours boxes by something other than the kind of operator. */
+
+import { costMeasure, drawnBy, isCost, type Measure, sumOver } from "../scene/measures";
+import type { Scene } from "../scene/types";
+import type { Box } from "../source/api-types";
+import type { Swatch, Theme } from "./theme";
+
+export interface Colouring {
+  /** By box; undefined keeps its usual colours. */
+  swatches: (Swatch | undefined)[];
+  /** By box: the value in words, so that colour is never the only sign. */
+  tags: string[];
+  key: [label: string, swatch: Swatch][];
+}
+
+const neutral = ({ surface, frameLine, muted }: Theme): Swatch => ({
+  fill: surface,
+  line: frameLine,
+  text: muted,
+  note: muted,
+});
+
+/** Costs are spread very unevenly, so each step down holds values up to this share of the last. */
+const STEP = 0.4;
+
+export function byMeasure({ boxes }: Scene, measure: Measure, theme: Theme): Colouring {
+  const values = boxes.map((box) => sumOver(box, measure.of));
+  // Open scopes and the rest of a repeat hold so much that they would flatten the scale.
+  const most = values.reduce(
+    (most, value, at) =>
+      boxes[at].look === "frame" || boxes[at].look === "rest" ? most : Math.max(most, value),
+    0,
+  );
+  const floors = theme.heat.map((_, step) => (step ? most * STEP ** (theme.heat.length - step) : 0));
+  const swatchOf = (value: number): Swatch =>
+    theme.heat[floors.findLastIndex((floor) => value > floor)] ?? neutral(theme);
+  return {
+    swatches: values.map(swatchOf),
+    tags: values.map((value) => (value ? measure.text(value) : "")),
+    key: most
+      ? floors
+          .map((floor, step): [string, Swatch] => [`> ${measure.text(floor)}`, theme.heat[step]])
+          .reverse()
+      : [],
+  };
+}
+
+/** Common types keep their colour from model to model. */
+const USUAL_CLASSES = ["float32", "float16", "int8", "int64", "uint8", "bfloat16", "int32", "bool"];
+
+export function byClass({ boxes }: Scene, of: (box: Box) => string | undefined, theme: Theme): Colouring {
+  const classes = boxes.map((box) => (box.look === "frame" ? undefined : drawnBy(box).map(of)[0]));
+  const present = [...new Set(classes)].filter((name) => name !== undefined).sort();
+  const free = theme.classes.filter((_, at) => !present.includes(USUAL_CLASSES[at]));
+  const swatches = new Map(
+    present.map((name) => [
+      name,
+      theme.classes[USUAL_CLASSES.indexOf(name)] ?? free.shift() ?? theme.swatches.other,
+    ]),
+  );
+  return {
+    swatches: classes.map((name) => swatches.get(name ?? "") ?? neutral(theme)),
+    tags: classes.map(() => ""),
+    key: [...swatches],
+  };
+}
+
+/** In a comparison, what did not change steps back. */
+export function byChange({ boxes }: Scene, theme: Theme): Colouring {
+  const swatches = boxes.map((box) => {
+    const change = drawnBy(box)[0]?.change;
+    if (change) return theme.swatches[change];
+    return sumOver(box, ({ changes }) => changes) ? undefined : neutral(theme);
+  });
+  return { swatches, tags: boxes.map(() => ""), key: [] };
+}
+
+/** By a cost's name, `dtype` or `device`. Any other name leaves the usual colours. */
+export function colourBy(scene: Scene, name: string, theme: Theme): Colouring | undefined {
+  if (isCost(name)) return byMeasure(scene, costMeasure(name), theme);
+  return name === "dtype" || name === "device" ? byClass(scene, (box) => box[name], theme) : undefined;
+}

@@ -1,0 +1,62 @@
+/** What an edge's label says, and the room that it takes. */
+
+import type { Tensor } from "../source/api-types";
+import { LABEL } from "./content";
+import { type SceneWords, shapeText } from "./format";
+import { fitText, textWidth } from "./text";
+import type { SceneNet } from "./types";
+
+const WIDEST = 190;
+const LEAST_AWAITED = 90;
+/** Inferred shapes tend to have a dimension or two more than the declared ones around them. */
+const AWAITED_EXTRA = 45;
+const SYMBOL = /[\p{L}_][\p{L}\p{N}_]*/gu;
+
+const shapesOf = (nets: SceneNet[]): NonNullable<Tensor["shape"]>[] =>
+  nets.map(({ tensors }) => tensors[0].shape ?? []);
+
+/** `batch_size` as `batch` and `sequence_length` as `seq`, unless two symbols would look the same. */
+function shortSymbols(nets: SceneNet[]): Map<string, string> {
+  const sizes = new Set(shapesOf(nets).flat());
+  const symbols = new Set(
+    [...sizes].flatMap((size) => (typeof size === "string" && size.match(SYMBOL)) || []),
+  );
+  const short = [...symbols].map((symbol) => {
+    const word = symbol.split("_")[0];
+    return [
+      symbol,
+      symbol.length <= 6 || !word ? symbol : word.length > 6 ? word.slice(0, 3) : word,
+    ] as const;
+  });
+  const uses = new Map<string, number>();
+  for (const [, word] of short) uses.set(word, (uses.get(word) ?? 0) + 1);
+  return new Map(short.filter(([, word]) => uses.get(word) === 1));
+}
+
+/** Labels each net, in at most the width that `roomOf` gives it. */
+export function addLabels(nets: SceneNet[], words: SceneWords, roomOf = (_net: number) => WIDEST): void {
+  const symbols = shortSymbols(nets);
+  const shortened = (size: string | number | null) =>
+    typeof size === "string" ? size.replace(SYMBOL, (symbol) => symbols.get(symbol) ?? symbol) : size;
+  nets.forEach((net, index) => {
+    const { container, shape } = net.tensors[0];
+    const text =
+      net.tensors.length > 1
+        ? words.tensors(net.tensors.length)
+        : (container ?? shapeText(shape?.map(shortened) ?? null, words));
+    const room = net.control ? 0 : roomOf(index);
+    net.label = room ? fitText(text, LABEL, room) : "";
+    net.room = Math.ceil(textWidth(net.label, LABEL));
+  });
+}
+
+/** Keeps room for the shapes that analysis has yet to find. */
+export function awaitLabels(nets: SceneNet[]): void {
+  const widest = nets.reduce((most, net) => Math.max(most, net.room), 0);
+  const room = Math.min(WIDEST, Math.max(LEAST_AWAITED, widest + AWAITED_EXTRA));
+  for (const net of nets) {
+    const { shape, container } = net.tensors[0];
+    if (!net.control && net.tensors.length === 1 && !container && (!shape || shape.includes(null)))
+      net.room = room;
+  }
+}

@@ -1,0 +1,30 @@
+/** The numbers that a graph can be coloured and sorted by. */
+
+import type { Box, Costs } from "../source/api-types";
+import { bytesText, countText } from "./format";
+import type { SceneBox } from "./types";
+
+export interface Measure {
+  /** Null where it is not known. */
+  of(box: Box): number | null;
+  text(value: number): string;
+}
+
+export const COST_NAMES = ["params", "weight_bytes", "macs", "activation_bytes"] as const;
+export type CostName = (typeof COST_NAMES)[number];
+
+export const isCost = (name: string): name is CostName => COST_NAMES.some((cost) => cost === name);
+
+export const costMeasure = (name: CostName): Measure => ({
+  of: (box) => box.costs?.[name] ?? null,
+  text: name.endsWith("bytes") ? bytesText : countText,
+});
+
+export const formulaOf = (costs: Costs, name: CostName): string | undefined =>
+  name === "macs" ? costs.macs_formula : name === "activation_bytes" ? costs.activation_formula : undefined;
+
+/** The model's boxes that a box of the scene draws. */
+export const drawnBy = ({ box, members }: SceneBox): Box[] => members ?? (box ? [box] : []);
+
+export const sumOver = (box: SceneBox, of: (box: Box) => number | null | undefined): number =>
+  drawnBy(box).reduce((sum, each) => sum + (of(each) ?? 0), 0);

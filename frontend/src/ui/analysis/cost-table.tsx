@@ -1,0 +1,212 @@
+/** Costs by scope or by operator type, sortable, with shares of the whole model. */
+
+import { signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { COST_NAMES, costMeasure, formulaOf, isCost } from "../../scene/measures";
+import type { Box } from "../../source/api-types";
+import { Icon } from "../common/icon";
+import { language, words } from "../common/preferences";
+import { labelOf } from "../panel/describe";
+import { asked } from "../viewer/answers";
+import { change } from "../viewer/change";
+import { reveal } from "../viewer/edits";
+import { colour, query, selectedNode, showPanel, store } from "../viewer/state";
+import { type DataMeasure, dataMeasures } from "./own-data";
+import { analysis } from "./state";
+
+const MOST_ROWS_PER_SCOPE = 100;
+
+export const byType = signal(false);
+/** The rows whose state is not the usual one, which is open at the top level of the first view. */
+const flipped = signal<ReadonlySet<string>>(new Set());
+const order = signal<{ by: string; rising: boolean } | null>(null);
+
+interface Row {
+  box: Box;
+  level: number;
+  open: boolean;
+}
+
+function columns(): Map<string, DataMeasure> {
+  const totals = analysis.value?.totals;
+  const costs = COST_NAMES.map((name): [string, DataMeasure] => [
+    name,
+    { ...costMeasure(name), label: words.value.costs.names[name], total: totals?.[name] ?? 0 },
+  ]);
+  return new Map([...costs, ...(byType.value ? [] : dataMeasures.value)]);
+}
+
+/** The column that was clicked, else the one that colours the graph, else the most telling one. */
+function sorting(): { by: string; rising: boolean } {
+  const known = columns();
+  if (order.value && (order.value.by === "name" || known.has(order.value.by))) return order.value;
+  const by = known.has(colour.value) ? colour.value : analysis.value?.totals.macs ? "macs" : "params";
+  return { by, rising: false };
+}
+
+function sorted(boxes: Box[]): Box[] {
+  const { by, rising } = sorting();
+  const measure = columns().get(by);
+  const compare = (a: Box, b: Box): number =>
+    measure
+      ? (measure.of(a) ?? 0) - (measure.of(b) ?? 0)
+      : a.name.localeCompare(b.name, "en", { numeric: true });
+  return boxes.toSorted((a, b) => (rising ? compare(a, b) : compare(b, a)));
+}
+
+function isOpen(id: string): boolean {
+  const now = store.value;
+  const usually = !!now && now.overview.open.includes(id) && now.parentOf(id) === now.overview.graphs[0].id;
+  return usually !== flipped.value.has(id);
+}
+
+const loaded = asked(() => {
+  const [now, ids] = [store.value, [...flipped.value]];
+  if (!now) return null;
+  return async (signal) => {
+    // Parents were opened before their children, and the other tree has other scopes.
+    for (const id of ids) if (now.box(id)?.openable) await now.load([id], signal);
+    return now;
+  };
+});
+
+function scopeRows(): Row[] {
+  const now = loaded.value.value;
+  if (!now) return [];
+  const childrenOf = (id: string, level: number): Row[] =>
+    sorted(now.scopes.get(id)?.boxes.filter(({ kind }) => kind === "op" || kind === "scope") ?? [])
+      .slice(0, MOST_ROWS_PER_SCOPE)
+      .map((box) => ({ box, level, open: box.openable && isOpen(box.id) }))
+      .reverse();
+  const rows: Row[] = [];
+  const stack = childrenOf(now.overview.graphs[0].id, 0);
+  for (let row = stack.pop(); row; row = stack.pop()) {
+    rows.push(row);
+    if (row.open) stack.push(...childrenOf(row.box.id, row.level + 1));
+  }
+  return rows;
+}
+
+function typeRows(): Row[] {
+  const boxes = (analysis.value?.op_types ?? []).map(
+    ({ op, count, costs }): Box => ({
+      id: op,
+      name: op,
+      kind: "scope",
+      openable: false,
+      members: count,
+      costs,
+    }),
+  );
+  return sorted(boxes).map((box) => ({ box, level: 0, open: false }));
+}
+
+function flip(id: string): void {
+  const next = new Set(flipped.value);
+  flipped.value = next.delete(id) ? next : next.add(id);
+}
+
+function follow({ id, name }: Box): void {
+  if (!byType.value) return void change(reveal({ id }));
+  showPanel.value = true;
+  query.value = { text: `op:${name}`, regex: false };
+}
+
+function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMeasure }): JSX.Element {
+  const value = measure.of(box);
+  if (!value) {
+    const formula = box.costs && isCost(name) ? formulaOf(box.costs, name) : undefined;
+    return (
+      <td class="muted" title={formula}>
+        {formula ? "?" : "–"}
+      </td>
+    );
+  }
+  const share = measure.total ? value / measure.total : null;
+  const percent = share?.toLocaleString(language.value, { style: "percent", maximumFractionDigits: 1 });
+  return (
+    <td title={[value.toLocaleString(language.value), percent].filter(Boolean).join(" · ")}>
+      {measure.text(value)}
+      <span class="share" style={{ width: `${100 * Math.max(0, Math.min(1, share ?? 0))}%` }} />
+    </td>
+  );
+}
+
+function Name({ row: { box, level, open } }: { row: Row }): JSX.Element {
+  const [main, aside] = labelOf(box, words.value, true);
+  return (
+    <th scope="row">
+      <div style={{ paddingLeft: `${Math.min(level, 8) * 10}px` }}>
+        {box.openable ? (
+          <button
+            type="button"
+            class="twist quiet"
+            aria-label={words.value.costs.inside(main)}
+            aria-expanded={open}
+            onClick={() => flip(box.id)}
+          >
+            <Icon name={open ? "down" : "right"} />
+          </button>
+        ) : (
+          <span class="twist" />
+        )}
+        <button type="button" class="link" title={box.name} onClick={() => follow(box)}>
+          {main} <span class="muted">{box.members ? `×${box.members}` : aside}</span>
+        </button>
+      </div>
+    </th>
+  );
+}
+
+function Heading({ name, label }: { name: string; label: string }): JSX.Element {
+  const { by, rising } = sorting();
+  const sort = (): void => {
+    order.value = { by: name, rising: by === name ? !rising : name === "name" };
+  };
+  return (
+    <th scope="col" aria-sort={by !== name ? undefined : rising ? "ascending" : "descending"}>
+      <button type="button" class="link" title={label} onClick={sort}>
+        {label}
+      </button>
+    </th>
+  );
+}
+
+export function CostTable(): JSX.Element {
+  const { panel, start } = words.value;
+  const all = [...columns()];
+  const whole: Box = { id: "", name: "", kind: "scope", openable: false, costs: analysis.value?.totals };
+  return (
+    <table class="costs">
+      <thead>
+        <tr>
+          <Heading name="name" label={start.name} />
+          {all.map(([name, { label }]) => (
+            <Heading key={name} name={name} label={label} />
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        <tr class="total">
+          <th scope="row">{panel.model}</th>
+          {all.map(([name, measure]) => (
+            <Cell
+              key={name}
+              box={whole}
+              name={name}
+              measure={{ ...measure, of: () => measure.total, total: 0 }}
+            />
+          ))}
+        </tr>
+        {(byType.value ? typeRows() : scopeRows()).map((row) => (
+          <tr key={row.box.id} aria-current={row.box.id === selectedNode.value?.drawnAs}>
+            <Name row={row} />
+            {all.map(([name, measure]) => (
+              <Cell key={name} box={row.box} name={name} measure={measure} />
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
