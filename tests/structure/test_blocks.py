@@ -69,6 +69,14 @@ def test_layers_that_each_extend_a_feature_map_are_a_dense_block():
     assert named(build(net.end(x)).full[0], "features").detail == "dense block"
 
 
+def test_a_skip_round_a_smaller_scale_is_no_dense_layer():
+    net = Net()
+    x = net.input()
+    small = net.stage(net.op("MaxPool", x, at="level"), at="level")
+    joined = net.op("Concat", x, net.op("Resize", small, at="level"), at="level")
+    assert named(build(net.end(joined)).full[0], "level").detail == "U-shaped block"
+
+
 def test_the_steps_of_an_unrolled_loop_with_two_states_are_a_stack():
     net = Net()
     hidden, cell, weight = net.input("h"), net.input("c"), net.weight(8, 8)

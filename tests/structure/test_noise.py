@@ -55,6 +55,12 @@ def test_a_shared_weight_counts_once_and_indices_not_at_all():
     assert sum(build(net.end(net.op("Reshape", x, net.weight(2, dtype="int64")))).params) == 32
 
 
+def test_recurrent_weights_count_when_they_are_put_together_from_pieces():
+    net = Net()
+    gates = net.op("Concat", *(net.weight(1, 4, 8) for _ in range(4)))
+    assert sum(build(net.end(net.op("LSTM", net.input(), gates))).params) == 128
+
+
 @pytest.mark.parametrize(("reader", "more", "folded"), [("Add", 0, 0), ("MatMul", 0, 1), ("Add", 20, 1)])
 def test_a_transposed_constant_is_drawn_only_in_a_tiny_model_and_if_no_layer_uses_it(reader, more, folded):
     net = Net()

@@ -18,6 +18,7 @@ _SHORT_NAMES = (
     (re.compile(r"Normalization$"), "Norm"),
     (re.compile(r"(?<=[a-z])V\d$|(?<=\w)Native$"), ""),
 )
+_UPSAMPLES = re.compile(r"resize|upsampl|conv.*transpose|transpose.*conv|backpropinput", re.IGNORECASE)
 _MINOR = ("quantization", "layout", "other", "arithmetic", "dropout", "reduction")  # the first to be left out
 
 
@@ -131,6 +132,9 @@ class Contents:
                 return "residual block" if convolutions + dense <= _MOST_RESIDUAL_LAYERS else ""
             return f"{residuals} residual blocks" if residuals == len(merges) else ""
         if concatenations and not residuals:
+            nodes = self._maker.flow.model.nodes
+            if any(_UPSAMPLES.search(nodes[index].op) for index in self._nodes):
+                return "U-shaped block" if self._counts["pooling"] and self._are_skips(merges) else ""
             if all(map(merges.get, concatenations)) and self._each_extends(concatenations):
                 return "densely connected layer" if len(concatenations) == 1 else "dense block"
             nested = set(concatenations[:-1]) <= set(self._data(concatenations[-1]))
@@ -156,6 +160,10 @@ class Contents:
             if shared:
                 merges[index] = min(depths) < max(depths)
         return merges
+
+    def _are_skips(self, merges: dict[int, bool]) -> bool:
+        """Whether each merge joins a path that went through more layers with one that bypassed them."""
+        return all(uneven and len(self._data(index)) == 2 for index, uneven in merges.items())
 
     def _each_extends(self, concatenations: list[int]) -> bool:
         """Whether each concatenation appends new features to what came in, or to the one before."""

@@ -1,11 +1,13 @@
 """Parameter counts."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from math import prod
 
 from opscope.ir import Model, Value
 from opscope.opsets import Meaning
-from opscope.structure.constants import Constants
+from opscope.opsets.costs.packed import unpacked_size
+from opscope.structure.constants import Constants, passed_operands
 from opscope.structure.tree import Noise
 
 _INDEX_DTYPES = frozenset({"int64", "uint64", "bool", "string"})
@@ -13,7 +15,19 @@ _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normali
 
 
 def count_params(model: Model, meanings: list[Meaning], constants: Constants, noise: bytearray) -> list[int]:
-    """Count each weight at the first operator that uses it, or that hands it to a called graph."""
+    params = [0] * len(model.nodes)
+    for index, _, used, size in counted_weights(model, meanings, constants, noise):
+        params[index] += unpacked_size(model.format, model.nodes[index], used, size)
+    return params
+
+
+def counted_weights(
+    model: Model, meanings: list[Meaning], constants: Constants, noise: bytearray
+) -> Iterator[tuple[int, Value, Value, int]]:
+    """Each weight once: the node that it counts at, the tensor as stored and as used, and its stored size.
+
+    That node is the first operator that uses it, or that hands it to a called graph.
+    """
     nodes, constant = model.nodes, constants.constant
     uses: list[tuple[int, Value, str]] = []  # the node to count at, its operand, the user's category
     for index, meaning in enumerate(meanings):
@@ -23,7 +37,6 @@ def count_params(model: Model, meanings: list[Meaning], constants: Constants, no
                     uses.append((index, value, meaning.category))
 
     passed = _passed_to_inputs(model)
-    params = [0] * len(nodes)
     seen: set[Value] = set()
     for index, value, category in uses:
         producer = value.producer
@@ -31,7 +44,13 @@ def count_params(model: Model, meanings: list[Meaning], constants: Constants, no
             stored = constants.stored.get(value, value)
             if stored not in seen and (size := _elements(constants, stored, value, category)):
                 seen.add(stored)
-                params[index] += size
+                yield index, stored, value, size
+        elif category == "recurrent" and value not in seen and _assembles(meanings[producer]):
+            seen.add(value)
+            node, meaning = nodes[producer], meanings[producer]
+            sizes = [operand for slot, operand in enumerate(node.inputs) if slot in meaning.shape_slots]
+            pieces = [operand for operand in passed_operands(node, meaning) if operand not in sizes]
+            uses += [(index, piece, category) for piece in pieces if piece.producer >= 0]
         elif passed and value not in seen:
             seen.add(value)
             if producer in passed:
@@ -39,7 +58,11 @@ def count_params(model: Model, meanings: list[Meaning], constants: Constants, no
             elif meanings[producer].carries_constant:
                 operands = nodes[producer].inputs[:1]
                 uses += [(index, first, category) for first in operands if first and first.producer >= 0]
-    return params
+
+
+def _assembles(meaning: Meaning) -> bool:
+    """Whether its result is its operands put together, as an LSTM's gates are."""
+    return meaning.concatenates or meaning.role == "plumbing" or meaning.carries_constant
 
 
 def _passed_to_inputs(model: Model) -> dict[int, list[tuple[int, Value]]]:
