@@ -1,0 +1,45 @@
+"""Answers about a model: the type of every value, what each node costs, and what is wrong."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from opscope.analysis import findings
+from opscope.analysis.costs import Cost, Costs
+from opscope.analysis.findings import cycles, dangling, operators, unused
+from opscope.analysis.shapes import Frame, Shapes, infer
+from opscope.ir import Finding, Model
+from opscope.structure import Structure
+from opscope.structure.flow import Flow
+
+__all__ = ["Analysis", "Cost", "Frame", "run"]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A `Frame` is one call of a graph; `shapes.main`, `shapes.called` and `shapes.frame_at` give them.
+
+    | Of         | In all calls        | In one call             |
+    | A value    | `shapes.of(value)`  | `frame.of(value)`       |
+    | A node     | `costs.of(node)`    | `costs.of(node, frame)` |
+    """
+
+    shapes: Shapes
+    costs: Costs
+    findings: list[Finding]  # the reader's too, gravest first
+    symbols: list[str]  # those that a user can bind, bound or not
+
+
+def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
+    """`dims` gives sizes to symbols. The model is not changed."""
+    flow = Flow(model)
+    shapes = infer(model, dims)
+    unknown = operators.unknown_operators(model)
+    found = findings.merged(
+        dangling.with_readers(model),
+        cycles.find(flow),
+        shapes.findings,
+        operators.find(model, unknown),
+        unused.find(flow),
+    )
+    costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
+    return Analysis(shapes, costs, found, shapes.symbols)

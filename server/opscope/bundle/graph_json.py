@@ -1,10 +1,14 @@
 """A whole model as the graph JSON. `graph_schema` has its types."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import cast
 
 import msgspec
 
+from opscope import analysis
+from opscope.analysis import Analysis, Cost, costs
+from opscope.analysis.shapes import Size
 from opscope.bundle.graph_schema import (
     GraphDocument,
     GraphFinding,
@@ -16,23 +20,40 @@ from opscope.bundle.graph_schema import (
     GraphTotals,
 )
 from opscope.bundle.ids import scope_id
-from opscope.bundle.numbers import exact, exact_shape
-from opscope.ir import UNKNOWN, Model, Value, node_id
+from opscope.bundle.numbers import MAX_EXACT, exact, exact_shape
+from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
 from opscope.opsets import meaning
 from opscope.structure.tree import Scope, Structure
 
-# A scope being written: its remaining children, and the operators and parameters before it.
-_Open = tuple[GraphRoot | GraphScope, Iterator[Scope | int], int, int]
+_log = logging.getLogger(__name__)
+_MAX_MESSAGE = 300
+
+# A scope being written: its remaining children, the costs of those done, and the operators before it.
+_Open = tuple[GraphRoot | GraphScope, Iterator[Scope | int], list[Cost], int]
 
 
 def to_dict(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> GraphDocument:
-    """`dims` replaces symbols in shapes by sizes. The result shares nothing mutable with the model."""
-    writer = _Writer(model, structure, dims or {})
+    """Analyses the model with sizes for the symbols in `dims`. If that fails, a finding says so."""
+    try:
+        return document(model, structure, analysis.run(model, structure, dims))
+    except Exception as error:  # whatever went wrong, the graph itself is still of use
+        _log.debug("analysis failed", exc_info=True)
+        plain = document(model, structure, None)
+        message = f"Shapes, costs and checks are missing, because analysis failed: {error!r}"
+        failure = Finding("analysis-failed", "warning", message[:_MAX_MESSAGE])
+        plain["findings"] += findings(model, [failure])
+        return plain
+
+
+def document(model: Model, structure: Structure, analysed: Analysis | None) -> GraphDocument:
+    """The result shares nothing mutable with the model."""
+    writer = _Writer(model, structure, analysed)
     return {
         "schema_version": 1,
         "format": model.format,
-        "totals": _totals(sum(node.kind == "op" for node in model.nodes), sum(structure.params)),
-        "findings": findings(model),
+        "symbols": list(analysed.symbols) if analysed else [],
+        "totals": writer.totals(),
+        "findings": findings(model, analysed.findings if analysed else None),
         "graphs": [writer.graph(index) for index in main_first(model.main, len(model.graphs))],
     }
 
@@ -41,7 +62,8 @@ def main_first(main: int, graphs: int) -> list[int]:
     return sorted(range(graphs), key=lambda index: index != main)
 
 
-def findings(model: Model) -> list[GraphFinding]:
+def findings(model: Model, found: list[Finding] | None = None) -> list[GraphFinding]:
+    """By default the reader's."""
     return [
         {
             "code": finding.code,
@@ -49,50 +71,96 @@ def findings(model: Model) -> list[GraphFinding]:
             "message": finding.message,
             "node": None if finding.node is None else node_id(model.nodes[finding.node]),
         }
-        for finding in model.findings
+        for finding in (model.findings if found is None else found)
     ]
 
 
-def _totals(ops: int, params: int) -> GraphTotals:
-    return {"ops": ops, "params": exact(params), "macs": None}
+def totals(ops: int, cost: Cost) -> GraphTotals:
+    """Where every operator was left out of a sum, it is null and not 0."""
+    written: GraphTotals = {
+        "ops": ops,
+        "params": exact(cost.params),
+        "weight_bytes": _sum(cost.weight_bytes, cost.params),
+        "macs": _sum(cost.macs, cost.uncounted),
+        "activation_bytes": _sum(cost.activation_bytes, cost.unsized),
+        "uncounted": min(cost.uncounted, MAX_EXACT),
+        "unsized": min(cost.unsized, MAX_EXACT),
+    }
+    if formula := costs.formula(cost.macs):
+        written["macs_formula"] = formula
+    if formula := costs.formula(cost.activation_bytes):
+        written["activation_formula"] = formula
+    return written
+
+
+def _sum(size: Size, left_out: int) -> int | str | None:
+    return exact(size) if isinstance(size, int) and (size or not left_out) else None
+
+
+def output(value: Value, analysed: Analysis | None) -> GraphOutput:
+    type, inferred = analysed.shapes.of(value)[:2] if analysed else (value.type, value.inferred)
+    written: GraphOutput = {
+        "tensor": value.name,
+        "dtype": type.dtype,
+        "shape": exact_shape(type.shape),
+        "origin": None if type == UNKNOWN else "inferred" if inferred else "declared",
+    }
+    if type.container:
+        written["container"] = type.container
+    return written
 
 
 class _Writer:
-    def __init__(self, model: Model, structure: Structure, dims: Mapping[str, int]) -> None:
+    def __init__(self, model: Model, structure: Structure, analysed: Analysis | None) -> None:
         self.model = model
         self.structure = structure
-        self.dims = dims
+        self.analysed = analysed
         self.ids = [node_id(node) for node in model.nodes]
+
+    def totals(self) -> GraphTotals:
+        ops = sum(node.kind == "op" for node in self.model.nodes)
+        cost = self.analysed.costs.totals if self.analysed else Cost(sum(self.structure.params))
+        return self._totals(ops, cost)
+
+    def _totals(self, ops: int, cost: Cost) -> GraphTotals:
+        written = totals(ops, cost)
+        if not self.analysed:
+            written["weight_bytes"] = written["macs"] = written["activation_bytes"] = None
+            written["uncounted"] = written["unsized"] = None
+        return written
 
     def graph(self, index: int) -> GraphRoot:
         graph = self.model.graphs[index]
         root: GraphRoot = {"id": graph.id, "name": graph.name, "children": []}
-        ops = params = 0  # so far
-        stack: list[_Open] = [(root, iter(self.structure.full[index].children), 0, 0)]
+        ops = 0  # so far
+        stack: list[_Open] = [(root, iter(self.structure.full[index].children), [], 0)]
         while stack:
-            written, children, ops_before, params_before = stack[-1]
+            written, children, parts, ops_before = stack[-1]
             for child in children:
                 if not isinstance(child, int):
                     written["children"].append(inner := self.scope(child, len(stack)))
-                    stack.append((inner, iter(child.children), ops, params))
+                    stack.append((inner, iter(child.children), [], ops))
                     break
                 written["children"].append(self.node(child))
                 ops += self.model.nodes[child].kind == "op"
-                params += self.structure.params[child]
+                parts.append(
+                    self.analysed.costs.of(child) if self.analysed else Cost(self.structure.params[child])
+                )
             else:
                 stack.pop()
                 if stack:
-                    cast("GraphScope", written)["totals"] = _totals(ops - ops_before, params - params_before)
+                    stack[-1][2].append(cost := costs.total(parts))
+                    cast("GraphScope", written)["totals"] = self._totals(ops - ops_before, cost)
         return root
 
     def scope(self, scope: Scope, depth: int) -> GraphScope:
         """Without its children and their totals."""
         return {
             "kind": "scope",
-            "id": scope_id(depth, self.ids[_first_node(scope)]),
+            "id": scope_id(depth, self.ids[first_node(scope)]),
             "name": scope.name,
             "origin": scope.origin,
-            "totals": _totals(0, 0),
+            "totals": totals(0, costs.FREE),
             "children": [],
         }
 
@@ -102,7 +170,7 @@ class _Writer:
         for before in node.controls:
             name = self.model.nodes[before].name
             inputs.append({"tensor": name, "from": self.ids[before], "port": 0, "control": True})
-        outputs = [self.output(value) for value in node.outputs]
+        outputs = [output(value, self.analysed) for value in node.outputs]
         own_id = self.ids[index]
         if node.kind != "op":
             return {"kind": node.kind, "id": own_id, "name": node.name, "inputs": inputs, "outputs": outputs}
@@ -125,22 +193,8 @@ class _Writer:
         producer = self.ids[value.producer] if value.producer >= 0 else None
         return {"tensor": value.name, "from": producer, "port": value.port, "control": False}
 
-    def output(self, value: Value) -> GraphOutput:
-        shape = value.type.shape
-        if shape and self.dims:
-            shape = tuple(self.dims.get(dim, dim) if isinstance(dim, str) else dim for dim in shape)
-        output: GraphOutput = {
-            "tensor": value.name,
-            "dtype": value.type.dtype,
-            "shape": exact_shape(shape),
-            "origin": None if value.type == UNKNOWN else "inferred" if value.inferred else "declared",
-        }
-        if value.type.container:
-            output["container"] = value.type.container
-        return output
 
-
-def _first_node(scope: Scope) -> int:
+def first_node(scope: Scope) -> int:
     first: Scope | int = scope
     while not isinstance(first, int):
         first = first.children[0]

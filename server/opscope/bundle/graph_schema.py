@@ -10,11 +10,17 @@ from opscope.structure.tree import Origin
 
 
 class GraphTotals(TypedDict):
-    """Counts past 2^53 are strings. `macs` is null where it is not known."""
+    """Counts past 2^53 are strings. A cost is null where it is not known, or has a formula beside it."""
 
     ops: int
     params: int | str
+    weight_bytes: int | str | None
     macs: int | str | None
+    macs_formula: NotRequired[str]
+    activation_bytes: int | str | None
+    activation_formula: NotRequired[str]
+    uncounted: int | None
+    unsized: int | None
 
 
 class GraphFinding(TypedDict):
@@ -86,6 +92,7 @@ class GraphDocument(TypedDict):
 
     schema_version: Literal[1]
     format: str
+    symbols: list[str]
     totals: GraphTotals
     findings: list[GraphFinding]
     graphs: list[GraphRoot]

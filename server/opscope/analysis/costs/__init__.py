@@ -1,0 +1,137 @@
+"""Parameters, bytes and multiply-accumulates of every node. docs/costs.md has the definitions."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from opscope.analysis.costs import calls
+from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, total
+from opscope.analysis.costs.operators import Operators
+from opscope.analysis.costs.weights import weight_bytes
+from opscope.analysis.findings.cycles import cycles
+from opscope.analysis.shapes import Frame, Shapes, Size, is_known
+from opscope.opsets import validity
+from opscope.structure import Structure
+from opscope.structure.flow import Flow
+
+__all__ = ["FREE", "Cost", "Costs", "OperatorType", "formula", "magnitude", "number", "total"]
+
+
+class OperatorType(NamedTuple):
+    op: str
+    uses: int  # in the file, whatever the number of calls
+    cost: Cost
+
+
+class _Counted(NamedTuple):
+    """One frame's costs by node. Only operators cost anything."""
+
+    own: dict[int, Cost]  # MACs and activations only
+    whole: dict[int, Cost]  # with weights, and with the graphs that it calls
+    runs: list[tuple[Frame, Size]]
+    total: Cost
+
+
+class Costs:
+    def __init__(self, flow: Flow, structure: Structure, shapes: Shapes, unknown: set[int]) -> None:
+        self._model = model = flow.model
+        self._flow = flow
+        self._shapes = shapes
+        self._operators = Operators(flow, unknown)
+        sizes = weight_bytes(flow, structure, shapes)
+        self._own_weights = {
+            i: Cost(params, sizes.get(i, 0)) for i, params in enumerate(structure.params) if params
+        }
+        self._weights = self._with_called_weights()
+        self._counted: dict[Frame, _Counted] = {}
+        weights = total(self._own_weights.values())
+        work = self._count(shapes.main).total if model.graphs else FREE
+        # Of one run of the main graph, with the weights of all graphs.
+        self.totals = work._replace(params=weights.params, weight_bytes=weights.weight_bytes)
+
+    def of(self, node: int, frame: Frame | None = None) -> Cost:
+        """With all that the node calls. Without a frame, in the first call of the node's graph."""
+        frame = frame or self._shapes._frames[self._model.nodes[node].graph][0]
+        return self._count(frame).whole.get(node, FREE)
+
+    @cached_property
+    def by_type(self) -> list[OperatorType]:
+        """Costliest first. An operator that calls a graph is listed without it, so these sum to `totals`."""
+        nodes = self._model.nodes
+        parts: dict[str, list[Cost]] = defaultdict(list)
+        for index, cost in self._own_weights.items():
+            parts[nodes[index].op].append(cost)
+        for frame, (times, visits) in self._frame_runs().items():
+            for index, cost in self._counted[frame].own.items():
+                parts[nodes[index].op].append(
+                    cost if times == visits == 1 else _repeated(cost, times, visits)
+                )
+        uses = Counter(node.op for node in nodes if node.kind == "op")
+        types = [OperatorType(op, count, total(parts[op])) for op, count in uses.items()]
+        return sorted(types, key=lambda type: (-magnitude(type.cost.macs), -type.cost.params, -type.uses))
+
+    def _frame_runs(self) -> dict[Frame, tuple[Size, int]]:
+        """How often each frame runs, and by how many chains of calls."""
+        runs: dict[Frame, tuple[Size, int]] = {self._shapes.main: (1, 1)} if self._model.graphs else {}
+        for frame in reversed(self._counted):  # callers first
+            if frame in runs:
+                times, visits = runs[frame]
+                for inner, rounds in self._counted[frame].runs:
+                    before = runs.get(inner, (0, 0))
+                    runs[inner] = before[0] + times * rounds, before[1] + visits
+        return runs
+
+    def _with_called_weights(self) -> dict[int, Cost]:
+        weights = dict(self._own_weights)
+        callers = calls.first_callers(self._model) if len(self._model.graphs) > 1 else {}
+        for graph, caller in reversed(callers.items()):
+            inner = [weights[index] for index in self._model.graphs[graph].nodes if index in weights]
+            weights[caller] = total([weights.get(caller, FREE), *inner])
+        return weights
+
+    @cached_property
+    def _loops(self) -> list[tuple[int, list[int]]]:
+        """The loops that are written as cycles, each with the operator that closes it."""
+        model = self._model
+        return [
+            (closing, members)
+            for members in cycles(self._flow, cut_loops=False)
+            for closing in [i for i in members if validity.is_loop_end(model.format, model.nodes[i])][:1]
+        ]
+
+    def _count(self, start: Frame) -> _Counted:
+        if start not in self._counted:
+            for frame in calls.callees_first(start, self._counted.__contains__):
+                self._counted[frame] = self._count_frame(frame)
+        return self._counted[start]
+
+    def _count_frame(self, frame: Frame) -> _Counted:
+        model, operators = self._model, self._operators
+        own: dict[int, Cost] = {}
+        called: dict[int, list[tuple[Frame, Size]]] = {}
+        indices = [index for index in model.graphs[frame.graph].nodes if model.nodes[index].kind == "op"]
+        for index in indices:
+            macs = operators.macs(frame, index)
+            is_counted = is_known(macs)
+            written, is_sized = operators.activation_bytes(frame, index)
+            if model.nodes[index].calls:
+                called[index], is_counted = calls.runs(model, frame, index, lambda f: self._counted[f].total)
+            own[index] = Cost(
+                0, 0, macs if is_counted else 0, written, int(not is_counted), int(not is_sized)
+            )
+        for closing, members in self._loops:
+            if closing in own and any(own.get(index, FREE).macs != 0 for index in members):
+                own[closing] = own[closing]._replace(uncounted=1)
+        whole = dict(own)
+        for index, runs in called.items():
+            whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])
+        for index in indices:
+            if weights := self._weights.get(index):
+                whole[index] = Cost(weights.params, weights.weight_bytes, *whole[index][2:])
+        return _Counted(own, whole, [run for runs in called.values() for run in runs], total(whole.values()))
+
+
+def _repeated(cost: Cost, times: Size, visits: int) -> Cost:
+    """Work alone: weights are the same in every call."""
+    macs, written = cost.macs * times, cost.activation_bytes * times
+    return Cost(0, 0, macs, written, cost.uncounted * visits, cost.unsized * visits)

@@ -1,0 +1,72 @@
+"""How often called graphs run, and whose parameters theirs are."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from opscope.analysis.costs.cost import Cost, magnitude
+from opscope.analysis.shapes import Frame, Size, is_known
+from opscope.ir import Model
+
+_BRANCH = re.compile("then|else|branch|case")
+
+
+def runs(
+    model: Model, frame: Frame, index: int, cost_of: Callable[[Frame], Cost]
+) -> tuple[list[tuple[Frame, Size]], bool]:
+    """The calls of an operator that count, each with how often, and whether they are all of its work.
+
+    Of branches that may be taken the costliest counts, and a loop of unknown length counts one round.
+    """
+    counted: list[tuple[Frame, Size]] = []
+    choices: list[Frame] = []
+    is_complete = True
+    for position, call in enumerate(model.nodes[index].calls):
+        visit = frame.visits.get((index, position))
+        if visit is None:  # recursion
+            is_complete = False
+        elif is_known(visit.times):
+            counted += [visit] if visit.times != 0 else []
+        elif _BRANCH.match(call.role):
+            choices.append(visit.frame)
+        else:
+            counted.append((visit.frame, 1))
+            is_complete &= cost_of(visit.frame).macs == 0
+    if choices:
+        costliest = max(choices, key=lambda choice: _weight(cost_of(choice)))
+        counted.append((costliest, 1))
+        is_complete &= not any(cost_of(other).uncounted for other in choices if other is not costliest)
+    return counted, is_complete
+
+
+def _weight(cost: Cost) -> tuple[int, int, int]:
+    return magnitude(cost.macs), cost.uncounted, magnitude(cost.activation_bytes)
+
+
+def callees_first(start: Frame, is_done: Callable[[Frame], bool]) -> Iterator[Frame]:
+    """`start` and the frames below it. Each must be done by the time that the next is asked for."""
+    stack = [start]
+    while stack:
+        frame = stack[-1]
+        if is_done(frame):
+            stack.pop()
+        elif waiting := [visit.frame for visit in frame.visits.values() if not is_done(visit.frame)]:
+            stack += waiting
+        else:
+            yield stack.pop()
+
+
+def first_callers(model: Model) -> dict[int, int]:
+    """For each called graph, the one operator that its weights count at. Callers come before callees."""
+    callers: dict[int, int] = {}
+    seen: set[int] = set()
+    for root in sorted(range(len(model.graphs)), key=lambda graph: graph != model.main):
+        graphs = [] if root in seen else [root]
+        seen.add(root)
+        for graph in graphs:
+            for index in model.graphs[graph].nodes:
+                for call in model.nodes[index].calls:
+                    if call.graph not in seen:
+                        seen.add(call.graph)
+                        graphs.append(call.graph)
+                        callers[call.graph] = index
+    return callers

@@ -1,0 +1,55 @@
+"""The work of single operators, leaving aside the graphs that they call."""
+
+from opscope.analysis.costs.storage import tensor_bytes
+from opscope.analysis.shapes import UNKNOWN, Frame, Size, is_known
+from opscope.ir import Node
+from opscope.opsets import costs
+from opscope.structure.flow import Flow
+
+
+class Operators:
+    def __init__(self, flow: Flow, unknown: set[int]) -> None:
+        self._flow = flow
+        self._format = flow.model.format
+        self._unknown = unknown
+        self._dtype = costs.assumed_dtype(self._format)
+
+    def macs(self, frame: Frame, index: int) -> Size:
+        """UNKNOWN, or a size that is not `is_known`, if they cannot be counted."""
+        node = self._flow.model.nodes[index]
+        if node.calls:
+            return 0
+        rule = costs.macs_rule(self._format, node.op)
+        if rule is None:
+            return UNKNOWN if index in self._unknown and _reads_matrix(frame, node) else 0
+        try:
+            macs = rule(costs.Site(node, lambda value: frame.of(value).tensor.shape))
+        except (costs.UncountableError, IndexError, ValueError):
+            return UNKNOWN
+        return UNKNOWN if isinstance(macs, int) and macs < 0 else macs
+
+    def activation_bytes(self, frame: Frame, index: int) -> tuple[Size, bool]:
+        """The bytes of the results whose size is known, and whether that is all of them."""
+        flow = self._flow
+        node = flow.model.nodes[index]
+        if node.calls or flow.meanings[index].role != "compute" or flow.constants.constant[index]:
+            return 0, True
+        found: Size = 0
+        is_complete = True
+        for value in node.outputs:
+            tensor = frame.of(value).tensor
+            if value.name and not tensor.container:
+                size = tensor_bytes(tensor.dtype or self._dtype, tensor.shape)
+                if is_known(size):
+                    found += size
+                else:
+                    is_complete = False
+        return found, is_complete
+
+
+def _reads_matrix(frame: Frame, node: Node) -> bool:
+    """An unknown operator on scalars, vectors and text alone is taken to do no multiply-accumulates."""
+    tensors = (frame.of(value).tensor for value in node.inputs if value)
+    return any(
+        tensor.dtype != "string" and (tensor.shape is None or len(tensor.shape) > 1) for tensor in tensors
+    )

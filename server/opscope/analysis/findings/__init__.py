@@ -1,0 +1,24 @@
+"""What is wrong with a model. docs/findings.md lists every code."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from opscope.ir import Finding, Severity
+
+MAX_OF_A_KIND = 200
+_GRAVITY = {"error": 0, "warning": 1, "info": 2}
+
+
+def merged(*sources: Iterable[Finding]) -> list[Finding]:
+    """Gravest first, without repeats, and with a count in place of a long list's tail."""
+    kept = []
+    counts: Counter[tuple[str, Severity]] = Counter()
+    for finding in dict.fromkeys(finding for source in sources for finding in source):
+        kind = finding.code, finding.severity
+        counts[kind] += finding.node is not None  # a reader's own count of a tail has no node
+        if finding.node is None or counts[kind] <= MAX_OF_A_KIND:
+            kept.append(finding)
+    for (code, severity), count in counts.items():
+        if (more := count - MAX_OF_A_KIND) > 0:
+            kept.append(Finding(code, severity, f"{more:,} more of this kind are not listed."))
+    return sorted(kept, key=lambda finding: _GRAVITY[finding.severity])

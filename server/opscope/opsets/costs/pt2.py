@@ -1,0 +1,77 @@
+"""Multiply-accumulates of PyTorch's operators, in .pt2 files and as TorchScript in event files."""
+
+from opscope.opsets.costs.patterns import (
+    ALL_BUT_FIRST,
+    attention,
+    convolution,
+    einsum,
+    matrix_product,
+    recurrence,
+    transposed_convolution,
+)
+from opscope.opsets.costs.site import Rules, Site, Size, UncountableError, elements, product
+
+_TRANSPOSED_SLOT = 6
+_forward = convolution(ALL_BUT_FIRST)
+_transposed = transposed_convolution(ALL_BUT_FIRST)
+
+
+def plain_name(op: str) -> str:
+    """`convolution` for `torch.ops.aten.convolution.default` and for `aten::_convolution`."""
+    parts = op.removeprefix("aten::").split(".")
+    return (parts[3] if op.startswith("torch.ops.") and len(parts) > 3 else parts[-1]).strip("_")
+
+
+def either_convolution(site: Site) -> Size:
+    is_attribute = "transposed" in site.node.attributes
+    is_transposed = site.integer("transposed") if is_attribute else site.switch(_TRANSPOSED_SLOT)
+    return _transposed(site) if is_transposed else _forward(site)
+
+
+def linear(site: Site) -> Size:
+    weights = site.operand_if_known(1)
+    return product(*site.result(), (weights or site.operand(0))[-1])
+
+
+def _tensor_product(site: Site) -> Size:
+    return product(*site.result(), *(site.operand(0)[axis] for axis in site.integers("dims_self")))
+
+
+def _multi_head_attention(site: Site) -> Size:
+    queries, keys, values = map(site.operand, range(3))
+    return product(elements([queries, keys, values, queries]), queries[-1]) + attention(site, keys[-2])
+
+
+def _layers(site: Site) -> Size:
+    """Of all the operands after the input, only the weights are matrices."""
+    matrices = [shape for shape in map(site.shape, site.node.inputs[1:]) if len(shape) == 2]
+    if not matrices:
+        raise UncountableError
+    return product(*site.operand(0)[:-1], elements(matrices))
+
+
+RULES = Rules()
+define = RULES.define
+
+define("conv1d conv2d conv3d convolution_mode", _forward)
+define("conv_transpose1d conv_transpose2d conv_transpose3d", _transposed)
+define("convolution", either_convolution)
+
+define("linear", linear)
+define("mm bmm matmul mv dot int_mm scaled_mm", matrix_product())
+define("addmm baddbmm addmv", matrix_product(1, 2))
+define("bilinear", convolution(ALL_BUT_FIRST, kernel=2))
+define("einsum", einsum("equation"))
+define("tensordot", _tensor_product)
+
+define(
+    """scaled_dot_product_attention scaled_dot_product_flash_attention flex_attention
+    scaled_dot_product_flash_attention_for_cpu scaled_dot_product_efficient_attention
+    scaled_dot_product_cudnn_attention""",
+    lambda site: attention(site, site.operand(1)[-2]),
+)
+define("native_multi_head_attention", _multi_head_attention)
+
+define("lstm gru rnn_tanh rnn_relu", _layers)
+define("lstm_cell", recurrence(0, 3, 4))
+define("gru_cell rnn_tanh_cell rnn_relu_cell", recurrence(0, 2, 3))

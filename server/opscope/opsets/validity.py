@@ -1,0 +1,70 @@
+"""What each operator set allows: which operators exist, which may close a cycle, which act unread."""
+
+import re
+from typing import Literal
+
+from opscope.ir import Node
+from opscope.opsets import Meaning, meaning
+
+# "foreign" is an operator that is not described here; "undefined" is one that its own standard lacks.
+Standing = Literal["known", "foreign", "undefined"]
+
+_ONNX_DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
+_ONNXRUNTIME_DOMAINS = ("com.microsoft", "com.ms.internal")
+_PYTORCH_PREFIXES = (
+    "torch.ops.aten.",
+    "torch.ops.higher_order.",
+    "torch.sym_",
+    "_operator.",
+    "aten::",
+    "prim::",
+)
+_EFFECTS = re.compile(
+    r"assign|write|print|assert|summary|send|import|enqueue|scatter_?update|_\.", re.IGNORECASE
+)
+
+
+def standing(format: str, op: str, domain: str) -> Standing:
+    is_described = meaning(format, op) != Meaning()
+    if format == "onnx":
+        if domain in _ONNX_DOMAINS:
+            return "known" if is_described or _onnx_defines(op, domain) else "undefined"
+        is_described &= domain.startswith(_ONNXRUNTIME_DOMAINS)
+    elif format == "tflite":  # its reader lists every built-in operator, and reports those that are newer
+        is_described = not domain
+    elif format == "keras":  # its reader reports the layers that are not Keras's own
+        is_described = True
+    return "known" if is_described or op.startswith(_PYTORCH_PREFIXES) else "foreign"
+
+
+def _onnx_defines(op: str, domain: str) -> bool:
+    from onnx import defs  # takes a second, and most models never get here
+
+    return bool(defs.has(op, domain))
+
+
+def is_loop_end(format: str, node: Node) -> bool:
+    """Whether the operator hands a value to a loop's next round."""
+    return format == "tensorflow" and node.op in ("NextIteration", "RefNextIteration")
+
+
+def allows_cycles(format: str) -> bool:
+    # A Keras layer is one operator for all its calls, so calling it on its own result looks like a cycle.
+    # A TOSA variable is a tensor that is read before it is written.
+    return format in ("keras", "tosa")
+
+
+def may_be_excerpt(format: str) -> bool:
+    """Whether files of this format describe a model, maybe in part, and are never run."""
+    return format in ("mindspore", "table")
+
+
+def may_recurse(format: str) -> bool:
+    return format != "onnx"
+
+
+def has_effect(format: str, node: Node) -> bool:
+    """Whether an operator can be of use although nothing reads its results."""
+    if format == "onnx":
+        return not node.outputs
+    return not node.outputs or bool(node.calls) or _EFFECTS.search(node.op) is not None
