@@ -1,5 +1,7 @@
 """Tensors: their types, the values that flow on edges, and where constant data lies."""
 
+from typing import Any
+
 from msgspec import Struct
 
 Dim = int | str | None  # a size, a symbol or expression, or unknown
@@ -22,6 +24,8 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     length: int | None = None
     file: str | None = None  # relative to the model's folder; None is the model's own file
     values: tuple[int | float, ...] | None = None  # of a few numbers, flattened, for working out shapes
+    # The format's own record of the values, for `readers.weights` alone. Set only under `Source.for_values`.
+    record: Any = None
 
 
 class Value(Struct, eq=False, gc=False, array_like=True):

@@ -2,10 +2,11 @@
 
 import gc
 import mmap
+import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,11 +23,29 @@ _QUICK_GZIP_BYTES = 2**18
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The file that a model was parsed from, as it was just before that."""
+
+    path: Path
+    folder: Path | None
+    status: os.stat_result
+
+
+@dataclass
+class Keeper:
+    """Keeps what is unpacked, and notes where the model is, so that stored values can be read afterwards."""
+
+    scratch: ExitStack
+    origins: dict[Model, Origin] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class _Job:
     name: str
     limits: Limits
     progress: Callable[[float], None]
     tally: archives.Tally
+    keeper: Keeper | None
     wrappings: int = 0
 
 
@@ -37,13 +56,14 @@ def read(
     alone: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
     progress: Callable[[float], None] = ignore_progress,
+    keeper: Keeper | None = None,
 ) -> Model:
     """Read the one model in a file, folder or archive, or raise ReadError.
 
     `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
     """
-    job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits))
-    with _collector_off(), _errors_named(job.name):
+    job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits), keeper)
+    with _collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
         return _read_file(path, None if alone else path.parent, job)
@@ -62,11 +82,11 @@ def _collector_off() -> Iterator[None]:
 
 
 @contextmanager
-def _errors_named(name: str) -> Iterator[None]:
+def errors_named(name: str) -> Iterator[None]:
     try:
         yield
     except ReadError as error:
-        raise ReadError(error.cause, error.line, error.file or name) from error.__cause__
+        raise type(error)(error.cause, error.line, error.file or name) from error.__cause__
     except OSError as error:
         raise ReadError((error.strerror or str(error)).lower(), file=name) from error
     except MemoryError as error:
@@ -98,10 +118,13 @@ def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
 
 
 def _read_file(path: Path, folder: Path | None, job: _Job) -> Model:
+    origin = Origin(path, folder, path.stat())
     with _mapped(path, job.limits) as data:
         head = data[:HEAD_BYTES]
-        if match := detect(Source(job.name, data, None, folder, job.limits, job.progress)):
+        if match := detect(Source(job.name, data, None, folder, job.limits, job.progress, bool(job.keeper))):
             model = match.reader.read(match.source)
+            if job.keeper:
+                job.keeper.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
             pasted.report(match.set_aside, model.findings)
             return model
@@ -113,8 +136,9 @@ def _read_file(path: Path, folder: Path | None, job: _Job) -> Model:
 
 
 def _read_archive(path: Path, head: bytes, folder: Path | None, job: _Job) -> Model:
-    with TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True) as scratch:
-        unpacked = Path(scratch)
+    with ExitStack() as own:
+        scratch = TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True)
+        unpacked = Path((job.keeper.scratch if job.keeper else own).enter_context(scratch))
         if head.startswith(archives.ZIP):
             archives.unzip(path, unpacked, job.tally)
         elif archives.is_tar(head) or archives.is_tar(archives.inflated_head(path, HEAD_BYTES)):
@@ -143,7 +167,7 @@ def _read_folder(folder: Path, job: _Job) -> Model:
     for path, name in zip(candidates, names, strict=True):
         member = replace(job, name=f"{job.name}/{name}")
         try:
-            with _errors_named(member.name):
+            with errors_named(member.name):
                 model = _read_file(path, path.parent, member)
         except ReadError as error:
             failures[name] = error

@@ -24,6 +24,7 @@ class Source:
     folder: Path | None = None
     limits: Limits = field(default_factory=Limits)
     progress: Callable[[float], None] = ignore_progress  # takes the share that is done
+    for_values: bool = False  # stored values will be read, so fill `Weight.record`
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,85 @@
+"""A model's files, read by offset. They are never mapped, since people export over a model that is open."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
+
+from opscope.ir import Limits, ReadError
+from opscope.ir.stored import NoValues
+from opscope.readers import archives
+from opscope.readers.assembly import quoted
+from opscope.readers.intake import Origin
+from opscope.readers.limits import enforce
+
+BLOCK = 2**20
+
+
+class Files:
+    def __init__(self, origin: Origin, limits: Limits) -> None:
+        self.limits = limits
+        self._origin = origin
+        self._stamps = {origin.path: _stamp(origin.status)}
+
+    def beside(self, location: str) -> Path | None:
+        """A file in the model's folder; None if it is absent or leads outside."""
+        if self._origin.folder is None:
+            return None
+        try:
+            path = Path(self._origin.folder, location).resolve()
+            return path if path.is_relative_to(self._origin.folder.resolve()) and path.is_file() else None
+        except (OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
+            return None
+
+    @contextmanager
+    def open(self, location: str | None = None) -> Iterator[IO[bytes]]:
+        """The model's own file or one beside it, which must be unchanged both before and after use."""
+        path = self._origin.path if location is None else self.beside(location)
+        if path is None:
+            raise NoValues(f"its values are in {quoted(location or '')}, which is not with the model")
+        with path.open("rb") as file:
+            self._check(path, file)
+            try:
+                yield file
+            except Exception:
+                self._check(path, file)  # the likelier cause
+                raise
+            self._check(path, file)
+
+    def _check(self, path: Path, file: IO[bytes]) -> None:
+        stamp = _stamp(os.fstat(file.fileno()))
+        if self._stamps.setdefault(path, stamp) != stamp:
+            raise ReadError("the file has changed since the model was read; open it again")
+
+    def blocks(self, offset: int, length: int, location: str | None = None) -> Iterator[bytes]:
+        with self.open(location) as file:
+            yield from span(file, offset, length)
+
+    @contextmanager
+    def archive(self) -> Iterator[ZipFile]:
+        """The model's own file, for formats that are zip files."""
+        with self.open() as file, archives.as_damage("zip"), ZipFile(file) as archive:
+            yield archive
+
+    def member(self, archive: ZipFile, name: str) -> IO[bytes]:
+        if name not in archive.namelist():
+            raise NoValues(f"its values belong in {quoted(name)}, which the archive lacks")
+        member = archive.getinfo(name)
+        enforce(self.limits, "max_inflated_bytes", member.file_size)
+        return archives.open_member(archive, member)
+
+
+def span(file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
+    file.seek(offset)
+    while length > 0:
+        block = file.read(min(length, BLOCK))
+        if not block:
+            raise ReadError("the file ends before its values do")
+        length -= len(block)
+        yield block
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns

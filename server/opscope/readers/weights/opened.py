@@ -1,0 +1,89 @@
+"""A model together with the files that hold its values."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from opscope.ir import Limits, Model, ReadError, Value
+from opscope.ir.stored import NoValues, Scaling, StoredTensor
+from opscope.readers import intake
+from opscope.readers.assembly import quoted
+from opscope.readers.weights import elements
+from opscope.readers.weights.files import Files
+from opscope.readers.weights.formats import Format
+
+_DEFAULT_LIMITS = Limits()
+_FORMATS: dict[str, type[Format]] = {}
+
+
+class OpenModel:
+    """Every method raises NoValues if the files do not hold the values, or else ReadError."""
+
+    def __init__(self, model: Model, files: Files, name: str) -> None:
+        self.model = model
+        self._name = name
+        self._limits = files.limits
+        self._format = _FORMATS.get(model.format, Format)(model, files)
+
+    def tensor(self, value: Value) -> StoredTensor:
+        """`value` is one of `self.model`, such as `nodes[index].outputs[0]`."""
+        with self._errors_named(value):
+            if value.data is None:
+                raise NoValues("it is not a stored tensor")
+            type, reading = self._format.find(value, value.data)
+            size = elements.count_of(type) * elements.scalar(type.dtype).itemsize
+            if size > (most := self._limits.max_inflated_bytes):  # a few bytes can describe a filled tensor
+                raise ReadError(
+                    f"in full it is larger than {most:,} bytes, "
+                    "the limit max_inflated_bytes (OPSCOPE_MAX_INFLATED_BYTES)"
+                )
+
+        def chunks() -> elements.Arrays:
+            with self._errors_named(value):
+                yield from elements.chunked(reading(), type)
+
+        return StoredTensor(self._label(value), type.dtype or "", elements.shape_of(type), chunks)
+
+    def scaling(self, value: Value, tensor: StoredTensor) -> Scaling | None:
+        """None if the tensor is not quantized, or if the model does not settle how."""
+        with self._errors_named(value):
+            return self._format.scaling(value, tensor.shape)
+
+    def digest(self, value: Value) -> bytes:
+        """The same for tensors of the same type, shape and values, however they are stored."""
+        tensor = self.tensor(value)
+        digest = hashlib.sha256(repr((tensor.dtype, tensor.shape)).encode())
+        for chunk in tensor.chunks():
+            if chunk.dtype.hasobject:
+                digest.update(repr(chunk.tolist()).encode())
+            elif chunk.dtype.kind == "f" and (nans := np.isnan(chunk)).any():  # text has only one NaN
+                digest.update(np.where(nans, chunk.dtype.type("nan"), chunk).tobytes())
+            else:
+                digest.update(chunk.tobytes())
+        return digest.digest()
+
+    def _label(self, value: Value) -> str:
+        node = self.model.nodes[value.producer] if value.producer >= 0 else None
+        return node.name if node and node.name and (node.kind == "weight" or not value.name) else value.name
+
+    @contextmanager
+    def _errors_named(self, value: Value) -> Iterator[None]:
+        try:
+            with intake.errors_named(self._name):
+                yield
+        except ReadError as error:
+            raise type(error)(f"{quoted(self._label(value))}: {error.cause}", file=self._name) from error
+
+
+@contextmanager
+def open_model(
+    path: Path, *, name: str | None = None, alone: bool = False, limits: Limits = _DEFAULT_LIMITS
+) -> Iterator[OpenModel]:
+    """Read the model as `readers.read` does, with the same nodes in the same order."""
+    with ExitStack() as scratch:
+        keeper = intake.Keeper(scratch)
+        model = intake.read(path, name=name, alone=alone, limits=limits, keeper=keeper)
+        yield OpenModel(model, Files(keeper.origins[model], limits), name or path.absolute().name)
