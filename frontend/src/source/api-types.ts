@@ -4,8 +4,10 @@ export type AnySchema =
   | AnalysisView
   | Box
   | ChangeGroup
+  | Comment
   | Comparison
   | Costs
+  | Credentials
   | DataColumn
   | Details
   | Difference
@@ -17,25 +19,43 @@ export type AnySchema =
   | Link
   | Marks
   | MarksRequest
+  | Me
+  | Member
+  | ModelEdit
   | ModelItem
   | ModelList
+  | NewComment
+  | NewShare
+  | NewToken
+  | NewUser
+  | NewView
   | OpType
   | Operand
   | OperatorDoc
   | Overview
   | OwnData
+  | PasswordChange
   | Problem
   | Progress
+  | Project
+  | ProjectEdit
+  | ProjectList
   | Quantization
   | Row
+  | SavedView
   | ScopeView
   | ScopesRequest
   | SearchRequest
   | SearchResult
+  | Setup
+  | Share
   | StartInfo
   | Tensor
   | TensorDetails
+  | Token
   | TraceRequest
+  | User
+  | UserEdit
   | WeightSummary;
 
 /**
@@ -152,6 +172,18 @@ export interface Link {
   name: string;
   op?: string;
 }
+export interface Comment {
+  id: string;
+  author: string | null;
+  created: string;
+  text: string;
+  on: Link;
+  /**
+   * The boxes that hold it or have it as a row, outermost first.
+   */
+  within: string[];
+  deletable: boolean;
+}
 export interface Comparison {
   /**
    * @minItems 2
@@ -168,6 +200,10 @@ export interface Comparison {
   totals: [Costs, Costs];
   groups: ChangeGroup[];
   notes: string[];
+}
+export interface Credentials {
+  name: string;
+  password: string;
 }
 export interface DataColumn {
   name: string;
@@ -256,6 +292,43 @@ export interface TraceRequest {
   direction: "up" | "down" | "between";
   to?: string | null;
 }
+export interface Me {
+  /**
+   * Whether this server requires sign-in.
+   */
+  accounts: boolean;
+  user: User | null;
+  sso: boolean;
+  /**
+   * Whether the first administrator has yet to be created.
+   */
+  needs_setup: boolean;
+}
+export interface User {
+  name: string;
+  admin: boolean;
+  disabled: boolean;
+  /**
+   * False for one who signs in only by single sign-on.
+   */
+  has_password: boolean;
+}
+export interface Member {
+  name: string;
+  role: "viewer" | "editor" | "admin";
+}
+/**
+ * What is left out stays as it is.
+ */
+export interface ModelEdit {
+  name?: string | null;
+  description?: string | null;
+  tags?: string[] | null;
+  /**
+   * The id of the project to move it to.
+   */
+  project?: string | null;
+}
 export interface ModelItem {
   id: string;
   name: string;
@@ -279,10 +352,63 @@ export interface ModelItem {
    * False for a file read in place.
    */
   deletable: boolean;
+  /**
+   * Its project's id. Null for a file read in place.
+   */
+  project?: string | null;
+  project_name?: string | null;
+  description?: string;
+  tags?: string[];
+  /**
+   * Uploads of one name to one project are numbered from 1.
+   */
+  version?: number;
+  /**
+   * The id of the version before.
+   */
+  previous?: string | null;
+  /**
+   * Who uploaded it, on a server with accounts.
+   */
+  owner?: string | null;
+  trashed?: string | null;
+  /**
+   * The caller's. Null for the holder of a share link.
+   */
+  role?: ("viewer" | "editor" | "admin") | null;
 }
 export interface ModelList {
   items: ModelItem[];
   total: number;
+}
+export interface NewComment {
+  /**
+   * The id of a node or scope.
+   */
+  box: string;
+  text: string;
+}
+export interface NewShare {
+  days: number;
+  /**
+   * The view that the link opens: the viewer's address after the `?`.
+   */
+  query?: string;
+}
+export interface NewToken {
+  label: string;
+}
+export interface NewUser {
+  name: string;
+  password: string;
+  admin?: boolean;
+}
+export interface NewView {
+  name: string;
+  /**
+   * The viewer's address after the `?`.
+   */
+  query: string;
 }
 export interface OperatorDoc {
   title: string;
@@ -323,6 +449,10 @@ export interface OwnData {
   matched: number;
   unmatched: string[];
 }
+export interface PasswordChange {
+  current: string;
+  new: string;
+}
 /**
  * An error, as RFC 9457 describes it.
  */
@@ -344,6 +474,23 @@ export interface Progress {
    */
   done: number | null;
 }
+export interface Project {
+  id: string;
+  name: string;
+  description: string;
+  /**
+   * The caller's. Without accounts, always `admin`.
+   */
+  role: "viewer" | "editor" | "admin";
+  models: number;
+}
+export interface ProjectEdit {
+  name: string;
+  description?: string;
+}
+export interface ProjectList {
+  items: Project[];
+}
 export interface Quantization {
   scales: number[];
   zero_points: number[];
@@ -353,6 +500,16 @@ export interface Quantization {
   real_minimum: number | null;
   real_maximum: number | null;
 }
+export interface SavedView {
+  name: string;
+  /**
+   * The viewer's address after the `?`.
+   */
+  query: string;
+  id: string;
+  author: string | null;
+  deletable: boolean;
+}
 export interface ScopesRequest {
   ids: string[];
   deep?: boolean;
@@ -360,6 +517,20 @@ export interface ScopesRequest {
 export interface SearchResult {
   total: number;
   hits: Hit[];
+}
+export interface Setup {
+  name: string;
+  password: string;
+  token: string;
+}
+export interface Share {
+  id: string;
+  author: string | null;
+  expires: string;
+  /**
+   * Below the server's root. Only in the answer that creates it.
+   */
+  path: string | null;
 }
 export interface StartInfo {
   max_file_bytes: number;
@@ -370,6 +541,21 @@ export interface TensorDetails {
   producer: Link | null;
   consumers: Link[];
   more_consumers?: number;
+}
+export interface Token {
+  id: string;
+  label: string;
+  created: string;
+  used: string | null;
+  /**
+   * Only in the answer that creates it.
+   */
+  secret: string | null;
+}
+export interface UserEdit {
+  admin?: boolean | null;
+  disabled?: boolean | null;
+  password?: string | null;
 }
 /**
  * Statistics are over the finite values, and None if there are none.

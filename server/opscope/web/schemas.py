@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from opscope.pipeline.messages import Report, Stage
+from opscope.web.library_schemas import Role
 
 
 class Problem(BaseModel):
@@ -24,6 +25,15 @@ class ModelItem(BaseModel):
     ops: int | None = Field(description="Operators. Null when `format` is.")
     created: datetime = Field(description="When it was uploaded or, if read in place, last changed.")
     deletable: bool = Field(description="False for a file read in place.")
+    project: str | None = Field(None, description="Its project's id. Null for a file read in place.")
+    project_name: str | None = None
+    description: str = ""
+    tags: list[str] = []
+    version: int = Field(1, description="Uploads of one name to one project are numbered from 1.")
+    previous: str | None = Field(None, description="The id of the version before.")
+    owner: str | None = Field(None, description="Who uploaded it, on a server with accounts.")
+    trashed: datetime | None = None
+    role: Role | None = Field("admin", description="The caller's. Null for the holder of a share link.")
 
 
 class ModelList(BaseModel):

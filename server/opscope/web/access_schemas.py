@@ -1,0 +1,74 @@
+"""Requests and answers about accounts, tokens, members and share links."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from opscope.web.library_schemas import Role
+
+
+class User(BaseModel):
+    name: str
+    admin: bool
+    disabled: bool
+    has_password: bool = Field(description="False for one who signs in only by single sign-on.")
+
+
+class Me(BaseModel):
+    accounts: bool = Field(description="Whether this server requires sign-in.")
+    user: User | None
+    sso: bool
+    needs_setup: bool = Field(description="Whether the first administrator has yet to be created.")
+
+
+class Credentials(BaseModel):
+    name: str
+    password: str
+
+
+class Setup(Credentials):
+    token: str
+
+
+class PasswordChange(BaseModel):
+    current: str
+    new: str
+
+
+class NewUser(Credentials):
+    admin: bool = False
+
+
+class UserEdit(BaseModel):
+    admin: bool | None = None
+    disabled: bool | None = None
+    password: str | None = None
+
+
+class Member(BaseModel):
+    name: str
+    role: Role
+
+
+class NewToken(BaseModel):
+    label: str
+
+
+class Token(BaseModel):
+    id: str
+    label: str
+    created: datetime
+    used: datetime | None
+    secret: str | None = Field(description="Only in the answer that creates it.")
+
+
+class NewShare(BaseModel):
+    days: int
+    query: str = Field("", description="The view that the link opens: the viewer's address after the `?`.")
+
+
+class Share(BaseModel):
+    id: str
+    author: str | None
+    expires: datetime
+    path: str | None = Field(description="Below the server's root. Only in the answer that creates it.")
