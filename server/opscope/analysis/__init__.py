@@ -7,11 +7,13 @@ from opscope.analysis import findings
 from opscope.analysis.costs import Cost, Costs
 from opscope.analysis.findings import cycles, dangling, operators, unused
 from opscope.analysis.shapes import Frame, Shapes, infer
+from opscope.analysis.shapes.declarations import Declarations
 from opscope.ir import Finding, Model
+from opscope.opsets.shapes import formulas, sizes
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
-__all__ = ["Analysis", "Cost", "Frame", "run"]
+__all__ = ["Analysis", "Cost", "Frame", "run", "symbols"]
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,11 @@ def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = Non
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
     return Analysis(shapes, costs, found, shapes.symbols)
+
+
+def symbols(model: Model) -> list[str]:
+    """Every name that `dims` can bind: the inputs', then any that only other tensors declare."""
+    shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
+    declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
+    others = (name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {})))
+    return list(dict.fromkeys([*Declarations(model, {}).symbols, *others]))

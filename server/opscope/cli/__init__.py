@@ -4,8 +4,10 @@ import sys
 
 import click
 
+from opscope.cli.check import check
 from opscope.cli.export import export
 from opscope.cli.serve import serve
+from opscope.cli.summary import summary
 from opscope.ir import ReadError
 
 _FAILED = 2
@@ -23,7 +25,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[serve, export], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[serve, export, summary, check],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="opscope", message="opscope %(version)s")
 def opscope() -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 import msgspec
 
-from opscope.cli.options import settings_from, with_flags
+from opscope.cli.analysed import dim_option, read
+from opscope.cli.options import with_flags
 from opscope.settings import ReadSettings
 
 
@@ -27,17 +28,16 @@ from opscope.settings import ReadSettings
     type=click.Path(path_type=Path, readable=False),
     help="Where to write it. [default: standard output]",
 )
-def export(path: Path, output: Path | None, **flags: Any) -> None:
+@dim_option
+def export(path: Path, output: Path | None, dims: dict[str, int], **flags: Any) -> None:
     """Write the graph of the model at PATH."""
-    limits = settings_from(ReadSettings, flags).limits
     if output and output.exists() and path.exists() and output.samefile(path):
         raise click.UsageError(f"{output}: this is the model itself; choose another file to write")
 
-    from opscope import readers, structure
     from opscope.bundle import graph_json
 
-    model = readers.read(path, limits=limits)
-    text = msgspec.json.encode(graph_json.to_dict(model, structure.build(model))) + b"\n"
+    model, structure = read(path, dims, flags)
+    text = msgspec.json.encode(graph_json.to_dict(model, structure, dims)) + b"\n"
     to_file = output and str(output) != "-"
     try:
         if output and to_file:

@@ -23,7 +23,7 @@ class LoadedModel:
         self._dims = dims
 
     def to_dict(self) -> dict[str, Any]:
-        """The graph JSON, as a new dictionary of plain values."""
+        """The graph JSON, with inferred shapes, costs and findings, as a new dictionary of plain values."""
         from opscope.bundle import graph_json
 
         return cast("dict[str, Any]", graph_json.to_dict(self._model, self._structure, self._dims))
@@ -36,8 +36,8 @@ class LoadedModel:
 def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> LoadedModel:
     """Read the model in a file or folder, or raise `ReadError`.
 
-    `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`. Limits such as
-    `OPSCOPE_MAX_OPERATORS` come from the environment.
+    `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`; names that the model lacks are
+    ignored. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
     """
     from opscope import readers, structure
     from opscope.settings import ReadSettings

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from opscope.analysis.costs import calls
 from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, total
 from opscope.analysis.costs.operators import Operators
-from opscope.analysis.costs.weights import weight_bytes
+from opscope.analysis.costs.weights import weight_costs
 from opscope.analysis.findings.cycles import cycles
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.opsets import validity
@@ -38,10 +38,7 @@ class Costs:
         self._flow = flow
         self._shapes = shapes
         self._operators = Operators(flow, unknown)
-        sizes = weight_bytes(flow, structure, shapes)
-        self._own_weights = {
-            i: Cost(params, sizes.get(i, 0)) for i, params in enumerate(structure.params) if params
-        }
+        self._own_weights = weight_costs(flow, structure, shapes)
         self._weights = self._with_called_weights()
         self._counted: dict[Frame, _Counted] = {}
         weights = total(self._own_weights.values())

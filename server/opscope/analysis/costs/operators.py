@@ -32,7 +32,9 @@ class Operators:
         """The bytes of the results whose size is known, and whether that is all of them."""
         flow = self._flow
         node = flow.model.nodes[index]
-        if node.calls or flow.meanings[index].role != "compute" or flow.constants.constant[index]:
+        role = flow.meanings[index].role
+        is_new = role == "compute" or (role == "plumbing" and self._unpacks(frame, node))
+        if node.calls or not is_new or flow.constants.constant[index]:
             return 0, True
         found: Size = 0
         is_complete = True
@@ -45,6 +47,14 @@ class Operators:
                 else:
                     is_complete = False
         return found, is_complete
+
+    def _unpacks(self, frame: Frame, node: Node) -> bool:
+        """Where an operator returns a tuple, its members are counted as they are taken out."""
+        first = node.inputs[0] if node.inputs else None
+        if first is None or first.producer < 0 or not frame.of(first).tensor.container:
+            return False
+        maker = first.producer
+        return self._flow.meanings[maker].role == "compute" and not self._flow.model.nodes[maker].calls
 
 
 def _reads_matrix(frame: Frame, node: Node) -> bool:

@@ -1,18 +1,24 @@
-"""The bytes of the weights that the parameter count covers."""
+"""The weights that the parameter count covers, and their bytes."""
 
+from opscope.analysis.costs.cost import Cost
 from opscope.analysis.costs.storage import bits
 from opscope.analysis.shapes import Shapes
 from opscope.opsets.costs import assumed_dtype
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
+from opscope.structure.params import counted_weights
 
 
-def weight_bytes(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, int]:
-    """By the node where each weight's parameters count. A quantized weight counts as it is stored."""
-    found: dict[int, int] = {}
-    for index, params in enumerate(structure.params):
-        if params:
-            node = flow.model.nodes[index]
-            dtypes = (shapes.of(flow.constants.stored.get(v, v)).type.dtype for v in node.inputs[1:] if v)
-            found[index] = params * (bits(next(dtypes, None) or assumed_dtype(flow.model.format)) or 0) // 8
-    return found
+def weight_costs(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, Cost]:
+    """By the node where each weight counts. A quantized weight counts as it is stored, not as it is used."""
+    assumed = bits(assumed_dtype(flow.model.format))
+    sizes: dict[int, int] = {}
+    for index, stored, used, count in counted_weights(
+        flow.model, flow.meanings, flow.constants, structure.noise
+    ):
+        # A variable's handle has no width, so what is read from it must tell.
+        width = bits(shapes.of(stored).type.dtype) or bits(shapes.of(used).type.dtype) or assumed or 0
+        sizes[index] = sizes.get(index, 0) + (count * width + 7) // 8
+    return {
+        index: Cost(params, sizes.get(index, 0)) for index, params in enumerate(structure.params) if params
+    }

@@ -1,0 +1,31 @@
+"""`opscope summary`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opscope.cli import terminal
+from opscope.cli.analysed import analyse, dim_option, json_option, read
+from opscope.cli.options import with_flags
+from opscope.settings import ReadSettings
+
+
+@with_flags(ReadSettings)
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@json_option
+@dim_option
+def summary(path: Path, as_json: bool, dims: dict[str, int], **flags: Any) -> None:
+    """Show the inputs, outputs and costs of the model at PATH."""
+    model, structure = read(path, dims, flags)
+    analysed = analyse(path, model, structure, dims)
+
+    from opscope.bundle import reports
+    from opscope.cli import summary_text
+
+    document = reports.summary(model, structure, analysed)
+    if as_json:
+        terminal.write_json(document)
+    else:
+        terminal.write_lines(summary_text.lines(str(path), document, dims))
