@@ -25,6 +25,6 @@ __all__ = [
 
 
 def infer(model: Model, dims: Mapping[str, int] | None = None) -> Shapes:
-    """Work out what the file leaves unsaid, with sizes for the symbols in `dims`. The model is not changed."""
+    """Work out what the file leaves unsaid, with `dims` bound. The model is not changed."""
     engine = Engine(model, dims or {})
-    return Shapes(model, engine.run(), engine.declarations)
+    return Shapes(model, engine.run(), engine.declarations, engine.inputs.symbols, engine.labels)

@@ -91,4 +91,4 @@ def _is_fully_declared(shape: tuple[object, ...] | None) -> bool:
 def _label(name: str) -> str:
     if not name:
         return "An output"
-    return f"“{name[:_MAX_NAME]}…”" if len(name) > _MAX_NAME else f"“{name}”"
+    return f'"{name[:_MAX_NAME]}…"' if len(name) > _MAX_NAME else f'"{name}"'

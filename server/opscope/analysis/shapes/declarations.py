@@ -1,7 +1,7 @@
 """Declared types as tensors, and what is shown where they meet inferred ones."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from opscope import ir
@@ -34,13 +34,10 @@ def shown(tensor: Tensor) -> ir.TensorType:
 
 
 class Declarations:
-    def __init__(self, model: ir.Model, dims: Mapping[str, int]) -> None:
+    def __init__(self, symbols: Container[str], dims: Mapping[str, int]) -> None:
+        self._symbols = symbols  # of the model's inputs
         self._dims = dims
         self._known: dict[tuple[ir.TensorType, bool, tuple[int | float, ...] | None], Known] = {}
-        nodes = (model.nodes[index] for index in model.graphs[model.main].nodes) if model.graphs else ()
-        types = dict.fromkeys(value.type for node in nodes if node.kind == "input" for value in node.outputs)
-        sizes = (size for type in types for size in _tensor(type, {}).shape or ())
-        self.symbols = dict.fromkeys(name for size in sizes for name in symbols_in(size))
 
     def known(self, value: ir.Value) -> Known:
         """A value as the file has it, with the bound symbols put in."""
@@ -100,7 +97,9 @@ class Declarations:
         if declared is UNKNOWN:
             return otherwise
         return (
-            declared if outermost or all(name in self.symbols for name in symbols_in(declared)) else otherwise
+            declared
+            if outermost or all(name in self._symbols for name in symbols_in(declared))
+            else otherwise
         )
 
 

@@ -10,8 +10,9 @@ from opscope.analysis.shapes import causes
 from opscope.analysis.shapes.causes import Causes, Problem
 from opscope.analysis.shapes.declarations import Declarations, Known
 from opscope.analysis.shapes.frames import Frame, Visit
+from opscope.analysis.shapes.inputs import Inputs
 from opscope.analysis.shapes.order import Order
-from opscope.ir import Json, Model, Node
+from opscope.ir import Json, Model, Node, TensorType
 from opscope.opsets.shapes import NOTHING, UNKNOWN, Expr, Impossible, Op, Result, Size, Tensor, rules_for
 from opscope.opsets.shapes.sizes import nameless
 from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
@@ -33,7 +34,10 @@ class _Outcome(NamedTuple):
 
 class Engine:
     def __init__(self, model: Model, dims: Mapping[str, int]) -> None:
-        self.declarations = Declarations(model, dims)
+        self.inputs = Inputs(model)
+        self.labels: dict[str, str] = {}  # what the inputs' nameless sizes can be bound as, by their text
+        self._dims = dims
+        self.declarations = Declarations(self.inputs.named, dims)
         self._model = model
         self._rules = rules_for(model.format)
         self._order = Order(model)
@@ -104,7 +108,7 @@ class Engine:
                     if given is None:
                         omitted.add(index)
                 outcome = self._source(node, declared, given or NOTHING, outermost)
-            outputs[index] = self._named(outcome, node) if outcome.has_unknown_sizes else outcome.outputs
+            outputs[index] = self._named(outcome, index) if outcome.has_unknown_sizes else outcome.outputs
             if outcome.problem or found.active:
                 found.note(index, node, outcome.problem)
         self._open.pop()
@@ -229,21 +233,34 @@ class Engine:
         outer.visits[index, number] = Visit(frame, times)
         return list(frame.results)
 
-    def _named(self, outcome: _Outcome, node: Node) -> tuple[Known, ...]:
+    def _named(self, outcome: _Outcome, index: int) -> tuple[Known, ...]:
         """Gives each unknown size an identity, so that later operators can see that two are equal."""
+        labels = self.inputs.unnamed.get(index, {})
         outputs = []
-        for known in outcome.outputs:
-            tensor = known.tensor
+        for type, inferred, tensor in outcome.outputs:
             if tensor.shape and not tensor.container:
-                low = int(node.kind == "input" and len(self._open) == 1)
-                shape = tuple(self._fresh(low) if size is UNKNOWN else size for size in tensor.shape)
-                known = Known(known.type, known.inferred, Tensor(tensor.dtype, shape, tensor.values))
-            outputs.append(known)
+                shape = tuple(
+                    self._fresh(labels.get(axis)) if size is UNKNOWN else size
+                    for axis, size in enumerate(tensor.shape)
+                )
+                tensor = Tensor(tensor.dtype, shape, tensor.values)
+                if labels and type.shape:
+                    dims = [
+                        size if isinstance(size, int) else dim
+                        for size, dim in zip(shape, type.shape, strict=False)
+                    ]
+                    type = TensorType(type.dtype, tuple(dims))
+            outputs.append(Known(type, inferred, tensor))
         return tuple(outputs)
 
-    def _fresh(self, low: int) -> Size:
+    def _fresh(self, label: str | None) -> Size:
+        if label is not None and label in self._dims:
+            return self._dims[label]
         self._serial += 1
-        return nameless(self._serial, low)
+        size = nameless(self._serial, low=int(label is not None))
+        if label is not None:
+            self.labels[str(size)] = label
+        return size
 
 
 def _outcome(outputs: tuple[Known, ...], problem: Problem | None) -> _Outcome:

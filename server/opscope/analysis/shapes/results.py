@@ -1,23 +1,32 @@
 """The shapes of a whole model."""
 
+import re
 from functools import cached_property, reduce
 
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
 from opscope.analysis.shapes.frames import Frame, Visit
-from opscope.ir import Finding, Model, TensorType, Value, node_id
-from opscope.opsets.shapes import UNKNOWN
-from opscope.opsets.shapes.sizes import at_least
+from opscope.ir import Dim, Finding, Model, TensorType, Value, node_id
+from opscope.opsets.shapes import UNKNOWN, Size, formulas
+from opscope.opsets.shapes.sizes import at_least, is_known, written
 from opscope.opsets.shapes.tensors import either
 
 _NEVER, _MAYBE, _SURELY = range(3)  # whether a frame runs
 
 
 class Shapes:
-    def __init__(self, model: Model, roots: dict[int, Frame], declarations: Declarations) -> None:
+    def __init__(
+        self,
+        model: Model,
+        roots: dict[int, Frame],
+        declarations: Declarations,
+        symbols: list[str],
+        labels: dict[str, str],
+    ) -> None:
         self._model = model
         self._roots = roots
         self._declarations = declarations
-        self.symbols = list(declarations.symbols)  # of the main graph's inputs, bound or not
+        self._labels = labels
+        self.symbols = symbols  # that can be bound, whether they are or not
         self._runs = self._how_frames_run()
         self._frames: dict[int, list[Frame]] = {}  # by graph; those that never run only if no other does
         for frame, runs in sorted(self._runs.items(), key=lambda entry: -entry[1]):
@@ -37,6 +46,13 @@ class Shapes:
         if len(frames) == 1:
             return frames[0].of(value)
         return reduce(_common, dict.fromkeys(frame.of(value) for frame in frames))
+
+    def formula(self, size: Size) -> Dim:
+        """A number, a formula in `symbols` and the file's other names, or None."""
+        if is_known(size) or size is UNKNOWN:
+            return written(size)
+        text = re.sub(r"\?\d+\+?", lambda match: self._labels.get(match[0], "?"), str(size))
+        return None if "?" in text else text if "'" in text else written(formulas.parse(text, {}))
 
     def called(self, frame: Frame, node: int, number: int = 0) -> Visit:
         """The frame of `model.nodes[node].calls[number]`, and how often it runs.

@@ -125,12 +125,15 @@ def either(a: Tensor, b: Tensor) -> Tensor:
         return a
     if a.container != b.container:
         return NOTHING
+    if () in (a.items, b.items):  # an empty container says nothing against the other's members
+        return Tensor(a.dtype or b.dtype, b.shape if a.items == () else a.shape, container=a.container)
     shape = None
     if a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape):
         shape = tuple(x if x == y else UNKNOWN for x, y in zip(a.shape, b.shape, strict=True))
     values = None
     if a.values and b.values and a.shape == b.shape:
         values = tuple(x if x == y else UNKNOWN for x, y in zip(a.values, b.values, strict=True))
+        values = None if all(value is UNKNOWN for value in values) else values
     return Tensor(a.dtype if a.dtype == b.dtype else None, shape, values, a.container)
 
 

@@ -1,0 +1,40 @@
+"""The symbols that a user can bind: those of the model's inputs, and names for their unnamed sizes."""
+
+import re
+
+from opscope.ir import Model, Node
+from opscope.opsets import meaning
+from opscope.opsets.shapes import UNKNOWN, formulas
+from opscope.opsets.shapes.sizes import symbols_in
+
+
+class Inputs:
+    """An unnamed first axis is called `batch`, and axis 2 of an input `x` is called `x_2`."""
+
+    def __init__(self, model: Model) -> None:
+        self.named: dict[str, None] = {}
+        self.unnamed: dict[int, dict[int, str]] = {}  # by node and axis
+        for index in model.graphs[model.main].nodes if model.graphs else ():
+            node = model.nodes[index]
+            if _is_input(model, node):
+                self._add(index, node)
+
+    @property
+    def symbols(self) -> list[str]:
+        given = [name for axes in self.unnamed.values() for name in axes.values()]
+        return list(dict.fromkeys([*self.named, *given]))
+
+    def _add(self, index: int, node: Node) -> None:
+        stem = re.sub(r"\W+", "_", node.name[:60]).strip("_")
+        for axis, dim in enumerate(node.outputs[0].type.shape or ()):
+            size = formulas.parse(dim, {})
+            self.named.update(dict.fromkeys(symbols_in(size)))
+            if size is UNKNOWN:
+                name = f"{stem}_{axis}" if stem.isidentifier() else f"input{stem}_{axis}"
+                self.unnamed.setdefault(index, {})[axis] = name if axis else "batch"
+
+
+def _is_input(model: Model, node: Node) -> bool:
+    if not node.outputs or node.outputs[0].data is not None:
+        return False
+    return node.kind == "input" or (not node.inputs and meaning(model.format, node.op).role == "input")
