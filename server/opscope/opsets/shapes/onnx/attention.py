@@ -1,0 +1,81 @@
+"""Attention, as ONNX and onnxruntime fuse it."""
+
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor
+from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
+from opscope.opsets.shapes.sizes import maximum
+
+gives("Attention", 0, 0, 2, 0)
+gives("QAttention", 2, domain=MICROSOFT)
+gives(
+    "GroupQueryAttention",
+    0,
+    lambda op: op[3].dtype or op[0].dtype,
+    lambda op: op[4].dtype or op[0].dtype,
+    0,
+    domain=MICROSOFT,
+)
+
+
+def _heads(tensor: Tensor, op: Op, attribute: str) -> tuple[Size, Size, Size, Size]:
+    """Batch, heads, length and head size, of an operand whose heads may lie side by side."""
+    if tensor.rank == 4:
+        batch, heads, length, width = tensor.dims
+        return batch, heads, length, width
+    batch, length, hidden = tensor.dims
+    return batch, op.integer(attribute), length, hidden // op.integer(attribute)
+
+
+@RULES("Attention")
+def _standard(op: Op) -> Result:
+    batch, heads, length, _ = _heads(op[0], op, "q_num_heads")
+    _, groups, known, key_width = _heads(op[1], op, "kv_num_heads")
+    width = _heads(op[2], op, "kv_num_heads")[3]
+    known += op[4].dim(2) if op.has(4) else 0
+    output = (batch, heads, length, width) if op[0].rank == 4 else (batch, length, heads * width)
+    caches = (batch, groups, known, key_width), (batch, groups, known, width)
+    return results(op, output, *caches, (batch, heads, length, known))
+
+
+@RULES("Attention QAttention", MICROSOFT)
+def _with_projection(op: Op) -> Result:
+    batch, length, heads = op[0].dim(0), op[0].dim(1), op.integer("num_heads")
+    sizes = op.integers("qkv_hidden_sizes", ())
+    hidden = sizes[2] if sizes else op[1].dim(1) // 3
+    past = 8 if op.type == "QAttention" else 4
+    known = op[past].dim(3) if op.has(past) else 0
+    if not op.integer("past_present_share_buffer", 0):
+        known += length
+    return results(op, (batch, length, hidden), (2, batch, heads, known, hidden // heads))
+
+
+@RULES("MultiHeadAttention", MICROSOFT)
+def _multi_head(op: Op) -> Result:
+    batch, length, heads = op[0].dim(0), op[0].dim(1), op.integer("num_heads")
+    if op[0].rank == 5 or not op.has(2):  # packed operands
+        return results(op, (batch, length, heads * op[0].dims[4] if op[0].rank == 5 else op[0].dim(2)))
+    _, _, known, width = _heads(op[2], op, "num_heads")
+    if op.has(6):
+        known = UNKNOWN if op.has(8) else known + op[6].dim(2)  # the ninth operand means a shared buffer
+    caches = (batch, heads, known, op[0].dim(2) // heads), (batch, heads, known, width)
+    return results(op, (batch, length, heads * width), *caches, (batch, heads, length, known))
+
+
+@RULES("GroupQueryAttention", MICROSOFT)
+def _group_query(op: Op) -> Result:
+    batch, length = op[0].dim(0), op[0].dim(1)
+    heads, groups = op.integer("num_heads"), op.integer("kv_num_heads")
+    width = op[0].dim(2) // (heads if op.has(1) else heads + 2 * groups)
+    known = op[6].size()
+    # The cache is either appended to, or a buffer that is already long enough.
+    caches = [
+        (batch, groups, maximum(op[past].dim(2), known), op[past].dim(3))
+        if op.has(past)
+        else (batch, groups, known, width)
+        for past in (3, 4)
+    ]
+    return results(op, (batch, length, heads * width), *caches, (batch, heads, length, known))
+
+
+@RULES("RelativePositionBias", MICROSOFT)
+def _relative_position_bias(op: Op) -> Result:
+    return results(op, (1, op[0].dim(1), op[1].size(), op[2].size()))

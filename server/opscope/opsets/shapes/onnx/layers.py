@@ -1,0 +1,92 @@
+"""Matrix products, normalization, recurrent layers and quantization."""
+
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Size, Unknown, common
+from opscope.opsets.shapes.onnx.arithmetic import check_dtypes, same_shape
+from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
+from opscope.opsets.shapes.tensors import unknown_dims
+
+gives("MatMulInteger", "int32")
+gives("QLinearMatMul", 7)
+gives("LayerNormalization", 0, named_by("stash_type", "float32"))
+gives("SimplifiedLayerNormalization", 1, named_by("stash_type", "float32"))
+gives("BatchNormalization", 0, 3)
+gives("DynamicQuantizeLinear", "uint8", "float32", "uint8")
+for _domain in ("", MICROSOFT):
+    gives(
+        "QuantizeLinear",
+        named_by("output_dtype", lambda op: op[2].dtype if op.has(2) else "uint8"),
+        domain=_domain,
+    )
+    gives("DequantizeLinear", named_by("output_dtype", 1), domain=_domain)
+    RULES("QuantizeLinear DequantizeLinear", _domain)(same_shape)
+
+
+@RULES("MatMul MatMulInteger QLinearMatMul")
+def matmul(op: Op) -> Result:
+    if op.type == "MatMul":
+        check_dtypes(op.operands)
+    return results(op, common.matmul(op[0].dims, op[3 if op.type == "QLinearMatMul" else 1].dims))
+
+
+@RULES("Gemm")
+@RULES("FusedGemm QGemm", MICROSOFT)
+def _gemm(op: Op) -> Result:
+    weight, bias = (3, 6) if op.type == "QGemm" else (1, 2)
+    a, b = (unknown_dims(2) if op[slot].shape is None else op[slot].dims for slot in (0, weight))
+    if len(a) != 2 or len(b) != 2:  # the first exporters relied on Caffe2 to flatten
+        raise Unknown
+    shape = common.matmul(
+        a[::-1] if op.integer("transA", 0) else a, b[::-1] if op.integer("transB", 0) else b
+    )
+    common.broadcast(shape, op[bias].shape or ())
+    return results(op, shape)
+
+
+@RULES("Einsum")
+def _einsum(op: Op) -> Result:
+    given, arrow, wanted = op.string("equation").replace(" ", "").replace("...", ".").partition("->")
+    sizes: dict[str, Shape] = {}
+    for term, operand in zip(given.split(","), op.operands, strict=True):
+        shape = unknown_dims(len(term)) if operand.shape is None and "." not in term else operand.dims
+        spare = len(shape) - len(term) + 1
+        if spare < 0 or ("." not in term and spare != 1):
+            raise Unknown
+        for letter in term:
+            width = spare if letter == "." else 1
+            sizes[letter] = common.broadcast(sizes.get(letter, ()), shape[:width])
+            shape = shape[width:]
+    if not arrow:
+        wanted = "".join(sorted(letter for letter in sizes if letter == "." or given.count(letter) == 1))
+    return results(op, [size for letter in wanted for size in sizes[letter]])
+
+
+@RULES("LayerNormalization SimplifiedLayerNormalization")
+def _layer_normalization(op: Op) -> Result:
+    shape = op[0].dims
+    statistics = common.reduce(
+        shape, range(common.axis_of(op.integer("axis", -1), len(shape)), len(shape)), True
+    )
+    return results(op, shape, statistics, statistics)
+
+
+@RULES("BatchNormalization")
+def _batch_normalization(op: Op) -> Result:
+    return results(op, op[0].shape, *[op[3].shape] * 4)
+
+
+@RULES("DynamicQuantizeLinear")
+def _dynamic_quantize(op: Op) -> Result:
+    return results(op, op[0].shape, (), ())
+
+
+@RULES("LSTM GRU RNN")
+@RULES("DynamicQuantizeLSTM AttnLSTM", MICROSOFT)
+def _recurrent(op: Op) -> Result:
+    directions = 2 if op.string("direction", "forward") == "bidirectional" else 1
+    hidden: Size = UNKNOWN if op.domain else op[2].dim(-1)
+    if "hidden_size" in op.attributes:
+        hidden = op.integer("hidden_size")
+    first, second = op[0].dim(0), op[0].dim(1)
+    if op.integer("layout", 0):
+        return results(op, (first, second, directions, hidden), *[(first, directions, hidden)] * 2)
+    return results(op, (first, directions, second, hidden), *[(directions, second, hidden)] * 2)
