@@ -2,6 +2,7 @@
 
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.file import BUILDER_VERSION, Bundle, write
+from opscope.bundle.overlay import Overlay
 from opscope.bundle.projection import Projection
 
-__all__ = ["BUILDER_VERSION", "BadQuery", "Bundle", "Projection", "UnknownId", "write"]
+__all__ = ["BUILDER_VERSION", "BadQuery", "Bundle", "Overlay", "Projection", "UnknownId", "write"]

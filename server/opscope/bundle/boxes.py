@@ -9,7 +9,7 @@ from opscope.bundle.tables import Tables
 from opscope.bundle.trees import CATEGORIES
 from opscope.bundle.views import Box, BoxKind, Link, Row, Tensor
 from opscope.bundle.visible import Visible
-from opscope.ir import Node, Value
+from opscope.ir import Node, TensorType, Value
 from opscope.opsets import Meaning
 
 CONTROL_PORT = "^"
@@ -19,32 +19,32 @@ _MAX_SLOT_LENGTH = 16
 _NAME_PARTS = re.compile(r"[/.:]+")
 
 
-def describe(key: str, value: Value) -> Tensor:
-    tensor: Tensor = {
-        "key": key,
-        "name": value.name,
-        "dtype": value.type.dtype,
-        "shape": exact_shape(value.type.shape),
-    }
-    if value.type.container:
-        tensor["container"] = value.type.container
+def _describe(key: str, value: Value, type: TensorType, inferred: bool) -> Tensor:
+    tensor: Tensor = {"key": key, "name": value.name, "dtype": type.dtype, "shape": exact_shape(type.shape)}
+    if inferred:
+        tensor["inferred"] = True
+    if type.container:
+        tensor["container"] = type.container
     if value.data and value.data.preview is not None:
         tensor["preview"] = value.data.preview
     return tensor
 
 
-def tensor_in(tables: Tables, frame: Frame, tensor: int) -> Tensor:
+def tensor_in(visible: Visible, frame: Frame, tensor: int) -> Tensor:
     """A tensor as `frame` sees it. A captured one has the key that it has outside."""
+    tables = visible.tables
     node, port = tables.producer.item(tensor), tables.port.item(tensor)
-    prefix = frame.holding(tables.columns.graph.item(node)).prefix
-    return describe(f"{prefix}{tables.id(node)}:{port if port >= 0 else CONTROL_PORT}", tables.value(tensor))
+    frame, value = frame.holding(tables.columns.graph.item(node)), tables.value(tensor)
+    known = visible.analysed.overlay.type(frame, tensor) if visible.analysed else (value.type, value.inferred)
+    return _describe(f"{frame.prefix}{tables.id(node)}:{port if port >= 0 else CONTROL_PORT}", value, *known)
 
 
-def operand_in(tables: Tables, frame: Frame, node: int, slot: int, value: Value) -> Tensor:
+def operand_in(visible: Visible, frame: Frame, node: int, slot: int, value: Value) -> Tensor:
     """A tensor that nothing produces is named by its reader."""
+    tables = visible.tables
     if value.producer >= 0:
-        return tensor_in(tables, frame, tables.tensor(value.producer, value.port))
-    return describe(f"{frame.prefix}{tables.id(node)}:in{slot}", value)
+        return tensor_in(visible, frame, tables.tensor(value.producer, value.port))
+    return _describe(f"{frame.prefix}{tables.id(node)}:in{slot}", value, value.type, value.inferred)
 
 
 def link(visible: Visible, place: Place) -> Link:
@@ -59,7 +59,20 @@ def link(visible: Visible, place: Place) -> Link:
 
 
 def box(visible: Visible, place: Place) -> Box:
-    return _scope_box(visible, place) if place.is_scope else _node_box(visible, place)
+    found = _scope_box(visible, place) if place.is_scope else _node_box(visible, place)
+    if visible.analysed:
+        visible.analysed.add_to(found, place)
+    return found
+
+
+def stored_node(tables: Tables, value: Value) -> str | None:
+    """The id of the node whose stored values a tensor is or copies, unless a preview shows them all."""
+    original = _copies(tables, value)[-1]
+    if original.producer < 0:
+        return None
+    outputs = tables.node(original.producer).outputs
+    is_stored = len(outputs) == 1 and outputs[0].data is not None and outputs[0].data.preview is None
+    return tables.id(original.producer) if is_stored else None
 
 
 def _kind(node: Node, meaning: Meaning) -> BoxKind:
@@ -117,13 +130,13 @@ def _node_box(visible: Visible, place: Place) -> Box:
             found["detail"] = node.path[-1]
     if node.kind == "output":
         if node.inputs and node.inputs[0] is not None:
-            found["tensor"] = operand_in(tables, frame, index, 0, node.inputs[0])
+            found["tensor"] = operand_in(visible, frame, index, 0, node.inputs[0])
     elif node.outputs and (found["kind"] != "op" or meaning.role == "constant"):
-        found["tensor"] = tensor_in(tables, frame, tables.tensor(index, 0))
+        found["tensor"] = tensor_in(visible, frame, tables.tensor(index, 0))
     if node.calls and (graphs := visible.frames.reachable((call.graph for call in node.calls), frame)):
         found["openable"] = True
         found["ops"] = int(visible.graph_ops[graphs].sum())
-    if rows := _rows(tables, frame, node, meaning):
+    if rows := _rows(visible, frame, node, meaning):
         found["rows"] = rows[:_MAX_ROWS]
         if len(rows) > _MAX_ROWS:
             found["more_rows"] = len(rows) - _MAX_ROWS
@@ -143,19 +156,23 @@ def _scope_is_dissolved(visible: Visible, index: int, node: Node) -> bool:
     return True
 
 
-def _rows(tables: Tables, frame: Frame, node: Node, meaning: Meaning) -> list[Row]:
+def _rows(visible: Visible, frame: Frame, node: Node, meaning: Meaning) -> list[Row]:
+    tables = visible.tables
     weights: list[Row] = []
     others: list[Row] = []
     for slot, value in enumerate(node.inputs):
         if value is None or value.producer < 0 or not tables.folded[value.producer]:
             continue
+        holder = frame.holding(tables.columns.graph.item(value.producer))
         shape, preview = None, None
         copies = _copies(tables, value)
         for copy in reversed(copies):
             shape = shape if copy.type.shape is None else copy.type.shape
             preview = copy.data.preview if copy.data else preview
+        if shape is None and visible.analysed:
+            shape = visible.analysed.overlay.type(holder, tables.tensor(value.producer, value.port))[0].shape
         row: Row = {
-            "id": frame.holding(tables.columns.graph.item(value.producer)).prefix + tables.id(value.producer),
+            "id": holder.prefix + tables.id(value.producer),
             "slot": meaning.slots[slot] if slot < len(meaning.slots) else _name_end(copies[-1].name, slot),
             "shape": exact_shape(shape),
         }

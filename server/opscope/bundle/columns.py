@@ -1,6 +1,7 @@
 """A model's nodes and edges as columns, for the passes that look at all of them."""
 
-from typing import get_args
+from collections.abc import Collection
+from typing import NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec import Struct
 
 from opscope.bundle.arrays import Ints, ints, running_total
 from opscope.bundle.texts import as_lines
-from opscope.ir import UNKNOWN, Kind, Model, Value
+from opscope.ir import UNKNOWN, Kind, Model, TensorType, Value
 from opscope.structure.tree import Structure
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -42,6 +43,14 @@ class Columns(Struct):
     shapes: list[str | None]  # such as "batch×?×64"
 
 
+class TypeColumns(NamedTuple):
+    """As in `Columns`."""
+
+    type: Ints
+    dtypes: list[str | None]
+    shapes: list[str | None]
+
+
 class Names(Struct):
     """What only search needs."""
 
@@ -71,21 +80,22 @@ def build_columns(model: Model, structure: Structure) -> Columns:
         folded=np.frombuffer(structure.folded, np.uint8).astype(np.int64),
         noise=np.frombuffer(structure.noise, np.uint8).astype(np.int64),
         first_tensor=first_tensor,
-        type=type_codes,
+        **type_columns(type_codes, types)._asdict(),
         read_tensor=first_tensor[producer] + 1 + port,
         reader=reader,
         read_slot=slot,
         caller=ints(caller for caller, _ in calls),
         called=ints(called for _, called in calls),
         ops=list(ops),
-        dtypes=[tensor.dtype for tensor in types],
-        shapes=[
-            None
-            if tensor.shape is None
-            else TIMES.join("?" if dim is None else str(dim) for dim in tensor.shape)
-            for tensor in types
-        ],
     )
+
+
+def type_columns(codes: Ints, types: Collection[TensorType]) -> TypeColumns:
+    shapes = [
+        None if type.shape is None else TIMES.join("?" if dim is None else str(dim) for dim in type.shape)
+        for type in types
+    ]
+    return TypeColumns(codes, [type.dtype for type in types], shapes)
 
 
 def _reads(model: Model) -> Ints:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from opscope.bundle.arrays import Ints
-from opscope.bundle.boxes import CONTROL_PORT, box, link, operand_in, tensor_in
+from opscope.bundle.boxes import CONTROL_PORT, box, link, operand_in, stored_node, tensor_in
 from opscope.bundle.columns import OP
 from opscope.bundle.edges import IMPLICIT
 from opscope.bundle.errors import UnknownId
@@ -44,6 +44,8 @@ def details(visible: Visible, place: Place) -> Details:
         "calls": [],
     }
     (_describe_scope if place.is_scope else _describe_node)(visible, place, found)
+    if visible.analysed:
+        found["findings"] = visible.analysed.findings(place)
     return found
 
 
@@ -55,13 +57,13 @@ def tensor_details(visible: Visible, key: str) -> TensorDetails:
         if match[3]:
             slot = int(match[3])
             if slot < len(node.inputs) and (value := node.inputs[slot]) and value.producer < 0:
-                tensor = operand_in(tables, frame, index, slot, value)
+                tensor = operand_in(visible, frame, index, slot, value)
                 return {"tensor": tensor, "producer": None, "consumers": [link(visible, place)]}
         elif (port := int(match[2] or -1)) < len(node.outputs):
             number = tables.tensor(index, port)
             readers = list(dict.fromkeys(tables.readers[number]))
             found: TensorDetails = {
-                "tensor": tensor_in(tables, frame, number),
+                "tensor": tensor_in(visible, frame, number),
                 "producer": link(visible, place),
                 "consumers": _links(visible, frame, readers[:_MAX_CONSUMERS]),
             }
@@ -125,7 +127,7 @@ def _extend(
     for operands, ports in ((found["inputs"], inputs), (found["outputs"], outputs)):
         room = max(_MAX_OPERANDS - len(operands), 0)
         for slot, tensor, ends in ports[:room]:
-            operands.append(_operand(visible, frame, slot, tensor_in(visible.tables, frame, tensor), ends))
+            operands.append(_operand(visible, frame, slot, tensor_in(visible, frame, tensor), ends))
         if len(ports) > room:
             found["more_operands"] = found.get("more_operands", 0) + len(ports) - room
 
@@ -145,11 +147,12 @@ def _describe_node(visible: Visible, place: Place, found: Details) -> None:
 
     given = [(slot, value) for slot, value in enumerate(node.inputs) if value is not None]
     for slot, value in given[:_MAX_OPERANDS]:
-        tensor = operand_in(tables, frame, index, slot, value)
+        tensor = operand_in(visible, frame, index, slot, value)
         ends = [value.producer] if value.producer >= 0 else []
-        found["inputs"].append(
-            _operand(visible, frame, slots[slot] if slot < len(slots) else str(slot), tensor, ends)
-        )
+        operand = _operand(visible, frame, slots[slot] if slot < len(slots) else str(slot), tensor, ends)
+        if stored := stored_node(tables, value):
+            operand["stored"] = stored
+        found["inputs"].append(operand)
     if len(given) > _MAX_OPERANDS:
         found["more_operands"] = len(given) - _MAX_OPERANDS
 
@@ -172,6 +175,8 @@ def _describe_node(visible: Visible, place: Place, found: Details) -> None:
         visible, [edge for edge, inner in wiring.leaving if inner == index], visible.edges.target
     )
     _extend(visible, frame, found, inputs, outputs)
+    if found["outputs"] and node.outputs and stored_node(tables, node.outputs[0]) == tables.id(index):
+        found["outputs"][0]["stored"] = tables.id(index)
 
 
 def _ports(visible: Visible, edges: list[int], far_end: Ints) -> list[_Port]:

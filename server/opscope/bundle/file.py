@@ -1,23 +1,23 @@
 """Writing a bundle, and opening one."""
 
-import sqlite3
-import uuid
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import get_args
 
 import msgspec
 
+from opscope import analysis
 from opscope.bundle.columns import OP, build_columns, build_names
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.filters import NodeIndex
 from opscope.bundle.graph_json import findings
 from opscope.bundle.hiding import SWITCHES, default_switches
+from opscope.bundle.overlay import Overlay
+from opscope.bundle.overlay_writer import write_overlay
 from opscope.bundle.overview import overview
 from opscope.bundle.projection import Projection
-from opscope.bundle.store import Store
+from opscope.bundle.store import Store, new_store, open_store
 from opscope.bundle.tables import Header, Tables
 from opscope.bundle.trees import build_tree, scopes_of
 from opscope.bundle.views import NoiseName, OperatorDoc, TreeName
@@ -30,19 +30,14 @@ from opscope.structure.tree import Structure
 BUILDER_VERSION = 2
 
 _CACHED_PROJECTIONS = 4
+_CACHED_OVERLAYS = 2
 _ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are only strings
 
 
 def write(model: Model, structure: Structure, target: Path) -> None:
     """`target` appears whole or not at all."""
-    unfinished = target.with_name(f"{target.name}.{uuid.uuid4().hex}.tmp")
-    try:
-        with closing(sqlite3.connect(unfinished)) as connection:
-            _fill(Store(connection), model, structure)
-            connection.commit()
-        unfinished.replace(target)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with new_store(target, model.nodes) as store:
+        _fill(store, model, structure)
 
 
 def _fill(store: Store, model: Model, structure: Structure) -> None:
@@ -58,7 +53,6 @@ def _fill(store: Store, model: Model, structure: Structure) -> None:
         findings=findings(model),
         default_hide=default_switches(columns, model.main),
     )
-    store.create(model.nodes)
     store.put_json("header", header)
     store.put_columns("columns", columns)
     store.put_columns("names", build_names(model))
@@ -74,12 +68,12 @@ class Bundle:
     """An open bundle. Thread-safe, and cheap until something other than the overview is asked."""
 
     def __init__(self, path: Path) -> None:
-        address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
-        self._store = Store(sqlite3.connect(address, uri=True, check_same_thread=False))
+        self._store = open_store(path)
         self._tables = Tables(self._store)
         self._projection = lru_cache(_CACHED_PROJECTIONS)(
             partial(Projection, self._tables, NodeIndex(self._tables))
         )
+        self._overlay = lru_cache(_CACHED_OVERLAYS)(partial(Overlay, self._tables))
 
     @property
     def default_hide(self) -> tuple[NoiseName, ...]:
@@ -103,6 +97,15 @@ class Bundle:
         folded, noise = (bytearray(column.tolist()) for column in (columns.folded, columns.noise))
         full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
         return model, Structure(folded, noise, params, full, declared)
+
+    def analyse(self, dims: Mapping[str, int], target: Path) -> None:
+        """Write the overlay for these sizes of the symbols."""
+        model, structure = self.model_and_structure()
+        write_overlay(self._tables, model, analysis.run(model, structure, dims), target)
+
+    def overlay(self, path: Path) -> Overlay:
+        """Opens what `analyse` wrote, for `Projection.analysed`."""
+        return self._overlay(path)
 
     def documentation(self, id: str) -> OperatorDoc:
         """Of the operator with this box id, as of the operator set that the model imports."""

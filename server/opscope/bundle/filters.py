@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from opscope.bundle.arrays import Ints, Mask, ints
-from opscope.bundle.columns import TIMES
+from opscope.bundle.columns import TIMES, Columns, TypeColumns
 from opscope.bundle.tables import Tables
 from opscope.bundle.texts import Deadline, Expression, Texts, escape
 from opscope.ir import Json
@@ -53,23 +53,23 @@ class NodeIndex:
         columns = self._tables.columns
         return (ops & ~self.ops.equal_to(""))[columns.op]
 
-    def by_dtype(self, text: str, deadline: Deadline) -> Mask:
-        dtypes = self._tables.columns.dtypes
-        return self._by_output_type(Texts.of(dtype or "" for dtype in dtypes).named(text, deadline), dtypes)
+    def by_dtype(self, types: Columns | TypeColumns, text: str, deadline: Deadline) -> Mask:
+        named = Texts.of(dtype or "" for dtype in types.dtypes).named(text, deadline)
+        return self._by_output_type(types.type, named, types.dtypes)
 
-    def by_shape(self, text: str, deadline: Deadline) -> Mask:
-        shapes = self._tables.columns.shapes
+    def by_shape(self, types: Columns | TypeColumns, text: str, deadline: Deadline) -> Mask:
+        shapes = types.shapes
         text = _SHAPE_NOISE.sub("", text).lower().rstrip(",")
         tokens = [] if text == "scalar" else _SHAPE_TOKENS.findall(text)
         source = "".join(_SHAPE_SYNTAX.get(token) or escape(token) for token in tokens)
         texts = Texts.of(_SHAPE_NOISE.sub("", shape or "") for shape in shapes)
-        return self._by_output_type(texts.matching(Expression(f"^{source}$", deadline)), shapes)
+        return self._by_output_type(types.type, texts.matching(Expression(f"^{source}$", deadline)), shapes)
 
-    def _by_output_type(self, types: Mask, known: list[str | None]) -> Mask:
+    def _by_output_type(self, of_tensor: Ints, types: Mask, known: list[str | None]) -> Mask:
         tables = self._tables
         types = types & np.array([each is not None for each in known])
         found = np.zeros(tables.size, np.bool_)
-        found[tables.producer[types[tables.columns.type]]] = True
+        found[tables.producer[types[of_tensor]]] = True
         return found
 
     def by_attribute(self, text: str, deadline: Deadline) -> Mask:

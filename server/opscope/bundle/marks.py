@@ -1,13 +1,12 @@
-"""How many of a search's hits each box is, holds or has as rows."""
+"""How many search hits or findings each box is, holds or has as rows."""
 
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from opscope.bundle.arrays import Grouped, running_total
+from opscope.bundle.arrays import Grouped, Ints, Mask, running_total
 from opscope.bundle.places import Place, id_of, locate
 from opscope.bundle.scope_views import boxes_in
-from opscope.bundle.search import Found
 from opscope.bundle.visible import Visible
 
 
@@ -26,15 +25,15 @@ def span_of(visible: Visible, place: Place) -> tuple[int, int]:
     return at, at + 1
 
 
-class HitCounter:
+class BoxCounter:
     """A folded hit counts where its rows are, and a called graph's hits at each of its callers."""
 
-    def __init__(self, visible: Visible, found: Found) -> None:
+    def __init__(self, visible: Visible, of_node: Ints | Mask, of_scope: Mask | None = None) -> None:
         self._visible = visible
         tables, tree = visible.tables, visible.tree
-        self._nodes_before = running_total((found.nodes & ~tables.folded)[tree.node])
-        self._scopes_before = running_total(found.scopes)
-        self._hits_of_row = np.bincount(tables.row_of[found.nodes & tables.folded], minlength=tables.size)
+        self._nodes_before = running_total((of_node * ~tables.folded)[tree.node])
+        self._scopes_before = running_total(np.zeros_like(tree.start) if of_scope is None else of_scope)
+        self._hits_of_row = np.bincount(tables.row_of, of_node * tables.folded, tables.size).astype(np.int64)
         rows = tables.rows.pick(self._hits_of_row[tables.rows.source] > 0)
         self._rows = Grouped(visible.position[rows.target], tables.size, rows.source)
         self._called = Grouped(visible.position[tables.columns.caller], tables.size, tables.columns.called)

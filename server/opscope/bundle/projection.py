@@ -1,15 +1,18 @@
 """The questions that the page asks, for one tree and one setting of the switches."""
 
+import copy
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from opscope.bundle.analysed import Analysed
 from opscope.bundle.columns import OP
 from opscope.bundle.details import details, node_near, tensor_details
 from opscope.bundle.errors import UnknownId
 from opscope.bundle.filters import NodeIndex
-from opscope.bundle.marks import HitCounter, count_boxes
+from opscope.bundle.marks import BoxCounter, count_boxes
+from opscope.bundle.overlay import Overlay
 from opscope.bundle.overview import overview
 from opscope.bundle.places import id_of, locate
 from opscope.bundle.scope_views import scope_views
@@ -37,8 +40,21 @@ class Projection:
         self._index = index
         self._tree: TreeName = tree
         self._hide = hide
+        self._plain: Projection | None = None
+        self.analysed = lru_cache(2)(self._analysed)
+
+    def _analysed(self, overlay: Overlay) -> "Projection":
+        """The same boxes and edges in the same order, with what the overlay knows about them."""
+        projection = Projection(self._tables, self._index, self._tree, self._hide)
+        projection._plain = self
+        projection._visible = visible = copy.copy(self._visible)
+        visible.analysed = Analysed(self._visible, self._tree, overlay)
+        return projection
 
     def overview(self) -> Overview:
+        if self._plain:
+            plain = self._plain.overview()
+            return {**plain, "scopes": self.scopes(scope["id"] for scope in plain["scopes"])}
         if self._tree == "full" and self._hide == self._tables.header.default_hide:
             return self._tables.store.json("overview", Overview)
         return overview(self._visible, self._hide)
@@ -67,7 +83,7 @@ class Projection:
 
     def mark_search(self, query: str, regex: bool, scopes: Iterable[str]) -> Marks:
         found = self._search.find(query, regex)
-        counts = count_boxes(self._visible, scopes, HitCounter(self._visible, found))
+        counts = count_boxes(self._visible, scopes, BoxCounter(self._visible, found.nodes, found.scopes))
         return {"total": found.total, "counts": counts}
 
     def mark_trace(self, id: str, direction: Direction, to: str | None, scopes: Iterable[str]) -> Marks:

@@ -156,7 +156,7 @@ def _edges_of_calls(visible: Visible, frame: Frame, roots: list[Place]) -> list[
 
 def _edge(visible: Visible, frame: Frame, label: int, trunk: _Trunk) -> Edge:
     edge: Edge = {
-        "tensor": tensor_in(visible.tables, frame, label),
+        "tensor": tensor_in(visible, frame, label),
         "source": trunk.source,
         "targets": list(trunk.targets),
         "leaves": trunk.leaves,

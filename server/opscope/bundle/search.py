@@ -124,14 +124,15 @@ class Search:
         return typed if typed.any() else index.by_word(word)
 
     def _filter(self, term: Term, deadline: Deadline) -> Mask:
-        index = self._index
+        index, analysed = self._index, self._visible.analysed
+        types = analysed.overlay.types if analysed else self._visible.tables.columns
         match term.filter:
             case "op":
                 return index.of_types(index.ops.named(term.text, deadline))
             case "dtype":
-                return index.by_dtype(term.text, deadline)
+                return index.by_dtype(types, term.text, deadline)
             case "shape":
-                return index.by_shape(term.text, deadline)
+                return index.by_shape(types, term.text, deadline)
             case "attr":
                 return index.by_attribute(term.text, deadline)
         return self._in_scope(term.text.strip("/"))

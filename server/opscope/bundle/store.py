@@ -5,7 +5,11 @@ Columns are MessagePack. The rest is JSON, which holds integers of any size.
 
 import sqlite3
 import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -90,6 +94,26 @@ class Store:
         with self._lock:
             data: bytes = self._connection.execute(query, (key,)).fetchone()[0]
         return data
+
+
+@contextmanager
+def new_store(target: Path, nodes: list[Node]) -> Iterator[Store]:
+    """`target` appears whole or not at all."""
+    unfinished = target.with_name(f"{target.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with closing(sqlite3.connect(unfinished)) as connection:
+            store = Store(connection)
+            store.create(nodes)
+            yield store
+            connection.commit()
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def open_store(path: Path) -> Store:
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+    return Store(sqlite3.connect(address, uri=True, check_same_thread=False))
 
 
 def _unpack_ints(_type: type, data: bytes) -> Any:

@@ -1,8 +1,10 @@
 """One tree under one setting of the switches: its boxes, and their edges ordered by position."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from opscope.bundle.frames import Frame, Frames
 from opscope.bundle.hiding import hide
 from opscope.bundle.tables import Tables
 from opscope.bundle.views import NoiseName, TreeName
+
+if TYPE_CHECKING:
+    from opscope.bundle.analysed import Analysed
 
 
 class Child(NamedTuple):
@@ -29,6 +34,8 @@ class Wiring(NamedTuple):
 
 
 class Visible:
+    analysed: Analysed | None = None  # set on a copy, which shares all the rest
+
     def __init__(self, tables: Tables, tree: TreeName, switches: Collection[NoiseName]) -> None:
         self.tables = tables
         self.tree = tables.tree(tree)

@@ -2,12 +2,13 @@
 
 import asyncio
 import functools
+import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from opscope.bundle import Bundle
+from opscope.bundle import Bundle, Overlay
 from opscope.ir import ReadError
 from opscope.library import names
 from opscope.library.builds import Builds
@@ -16,10 +17,11 @@ from opscope.library.entries import Entry, ModelFile
 from opscope.library.in_place import InPlace
 from opscope.library.scratch import Scratch
 from opscope.library.uploads import Uploads
-from opscope.pipeline.messages import Report
+from opscope.pipeline.messages import Product, Report
 from opscope.pipeline.pool import OnReport, Pool
 
 T = TypeVar("T")
+Dims = dict[str, int]
 _MOST_OPEN = 8
 
 
@@ -61,6 +63,23 @@ class Bundles:
         except (sqlite3.DatabaseError, FileNotFoundError):  # damaged by a power cut, or just evicted
             self.discard(entry.content)
             return await asyncio.to_thread(answer, await self.path(entry))
+
+    async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[[Bundle, Overlay], T]) -> T:
+        """Waits for the analysis with these sizes of the symbols, which is cached as a bundle is."""
+        sizes = hashlib.sha256(repr(sorted(dims.items())).encode(errors="replace")).hexdigest()[:16]
+        key = f"{entry.content}.{sizes}"
+
+        async def make(_: OnReport) -> Path:
+            async with self._scratch.folder() as work:
+                await self.analyse(entry, dims, "overlay", work / "overlay")
+                return self._cache.keep(key, work / "overlay")
+
+        path = self._cache.find(key) or await self._builds.wait(key, make)
+        return await self.ask(entry, lambda bundle: question(bundle, bundle.overlay(path)))
+
+    async def analyse(self, entry: Entry, dims: Dims, product: Product, target: Path) -> None:
+        await self.ask(entry, lambda _: None)  # replaces a bundle that does not open
+        await self._pool.analyse(entry.name, await self.path(entry), dims, product, target)
 
     def discard(self, content: str) -> None:
         self._builds.cancel(content)

@@ -80,11 +80,6 @@ class Library:
         paths = files_under(entry.path) if entry.path.is_dir() else [entry.path]
         return [(names.label(path.relative_to(entry.path.parent).as_posix()), path) for path in paths]
 
-    async def write_graph(self, entry: Entry, target: Path) -> None:
-        """A worker does it, because a large model's JSON would hold up every other request."""
-        await self.bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
-        await self._pool.write_graph(entry.name, await self.bundles.path(entry), target)
-
     async def parse(self, received: Sequence[ModelFile], work: Path, on_report: OnReport) -> Parsed:
         """Read files that arrived in the scratch folder `work`. Safe to cancel: it changes nothing else."""
         given = [file.name for file in received]

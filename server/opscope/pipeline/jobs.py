@@ -1,5 +1,6 @@
 """What a worker does. Importing this module imports every stage."""
 
+import contextlib
 import os
 import tempfile
 import time
@@ -9,9 +10,9 @@ from pathlib import Path
 import msgspec
 
 from opscope import bundle, readers, structure
-from opscope.bundle import graph_json
 from opscope.ir import Limits
-from opscope.pipeline.messages import Build, Done, FindModels, Job, Reply, Report, Summary, WriteGraph
+from opscope.pipeline.load import LoadedModel
+from opscope.pipeline.messages import Analyse, Build, Done, FindModels, Job, Reply, Report, Summary
 
 Send = Callable[[Reply], None]
 _REPORT_SECONDS = 0.1
@@ -26,10 +27,8 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
     match job:
         case Build():
             _build(job, limits, send)
-        case WriteGraph():
-            document = graph_json.to_dict(*bundle.Bundle(_path(job.bundle)).model_and_structure())
-            _path(job.target).write_bytes(msgspec.json.encode(document))
-            send(Done(None))
+        case Analyse():
+            _analyse(job, send)
         case FindModels():
             send(Done([os.fsencode(path) for path in readers.find_models(_path(job.folder))]))
 
@@ -52,6 +51,17 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
     send(Report("writing"))
     bundle.write(model, tree, _path(job.target))
     send(Done(Summary(model.format, sum(graph.counts.get("op", 0) for graph in model.graphs))))
+
+
+def _analyse(job: Analyse, send: Send) -> None:
+    with contextlib.closing(bundle.Bundle(_path(job.bundle))) as opened:
+        if job.product == "overlay":
+            opened.analyse(job.dims, _path(job.target))
+        else:
+            loaded = LoadedModel(*opened.model_and_structure(), job.dims)
+            write = {"graph": loaded.to_dict, "summary": loaded.summary, "check": loaded.check}[job.product]
+            _path(job.target).write_bytes(msgspec.json.encode(write()))
+    send(Done(None))
 
 
 def _path(encoded: bytes) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from os import PathLike
 
+    from opscope.analysis import Analysis
     from opscope.ir import Model
     from opscope.structure.tree import Structure
 
@@ -27,6 +29,24 @@ class LoadedModel:
         from opscope.bundle import graph_json
 
         return cast("dict[str, Any]", graph_json.to_dict(self._model, self._structure, self._dims))
+
+    def summary(self) -> dict[str, Any]:
+        """Inputs, outputs, and costs by scope and operator type, as `opscope summary --json` writes them."""
+        from opscope.bundle import reports
+
+        return cast("dict[str, Any]", reports.summary(self._model, self._structure, self._analysis))
+
+    def check(self) -> dict[str, Any]:
+        """The findings, as `opscope check --json` writes them."""
+        from opscope.bundle import reports
+
+        return cast("dict[str, Any]", reports.check(self._model, self._analysis))
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        from opscope import analysis
+
+        return analysis.run(self._model, self._structure, self._dims)
 
     def __repr__(self) -> str:
         ops = sum(node.kind == "op" for node in self._model.nodes)

@@ -10,6 +10,7 @@ from msgspec import Struct
 from opscope.ir import Limits
 
 Stage = Literal["queued", "reading", "structuring", "writing"]
+Product = Literal["overlay", "graph", "summary", "check"]
 
 
 class Caps(Struct, frozen=True):
@@ -27,11 +28,13 @@ class Build(Struct, tag=True):
     target: bytes
 
 
-class WriteGraph(Struct, tag=True):
-    """Write a bundle's whole graph JSON."""
+class Analyse(Struct, tag=True):
+    """Analyse a bundle's model, and write an overlay or one of the public documents."""
 
     name: str
     bundle: bytes
+    dims: dict[str, int]
+    product: Product
     target: bytes
 
 
@@ -42,7 +45,7 @@ class FindModels(Struct, tag=True):
     folder: bytes
 
 
-Job = Build | WriteGraph | FindModels
+Job = Build | Analyse | FindModels
 
 
 class Summary(Struct, frozen=True):

@@ -14,17 +14,18 @@ import msgspec
 from opscope.ir import ReadError
 from opscope.pipeline import platform
 from opscope.pipeline.messages import (
+    Analyse,
     Build,
     Caps,
     DiskFull,
     Done,
     FindModels,
     Job,
+    Product,
     Reply,
     Report,
     Summary,
     Unreadable,
-    WriteGraph,
     out_of_memory,
     past_limit,
 )
@@ -80,6 +81,7 @@ class Pool:
         self._caps = caps
         self._idle: asyncio.Queue[_Worker | None] = asyncio.Queue()  # None once closed
         self._keepers: list[asyncio.Task[None]] = []
+        self._analyses = asyncio.Semaphore(max(size - 1, 1))  # a worker stays free for first views
         self._closed = False
 
     async def __aenter__(self) -> Self:
@@ -102,8 +104,11 @@ class Pool:
         job = Build(name, os.fsencode(source), alone, os.fsencode(target))
         return msgspec.convert(await self._run(job, on_report), Summary)
 
-    async def write_graph(self, name: str, bundle: Path, target: Path) -> None:
-        await self._run(WriteGraph(name, os.fsencode(bundle), os.fsencode(target)))
+    async def analyse(
+        self, name: str, bundle: Path, dims: dict[str, int], product: Product, target: Path
+    ) -> None:
+        async with self._analyses:
+            await self._run(Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target)))
 
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
+from pydantic import StringConstraints
 
 from opscope.library.library import Library
 from opscope.settings import ServeSettings
@@ -24,4 +25,20 @@ async def _site(request: Request) -> Site:  # async, or FastAPI would send it to
 
 
 TheSite = Annotated[Site, Depends(_site)]
+
+
+async def _dims(
+    dim: Annotated[
+        list[Annotated[str, StringConstraints(pattern=r"^.{1,200}=[0-9]{1,18}$")]],
+        Query(
+            max_length=64,
+            default_factory=list,
+            description="A size for a symbol: `batch=8`. Repeat it for each.",
+        ),
+    ],
+) -> dict[str, int]:
+    return {name: int(size) for name, _, size in (text.rpartition("=") for text in dim)}
+
+
+Dims = Annotated[dict[str, int], Depends(_dims)]
 ModelId = Annotated[str, Path(description="A model's `id`.")]

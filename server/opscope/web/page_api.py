@@ -9,11 +9,11 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 
-from opscope.bundle import Bundle, Projection, views
+from opscope.bundle import Bundle, Overlay, Projection, views
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
 from opscope.pipeline.messages import Summary
-from opscope.web.context import ModelId, Site, TheSite
+from opscope.web.context import Dims, ModelId, Site, TheSite
 from opscope.web.problems import documented
 from opscope.web.schemas import MarksRequest, Progress, ScopesRequest, StartInfo
 
@@ -50,18 +50,25 @@ class _View:
     model_id: str
     tree: views.TreeName
     hide: frozenset[views.NoiseName] | None
+    dims: dict[str, int] | None  # None asks for no analysis
 
     def of(self, bundle: Bundle) -> Projection:
         return bundle.projection(self.tree, bundle.default_hide if self.hide is None else self.hide)
 
     async def answer(self, question: Callable[[Projection], object]) -> Response:
         entry = await self.site.library.get(self.model_id, fresh=False)
-        return await _answer(self.site, entry, lambda bundle: question(self.of(bundle)))
+        if self.dims is None:
+            return await _answer(self.site, entry, lambda bundle: question(self.of(bundle)))
+        return await _analysed_answer(
+            self.site, entry, self.dims, lambda bundle, overlay: question(self.of(bundle).analysed(overlay))
+        )
 
 
 async def _view(
     site: TheSite,
     model_id: ModelId,
+    dims: Dims,
+    analysed: bool = False,
     tree: views.TreeName = "full",
     hide: Annotated[
         str | None,
@@ -72,7 +79,9 @@ async def _view(
     ] = None,
 ) -> _View:
     names = None if hide is None else frozenset(hide.split(",")) - {""}
-    return _View(site, model_id, tree, cast("frozenset[views.NoiseName] | None", names))
+    return _View(
+        site, model_id, tree, cast("frozenset[views.NoiseName] | None", names), dims if analysed else None
+    )
 
 
 View = Annotated[_View, Depends(_view)]
@@ -80,13 +89,25 @@ BoxId = Annotated[str, Query(alias="id")]
 
 
 async def _answer(site: Site, entry: Entry, question: Callable[[Bundle], object]) -> Response:
-    body = await site.library.bundles.ask(entry, lambda bundle: msgspec.json.encode(question(bundle)))
+    return _json(await site.library.bundles.ask(entry, lambda bundle: msgspec.json.encode(question(bundle))))
+
+
+async def _analysed_answer(
+    site: Site, entry: Entry, dims: dict[str, int], question: Callable[[Bundle, Overlay], object]
+) -> Response:
+    ask = site.library.bundles.ask_analysed
+    return _json(await ask(entry, dims, lambda *opened: msgspec.json.encode(question(*opened))))
+
+
+def _json(body: bytes) -> Response:
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
 
 
 @router.get("/models/{model_id}/overview", response_model=views.Overview)
 async def overview(view: View) -> Response:
     """All that the first picture needs. Waits while the model is being read."""
+    if view.dims is not None:
+        return await view.answer(Projection.overview)
     library = view.site.library
     entry = await library.get(view.model_id)
 
@@ -97,6 +118,13 @@ async def overview(view: View) -> Response:
         return answer
 
     return await _answer(view.site, entry, question)
+
+
+@router.get("/models/{model_id}/analysis", response_model=views.AnalysisView)
+async def analysis(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
+    """Totals and findings. Waits for the analysis, which other routes then add with `analysed`."""
+    entry = await site.library.get(model_id, fresh=False)
+    return await _analysed_answer(site, entry, dims, lambda _, overlay: overlay.summary)
 
 
 @router.post("/models/{model_id}/scopes", response_model=list[views.ScopeView])

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from opscope.bundle import graph_schema
+from opscope.bundle import graph_schema, reports
 from opscope.library.entries import Entry
+from opscope.pipeline.messages import Product
 from opscope.web import download
-from opscope.web.context import ModelId, TheSite
+from opscope.web.context import Dims, ModelId, Site, TheSite
 from opscope.web.problems import documented
 from opscope.web.receive import receive_files, unless_disconnected
 from opscope.web.schemas import Health, ModelItem, ModelList, Progress
@@ -89,12 +90,29 @@ async def delete_model(site: TheSite, model_id: ModelId) -> None:
     response_model=graph_schema.GraphDocument,
     responses=documented(404, 422, 503, 507),
 )
-async def get_graph(site: TheSite, model_id: ModelId) -> Response:
+async def get_graph(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
     """The whole graph JSON."""
-    entry = await site.library.get(model_id)
-    async with site.library.scratch.folder() as work:
-        await site.library.write_graph(entry, work / "graph")
-        return Response(await asyncio.to_thread((work / "graph").read_bytes), media_type="application/json")
+    return await _document(site, model_id, dims, "graph")
+
+
+@router.get(
+    "/api/v1/models/{model_id}/summary",
+    response_model=reports.SummaryDocument,
+    responses=documented(404, 422, 503, 507),
+)
+async def get_summary(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
+    """Inputs, outputs, and costs by scope and by operator type."""
+    return await _document(site, model_id, dims, "summary")
+
+
+@router.get(
+    "/api/v1/models/{model_id}/check",
+    response_model=reports.CheckDocument,
+    responses=documented(404, 422, 503, 507),
+)
+async def get_check(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
+    """The findings."""
+    return await _document(site, model_id, dims, "check")
 
 
 @router.get(
@@ -112,6 +130,14 @@ async def get_file(site: TheSite, model_id: ModelId) -> Response:
 async def get_graph_schema() -> Response:
     """The JSON Schema of the graph JSON."""
     return JSONResponse(_graph_schema())
+
+
+async def _document(site: Site, model_id: str, dims: dict[str, int], product: Product) -> Response:
+    """A worker writes it, because a large model's JSON would hold up every other request."""
+    entry = await site.library.get(model_id)
+    async with site.library.scratch.folder() as work:
+        await site.library.bundles.analyse(entry, dims, product, work / product)
+        return Response(await asyncio.to_thread((work / product).read_bytes), media_type="application/json")
 
 
 def _item(entry: Entry) -> ModelItem:

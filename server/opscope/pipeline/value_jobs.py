@@ -1,0 +1,46 @@
+"""A worker's jobs on values: a model's own weights, and a user's data."""
+
+import os
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from opscope.analysis import own_data
+from opscope.bundle import Bundle
+from opscope.ir import Limits
+from opscope.ir.stored import NoValues
+from opscope.pipeline import weights
+from opscope.pipeline.messages import MatchData, ReadWeight, WeightAnswer
+from opscope.readers.assembly import quoted
+from opscope.readers.weights import open_model
+
+
+def read_weight(job: ReadWeight, limits: Limits) -> WeightAnswer:
+    target = _path(job.target)
+    tempfile.tempdir = str(target.parent)  # which the server clears even if this process is killed
+    with open_model(_path(job.source), name=job.name, alone=job.alone, limits=limits) as opened:
+        value = weights.with_id(opened.model, job.node)
+        if value is None:
+            return WeightAnswer(absent=f"The model has no weight with the id {quoted(job.node)}.")
+        try:
+            tensor = opened.tensor(value)
+            with target.open("wb") as file:
+                if job.as_npy:
+                    weights.write_npy(tensor, file, limits.max_inflated_bytes)
+                else:
+                    file.write(msgspec.json.encode(weights.summary(opened, value)))
+        except NoValues as error:
+            return WeightAnswer(absent=error.cause)
+    return WeightAnswer(tensor.name)
+
+
+def match_data(job: MatchData) -> None:
+    with closing(Bundle(_path(job.bundle))) as bundle:
+        matched = own_data.match(bundle.model_and_structure()[0], _path(job.source).read_bytes())
+        _path(job.target).write_bytes(msgspec.json.encode(bundle.projection(job.tree).own_data(matched)))
+
+
+def _path(encoded: bytes) -> Path:
+    return Path(os.fsdecode(encoded))

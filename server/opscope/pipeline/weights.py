@@ -1,0 +1,106 @@
+"""One weight of a model: finding it, its summary, and its `.npy` file."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from opscope.analysis import weight_statistics as statistics
+from opscope.bundle.views import Quantization, WeightSummary
+from opscope.ir import Model, ReadError, Value, node_id
+from opscope.ir.stored import CHUNK, Array, NoValues, Scaling, StoredTensor
+from opscope.readers.assembly import quoted
+from opscope.readers.weights import OpenModel, elements
+
+_MOST_LISTED = 10
+
+
+def with_id(model: Model, id: str) -> Value | None:
+    """The result of a node, whether or not it is stored."""
+    return next((node.outputs[0] for node in model.nodes if node.outputs and node_id(node) == id), None)
+
+
+def named(model: Model, name: str, file: str) -> Value:
+    """By the name of the tensor or of its node, or else by the node's id."""
+    stored = [
+        (node, value) for node in model.nodes for value in node.outputs if value.data is not None and name
+    ]
+    found = [(node, value) for node, value in stored if name == value.name]
+    found = found or [(node, value) for node, value in stored if name == node.name]
+    if len(found) > 1:
+        ids = _listed([node_id(node) for node, _ in found])
+        raise NoValues(f"{len(found):,} weights are named {quoted(name)}; give one's id: {ids}", file=file)
+    if value := found[0][1] if found else with_id(model, name):
+        return value
+    alike = [quoted(value.name) for _, value in stored if name.casefold() in value.name.casefold()]
+    hint = f"; these names contain it: {_listed(alike)}" if alike else ""
+    raise NoValues(f"no weight has the name or id {quoted(name)}{hint}", file=file)
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:_MOST_LISTED]) + (", …" if len(items) > _MOST_LISTED else "")
+
+
+def summary(opened: OpenModel, value: Value) -> WeightSummary:
+    tensor = opened.tensor(value)
+    scaling = opened.scaling(value, tensor)
+    found = statistics.measure(tensor)
+    return {
+        "name": tensor.name,
+        "dtype": tensor.dtype,
+        "shape": list(tensor.shape),
+        "first": found.first,
+        "minimum": found.minimum,
+        "maximum": found.maximum,
+        "mean": found.mean,
+        "deviation": found.deviation,
+        "count": tensor.count,
+        "zeros": found.zeros,
+        "nans": found.nans,
+        "infinities": found.infinities,
+        "histogram": list(found.histogram),
+        "quantization": _quantization(tensor, scaling) if scaling else None,
+    }
+
+
+def _quantization(tensor: StoredTensor, scaling: Scaling) -> Quantization:
+    real = statistics.real_values(tensor, scaling)
+    return {
+        "scales": [float(str(scale)) for scale in scaling.scales.flat[: statistics.FIRST]],
+        "zero_points": [int(zero) for zero in scaling.zero_points.flat[: statistics.FIRST]],
+        "channels": scaling.scales.size,
+        "axis": scaling.axis,
+        "real_first": real.first,
+        "real_minimum": real.minimum,
+        "real_maximum": real.maximum,
+    }
+
+
+def array(tensor: StoredTensor) -> Array:
+    whole = np.empty(tensor.count, elements.widened(tensor.dtype))
+    for number, chunk in enumerate(tensor.chunks()):
+        whole[number * CHUNK :][: len(chunk)] = chunk
+    return whole.reshape(tensor.shape)
+
+
+def write_npy(tensor: StoredTensor, file: IO[bytes], most_bytes: int) -> None:
+    """Strings are padded to the longest, because a file of objects would need unpickling."""
+    dtype = elements.widened(tensor.dtype)
+    if dtype.hasobject:
+        dtype = np.dtype(f"S{max((len(item) for chunk in tensor.chunks() for item in chunk), default=0) or 1}")
+    if tensor.count * dtype.itemsize > most_bytes:
+        raise ReadError(
+            f"{quoted(tensor.name)}: as .npy it is larger than {most_bytes:,} bytes, "
+            "the limit max_inflated_bytes (OPSCOPE_MAX_INFLATED_BYTES)"
+        )
+    np.lib.format.write_array_header_1_0(  # type: ignore[no-untyped-call,unused-ignore]
+        file, {"descr": dtype.str, "fortran_order": False, "shape": tensor.shape}
+    )
+    for piece in _pieces(tensor, max(1, 16 * CHUNK // dtype.itemsize)):
+        file.write(piece.astype(dtype, copy=False).tobytes())
+
+
+def _pieces(tensor: StoredTensor, size: int) -> Iterator[Array]:
+    for chunk in tensor.chunks():
+        for start in range(0, len(chunk), size):
+            yield chunk[start : start + size]
