@@ -49,6 +49,23 @@ def encoder(layers=4):
     return net.model([_tensor("tokens", ("batch", 16))], scores, gate)
 
 
+def bare_encoder():
+    model = encoder()
+    del model.graph.value_info[:]
+    return model
+
+
+def misshapen():
+    net = Net()
+    net.weights.append(numpy_helper.from_array(np.array([3, 5]), "sizes"))
+    x = net.op("/squeeze/Reshape", "Reshape", net.op("/squeeze/Relu", "Relu", "x"), "sizes")
+    x = net.op("/after/Neg", "Neg", net.op("/after/Exp", "Exp", x))
+    output = helper.make_tensor_value_info(x, TensorProto.FLOAT, None)
+    return helper.make_model(
+        helper.make_graph(net.nodes, "main", [_tensor("x", (2, WIDTH))], [output], net.weights)
+    )
+
+
 def deep_encoder():
     return encoder(layers=400)
 

@@ -1,22 +1,11 @@
 """Keyboard, screen readers, themes and languages."""
 
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-AXE = Path(__file__).parents[2] / "frontend" / "node_modules" / "axe-core" / "axe.min.js"
-
-
-def serious_faults(page):
-    page.evaluate(AXE.read_text())
-    violations = page.evaluate("axe.run().then((result) => result.violations)")
-    return [
-        (each["id"], [node["html"] for node in each["nodes"]])
-        for each in violations
-        if each["impact"] in ("serious", "critical")
-    ]
+from tests.browser.viewer import serious_faults
 
 
 def test_arrows_walk_from_node_to_node_and_each_is_announced(view):

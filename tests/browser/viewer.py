@@ -1,10 +1,12 @@
 """The viewer as a test sees it: only what a user, a screen reader or a saved figure could tell."""
 
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
+AXE = Path(__file__).parents[2] / "frontend" / "node_modules" / "axe-core" / "axe.min.js"
 TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 INK = """({ x, y, width, height }) => {
   const canvas = document.querySelector(".graph canvas");
@@ -26,7 +28,7 @@ class Viewer:
         return self.drawn()
 
     def drawn(self):
-        self.page.wait_for_selector("body[data-state=ready]")
+        self.page.wait_for_selector("body[data-state=ready]:not([data-analysis=pending])")
         return self.settle()
 
     def settle(self):
@@ -94,3 +96,13 @@ def centre(box):
 
 def holds(box, x, y):
     return box["x"] <= x <= box["x"] + box["width"] and box["y"] <= y <= box["y"] + box["height"]
+
+
+def serious_faults(page):
+    page.evaluate(AXE.read_text())
+    violations = page.evaluate("axe.run().then((result) => result.violations)")
+    return [
+        (each["id"], [node["html"] for node in each["nodes"]])
+        for each in violations
+        if each["impact"] in ("serious", "critical")
+    ]

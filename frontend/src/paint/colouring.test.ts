@@ -13,9 +13,7 @@ const sceneWith = (...boxes: Partial<Box>[]) =>
 
 test("a cost colours from the largest box down, and leaves none and unknown plain", () => {
   const colouring = colourBy(sceneWith(...[1e6, 3e5, 10, 0, null].map(costing)), "macs", theme);
-  expect(colouring?.swatches.map((swatch) => theme.heat.findIndex((step) => step === swatch))).toEqual([
-    4, 3, 0, -1, -1,
-  ]);
+  expect(colouring?.swatches.map((swatch) => theme.heat.indexOf(swatch))).toEqual([4, 3, 0, -1, -1]);
   expect(colouring?.tags).toEqual(["1M", "300K", "10", "", ""]);
   expect(colouring?.key[0]).toEqual(["> 400K", theme.heat[4]]);
 });
