@@ -87,7 +87,9 @@ def write_npy(tensor: StoredTensor, file: IO[bytes], most_bytes: int) -> None:
     """Strings are padded to the longest, because a file of objects would need unpickling."""
     dtype = elements.widened(tensor.dtype)
     if dtype.hasobject:
-        dtype = np.dtype(f"S{max((len(item) for chunk in tensor.chunks() for item in chunk), default=0) or 1}")
+        dtype = np.dtype(
+            f"S{max((len(item) for chunk in tensor.chunks() for item in chunk), default=0) or 1}"
+        )
     if tensor.count * dtype.itemsize > most_bytes:
         raise ReadError(
             f"{quoted(tensor.name)}: as .npy it is larger than {most_bytes:,} bytes, "

@@ -1,0 +1,71 @@
+"""A user's values by node, from an onnxruntime profile or a table. docs/own-data.md has the forms."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from opscope.analysis.own_data import delimited, documents, profiles
+from opscope.analysis.own_data.lookup import Lookup
+from opscope.analysis.own_data.sheets import Sheet, Title
+from opscope.ir import Model, ReadError
+
+__all__ = ["Matched", "Title", "match"]
+
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|\Z))')
+
+
+class Matched(NamedTuple):
+    titles: list[Title]
+    values: list[dict[int, float]]  # per column, by node
+    rows: int
+    unmatched: list[str]
+
+
+def match(model: Model, data: bytes) -> Matched:
+    """Raises ReadError. Rows that name the same node add up."""
+    sheet = _read(data, Lookup(model))
+    columns: list[dict[int, float]] = [defaultdict(float) for _ in sheet.titles]
+    unmatched = []
+    for name, nodes, values in sheet.rows:
+        if len(nodes) != 1:
+            unmatched.append(f"{name} (the name of {len(nodes):,} nodes)" if nodes else name)
+            continue
+        for column, value in zip(columns, values, strict=True):
+            if value is not None:
+                column[nodes[0]] += value
+    for title, column in zip(sheet.titles, columns, strict=True):
+        if not math.isfinite(sum(map(abs, column.values()))):
+            raise ReadError(f"the values of {title.name!r} are too large to add up")
+    return Matched(sheet.titles, columns, len(sheet.rows), unmatched)
+
+
+def _read(data: bytes, lookup: Lookup) -> Sheet:
+    text = _text(data)
+    if not _JSON_START.match(text):
+        return delimited.read(text, lookup)
+    document = _json(text)
+    events = profiles.events_of(document)
+    return documents.read(document, lookup) if events is None else profiles.read(events, lookup)
+
+
+def _text(data: bytes) -> str:
+    advice = 'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
+    if b"\0" in data:
+        raise ReadError(f"it is a workbook, UTF-16 or another kind of file, not UTF-8 text: {advice}")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ReadError(f"it is not UTF-8 text: {advice}", data.count(b"\n", 0, error.start) + 1) from None
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, parse_int=float)
+    except json.JSONDecodeError as error:
+        is_cut = error.pos >= len(text.rstrip())
+        cause = "the JSON ends too early" if is_cut else f"not valid JSON: {error.msg}"
+        raise ReadError(cause, error.lineno) from None
+    except RecursionError:
+        raise ReadError("the JSON is nested too deeply") from None

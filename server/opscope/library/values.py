@@ -1,0 +1,36 @@
+"""Has workers read a model's weights, and match a user's data to its nodes. Answers go to `target`."""
+
+import os
+from pathlib import Path
+
+from opscope.bundle.views import TreeName
+from opscope.ir import ReadError
+from opscope.library.bundles import Bundles
+from opscope.library.entries import Entry
+from opscope.library.in_place import InPlace
+from opscope.pipeline.messages import MatchData, ReadWeight, WeightAnswer
+from opscope.pipeline.pool import Pool
+
+
+class Values:
+    def __init__(self, pool: Pool, bundles: Bundles, in_place: InPlace) -> None:
+        self._pool = pool
+        self._bundles = bundles
+        self._in_place = in_place
+
+    async def read_weight(self, entry: Entry, node: str, as_npy: bool, target: Path) -> WeightAnswer:
+        self._check_unchanged(entry)
+        source, alone = await self._bundles.source(entry, target.parent)
+        job = ReadWeight(entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy)
+        answer = await self._pool.read_weight(job)
+        self._check_unchanged(entry)
+        return answer
+
+    async def match_data(self, entry: Entry, name: str, source: Path, tree: TreeName, target: Path) -> None:
+        await self._bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
+        bundle = os.fsencode(await self._bundles.path(entry))
+        await self._pool.match_data(MatchData(name, os.fsencode(source), bundle, tree, os.fsencode(target)))
+
+    def _check_unchanged(self, entry: Entry) -> None:
+        if entry.path and self._in_place.has_changed(entry):
+            raise ReadError("the file has changed since it was opened; reload the page", file=entry.name)
