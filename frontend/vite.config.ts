@@ -1,4 +1,5 @@
 import { defineConfig, type Plugin } from "vite";
+import { exportBuild } from "./scripts/export-build.ts";
 import { cssTokens } from "./src/paint/theme.ts";
 
 const TOKENS = "virtual:tokens.css";
@@ -12,7 +13,7 @@ const tokens: Plugin = {
 
 export default defineConfig({
   base: "./",
-  plugins: [tokens],
+  plugins: [tokens, exportBuild([tokens])],
   worker: { format: "es" },
   build: {
     outDir: "../static/build",

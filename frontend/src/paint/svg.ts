@@ -1,13 +1,14 @@
 /** A picture as an SVG document with real text. Needs no DOM. */
 
+import { figureArea, paintFigure } from "../export/figure";
 import type { Rect } from "../layout/types";
 import type { Picture } from "../scene/picture";
 import type { Colouring } from "./colouring";
-import { paint } from "./paint";
 import type { Style, Surface } from "./surface";
 import { FONT_FAMILY, type Theme } from "./theme";
 
-const MARGIN = 24;
+// Where Inter is not installed. Arial and its twins are a little narrower, and a system's own font may be wider.
+const FONTS = FONT_FAMILY.replace("system-ui", 'Arial, Helvetica, "Liberation Sans"');
 
 const number = (value: number): number => Math.round(value * 100) / 100;
 const escaped = (text: string): string =>
@@ -56,17 +57,13 @@ function svgSurface(parts: string[]): Surface {
   };
 }
 
-export function toSvg(picture: Picture, theme: Theme, colouring?: Colouring): string {
-  const [width, height] = [picture.layout.width, picture.layout.height].map((size) =>
-    Math.ceil(size + 2 * MARGIN),
-  );
-  const area = { x: -MARGIN, y: -MARGIN, width, height };
+/** `title` heads the key to the colours. */
+export function toSvg(picture: Picture, theme: Theme, colouring?: Colouring, title = ""): string {
+  const { x, y, width, height } = figureArea(picture, colouring, title);
   const parts = [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ` +
-      `viewBox="${area.x} ${area.y} ${width} ${height}" font-family="${escaped(FONT_FAMILY)}" stroke-linejoin="round">`,
+      `viewBox="${x} ${y} ${width} ${height}" font-family="${escaped(FONTS)}" stroke-linejoin="round">`,
   ];
-  const surface = svgSurface(parts);
-  surface.rect(area, 0, { fill: theme.canvas });
-  paint(surface, picture, { theme, area, scale: 1, colouring });
+  paintFigure(svgSurface(parts), picture, theme, colouring, title);
   return `${parts.join("\n")}\n</svg>\n`;
 }

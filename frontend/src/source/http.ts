@@ -16,11 +16,16 @@ export function problem(status: number, body: { detail?: unknown } | null): ApiE
   return new ApiError(status, typeof body?.detail === "string" ? body.detail : `HTTP ${status}`);
 }
 
-export async function request<T>(path: string, init: RequestInit = {}): Promise<T> {
+export async function respond(path: string, init: RequestInit): Promise<Response> {
   const response = await fetch(urlOf(path), init).catch((error: Error) => {
     throw init.signal?.aborted ? error : new ApiError(0, error.message);
   });
   if (!response.ok) throw problem(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+export async function request<T>(path: string, init: RequestInit = {}): Promise<T> {
+  const response = await respond(path, init);
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 

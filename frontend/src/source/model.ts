@@ -39,7 +39,7 @@ export interface ModelSource {
   documentation(id: string, signal?: AbortSignal): Promise<OperatorDoc>;
 }
 
-const pagePath = (model: string): string => `/api/page/models/${encodeURIComponent(model)}`;
+export const pagePath = (model: string): string => `/api/page/models/${encodeURIComponent(model)}`;
 
 const weightPath = (model: string, node: string): string =>
   `/api/v1/models/${encodeURIComponent(model)}/weights/${encodeURIComponent(node.slice(node.lastIndexOf("/") + 1))}`;
@@ -65,8 +65,16 @@ export function sendOwnData(
   return request(`${pagePath(model)}/data?${query}`, { method: "POST", headers, body: file, signal });
 }
 
+let embedded: ModelSource | null = null;
+
+/** An exported page has no server, and answers everything from one source. */
+export function replaceServer(source: ModelSource): void {
+  embedded = source;
+}
+
 /** With `sizes`, the answers hold what analysis found for them. */
 export function apiSource(model: string, { tree, hide }: Projection, sizes: Sizes | null): ModelSource {
+  if (embedded) return embedded;
   function path(route: string, parameters: Record<string, string> = {}): string {
     const query = new URLSearchParams([...Object.entries(parameters), ...dimParameters(sizes ?? [])]);
     if (sizes) query.set("analysed", "true");

@@ -1,14 +1,13 @@
 /** Every action, once: toolbars, menus, keys and the help all come from this table. */
 
 import { effect, type Signal } from "@preact/signals";
-import { toSvg } from "../../paint/svg";
-import { THEMES } from "../../paint/theme";
-import { colouring, showCosts } from "../analysis/state";
+import { type ServerFormat, saveFromServer, savePng, saveSvg } from "../../export/download";
+import { showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
 import { fitted, onScreen, showing } from "../canvas/framing";
 import { moveTo } from "../canvas/graph";
 import type { IconName } from "../common/icon";
-import { errorText, themeName, words } from "../common/preferences";
+import { errorText, words } from "../common/preferences";
 import { places, stepThroughChanges } from "../compare/state";
 import type { Words } from "../text/en";
 import { cancelChanges, change, type Edit } from "./change";
@@ -58,7 +57,7 @@ const tracing =
   (direction: "up" | "down"): Command["action"] =>
   () => {
     const id = selectedNode.value?.id;
-    return id !== undefined && (() => setTo(state.trace, { id, direction }));
+    return id !== undefined && !state.model.isEmbedded && (() => setTo(state.trace, { id, direction }));
   };
 
 function setTo<T>(target: Signal<T>, value: T): void {
@@ -77,15 +76,10 @@ function clear(): void {
   else state.select(null);
 }
 
-function saveSvg(): void {
-  if (!shown.value) return;
-  const svg = new Blob([toSvg(shown.value.picture, THEMES[themeName.value], colouring.value)], {
-    type: "image/svg+xml",
-  });
-  const href = URL.createObjectURL(svg);
-  Object.assign(document.createElement("a"), { href, download: `${state.model.name}.svg` }).click();
-  URL.revokeObjectURL(href);
-}
+const saving =
+  (format: ServerFormat): Command["action"] =>
+  () =>
+    shown.value && !state.model.isEmbedded && !state.model.isComparison && (() => saveFromServer(format));
 
 async function copyLink(): Promise<void> {
   await navigator.clipboard.writeText(location.href);
@@ -128,7 +122,10 @@ export const COMMANDS: Record<CommandName, Command> = {
   traceBetween: {
     keys: ["t"],
     icon: "path",
-    action: () => selectedNode.value && (() => setTo(state.pathStart, selectedNode.value?.id ?? null)),
+    action: () =>
+      selectedNode.value &&
+      !state.model.isEmbedded &&
+      (() => setTo(state.pathStart, selectedNode.value?.id ?? null)),
   },
   parent: {
     keys: ["Backspace"],
@@ -171,7 +168,7 @@ export const COMMANDS: Record<CommandName, Command> = {
   },
   declared: {
     keys: ["s"],
-    action: always(edits.toggleTree),
+    action: () => !state.model.isEmbedded && always(edits.toggleTree)(),
     checked: () => shown.value?.projection.tree === "declared",
   },
   costs: {
@@ -205,6 +202,11 @@ export const COMMANDS: Record<CommandName, Command> = {
           : document.documentElement.requestFullscreen()),
   },
   saveSvg: { keys: ["x"], icon: "download", action: () => shown.value && saveSvg },
+  savePng: { action: () => shown.value && savePng },
+  saveHtml: { action: saving("html") },
+  saveCsv: { action: saving("csv") },
+  saveMarkdown: { action: saving("md") },
+  saveJson: { action: saving("json") },
   copyLink: { icon: "link", action: () => isSecureContext && copyLink },
   help: { keys: ["?"], icon: "help", action: () => () => setTo(state.helpOpen, true) },
 };

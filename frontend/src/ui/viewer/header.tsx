@@ -3,6 +3,7 @@
 import { computed, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
+import { ExportMenu } from "../../export/menu";
 import type { ModelItem } from "../../source/api-types";
 import { urlOf } from "../../source/http";
 import { compareUrl, listModels, viewerUrl } from "../../source/library";
@@ -103,7 +104,7 @@ function ViewMenu(): JSX.Element | null {
   return (
     <MenuButton label={viewer.viewMenu} face={face}>
       <div class="menu-section">
-        {present.map(([name, count]) => (
+        {(model.isEmbedded ? [] : present).map(([name, count]) => (
           <MenuItem
             key={name}
             label={viewer.hide(noise[name])}
@@ -150,24 +151,26 @@ function Questions(): JSX.Element {
 }
 
 export function Header(): JSX.Element {
+  const name = <strong class="model-name">{model.name}</strong>;
   return (
     <header class="bar">
-      <Brand />
+      {model.isEmbedded ? <span class="brand">Opscope</span> : <Brand />}
       <h1 class="unseen">{model.name}</h1>
-      <MenuButton
-        label={words.value.viewer.switchModel}
-        face={<strong class="model-name">{model.name}</strong>}
-      >
-        <OtherModels urlFor={viewerUrl} />
-      </MenuButton>
+      {model.isEmbedded ? (
+        name
+      ) : (
+        <MenuButton label={words.value.viewer.switchModel} face={name}>
+          <OtherModels urlFor={viewerUrl} />
+        </MenuButton>
+      )}
       <Breadcrumbs />
       <span class="spacer" />
       <FindingsButton />
       {!model.isComparison && <Questions />}
       <ViewMenu />
+      <ExportMenu />
       <span class="wide-only">
-        <CommandButton name="copyLink" />
-        <CommandButton name="saveSvg" />
+        {!model.isEmbedded && <CommandButton name="copyLink" />}
         <Preferences />
         <CommandButton name="help" />
       </span>

@@ -1,0 +1,77 @@
+/** Builds what `opscope export` needs into export/, beside the pages' own files. */
+
+import { copyFile, readFile, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { build, type Plugin, type ResolvedConfig } from "vite";
+import { decompress } from "wawoff2";
+
+const FONTS = ["400-normal", "600-normal", "400-italic"];
+const NEW_WORKER = /new Worker\(new URL\(("[^"]+)", import\.meta\.url\), \{ type: "module" \}\)/;
+
+const packaged = createRequire(import.meta.url).resolve;
+
+/** A page that is one file has no other file to start a worker from. */
+function inlineWorker(): Plugin {
+  let found = false;
+  return {
+    name: "inline-worker",
+    enforce: "pre",
+    transform(code) {
+      const path = NEW_WORKER.exec(code)?.[1];
+      if (!path) return null;
+      found = true;
+      return `import InlineWorker from ${path}?worker&inline";\n${code.replace(NEW_WORKER, "new InlineWorker()")}`;
+    },
+    buildEnd(error) {
+      if (!error && !found) this.error("The layout worker is no longer started as NEW_WORKER expects.");
+    },
+  };
+}
+
+async function buildAll({ root, build: { outDir: pages, cssTarget } }: ResolvedConfig, plugins: Plugin[]) {
+  const outDir = resolve(root, pages, "export");
+  const script = (name: string, plugins: Plugin[], inject = {}) =>
+    build({
+      configFile: false,
+      root,
+      plugins,
+      logLevel: "warn",
+      build: {
+        outDir,
+        cssTarget,
+        emptyOutDir: false,
+        lib: {
+          entry: `src/export/${name}.ts`,
+          formats: ["iife"],
+          name,
+          fileName: () => `${name}.js`,
+          cssFileName: name,
+        },
+        rolldownOptions: { transform: { inject } },
+      },
+    });
+  const surroundings = resolve(root, "src/export/surroundings.ts");
+  const replaced = ["location", "history", "localStorage"].map((name) => [name, [surroundings, name]]);
+  await script("headless", []);
+  await script("standalone", [...plugins, inlineWorker()], Object.fromEntries(replaced));
+  // resvg reads no WOFF2. One at a time, because each result lies in memory that the next call reuses.
+  for (const font of FONTS) {
+    const woff2 = await readFile(packaged(`@fontsource/inter/files/inter-latin-${font}.woff2`));
+    await writeFile(join(outDir, `inter-${font}.ttf`), await decompress(woff2));
+  }
+  await copyFile(packaged("@fontsource/inter/LICENSE"), join(outDir, "inter-LICENSE.txt"));
+}
+
+/** `plugins` are those that the viewer needs. */
+export function exportBuild(plugins: Plugin[]): Plugin {
+  let config: ResolvedConfig;
+  return {
+    name: "export-build",
+    apply: "build",
+    configResolved(resolved) {
+      config = resolved;
+    },
+    writeBundle: () => buildAll(config, plugins),
+  };
+}

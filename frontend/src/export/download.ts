@@ -1,0 +1,65 @@
+/** Saves the view as it stands. Pictures are drawn here; the server writes the rest. */
+
+import { canvasSurface } from "../paint/canvas-surface";
+import { toSvg } from "../paint/svg";
+import { THEMES } from "../paint/theme";
+import { respond } from "../source/http";
+import { dimParameters, pagePath } from "../source/model";
+import { dataMeasures } from "../ui/analysis/own-data";
+import { colouring } from "../ui/analysis/state";
+import { chosenTheme, themeName, words } from "../ui/common/preferences";
+import { colour, dims, model, notice, shown } from "../ui/viewer/state";
+import { colourTitle, figureArea, paintFigure, pngScale } from "./figure";
+
+export type ServerFormat = "html" | "csv" | "md" | "json";
+
+function save(content: Blob, extension: string): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: `${model.name}.${extension}` }).click();
+  URL.revokeObjectURL(href);
+}
+
+const keyTitle = (): string =>
+  dataMeasures.value.get(colour.value)?.label ?? colourTitle(colour.value, words.value);
+
+export function saveSvg(): void {
+  if (!shown.value) return;
+  const svg = toSvg(shown.value.picture, THEMES[themeName.value], colouring.value, keyTitle());
+  save(new Blob([svg], { type: "image/svg+xml" }), "svg");
+}
+
+export async function savePng(): Promise<void> {
+  if (!shown.value) return;
+  const { picture } = shown.value;
+  const area = figureArea(picture, colouring.value, keyTitle());
+  const scale = pngScale(area);
+  const tooLarge = new Error(words.value.exporting.tooLarge);
+  if (scale === null) throw tooLarge;
+  const canvas = document.createElement("canvas");
+  canvas.width = Math.floor(area.width * scale);
+  canvas.height = Math.floor(area.height * scale);
+  const context = canvas.getContext("2d");
+  if (!context) throw tooLarge;
+  context.setTransform(scale, 0, 0, scale, -area.x * scale, -area.y * scale);
+  paintFigure(canvasSurface(context), picture, THEMES[themeName.value], colouring.value, keyTitle());
+  const png = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve));
+  if (!png) throw tooLarge;
+  save(png, "png");
+}
+
+export async function saveFromServer(format: ServerFormat): Promise<void> {
+  if (!shown.value) return;
+  const { projection, view, store } = shown.value;
+  const query = new URLSearchParams([["tree", projection.tree], ...dimParameters(dims.value)]);
+  if (projection.hide) query.set("hide", projection.hide.join());
+  const body = JSON.stringify({
+    to: format,
+    scope: view.root === store.overview.graphs[0].id ? null : view.root,
+    address: location.search.slice(1),
+    theme: chosenTheme.value,
+  });
+  notice.value = words.value.exporting.preparing;
+  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+  const response = await respond(`${pagePath(model.id)}/export?${query}`, init);
+  save(await response.blob(), format);
+}
