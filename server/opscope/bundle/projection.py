@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from opscope.analysis.own_data import Matched
 from opscope.bundle.analysed import Analysed
 from opscope.bundle.columns import OP
 from opscope.bundle.details import details, node_near, tensor_details
@@ -14,6 +15,7 @@ from opscope.bundle.filters import NodeIndex
 from opscope.bundle.marks import BoxCounter, count_boxes
 from opscope.bundle.overlay import Overlay
 from opscope.bundle.overview import overview
+from opscope.bundle.own_values import own_data
 from opscope.bundle.places import id_of, locate
 from opscope.bundle.scope_views import scope_views
 from opscope.bundle.search import Search
@@ -24,6 +26,7 @@ from opscope.bundle.views import (
     Marks,
     NoiseName,
     Overview,
+    OwnData,
     ScopeView,
     SearchResult,
     TensorDetails,
@@ -88,6 +91,9 @@ class Projection:
 
     def mark_trace(self, id: str, direction: Direction, to: str | None, scopes: Iterable[str]) -> Marks:
         return self._tracer.marks(id, direction, to, scopes)
+
+    def own_data(self, matched: Matched) -> OwnData:
+        return own_data(self._visible, matched)
 
     @cached_property
     def _visible(self) -> Visible:

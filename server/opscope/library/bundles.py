@@ -86,19 +86,22 @@ class Bundles:
         self._open.cache_clear()
         self._cache.discard(content)
 
+    async def source(self, entry: Entry, work: Path) -> tuple[Path, bool]:
+        """What a reader is given, and whether that is a file whose neighbours are not the model's."""
+        if entry.path:
+            return entry.path, False
+        files = await asyncio.to_thread(self._uploads.files, entry.id)
+        if not all(file.location.exists() for file in files):
+            raise ReadError("its original is missing from the data folder", file=entry.name)
+        return await source_of(files, work), len(files) == 1
+
     async def _build(self, entry: Entry, on_report: OnReport) -> Path:
         async with self._scratch.folder() as work:
             target = work / "bundle"
-            if entry.path:
-                await self._pool.build(entry.name, entry.path, False, target, on_report)
-                if self._in_place.has_changed(entry):
-                    raise ReadError("it changed while it was being read; reload the page", file=entry.name)
-            else:
-                files = await asyncio.to_thread(self._uploads.files, entry.id)
-                if not all(file.location.exists() for file in files):
-                    raise ReadError("its original is missing from the data folder", file=entry.name)
-                source = await source_of(files, work)
-                await self._pool.build(entry.name, source, len(files) == 1, target, on_report)
+            source, alone = await self.source(entry, work)
+            await self._pool.build(entry.name, source, alone, target, on_report)
+            if entry.path and self._in_place.has_changed(entry):
+                raise ReadError("it changed while it was being read; reload the page", file=entry.name)
             return self._cache.keep(entry.content, target)
 
 

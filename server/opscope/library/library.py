@@ -17,6 +17,7 @@ from opscope.library.errors import DataFolderError, NotDeletable, UnknownModel
 from opscope.library.in_place import InPlace, files_under
 from opscope.library.scratch import Scratch
 from opscope.library.uploads import Uploads
+from opscope.library.values import Values
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import OnReport, Pool
@@ -51,6 +52,7 @@ class Library:
         self._pool = pool
         self.in_place = InPlace(paths, examples, pool)
         self.bundles = Bundles(self._cache, self.scratch, pool, self._uploads, self.in_place)
+        self.values = Values(pool, self.bundles, self.in_place)
 
     def close(self) -> None:
         self.scratch.close()

@@ -11,8 +11,20 @@ import msgspec
 
 from opscope import bundle, readers, structure
 from opscope.ir import Limits
+from opscope.pipeline import value_jobs
 from opscope.pipeline.load import LoadedModel
-from opscope.pipeline.messages import Analyse, Build, Done, FindModels, Job, Reply, Report, Summary
+from opscope.pipeline.messages import (
+    Analyse,
+    Build,
+    Done,
+    FindModels,
+    Job,
+    MatchData,
+    ReadWeight,
+    Reply,
+    Report,
+    Summary,
+)
 
 Send = Callable[[Reply], None]
 _REPORT_SECONDS = 0.1
@@ -29,6 +41,11 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             _build(job, limits, send)
         case Analyse():
             _analyse(job, send)
+        case ReadWeight():
+            send(Done(value_jobs.read_weight(job, limits)))
+        case MatchData():
+            value_jobs.match_data(job)
+            send(Done(None))
         case FindModels():
             send(Done([os.fsencode(path) for path in readers.find_models(_path(job.folder))]))
 

@@ -45,7 +45,33 @@ class FindModels(Struct, tag=True):
     folder: bytes
 
 
-Job = Build | Analyse | FindModels
+class ReadWeight(Struct, tag=True):
+    """Write a weight's summary as JSON, or its values as `.npy`. The result is a `WeightAnswer`."""
+
+    name: str
+    source: bytes
+    alone: bool
+    target: bytes
+    node: str
+    as_npy: bool
+
+
+class WeightAnswer(Struct, frozen=True):
+    name: str = ""
+    absent: str = ""  # why there are no values
+
+
+class MatchData(Struct, tag=True):
+    """Match a user's file to a bundle's nodes, and write the `OwnData` as JSON."""
+
+    name: str
+    source: bytes
+    bundle: bytes
+    tree: Literal["full", "declared"]
+    target: bytes
+
+
+Job = Build | Analyse | FindModels | ReadWeight | MatchData
 
 
 class Summary(Struct, frozen=True):

@@ -21,11 +21,14 @@ from opscope.pipeline.messages import (
     Done,
     FindModels,
     Job,
+    MatchData,
     Product,
+    ReadWeight,
     Reply,
     Report,
     Summary,
     Unreadable,
+    WeightAnswer,
     out_of_memory,
     past_limit,
 )
@@ -113,6 +116,12 @@ class Pool:
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])
         return [Path(os.fsdecode(path)) for path in found]
+
+    async def read_weight(self, job: ReadWeight) -> WeightAnswer:
+        return msgspec.convert(await self._run(job), WeightAnswer)
+
+    async def match_data(self, job: MatchData) -> None:
+        await self._run(job)
 
     async def _spawn(self) -> _Worker:
         process = await asyncio.create_subprocess_exec(

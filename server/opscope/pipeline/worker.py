@@ -15,7 +15,17 @@ import msgspec
 
 from opscope.ir import ReadError
 from opscope.pipeline import platform
-from opscope.pipeline.messages import Build, Caps, DiskFull, Job, Ready, Reply, Unreadable, out_of_memory
+from opscope.pipeline.messages import (
+    Build,
+    Caps,
+    DiskFull,
+    Job,
+    ReadWeight,
+    Ready,
+    Reply,
+    Unreadable,
+    out_of_memory,
+)
 
 # The server stops a worker that passes its cap. The kernel's limit, for a single large allocation, lies this
 # much higher, because native code that is refused memory crashes or calls the file damaged.
@@ -75,7 +85,7 @@ def _explain(error: Exception, job: Job, caps: Caps) -> Reply:
 
 def _shareable(text: str, job: Job) -> str:
     """Valid Unicode, without the local folders that a library may have quoted."""
-    for path in (job.source, job.target) if isinstance(job, Build) else ():
+    for path in (job.source, job.target) if isinstance(job, Build | ReadWeight) else ():
         if (folder := Path(os.fsdecode(path)).parent).name:
             text = text.replace(f"{folder}{os.sep}", "")
     return text.encode(errors="replace").decode()

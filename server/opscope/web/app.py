@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from opscope.web import page_api, pages, problems, public_api
+from opscope.web import own_data_api, page_api, pages, problems, public_api, weights_api
 from opscope.web.assets import STATIC, Assets
 from opscope.web.context import Site
 from opscope.web.guards import Compression, Guards
@@ -31,7 +31,13 @@ class Api(FastAPI):
             separate_input_output_schemas=False,
             generate_unique_id_function=lambda route: route.name,
         )
-        for router in (pages.router, page_api.router, public_api.router):
+        for router in (
+            pages.router,
+            page_api.router,
+            own_data_api.router,
+            public_api.router,
+            weights_api.router,
+        ):
             self.include_router(router)
         self.mount("/static", Assets(directory=STATIC))
         problems.install(self)
