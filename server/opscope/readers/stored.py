@@ -2,9 +2,13 @@
 
 import struct
 from mmap import mmap
+from typing import Any
+
+from msgspec.structs import replace
 
 from opscope.ir import Json, TensorType, Weight
 from opscope.readers import values
+from opscope.readers.source import Source
 
 MAX_SMALL_BYTES = 16 * values.MAX_ELEMENTS
 
@@ -22,6 +26,11 @@ def elements(type: TensorType, raw: bytes) -> list[Json] | None:
 
 def preview(type: TensorType, raw: bytes) -> str | None:
     return values.preview(type, elements(type, raw))
+
+
+def recorded(weight: Weight, source: Source, record: Any) -> Weight:
+    """With the record that `readers.weights` needs: raw bytes, why there are none, or the format's own."""
+    return replace(weight, record=record) if source.for_values else weight
 
 
 def weight_at(type: TensorType, data: bytes | mmap, offset: int, length: int) -> Weight:

@@ -53,6 +53,7 @@ def parse(message_class: Any, text: str, what: str, source: Source, weights: str
     """
     lines = without_slash_comments(text).rstrip().split("\n")
     weight_line = re.compile(rf"\s*+{weights}\s*+:\s*+{_STRING}\s*")
+    skips = bool(weights) and not source.for_values
     reached = 0
 
     def feed() -> Iterator[str]:
@@ -60,7 +61,7 @@ def parse(message_class: Any, text: str, what: str, source: Source, weights: str
         for reached, line in enumerate(lines, 1):
             if not reached % 20_000:
                 source.progress(reached / len(lines))
-            is_weight = len(line) > _LONG_LINE and weights and weight_line.fullmatch(line)
+            is_weight = len(line) > _LONG_LINE and skips and weight_line.fullmatch(line)
             yield f"skipped_length: {len(line)}" if is_weight else line
 
     try:

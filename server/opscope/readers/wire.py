@@ -8,6 +8,8 @@ protobuf's limit of 2 GB. A tensor message says what was cut from it in two fiel
     uint64 skipped_offset = 1001;  // only for data that is stored as raw little-endian bytes
 
 Data of up to KEPT_BYTES is never cut. It gets the two fields too, where the caller asks for that.
+
+A message that lost data also notes where it lies in the file, which `place_of` tells.
 """
 
 from collections.abc import Iterator
@@ -18,6 +20,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from opscope.ir import ReadError
 
@@ -70,6 +73,7 @@ def _encode(value: int) -> bytes:
 encode_varint = lru_cache(maxsize=1024)(_encode)  # tags and sizes repeat
 _SKIPPED_LENGTH = encode_varint(1000 << 3)
 _SKIPPED_OFFSET = encode_varint(1001 << 3)
+_START, _END = 1002, 1003  # fields that no schema declares
 
 
 def _field(data: Data, position: int) -> Field:
@@ -149,6 +153,12 @@ def parse(
         raise ReadError(f"the {what} is damaged: part of it is not valid protobuf") from None
 
 
+def place_of(message: Any) -> tuple[int, int] | None:
+    """Where a tensor's message starts and ends in the file; None if all its data is in `message`."""
+    noted = {field.field_number: field.data for field in UnknownFieldSet(message)}
+    return (noted[_START], noted[_END]) if _START in noted and _END in noted else None
+
+
 @cache
 def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Plan:
     plans: dict[Any, _Plan] = {}
@@ -225,6 +235,10 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
                 note = _SKIPPED_LENGTH + encode_varint(size) + _SKIPPED_OFFSET + _encode(offset)
                 if size <= KEPT_BYTES:
                     note += data[start:position]
+                else:
+                    note += (
+                        encode_varint(_START << 3) + _encode(first) + encode_varint(_END << 3) + _encode(end)
+                    )
                 parts.append(note)
                 size = len(note)
                 was_cut = True

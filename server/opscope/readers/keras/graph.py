@@ -12,6 +12,7 @@ from opscope.opsets import meaning
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.keras import results, settings, weights
 from opscope.readers.keras.layers import Layer, LayerCall, Reference, shape_of
+from opscope.readers.stored import recorded
 
 _TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
@@ -145,10 +146,12 @@ class _Builder:
         except _TOO_LITTLE_SAID:
             return None
         found: list[Value | None] = [None] * len(listed)
+        names = [weight[0] for weight in listed if weight]
         for slot, weight in enumerate(listed):
             if weight:
                 type = TensorType(settings.dtypes(config)[0], shape_of(weight[1]))
-                found[slot] = value = Value(f"{layer.name}/{weight[0]}", type, Weight(), inferred=True)
+                data = recorded(Weight(), self._assembly.source, (layer, weight[0], names))
+                found[slot] = value = Value(f"{layer.name}/{weight[0]}", type, data, inferred=True)
                 self._model.add(0, Node("weight", value.name, outputs=[value], path=path))
         if shared is not None:
             self._shared_weights[shared] = found

@@ -104,7 +104,12 @@ class Constants:
             weight = self.external.locate(place.location, place.offset, place.length, needed)
         else:
             weight = weight_of(type, tensor, tensor.raw_data)
-        return weight if self._is_plain(tensor) else Weight()
+        source = self._assembly.source
+        if not self._is_plain(tensor):
+            return stored.recorded(
+                Weight(), source, "its values are compressed or big-endian, and are not read"
+            )
+        return stored.recorded(weight, source, tensor.raw_data) if source.for_values else weight
 
     def constant(self, attribute: Any, content: Json) -> tuple[TensorType, Weight]:
         """The result of a Constant node, whose `content` is the attribute's value."""

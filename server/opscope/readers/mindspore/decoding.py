@@ -5,6 +5,7 @@ from typing import Any
 
 from opscope.ir import UNKNOWN, Json, TensorType, Weight
 from opscope.readers import stored, values, wire
+from opscope.readers.source import Source
 
 _NUMERIC = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
 _DTYPES = dict(enumerate(_NUMERIC.split(), 1)) | {
@@ -87,11 +88,12 @@ def weight_of(type: TensorType, tensor: Any, raw: bytes) -> Weight:
     return Weight(shown, tensor.skipped_offset, tensor.skipped_length)
 
 
-def constant(value: Any) -> tuple[TensorType, Weight]:
+def constant(value: Any, source: Source) -> tuple[TensorType, Weight]:
     if value.HasField("tensor_val"):
         tensor = value.tensor_val
         type = _tensor_type(tensor)
-        return type, weight_of(type, tensor, tensor.raw_data or tensor.tensor_content)
+        raw = tensor.raw_data or tensor.tensor_content
+        return type, stored.recorded(weight_of(type, tensor, raw), source, raw)
     return setting(value_of(value), _DTYPES.get(value.dtype))
 
 

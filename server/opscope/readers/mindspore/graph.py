@@ -10,6 +10,7 @@ from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.mindspore import decoding
 from opscope.readers.mindspore.casts import name_target_types
 from opscope.readers.mindspore.scopes import Scopes
+from opscope.readers.source import Source
 
 _CONTROL_EDGE = 1
 
@@ -19,9 +20,11 @@ def build(assembly: Assembly, proto: Any, faults: dict[int, str]) -> Model:
     model = assembly.model
     graph = model.add_graph(proto.name or "main")
     scopes = Scopes(assembly)
-    parameters = [_parameter(parameter) for parameter in proto.parameters]
+    parameters = [_parameter(parameter, assembly.source) for parameter in proto.parameters]
     constants = [
-        Node("weight", entry.key, outputs=[Value(entry.key, *decoding.constant(entry.value))])
+        Node(
+            "weight", entry.key, outputs=[Value(entry.key, *decoding.constant(entry.value, assembly.source))]
+        )
         for entry in proto.const_vals
     ]
     operators = [_operator(record, scopes) for record in proto.node]
@@ -65,8 +68,8 @@ def build(assembly: Assembly, proto: Any, faults: dict[int, str]) -> Model:
     return assembly.finish()
 
 
-def _parameter(record: Any) -> Node:
-    data = decoding.constant(record.default_val)[1] if record.HasField("default_val") else None
+def _parameter(record: Any, source: Source) -> Node:
+    data = decoding.constant(record.default_val, source)[1] if record.HasField("default_val") else None
     return Node("weight", record.name, outputs=[Value(record.name, decoding.type_of(record.type), data)])
 
 

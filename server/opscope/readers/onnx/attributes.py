@@ -62,9 +62,7 @@ def value(attribute: Any, field: str | None) -> Json:
 
 
 def plain_constant(attribute: Any, field: str) -> tuple[TensorType, Weight] | None:
-    """The type and data of a constant that is given as numbers or strings, or as a sparse tensor."""
-    if field == "sparse_tensor":
-        return tensors.sparse_type(attribute.sparse_tensor), Weight()
+    """The type and data of a constant that is given as numbers or strings."""
     if field not in _CONSTANT_DTYPES:
         return None
     shown = value(attribute, field)

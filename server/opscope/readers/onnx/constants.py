@@ -4,7 +4,7 @@ import struct
 from typing import Any, NamedTuple
 
 from opscope.ir import TensorType, Value, Weight
-from opscope.readers import values
+from opscope.readers import stored, values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.external import ExternalData
 from opscope.readers.onnx import tensors
@@ -25,6 +25,23 @@ class Constants:
         self._layouts: dict[tuple[int, ...], _Layout] = {}
 
     def value(self, name: str, tensor: Any) -> Value:
+        value = self._value(name, tensor)
+        if self._assembly.source.for_values and value.data:
+            value.data = self.recorded(value.data, tensor)
+        return value
+
+    def sparse(self, name: str, sparse: Any) -> Value:
+        weight = Weight()
+        if self._assembly.source.for_values:
+            weight = self.recorded(
+                weight, (self.value(name, sparse.values), self.value(name, sparse.indices))
+            )
+        return Value(name, tensors.sparse_type(sparse), weight)
+
+    def recorded(self, weight: Weight, record: Any) -> Weight:
+        return stored.recorded(weight, self._assembly.source, record)
+
+    def _value(self, name: str, tensor: Any) -> Value:
         key = (tensor.data_type, *tensor.dims[:])
         layout = self._layouts.get(key)
         if layout is None:

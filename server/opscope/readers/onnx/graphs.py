@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
+from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.onnx import attributes, metadata, tensors
 from opscope.readers.onnx.constants import Constants
@@ -77,10 +77,7 @@ class _Builder:
         own: dict[str, Value] = names.maps[0]  # type: ignore[assignment]
         types = self.types_by_name(proto.value_info, proto.output, proto.input)
         weights = [self.constants.value(tensor.name, tensor) for tensor in proto.initializer]
-        weights += [
-            Value(sparse.values.name, tensors.sparse_type(sparse), Weight())
-            for sparse in proto.sparse_initializer
-        ]
+        weights += [self.constants.sparse(sparse.values.name, sparse) for sparse in proto.sparse_initializer]
         own.update((value.name, value) for value in weights)
         # Before IR version 4 every initializer is listed as an input too.
         self.add_inputs(graph, [info.name for info in proto.input if info.name not in own], types, names)
@@ -212,8 +209,13 @@ class _Builder:
         if field == "t":
             held = self.constants.value(output.name, attribute.t)
             output.type, output.data = held.type, held.data
+        elif field == "sparse_tensor":
+            held = self.constants.sparse(output.name, attribute.sparse_tensor)
+            output.type, output.data = held.type, held.data
         elif plain := attributes.plain_constant(attribute, field):
-            output.type, output.data = plain
+            listed = getattr(attribute, field)
+            output.type = plain[0]
+            output.data = self.constants.recorded(plain[1], listed if plain[0].shape else [listed])
 
     def add_metadata(self, node: Node, proto: Any) -> None:
         entries = {entry.key: entry.value for entry in proto.metadata_props}

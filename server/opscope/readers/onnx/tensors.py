@@ -15,7 +15,7 @@ DTYPES = dict(
         start=1,
     )
 )
-_TYPED_FIELDS = {
+TYPED_FIELDS = {
     "float32": "float_data",
     "complex64": "float_data",
     "float64": "double_data",
@@ -83,7 +83,7 @@ def elements(tensor: Any, type: TensorType) -> list[Json] | None:
     if dtype == "string":
         strings = tensor.string_data[: count + 1]
         return None if any(len(item) > KEPT_BYTES for item in strings) else list(map(values.text, strings))
-    stored = getattr(tensor, _TYPED_FIELDS.get(dtype, "int32_data"))[: 2 * count + 1]
-    if dtype in _TYPED_FIELDS or (dtype in values.STRUCT_CODES and dtype != "float16"):
+    stored = getattr(tensor, TYPED_FIELDS.get(dtype, "int32_data"))[: 2 * count + 1]
+    if dtype in TYPED_FIELDS or (dtype in values.STRUCT_CODES and dtype != "float16"):
         return values.numbers(dtype, stored)
     return values.from_bits(dtype, stored, count)

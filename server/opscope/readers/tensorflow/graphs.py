@@ -8,7 +8,7 @@ from typing import Any
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value
 from opscope.opsets.tensorflow import MEANINGS
 from opscope.opsets.tensorflow_results import Result
-from opscope.readers import values
+from opscope.readers import stored, values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.tensorflow import results, tensors
 
@@ -122,6 +122,8 @@ class GraphBuilder:
             for port, (dtype, shape) in enumerate(zip_longest(dtypes, results.listed_shapes(attributes)))
         ]
         type, data = results.source_result(node.op, attributes, library.version)
+        if data and self.assembly.source.for_values and "value" in attributes:
+            data = stored.recorded(data, self.assembly.source, attributes["value"].tensor)
         if node.outputs and (type is not UNKNOWN or data):
             first = node.outputs[0]
             first.data = data

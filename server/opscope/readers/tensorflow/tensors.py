@@ -15,7 +15,7 @@ _DTYPE_NAMES = """float32 float64 int32 uint8 int16 int8 string complex64 int64 
 _DTYPES = dict(enumerate(_DTYPE_NAMES.split(), start=1))
 _REFERENCE = 100
 _UNPACKED = ("int4", "uint4", "int2", "uint2", "float4_e2m1fn")  # each takes a whole byte here
-_TYPED_FIELDS = {
+TYPED_FIELDS = {
     "float32": "float_val",
     "float64": "double_val",
     "float16": "half_val",
@@ -54,17 +54,17 @@ def _elements(tensor: Any, type: TensorType) -> list[Json] | None:
             return [item for byte in raw for item in values.decode(name, bytes([byte]), 1) or ()]
         found = values.decode(name, raw, count if tensor.tensor_content else min(len(raw), count))
         return _filled(found, count)
-    if name not in _TYPED_FIELDS and "int" not in name:
+    if name not in TYPED_FIELDS and "int" not in name:
         return None
     parts = 2 if name.startswith("complex") else 1
-    stored = getattr(tensor, _TYPED_FIELDS.get(name, "int_val"))[: count * parts]
+    stored = getattr(tensor, TYPED_FIELDS.get(name, "int_val"))[: count * parts]
     if name == "string":
         found = (
             None
             if any(len(item) > KEPT_BYTES for item in stored)
             else list(map(values.text, stored or [b""]))
         )
-    elif _TYPED_FIELDS.get(name) == "half_val":
+    elif TYPED_FIELDS.get(name) == "half_val":
         found = values.from_bits(name, stored or [0], len(stored) or 1)
     else:
         found = values.numbers(name, stored or [0.0 if "int" not in name else 0] * parts)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opscope.ir import Call, Json, Node, Value
 from opscope.opsets import meaning
-from opscope.readers import flat, paths
+from opscope.readers import flat, paths, stored
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.tflite import options
 from opscope.readers.tflite.tensors import Storage, Tensor, states_rank
@@ -51,6 +51,10 @@ class Subgraph:
         ranks = states_rank(tables)
         self._tensors = dict(enumerate(Tensor(tensor, storage, ranks) for tensor in tables))
         self._reads: list[tuple[int, int]] = []  # node and tensor
+        if assembly.source.for_values:
+            for tensor in self._tensors.values():
+                if tensor.value.data:
+                    tensor.value.data = stored.recorded(tensor.value.data, assembly.source, tensor)
 
     def read(self, codes: list[Code], signatures: list[Signature]) -> None:
         signature = signatures[0] if signatures else Signature("", {}, {})

@@ -100,7 +100,8 @@ class _Builder:
                 name, type, stored.weight_at(type, self._assembly.source.data, tensor.offset, tensor.size)
             )
         raw = attributes.as_bytes(tensor.data) if len(tensor.data) <= stored.MAX_SMALL_BYTES else None
-        return Value(name, type, Weight(None if raw is None else stored.preview(type, raw)))
+        weight = Weight(None if raw is None else stored.preview(type, raw))
+        return Value(name, type, stored.recorded(weight, self._assembly.source, tensor.data))
 
     def _add_nodes(self, scope: _Scope) -> None:
         for name in scope.block.inputs:

@@ -62,7 +62,7 @@ def from_bytes(blocks: Iterable[bytes], dtype: str | None, *, packed: bool = Tru
     if own.hasobject:
         raise ReadError("strings that are stored as raw bytes are not read")
     is_packed = packed and width < 8
-    for block in _whole(blocks, math.lcm(width, 8) // 8 if is_packed else own.itemsize):
+    for block in in_units(blocks, math.lcm(width, 8) // 8 if is_packed else own.itemsize):
         raw = np.frombuffer(block, np.uint8)
         if is_packed:
             yield _unpacked(raw, width).view(own)
@@ -73,7 +73,7 @@ def from_bytes(blocks: Iterable[bytes], dtype: str | None, *, packed: bool = Tru
             yield raw[: len(raw) - len(raw) % own.itemsize].view(own)
 
 
-def _whole(blocks: Iterable[bytes], unit: int) -> Iterator[bytes]:
+def in_units(blocks: Iterable[bytes], unit: int) -> Iterator[bytes]:
     rest = b""
     for block in blocks:
         joined = rest + block
@@ -123,8 +123,12 @@ def as_bytes(arrays: Iterable[Array], dtype: Any) -> Iterator[bytes]:
     return (array.astype(dtype, copy=False).tobytes() for array in arrays)
 
 
+def size_of(type: TensorType) -> int:
+    return (count_of(type) * bits(type.dtype) + 7) // 8
+
+
 def check_size(type: TensorType, length: int, *, padding: int = 0) -> None:
-    needed = (count_of(type) * bits(type.dtype) + 7) // 8
+    needed = size_of(type)
     if needed and not length:
         raise NoValues("the file gives its type and shape, but holds no values for it")
     if type.dtype != "string" and not needed <= length <= needed + padding:

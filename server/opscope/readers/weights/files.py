@@ -1,11 +1,15 @@
 """A model's files, read by offset. They are never mapped, since people export over a model that is open."""
 
+import io
 import os
+import shutil
+import struct
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
-from zipfile import ZipFile
+from typing import IO, Any
+from zipfile import ZIP_STORED, ZipFile
 
 from opscope.ir import Limits, ReadError
 from opscope.ir.stored import NoValues
@@ -15,6 +19,7 @@ from opscope.readers.intake import Origin
 from opscope.readers.limits import enforce
 
 BLOCK = 2**20
+_LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of the name and the extra field that follow it
 
 
 class Files:
@@ -57,18 +62,61 @@ class Files:
         with self.open(location) as file:
             yield from span(file, offset, length)
 
-    @contextmanager
-    def archive(self) -> Iterator[ZipFile]:
-        """The model's own file, for formats that are zip files."""
-        with self.open() as file, archives.as_damage("zip"), ZipFile(file) as archive:
-            yield archive
+    def member_names(self) -> list[str]:
+        """Of the model's own file; none unless that is a zip file."""
+        with self.open() as file:
+            if not file.read(4).startswith(archives.ZIP):
+                return []
+            with archives.as_damage("zip"), ZipFile(file) as archive:
+                return archive.namelist()
 
-    def member(self, archive: ZipFile, name: str) -> IO[bytes]:
-        if name not in archive.namelist():
-            raise NoValues(f"its values belong in {quoted(name)}, which the archive lacks")
-        member = archive.getinfo(name)
-        enforce(self.limits, "max_inflated_bytes", member.file_size)
-        return archives.open_member(archive, member)
+    @contextmanager
+    def member(self, name: str) -> Iterator[IO[bytes]]:
+        """One member, in which seeking is cheap. Python 3.11's zipfile seeks by reading."""
+        with self.open() as file, ZipFile(file) as archive:
+            if name not in archive.namelist():
+                raise NoValues(f"its values belong in {quoted(name)}, which the archive lacks")
+            member = archive.getinfo(name)
+            enforce(self.limits, "max_inflated_bytes", member.file_size)
+            with archives.as_damage("zip"):
+                stream = archives.open_member(archive, member)  # which checks the member's header
+            if member.compress_type == ZIP_STORED:
+                file.seek(member.header_offset)
+                header = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+                yield io.BufferedReader(_Window(file, file.tell() + sum(header), member.file_size))
+                return
+            with tempfile.TemporaryFile() as inflated:
+                with archives.as_damage("zip"):
+                    shutil.copyfileobj(stream, inflated)
+                inflated.seek(0)
+                yield inflated
+
+
+class _Window(io.RawIOBase):
+    """Part of a file, as a file."""
+
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        self._file = file
+        self._start = start
+        self._size = size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._start + self._position)
+        data = self._file.read(max(0, min(len(buffer), self._size - self._position)))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
 
 
 def span(file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:

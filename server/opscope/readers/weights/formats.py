@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 
-from opscope.ir import Model, TensorType, Value, Weight
+from opscope.ir import Model, ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues, Scaling
 from opscope.readers.weights import elements
 from opscope.readers.weights.files import Files
 
 Reading = Callable[[], elements.Arrays]  # yields the elements in arrays of any size
+
+
+def held(type: TensorType, raw: bytes, padding: int = 0) -> Reading:
+    """Of raw bytes that are in memory already."""
+    elements.check_size(type, len(raw), padding=padding)
+    return lambda: elements.from_bytes([raw[: elements.size_of(type)]], type.dtype)
 
 
 class Format:
@@ -27,9 +33,32 @@ class Format:
         return None
 
     def raw(self, type: TensorType, weight: Weight, padding: int = 0) -> Reading:
-        offset, length = weight.offset, weight.length
+        offset, length, record = weight.offset, weight.length, weight.record
         if offset is None or length is None:
-            raise NoValues(self.absent)
+            if isinstance(record, str):
+                raise ReadError(record)
+            if record and isinstance(record, bytes):
+                return held(type, record, padding)
+            if type.shape and 0 in type.shape:
+                return held(type, b"")
+            raise NoValues(
+                f"it is a setting, not a tensor: {weight.preview}" if weight.preview else self.absent
+            )
         elements.check_size(type, length, padding=padding)
-        needed = (elements.count_of(type) * elements.bits(type.dtype) + 7) // 8
+        needed = elements.size_of(type)
         return lambda: elements.from_bytes(self.files.blocks(offset, needed, weight.file), type.dtype)
+
+
+class MindIr(Format):
+    absent = "its values are neither in the file nor in a data file that is with the model"
+
+
+class MindSpore(Format):
+    absent = "a MindSpore graph holds no values for it; export the model as MindIR to see them"
+
+
+class Table(Format):
+    absent = "a layer table gives shapes, and holds no values"
+
+    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        raise NoValues(self.absent)

@@ -13,10 +13,26 @@ from opscope.readers import intake
 from opscope.readers.assembly import quoted
 from opscope.readers.weights import elements
 from opscope.readers.weights.files import Files
-from opscope.readers.weights.formats import Format
+from opscope.readers.weights.formats import Format, MindIr, MindSpore, Table
+from opscope.readers.weights.keras import Keras
+from opscope.readers.weights.onnx import Onnx
+from opscope.readers.weights.pt2 import Pt2
+from opscope.readers.weights.tensorflow import TensorFlow
+from opscope.readers.weights.tflite import TfLite
+from opscope.readers.weights.tosa import Tosa
 
 _DEFAULT_LIMITS = Limits()
-_FORMATS: dict[str, type[Format]] = {}
+_FORMATS: dict[str, type[Format]] = {
+    "keras": Keras,
+    "mindir": MindIr,
+    "mindspore": MindSpore,
+    "onnx": Onnx,
+    "pt2": Pt2,
+    "table": Table,
+    "tensorflow": TensorFlow,
+    "tflite": TfLite,
+    "tosa": Tosa,
+}
 
 
 class OpenModel:

@@ -1,0 +1,124 @@
+"""`opscope weights`."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from opscope.cli import terminal
+from opscope.cli.analysed import json_option
+from opscope.cli.options import settings_from, with_flags
+from opscope.ir import Model, node_id
+from opscope.settings import ReadSettings
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from opscope.bundle.views import WeightSummary
+    from opscope.ir.stored import StoredTensor
+
+
+@with_flags(ReadSettings)
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("name", required=False)
+@json_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path, readable=False),
+    help="Write the values to this .npy file.",
+)
+def weights(path: Path, name: str | None, as_json: bool, output: Path | None, **flags: Any) -> None:
+    """List the weights of the model at PATH, or show the values of the one with this NAME or id."""
+    if output and (name is None or as_json):
+        raise click.UsageError("--output needs a weight's NAME, and does not go with --json")
+    if output and output.suffix.lower() != ".npy":  # which also keeps the model's own files safe
+        raise click.UsageError(f"{output}: the name of the file to write must end in .npy")
+    limits = settings_from(ReadSettings, flags).limits
+
+    from opscope.pipeline import weights as stored
+    from opscope.readers.weights import open_model
+
+    with open_model(path, limits=limits) as opened:
+        if name is None:
+            _list(opened.model, as_json)
+            return
+        value = stored.named(opened.model, name, path.name)
+        if output:
+            _save(opened.tensor(value), output, limits.max_inflated_bytes)
+        elif as_json:
+            terminal.write_json(stored.summary(opened, value))
+        else:
+            terminal.write_lines(_lines(stored.summary(opened, value)))
+
+
+def _list(model: Model, as_json: bool) -> None:
+    from opscope.readers import values
+
+    found = [(node_id(node), value) for node in model.nodes for value in node.outputs[:1] if value.data]
+    if as_json:
+        items = [
+            {"id": id, "name": value.name, "dtype": value.type.dtype, "shape": values.plain(value.type.shape)}
+            for id, value in found
+        ]
+        terminal.write_json({"weights": items})
+        return
+    rows = [(id, terminal.printable(values.type_text(value.type)), value.name) for id, value in found]
+    terminal.write_lines(terminal.table([("Id", "Type", "Name"), *rows], "<<<"))
+
+
+def _save(tensor: StoredTensor, output: Path, most_bytes: int) -> None:
+    """A file that is there already stays until the new one is whole."""
+    from opscope.pipeline.weights import write_npy
+
+    target = Path(os.path.realpath(output))
+    unfinished = target.with_name(f".opscope-{secrets.token_hex(8)}")
+    try:
+        file = unfinished.open("xb")
+        try:
+            with file:
+                write_npy(tensor, file, most_bytes)
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    except OSError as error:
+        raise click.ClickException(f"{output}: cannot be written: {error.strerror}") from error
+
+
+def _lines(summary: WeightSummary) -> list[str]:
+    count = summary["count"]
+    rows = [
+        ("Name", summary["name"]),
+        ("Type", f"{summary['dtype']}[{','.join(map(str, summary['shape']))}]"),
+        ("First values", _some(summary["first"], count)),
+        ("Minimum", _number(summary["minimum"])),
+        ("Maximum", _number(summary["maximum"])),
+        ("Mean", _number(summary["mean"])),
+        ("Deviation", _number(summary["deviation"])),
+        ("Zeros", f"{summary['zeros']:,} of {count:,} ({summary['zeros'] / (count or 1):.2%})"),
+        ("NaN", f"{summary['nans']:,}"),
+        ("Infinities", f"{summary['infinities']:,}"),
+    ]
+    if scaled := summary["quantization"]:
+        rows += [
+            ("Scale", _some(scaled["scales"], scaled["channels"])),
+            ("Zero point", _some(scaled["zero_points"], scaled["channels"])),
+            ("Axis", _number(scaled["axis"])),
+            ("Real values", _some(scaled["real_first"], count)),
+            ("Real minimum", _number(scaled["real_minimum"])),
+            ("Real maximum", _number(scaled["real_maximum"])),
+        ]
+    return terminal.table([row for row in rows if row[1]], "<<")
+
+
+def _number(value: float | str | None) -> str:
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _some(values: Sequence[float | str], total: int, most: int = 8) -> str:
+    return ", ".join(map(_number, values[:most])) + (", ..." if total > most else "")

@@ -1,0 +1,103 @@
+"""The variables in a .keras file's HDF5 member, which Keras files by class and position, not by name."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from opscope.ir import ReadError, TensorType, Value, Weight
+from opscope.ir.stored import NoValues
+from opscope.readers import values
+from opscope.readers.keras.layers import Layer
+from opscope.readers.weights import elements
+from opscope.readers.weights.files import span
+from opscope.readers.weights.formats import Format, Reading
+
+_MEMBER = "model.weights.h5"
+# By the first word of a weight's name: the attribute, past or present, that holds the layer which owns it.
+_OWNERS = {
+    **{word: (f"{word}_layer",) for word in ("forward", "backward")},
+    **{word: (f"{word}_dense", f"_{word}_dense") for word in ("query", "key", "value", "output", "gate")},
+}
+_WRAPPERS = ("layer", "cell")
+
+
+class Keras(Format):
+    absent = f"{_MEMBER} does not hold it where Keras 3 saves it"
+
+    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        if not self.files.member_names():
+            raise NoValues("a Keras configuration holds no values; open the .keras file")
+        import h5py
+
+        with self.files.member(_MEMBER) as file, h5py.File(file, "r") as root:
+            dataset = self._dataset(root, *weight.record)
+            is_bfloat = dataset.dtype.kind == "V" and dataset.attrs.get("dtype") == "bfloat16"
+            type = TensorType("bfloat16" if is_bfloat else dataset.dtype.name, dataset.shape)
+            # HDF5 can also filter values, or take them from other files. Keras does neither.
+            offset = None if dataset.external or dataset.dtype.byteorder == ">" else dataset.id.get_offset()
+        shape, expected = elements.shape_of(type), value.type.shape or ()
+        if len(shape) != len(expected) or any(
+            a not in (None, b) for a, b in zip(expected, shape, strict=True)
+        ):
+            raise ReadError(f"the file holds {values.type_text(type)} for it, which does not fit its layer")
+        size = elements.size_of(type)
+        if offset is None and size:
+            raise ReadError(f"{_MEMBER} stores it in a way that Keras does not, and that is not read")
+
+        def reading() -> elements.Arrays:
+            with self.files.member(_MEMBER) as file:
+                yield from elements.from_bytes(span(file, offset or 0, size), type.dtype)
+
+        return type, reading
+
+    def _dataset(self, group: Any, layer: Layer, name: str, names: list[str]) -> Any:
+        for step in _path(layer):
+            group = self._child(group, step)
+        if self._child(group, "vars").attrs.get("name", layer.name) != layer.name:
+            raise NoValues(self.absent)
+        word = name.partition("_")[0]
+        if word in _OWNERS:
+            group = self._child(group, *_OWNERS[word])
+            names = [other for other in names if other.startswith(f"{word}_")]
+        for wrapper in _WRAPPERS:
+            if not len(self._child(group, "vars")) and _holds(group, wrapper):
+                group = group[wrapper]
+        return self._child(self._child(group, "vars"), str(names.index(name)))
+
+    def _child(self, group: Any, *names: str) -> Any:
+        for name in names:
+            if _holds(group, name):
+                return group[name]
+        raise NoValues(self.absent)
+
+
+def _holds(group: Any, name: str) -> bool:
+    """A link, which could lead to another file, is not followed."""
+    import h5py
+
+    return bool(name) and isinstance(group.get(name, getlink=True), h5py.HardLink)
+
+
+def _path(wanted: Layer) -> list[str]:
+    """A layer that two models share is saved with the first."""
+    root = wanted
+    while root.parent:
+        root = root.parent
+    shared = wanted.record.shared_object_id
+    waiting: list[tuple[Layer, list[str]]] = [(root, [])]
+    while True:
+        layer, path = waiting.pop()
+        if layer is wanted or (shared is not None and layer.record.shared_object_id == shared):
+            return path
+        used = Counter[str]()
+        inner = []
+        for child in layer.layers:
+            name = _snake_case(child.record.class_name)
+            inner.append((child, [*path, "layers", f"{name}_{used[name]}" if used[name] else name]))
+            used[name] += 1
+        waiting += reversed(inner)
+
+
+def _snake_case(name: str) -> str:
+    """As Keras spells it: `Conv2DTranspose` is `conv2d_transpose`, and `PReLU` is `p_re_lu`."""
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", re.sub(r"\W", "", name)).lower()

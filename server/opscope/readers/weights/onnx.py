@@ -1,0 +1,76 @@
+"""ONNX tensors: raw, in typed fields, sparse, external, or as a Constant's list."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import Message
+
+from opscope.ir import ReadError, TensorType, Value, Weight
+from opscope.ir.stored import Array, NoValues, Scaling
+from opscope.readers.assembly import quoted
+from opscope.readers.onnx.tensors import TYPED_FIELDS
+from opscope.readers.weights import elements, scalings
+from opscope.readers.weights.formats import Format, Reading, held
+from opscope.readers.weights.listed import Listed
+from opscope.readers.weights.onnx_quantization import Parameters, Uses
+
+
+class Onnx(Format):
+    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        type, record = value.type, weight.record
+        if weight.offset is not None or record is None:
+            return type, self.raw(type, weight)
+        if isinstance(record, Message):
+            return type, self._tensor(type, record)
+        if isinstance(record, tuple):
+            return type, lambda: self._sparse(type, *record)
+        return type, lambda: elements.from_list(record, elements.scalar(type.dtype))
+
+    def _tensor(self, type: TensorType, tensor: Any) -> Reading:
+        if tensor.data_location:
+            location = {entry.key: entry.value for entry in tensor.external_data}.get("location", "")
+            if self.files.beside(location):
+                raise ReadError(f"{quoted(location)} does not hold the bytes that the model names")
+            raise NoValues(f"its values are in {quoted(location)}, which is not with the model")
+        if tensor.raw_data:
+            return held(type, tensor.raw_data)
+        if tensor.skipped_offset and not Listed(self.files, tensor, "raw_data").is_empty():
+            elements.check_size(type, tensor.skipped_length)
+        if type.dtype == "string":
+            return Listed(self.files, tensor, "string_data").strings
+        name = TYPED_FIELDS.get(type.dtype or "", "int32_data")
+        numbers, width = Listed(self.files, tensor, name).numbers, elements.bits(type.dtype)
+        # Each integer holds the bits of one element, or a byte of 2-bit or 4-bit ones.
+        unit = {"float_data": "<f4", "double_data": "<f8"}.get(name, f"<u{max(width // 8, 1)}")
+        return lambda: elements.from_bytes(elements.as_bytes(numbers(), unit), type.dtype, packed=width != 6)
+
+    def _sparse(self, type: TensorType, listed: Value, indices: Value) -> elements.Arrays:
+        shape, positions = elements.shape_of(type), self._whole(indices).astype(np.int64)
+        if positions.ndim == 2:
+            if positions.shape[1] != len(shape) or ((positions < 0) | (positions >= shape)).any():
+                raise ReadError("the indices of the sparse tensor do not fit its shape")
+            positions = positions @ np.array([math.prod(shape[at + 1 :]) for at in range(len(shape))], int)
+        return elements.scattered(positions.ravel(), self._whole(listed).ravel(), math.prod(shape))
+
+    def _whole(self, value: Value) -> Array:
+        type, reading = self.find(value, value.data or Weight())
+        return elements.whole(reading(), type)
+
+    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
+        if value.type.dtype in ("float32", "float64", "float16", "bfloat16", "string", "bool"):
+            return None
+        try:
+            return scalings.agreed([self._scaling(found, shape) for found in self._uses.parameters(value)])
+        except NoValues:  # the scales are computed, or in a file that is absent
+            return None
+
+    def _scaling(self, found: Parameters, shape: tuple[int, ...]) -> Scaling | None:
+        scales = math.prod((self._whole(factor) for factor in found.factors), start=np.float32(1))
+        zero_points = self._whole(found.zero_point) if found.zero_point else np.zeros(())
+        return scalings.along(shape, np.asarray(scales), zero_points, found.axis, found.block)
+
+    @cached_property
+    def _uses(self) -> Uses:
+        return Uses(self.model)

@@ -1,0 +1,94 @@
+"""The raw tensors in a .pt2 archive. Pickled ones are never opened."""
+
+import math
+import re
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from opscope.ir import ReadError, TensorType, Value, Weight
+from opscope.ir.stored import CHUNK, NoValues
+from opscope.readers.limits import enforce
+from opscope.readers.pt2.schema import DTYPES
+from opscope.readers.weights import elements
+from opscope.readers.weights.files import span
+from opscope.readers.weights.formats import Format, Reading
+
+_PICKLED = "its values are pickled, and unpickling can run code; save the program with a newer PyTorch"
+
+
+class _Int(Struct):
+    as_int: int
+
+
+class _Layout(Struct):
+    dtype: int
+    sizes: list[_Int]
+    strides: list[_Int]
+    storage_offset: _Int
+
+
+class _Payload(Struct):
+    path_name: str
+    use_pickle: bool = False
+    tensor_meta: _Layout | None = None
+
+
+class _Listing(Struct):
+    config: dict[str, msgspec.Raw] = {}
+
+
+class Pt2(Format):
+    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        member, payload = self._payload(value)
+        layout = payload.tensor_meta
+        if payload.use_pickle or layout is None:
+            raise NoValues(_PICKLED)
+        type = TensorType(DTYPES.get(layout.dtype), tuple(size.as_int for size in layout.sizes))
+        return type, lambda: self._read(member, type, layout)
+
+    def _payload(self, value: Value) -> tuple[str, _Payload]:
+        node, names = self.model.nodes[value.producer], self.files.member_names()
+        if not names:
+            raise NoValues("the JSON of an exported program holds no values; open its .pt2 file")
+        program = re.escape(self.model.graphs[node.graph].name)
+        listing = re.compile(rf"(([^/]+/)?data/(weights|constants)/){program}_\3_config\.json")
+        for found in filter(None, map(listing.fullmatch, names)):
+            entry = msgspec.json.decode(self._small(found[0]), type=_Listing).config.get(node.name)
+            if entry is not None:
+                order = f"{found[2] or ''}byteorder"
+                if order in names and self._small(order) != b"little":
+                    raise ReadError("big-endian values are not read")
+                payload = msgspec.json.decode(entry, type=_Payload)
+                return found[1] + payload.path_name, payload
+        raise NoValues(self.absent if any(map(listing.fullmatch, names)) else _PICKLED)
+
+    def _small(self, name: str) -> bytes:
+        with self.files.member(name) as file:
+            enforce(self.files.limits, "max_text_bytes", file.seek(0, 2))
+            file.seek(0)
+            return file.read()
+
+    def _read(self, member: str, type: TensorType, layout: _Layout) -> elements.Arrays:
+        shape, strides = elements.shape_of(type), [stride.as_int for stride in layout.strides]
+        start, own, count = layout.storage_offset.as_int, elements.scalar(type.dtype), elements.count_of(type)
+        if len(strides) != len(shape) or min([start, *strides]) < 0:
+            raise ReadError("its strides are damaged")
+        if not count:
+            return
+        steps = [(size, stride) for size, stride in zip(shape, strides, strict=True) if size > 1]
+        sizes = [size for size, _ in steps]
+        reach = 1 + sum((size - 1) * stride for size, stride in steps)
+        with self.files.member(member) as file:
+            if not file.seek(0, 2):
+                raise NoValues("it was saved without values, as a fake or meta tensor is")
+            blocks = span(file, start * own.itemsize, reach * own.itemsize)
+            stored = elements.from_bytes(blocks, type.dtype, packed=False)
+            if all(stride == math.prod(sizes[at + 1 :]) for at, (_, stride) in enumerate(steps)):
+                yield from stored
+                return
+            storage = np.concatenate(list(stored))  # a view, such as channels last, is read whole
+        for first in range(0, count, CHUNK):
+            indices = np.unravel_index(np.arange(first, min(first + CHUNK, count)), sizes)
+            yield storage[sum(index * stride for index, (_, stride) in zip(indices, steps, strict=True))]

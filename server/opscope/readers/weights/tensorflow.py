@@ -1,0 +1,40 @@
+"""TensorFlow's constants. A list of values may be short, and its last then fills the tensor."""
+
+from typing import Any
+
+from opscope.ir import TensorType, Value, Weight
+from opscope.ir.stored import NoValues
+from opscope.readers.tensorflow.tensors import TYPED_FIELDS
+from opscope.readers.weights import elements
+from opscope.readers.weights.formats import Format, Reading
+from opscope.readers.weights.listed import Listed
+
+_VARIABLE = (
+    "it is a variable, whose values are in a checkpoint, which is not read; freeze the graph to see them"
+)
+
+
+class TensorFlow(Format):
+    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        type, tensor = value.type, weight.record
+        if tensor is None or not tensor.ByteSize():
+            is_constant = self.model.nodes[value.producer].op.endswith(("Const", "Constant"))
+            raise NoValues(self.absent if is_constant or type.dtype is None else _VARIABLE)
+        content = Listed(self.files, tensor, "tensor_content")
+        if content.is_empty():
+            return type, lambda: elements.filled(self._listed(type, tensor), type)
+        if type.dtype == "string":
+            raise NoValues("its strings are packed into one, and are not read")
+        return type, lambda: elements.from_bytes(content.blocks(), type.dtype, packed=False)
+
+    def _listed(self, type: TensorType, tensor: Any) -> elements.Arrays:
+        dtype = type.dtype or ""
+        if dtype == "string":
+            return Listed(self.files, tensor, "string_val").strings()
+        if dtype.startswith(("float8", "float4")):
+            return elements.from_bytes(Listed(self.files, tensor, "float8_val").blocks(), dtype, packed=False)
+        name = TYPED_FIELDS.get(dtype, "int_val")
+        floats = {"float_val": "<f4", "scomplex_val": "<f4", "double_val": "<f8", "dcomplex_val": "<f8"}
+        unit = floats.get(name, f"<u{elements.scalar(dtype).itemsize}")
+        numbers = Listed(self.files, tensor, name).numbers()
+        return elements.from_bytes(elements.as_bytes(numbers, unit), dtype, packed=False)
