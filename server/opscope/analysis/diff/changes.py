@@ -1,0 +1,259 @@
+"""Turns a matching into changes, with each consequence under its cause."""
+
+from itertools import zip_longest
+from math import prod
+
+from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.report import Change, Difference
+from opscope.analysis.diff.side import CONTROL, Edge, Side
+from opscope.analysis.diff.values import Values
+from opscope.analysis.diff.wording import label, shape_text, slot_name, type_text, value_text
+from opscope.analysis.shapes import Shapes
+from opscope.ir import TensorType, Value
+
+_LEARNED = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "embedding"})
+_INDEX_DTYPES = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string"})
+
+
+class Changes:
+    """A weight that operators read is part of them, so it has no entry of its own but in `values`."""
+
+    def __init__(self, matching: Matching, shapes: tuple[Shapes, Shapes], values: Values) -> None:
+        self._matching = matching
+        self._a, self._b = a, b = matching.a, matching.b
+        self._shapes = shapes
+        self._values = values
+        self.removed = {x: Change("removed", x, None) for x in _unmatched(a, matching.in_b)}
+        self.added = {y: Change("added", None, y) for y in _unmatched(b, matching.in_a)}
+        self.changed: dict[int, Change] = {}  # by the node of b
+        self.values: list[Change] = []
+        self.renamed = [
+            Change("renamed", x, y, [Difference("name", "name", a.nodes[x].name, b.nodes[y].name)])
+            for x, y in matching.pairs()
+            if a.nodes[x].name != b.nodes[y].name
+        ]
+        self._of_weights: dict[int, list[Difference]] = {}
+        # The last change upstream of each node of b, and the nodes whose results it visibly altered.
+        self._causes: dict[int, Change] = dict(self.added)
+        self._altered: set[int] = set(self.added)
+        self._moved = self._moved_ends()
+        for x, y in matching.pairs():
+            if b.stored[y]:
+                self._compare_stored(x, y)
+        for y in b.order:
+            if (x := matching.in_a[y]) != NONE and not b.stored[y]:
+                self._compare(x, y)
+            elif x == NONE and b.nodes[y].kind == "output":
+                self._causes.pop(y, None)
+        self._list_weights()
+
+    def _list_weights(self) -> None:
+        """Those that come or go with an operator."""
+        for side, changes, partners in (
+            (self._a, self.removed, self._matching.in_b),
+            (self._b, self.added, self._matching.in_a),
+        ):
+            for index, change in changes.items():
+                for source in dict.fromkeys(source for _, source, _ in side.reads[index]):
+                    if partners[source] == NONE and source not in changes:
+                        ends = (source, None) if side is self._a else (None, source)
+                        change.consequences.append(Change(change.kind, *ends))
+
+    def _compare_stored(self, x: int, y: int) -> None:
+        a, b = self._a, self._b
+        found = self._own(x, y) + self._wiring(x, y, {})
+        for before, after in zip(a.nodes[x].outputs, b.nodes[y].outputs, strict=False):
+            if b.across:
+                if None not in (sizes := (_count(before), _count(after))) and sizes[0] != sizes[1]:
+                    found += _type_differences("", before.type, after.type, True)
+            elif types := _type_differences("", before.type, after.type, True):
+                previews = _preview(before), _preview(after)
+                is_resized = None not in previews and types[0].aspect == "shape" and _is_setting(b, y)
+                found += [Difference("value", "value", *previews)] if is_resized else types
+            elif (verdict := self._values.compare(before, after)).differs:
+                difference = Difference("value", "value", _preview(before), _preview(after))
+                if _is_setting(b, y):
+                    found.append(difference)
+                else:
+                    self.values.append(Change("values", x, y, [difference], largest=verdict.largest))
+        if found and _is_part(b, y):
+            self._of_weights[y] = found
+        elif found:
+            self._causes[y] = self.changed[y] = Change("changed", x, y, found)
+            self._altered.add(y)
+
+    def _compare(self, x: int, y: int) -> None:
+        b, causes = self._b, self._causes
+        followed: dict[Change, list[Difference]] = {}
+        own = self._own(x, y) + self._wiring(x, y, followed)
+        if self._of_weights:
+            own += [
+                Difference(each.aspect, f"{slot_name(b, y, slot)} {each.what}", each.before, each.after)
+                for slot, source, _ in b.reads[y]
+                if source in self._of_weights and self._read_before(x, source)
+                for each in self._of_weights[source]
+            ]
+        if y in self._moved:
+            own.append(self._moved[y])
+        sources = [source for _, source, _ in b.reads[y] if source in causes]
+        near = next(iter(followed), None) or next((causes[s] for s in sources if s in self._altered), None)
+        cause = near or (causes[sources[0]] if sources else None)
+        results = self._results(x, y, symbols=bool(own or near) or b.nodes[y].kind == "input")
+        if own or (results and cause is None):
+            cause = self.changed[y] = Change("changed", x, y, own + results)
+        elif results and cause:
+            followed.setdefault(cause, []).extend(results)
+        for change, differences in followed.items():
+            change.consequences.append(Change("changed", x, y, differences))
+        if cause:
+            causes[y] = cause
+        if results:
+            self._altered.add(y)
+
+    def _read_before(self, x: int, source: int) -> bool:
+        was = self._matching.in_a[source]
+        return any(other == was for _, other, _ in self._a.reads[x])
+
+    def _own(self, x: int, y: int) -> list[Difference]:
+        a, b = self._a, self._b
+        if a.labels[x] == b.labels[y]:
+            return []
+        found = []
+        if a.types[x] != b.types[y]:
+            p, q = a.nodes[x], b.nodes[y]
+            names = [(f"{n.domain}.{n.op}" if p.op == q.op and n.domain else n.op) for n in (p, q)]
+            found.append(Difference("type", "type", *names))
+        before, after = a.settings(x), b.settings(y)
+        for key in before | after:
+            if key not in before or key not in after or before[key] != after[key]:
+                texts = [value_text(side[key]) if key in side else None for side in (before, after)]
+                found.append(Difference("attribute", f"attribute {key}", *texts))
+        return found
+
+    def _wiring(self, x: int, y: int, followed: dict[Change, list[Difference]]) -> list[Difference]:
+        """What follows from an added or removed neighbour goes into `followed`."""
+        a, b, matching = self._a, self._b, self._matching
+        if matching.in_terms_of_b(a.reads[x]) == b.reads[y]:
+            return []
+        # Where an operand is put in or taken out, the others only move along.
+        kept_a = [(matching.in_b[s], port) for _, s, port in a.reads[x] if s not in self.removed]
+        kept_b = [(s, port) for _, s, port in b.reads[y] if s not in self.added]
+        neighbours = [self.added[s] for _, s, _ in b.reads[y] if s in self.added]
+        neighbours += [self.removed[s] for _, s, _ in a.reads[x] if s in self.removed]
+        neighbours = [each for each in neighbours if not self._is_constant(each)]
+        shifted_by = neighbours[0] if neighbours and kept_a == kept_b else None
+
+        own = []
+        for what, p, q in self._differing_reads(x, y):
+            new, old = self.added.get(q[1]) if q else None, self.removed.get(p[1]) if p else None
+            cause = next((c for c in (new, old) if c and not self._is_constant(c)), new or old or shifted_by)
+            difference = Difference("wiring", what, _source_text(a, p), _source_text(b, q))
+            if cause:
+                followed.setdefault(cause, []).append(difference)
+            else:
+                own.append(difference)
+        return own
+
+    def _is_constant(self, change: Change) -> bool:
+        return self._b.stored[change.b] if change.b is not None else self._a.stored[change.a or 0]
+
+    def _differing_reads(self, x: int, y: int) -> list[tuple[str, Edge | None, Edge | None]]:
+        a, b = self._a, self._b
+        before = list(zip(self._matching.in_terms_of_b(a.reads[x]), a.reads[x], strict=True))
+        same = {edge for edge, _ in before}.intersection(b.reads[y])
+        slots: dict[int, tuple[list[Edge], list[Edge]]] = {}
+        for side, edges in enumerate((before, [(edge, edge) for edge in b.reads[y]])):
+            for translated, edge in edges:
+                if translated not in same:
+                    slots.setdefault(edge[0], ([], []))[side].append(edge)
+        return [
+            (slot_name(b, y, slot) if slot >= 0 else "control input" if slot == CONTROL else "call", p, q)
+            for slot, (lost, gained) in slots.items()
+            for p, q in zip_longest(lost, gained)
+        ]
+
+    def _results(self, x: int, y: int, symbols: bool) -> list[Difference]:
+        if self._b.across:
+            return []
+        p, q = self._a.nodes[x], self._b.nodes[y]
+        before, after = (p.inputs, q.inputs) if q.kind == "output" else (p.outputs, q.outputs)
+        found = []
+        if len(before) != len(after):
+            found.append(Difference("wiring", "outputs", str(len(before)), str(len(after))))
+        for port, (old, new) in enumerate(zip(before, after, strict=False)):
+            if old and new and (was := self._shapes[0].of(old).type) != (now := self._shapes[1].of(new).type):
+                what = "" if q.kind != "op" else f"output {port} " if len(after) > 1 else "output "
+                found += _type_differences(what, was, now, symbols)
+        return found
+
+    def _moved_ends(self) -> dict[int, Difference]:
+        """Callers pass inputs and take outputs by position, so their order matters."""
+        a, b = self._a, self._b
+        ends: dict[tuple[int, str], list[tuple[int, int]]] = {}
+        for x, y in self._matching.pairs():
+            if b.nodes[y].kind in ("input", "output") and not b.across:
+                ends.setdefault((b.nodes[y].graph, b.nodes[y].kind), []).append((x, y))
+        return {
+            y: Difference("wiring", "position", str(a.nodes[x].ordinal), str(b.nodes[y].ordinal))
+            for pairs in ends.values()
+            for (x, y), (in_place, _) in zip(pairs, sorted(pairs), strict=True)
+            if x != in_place
+        }
+
+
+def _unmatched(side: Side, partners: list[int]) -> list[int]:
+    found = [index for index, partner in enumerate(partners) if partner == NONE and not _is_part(side, index)]
+    return sorted(found, key=side.rank.__getitem__) if found else found
+
+
+def _is_part(side: Side, index: int) -> bool:
+    return side.nodes[index].kind == "weight" and bool(side.readers[index])
+
+
+def _is_setting(side: Side, index: int) -> bool:
+    """Whether a constant says what to compute, as a shape or a scalar factor does, and is not learned."""
+    type = side.nodes[index].outputs[0].type
+    for slot, reader, _ in side.readers[index]:
+        meaning = side.meaning(side.nodes[reader].op)
+        if meaning.category == "quantization" or (
+            meaning.category in _LEARNED and slot in meaning.weight_slots
+        ):
+            return False
+    return type.dtype in _INDEX_DTYPES or (type.shape == () and type.dtype not in ("int8", "uint8"))
+
+
+def _preview(value: Value) -> str | None:
+    return value.data.preview if value.data else None
+
+
+def _count(value: Value) -> int | None:
+    shape = value.type.shape
+    sizes = [size for size in shape or () if isinstance(size, int)]
+    return prod(sizes) if shape is not None and len(sizes) == len(shape) else None
+
+
+def _source_text(side: Side, edge: Edge | None) -> str | None:
+    if edge is None:
+        return None
+    slot, source, port = edge
+    outputs = side.nodes[source].outputs
+    if side.stored[source] and outputs:
+        return f"{label(side, source)} ({_preview(outputs[0]) or type_text(outputs[0].type)})"
+    return f"{label(side, source)}:{port}" if slot >= 0 and len(outputs) > 1 else label(side, source)
+
+
+def _type_differences(what: str, p: TensorType, q: TensorType, symbols: bool) -> list[Difference]:
+    """What one side does not know is no difference. Nor is a symbol, which exporters make up, unless asked."""
+    if p.container or q.container:
+        known = p.container and q.container and p.container != q.container
+        return [Difference("dtype", f"{what}dtype", p.container, q.container)] if known else []
+    found = []
+    if p.dtype and q.dtype and p.dtype != q.dtype:
+        found.append(Difference("dtype", f"{what}dtype", p.dtype, q.dtype))
+    if p.shape is not None and q.shape is not None:
+        sizes = [(m, n) for m, n in zip(p.shape, q.shape, strict=False) if m != n and None not in (m, n)]
+        if not symbols:
+            sizes = [(m, n) for m, n in sizes if isinstance(m, int) and isinstance(n, int)]
+        if sizes or len(p.shape) != len(q.shape):
+            found.append(Difference("shape", f"{what}shape", shape_text(p.shape), shape_text(q.shape)))
+    return found

@@ -1,0 +1,105 @@
+"""Gathers changes into edits, and equal edits into the lines of a summary."""
+
+from collections import Counter
+
+from opscope.analysis.diff.changes import Changes
+from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.report import Change, Difference, Edit, Group, Kind
+from opscope.analysis.diff.side import Side
+from opscope.analysis.diff.wording import noun, shortened
+
+_MOST_LISTED = 5  # operators, and differences, in one line
+
+
+def groups(matching: Matching, changes: Changes) -> list[Group]:
+    """The most frequent first, and then changed values and renames."""
+    a, b = matching.a, matching.b
+    found: dict[str, Group] = {}
+
+    def note(text: str, kind: Kind, members: list[Change]) -> None:
+        found.setdefault(text, Group(text, kind, [])).edits.append(Edit(members))
+
+    gone = _runs(a, changes.removed)
+    ends_at = {
+        (slot, matching.in_b[reader]): end
+        for end in gone
+        for slot, reader, _ in a.readers[end]
+        if matching.in_b[reader] != NONE
+    }
+    for end, run in _runs(b, changes.added).items():
+        members = [changes.added[y] for y in reversed(run)]
+        places = (ends_at.get((slot, reader), NONE) for slot, reader, _ in b.readers[end])
+        if old := gone.pop(next((place for place in places if place in gone), NONE), None):
+            members += [changes.removed[x] for x in reversed(old)]
+            note(f"{_listed(a, old)} became {_listed(b, run)}", "changed", members)
+        else:
+            note(f"{_listed(b, run)} added", "added", members)
+    for run in gone.values():
+        note(f"{_listed(a, run)} removed", "removed", [changes.removed[x] for x in reversed(run)])
+    for y, change in changes.changed.items():
+        note(_changed(noun(b, y), change.differences), "changed", [change])
+    structural = sorted(found.values(), key=lambda group: -len(group.edits))
+    apart = [
+        Group("Weight values changed", "values", [Edit([change]) for change in changes.values]),
+        Group("Renamed", "renamed", [Edit([change]) for change in changes.renamed]),
+    ]
+    return structural + [group for group in apart if group.edits]
+
+
+def _runs(side: Side, members: dict[int, Change]) -> dict[int, list[int]]:
+    """Splits nodes, given in data order, by the last node that all their results pass through.
+
+    An operator that only prepares an old tensor, and somewhere does so for several runs, stands alone
+    everywhere. Otherwise one edit would read in two ways, with it and without.
+    """
+
+    def ends_with(alone: set[int]) -> dict[int, int]:
+        ends: dict[int, int] = {}
+        for index in reversed(members):
+            onward = {ends.get(reader, index) for _, reader, _ in side.readers[index]}
+            ends[index] = onward.pop() if len(onward) == 1 and index not in alone else index
+        return ends
+
+    ends = ends_with(set())
+    first = [i for i in members if all(side.stored[s] or s not in members for _, s, _ in side.reads[i])]
+    shared = {
+        side.types[index]
+        for index in first
+        if ends[index] == index and not side.stored[index] and side.readers[index]
+        if all(reader in members for _, reader, _ in side.readers[index])
+    }
+    if shared:
+        ends = ends_with({index for index in first if side.types[index] in shared})
+    runs: dict[int, list[int]] = {}
+    for index in members:
+        runs.setdefault(ends[index], []).append(index)
+    return runs
+
+
+def _listed(side: Side, run: list[int]) -> str:
+    nouns = [noun(side, index) for index in run if not side.stored[index]] or [noun(side, run[-1])]
+    if len(nouns) <= _MOST_LISTED:
+        return ", ".join(reversed(dict.fromkeys(reversed(nouns))))
+    common = [word for word, _ in Counter(sorted(nouns)).most_common()]
+    return f"{len(nouns):,} operators ({', '.join(common[:3])}{', …' * (len(common) > 3)})"
+
+
+def _changed(subject: str, differences: list[Difference]) -> str:
+    if differences[0].aspect == "type":
+        return f"{differences[0].before} became {differences[0].after}"
+    # Results differ from place to place, and follow from the rest.
+    told = [each for each in differences if not each.what.startswith("output ")] or differences
+    parts = list(dict.fromkeys(map(_phrase, told)))
+    return f"{subject}: {', '.join(parts[:_MOST_LISTED])}{', …' * (len(parts) > _MOST_LISTED)}"
+
+
+def _phrase(difference: Difference) -> str:
+    what = difference.what.removeprefix("attribute ")
+    if difference.aspect == "wiring" and what not in ("position", "outputs"):
+        return f"{what} {'added' if not difference.before else 'rewired' if difference.after else 'removed'}"
+    if difference.before is None and difference.after is None:
+        return f"{what} changed"
+    before, after = (
+        "unset" if text is None else shortened(text) for text in (difference.before, difference.after)
+    )
+    return f"{what} {before} → {after}"

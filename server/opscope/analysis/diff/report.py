@@ -1,0 +1,38 @@
+"""What a comparison finds. Nodes are indices into the first model (`a`) and the second (`b`)."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["added", "removed", "changed", "renamed", "values"]
+Aspect = Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name"]
+
+
+class Difference(Struct, frozen=True, gc=False):
+    aspect: Aspect
+    what: str  # "attribute strides", "input 1"
+    before: str | None
+    after: str | None
+
+
+class Change(Struct, eq=False):
+    kind: Kind
+    a: int | None
+    b: int | None
+    differences: list[Difference] = []
+    consequences: "list[Change]" = []  # these have none of their own
+    largest: float | None = None  # of the differences between a weight's values
+
+
+class Edit(Struct, eq=False):
+    """What one would call a single change, such as one operator giving way to three."""
+
+    changes: list[Change]  # the first is the place to look at
+
+
+class Group(Struct):
+    """The same edit, in one place or many."""
+
+    text: str
+    kind: Kind
+    edits: list[Edit]
