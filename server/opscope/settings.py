@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import platformdirs
-from pydantic import ByteSize, Field, field_validator
+from pydantic import ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from opscope.ir import Limits
@@ -41,7 +41,7 @@ class ReadSettings(BaseSettings):
 
 
 class ServeSettings(ReadSettings):
-    host: str = Field("127.0.0.1", description="The address to listen on. Off loopback, add --no-auth.")
+    host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(
         8080,
         ge=0,
@@ -53,9 +53,24 @@ class ServeSettings(ReadSettings):
         description="Where uploads, their catalogue and the cache are kept.",
     )
     browser: bool = Field(True, description="Open the page in a browser at start.")
-    auth: bool | None = Field(
-        None, description="Require sign-in. There are no accounts yet, so only --no-auth is accepted."
+    auth: bool | None = Field(None, description="Require sign-in. If unset, on every address but loopback.")
+    public_url: str = Field(
+        "", description="The address that people use, behind a proxy. Its path is the prefix of every route."
     )
+    oidc_issuer: str = Field("", description="The OpenID Connect provider's issuer URL, for single sign-on.")
+    oidc_client_id: str = Field("", description="This server's client id at the provider.")
+    oidc_client_secret: SecretStr = Field(SecretStr(""), description="The client's secret.")
+    database_url: SecretStr = Field(
+        SecretStr(""),
+        description="A PostgreSQL database: `postgresql://…`. If unset, SQLite in the data folder.",
+    )
+    storage_url: str = Field(
+        "", description="An S3 bucket for models: `s3://bucket/prefix`. If unset, the data folder."
+    )
+    max_storage_bytes: ByteSize | None = Field(
+        None, gt=0, lt=2**63, description="The most that all uploads hold together, the trash included."
+    )
+    trash_days: int = _positive(30, "How long a deleted model can be restored.")
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
     )

@@ -7,7 +7,7 @@ from opscope.analysis import findings
 from opscope.analysis.costs import Cost, Costs
 from opscope.analysis.findings import cycles, dangling, operators, unused
 from opscope.analysis.shapes import Frame, Shapes, infer
-from opscope.analysis.shapes.declarations import Declarations
+from opscope.analysis.shapes.inputs import Inputs
 from opscope.ir import Finding, Model
 from opscope.opsets.shapes import formulas, sizes
 from opscope.structure import Structure
@@ -52,4 +52,4 @@ def symbols(model: Model) -> list[str]:
     shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
     declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
     others = (name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {})))
-    return list(dict.fromkeys([*Declarations(model, {}).symbols, *others]))
+    return list(dict.fromkeys([*Inputs(model).symbols, *others]))

@@ -4,10 +4,15 @@ import sys
 
 import click
 
+from opscope.cli.accounts import token, user
+from opscope.cli.backup import backup, restore
 from opscope.cli.check import check
+from opscope.cli.diff import diff
 from opscope.cli.export import export
+from opscope.cli.push import push
 from opscope.cli.serve import serve
 from opscope.cli.summary import summary
+from opscope.cli.weights import weights
 from opscope.ir import ReadError
 
 _FAILED = 2
@@ -26,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, export, summary, check],
+    commands=[serve, export, summary, check, weights, diff, push, user, token, backup, restore],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="opscope", message="opscope %(version)s")

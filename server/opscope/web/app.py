@@ -6,7 +6,18 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from opscope.web import own_data_api, page_api, pages, problems, public_api, weights_api
+from opscope.web import (
+    diff_api,
+    export_api,
+    library_api,
+    operations,
+    own_data_api,
+    page_api,
+    pages,
+    problems,
+    public_api,
+    weights_api,
+)
 from opscope.web.assets import STATIC, Assets
 from opscope.web.context import Site
 from opscope.web.guards import Compression, Guards
@@ -37,6 +48,10 @@ class Api(FastAPI):
             own_data_api.router,
             public_api.router,
             weights_api.router,
+            diff_api.router,
+            export_api.router,
+            library_api.router,
+            operations.router,
         ):
             self.include_router(router)
         self.mount("/static", Assets(directory=STATIC))

@@ -1,0 +1,5 @@
+"""Comparing two models."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Files made from a model."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Readiness and metrics."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
