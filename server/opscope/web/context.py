@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from pydantic import StringConstraints
 
+from opscope.library.access.caller import OWNER, Caller
 from opscope.library.library import Library
 from opscope.settings import ServeSettings
 from opscope.web.schemas import Example, Progress
@@ -25,6 +26,18 @@ async def _site(request: Request) -> Site:  # async, or FastAPI would send it to
 
 
 TheSite = Annotated[Site, Depends(_site)]
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.scope.get("opscope.caller", OWNER)
+    return caller
+
+
+async def _caller(request: Request) -> Caller:
+    return caller_of(request)
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
 
 
 async def _dims(
