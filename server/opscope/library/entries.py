@@ -17,6 +17,7 @@ class Entry(Struct, frozen=True):
     format: str | None = None
     ops: int | None = None
     path: Path | None = None  # of a model read in place; never shown
+    sides: "tuple[Entry, Entry] | None" = None  # of a comparison
 
 
 class ModelFile(Struct, frozen=True):

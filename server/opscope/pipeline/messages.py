@@ -71,7 +71,24 @@ class MatchData(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | FindModels | ReadWeight | MatchData
+class Compared(Struct, frozen=True):
+    name: str
+    bundle: bytes
+    source: bytes | None  # for the weights' values; None if the original is not on this machine
+    alone: bool
+
+
+class Compare(Struct, tag=True):
+    """Compare two bundles' models, and write the bundle of their merged graph or the diff JSON."""
+
+    name: str
+    sides: tuple[Compared, Compared]
+    dims: dict[str, int]
+    product: Literal["bundle", "document"]
+    target: bytes
+
+
+Job = Build | Analyse | Compare | FindModels | ReadWeight | MatchData
 
 
 class Summary(Struct, frozen=True):

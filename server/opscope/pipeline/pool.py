@@ -17,6 +17,7 @@ from opscope.pipeline.messages import (
     Analyse,
     Build,
     Caps,
+    Compare,
     DiskFull,
     Done,
     FindModels,
@@ -112,6 +113,10 @@ class Pool:
     ) -> None:
         async with self._analyses:
             await self._run(Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target)))
+
+    async def compare(self, job: Compare) -> None:
+        async with self._analyses:
+            await self._run(job)
 
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])

@@ -1,0 +1,58 @@
+"""Two models as one entry, `{a}~{b}`, whose bundle holds their merged graph."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Literal
+
+from opscope.library.entries import Entry
+from opscope.pipeline.messages import Compare, Compared
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable
+    from pathlib import Path
+
+    from opscope.library.bundles import Bundles
+    from opscope.pipeline.pool import Pool
+
+
+async def find(model_id: str, get: Callable[[str], Awaitable[Entry]]) -> Entry:
+    """A model, or the comparison of two."""
+    first, mark, second = model_id.partition("~")
+    return of(await get(first), await get(second)) if mark else await get(model_id)
+
+
+def of(a: Entry, b: Entry) -> Entry:
+    return Entry(
+        id=f"{a.id}~{b.id}",
+        name=f"{a.name} → {b.name}",
+        size=a.size + b.size,
+        created=max(a.created, b.created),
+        content=f"{a.content}.{b.content}",
+        sides=(a, b),
+    )
+
+
+async def build(
+    bundles: Bundles,
+    pool: Pool,
+    entry: Entry,
+    target: Path,
+    product: Literal["bundle", "document"] = "bundle",
+    dims: dict[str, int] | None = None,
+) -> None:
+    """`target` lies in a scratch folder, which also takes the models' files."""
+    assert entry.sides
+    a, b = [
+        await _compared(bundles, side, target.parent / folder)
+        for side, folder in zip(entry.sides, "ab", strict=True)
+    ]
+    await pool.compare(Compare(entry.name, (a, b), dims or {}, product, os.fsencode(target)))
+
+
+async def _compared(bundles: Bundles, entry: Entry, work: Path) -> Compared:
+    await bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
+    work.mkdir()
+    source, alone = await bundles.local_source(entry, work) or (None, False)
+    bundle = os.fsencode(await bundles.path(entry))
+    return Compared(entry.name, bundle, os.fsencode(source) if source else None, alone)
