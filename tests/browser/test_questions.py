@@ -41,7 +41,7 @@ def test_search_by_name_filter_and_pattern(view):
         "op:MatMul": 6,
         "op:MatMul scope:head": 1,
         "attr:alpha=0.25": 4,
-        "MatMul > Softmax": 1,
+        "MatMul > Softmax": 2,  # every node of the one match
     }.items():
         viewer.search("")
         expect(viewer.search(text)).to_have_count(hits)

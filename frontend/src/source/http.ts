@@ -12,12 +12,27 @@ export class ApiError extends Error {
 
 export const urlOf = (path: string): string => `${document.body.dataset.root ?? ""}${path}`;
 
+/** The server refuses a change without it, since no other site's page can add a header. */
+export const OWN_PAGE = ["X-Requested-With", "opscope"] as const;
+
+/** Someone who was signed in when the page loaded, and no longer is, signs in and comes back here. */
+function signInAgain(): void {
+  const { user, role, page } = document.body.dataset;
+  if (user === undefined || role === "shared" || page === "sign-in" || page === "setup") return;
+  const here = globalThis.location;
+  here.replace(urlOf(`/sign-in?next=${encodeURIComponent(here.pathname + here.search)}`));
+}
+
 export function problem(status: number, body: { detail?: unknown } | null): ApiError {
+  if (status === 401) signInAgain();
   return new ApiError(status, typeof body?.detail === "string" ? body.detail : `HTTP ${status}`);
 }
 
 export async function respond(path: string, init: RequestInit): Promise<Response> {
-  const response = await fetch(urlOf(path), init).catch((error: Error) => {
+  // Reads go without it, so that they match what the page has preloaded.
+  const headers = new Headers(init.headers);
+  if (init.method) headers.set(...OWN_PAGE);
+  const response = await fetch(urlOf(path), { ...init, headers }).catch((error: Error) => {
     throw init.signal?.aborted ? error : new ApiError(0, error.message);
   });
   if (!response.ok) throw problem(response.status, await response.json().catch(() => null));
@@ -29,7 +44,14 @@ export async function request<T>(path: string, init: RequestInit = {}): Promise<
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 
-export function post<T>(path: string, body: unknown, signal?: AbortSignal): Promise<T> {
-  const headers = { "Content-Type": "application/json" };
-  return request(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-}
+const sending =
+  (method: string) =>
+  <T>(path: string, body: unknown, signal?: AbortSignal): Promise<T> => {
+    const headers = { "Content-Type": "application/json" };
+    return request(path, { method, headers, body: JSON.stringify(body), signal });
+  };
+
+export const post = sending("POST");
+export const put = sending("PUT");
+export const patch = sending("PATCH");
+export const remove = (path: string): Promise<void> => request(path, { method: "DELETE" });

@@ -1,7 +1,7 @@
 /** The models that the server keeps, and sending it another. */
 
 import type { ModelItem, ModelList, Progress, StartInfo } from "./api-types";
-import { ApiError, problem, request, urlOf } from "./http";
+import { ApiError, OWN_PAGE, problem, request, urlOf } from "./http";
 
 export interface NamedFile {
   /** With its folders, when it is one of a model's several files. */
@@ -55,6 +55,7 @@ export function upload(files: NamedFile[], { signal, sent, read }: UploadWatcher
   return new Promise<ModelItem>((resolve, reject) => {
     sending.open("POST", urlOf("/api/v1/models"));
     sending.setRequestHeader("X-Progress-Token", token);
+    sending.setRequestHeader(...OWN_PAGE);
     sending.responseType = "json";
     sending.upload.onprogress = ({ loaded, total }) => sent(loaded / total);
     sending.upload.onload = () => {

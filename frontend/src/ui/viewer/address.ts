@@ -1,6 +1,6 @@
 /** Keeps the view in the address bar, and the address bar in the view. */
 
-import { batch, effect, untracked } from "@preact/signals";
+import { batch, effect } from "@preact/signals";
 import { writeOpenList } from "../../scene/open-list";
 import { shownBoxes, viewOf } from "../../scene/view";
 import type { TraceRequest } from "../../source/api-types";
@@ -9,6 +9,7 @@ import { dimParameters, type NoiseName, type Projection, type Sizes } from "../.
 import { words } from "../common/preferences";
 import { cancelChanges, change, type Draft, firstView } from "./change";
 import { project, reveal } from "./edits";
+import { dropWaitingAddress, pushAddress, replaceAddress } from "./history";
 import { colour, dims, error, type Place, query, selection, shown, trace } from "./state";
 
 const NOISES: NoiseName[] = ["plumbing", "quantize", "shape", "training"];
@@ -110,6 +111,7 @@ async function restore(): Promise<void> {
   const projection = projectionOf(address);
   const [id, name, tensor] = ["node", "select", "tensor"].map((key) => address.get(key));
   restoring++;
+  dropWaitingAddress();
   cancelChanges();
   colour.value = address.get("color") ?? "";
   if (JSON.stringify(sizesOf(address)) !== JSON.stringify(dims.peek())) dims.value = sizesOf(address);
@@ -135,15 +137,18 @@ export function withoutHistory(action: () => void): void {
   replacing = false;
 }
 
+/** Goes to another view of this model, as a link would. */
+export function goToQuery(text: string): Promise<void> {
+  pushAddress(text && `?${text}`);
+  return restore();
+}
+
 export function followAddress(): void {
   addEventListener("popstate", restore);
   void restore();
   effect(() => {
     const place = shown.value;
     if (!place) return;
-    const search = currentSearch(place);
-    if (search === location.search) return;
-    const write = restoring || replacing ? history.replaceState : history.pushState;
-    untracked(() => write.call(history, null, "", location.pathname + search));
+    (restoring || replacing ? replaceAddress : pushAddress)(currentSearch(place));
   });
 }

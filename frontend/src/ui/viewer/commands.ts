@@ -12,6 +12,7 @@ import { places, stepThroughChanges } from "../compare/state";
 import type { Words } from "../text/en";
 import { cancelChanges, change, type Edit } from "./change";
 import * as edits from "./edits";
+import { flushAddress } from "./history";
 import * as state from "./state";
 
 export type CommandName = keyof Words["commands"];
@@ -82,6 +83,7 @@ const saving =
     shown.value && !state.model.isEmbedded && !state.model.isComparison && (() => saveFromServer(format));
 
 async function copyLink(): Promise<void> {
+  flushAddress();
   await navigator.clipboard.writeText(location.href);
   state.notice.value = words.value.viewer.copied;
 }

@@ -1,0 +1,61 @@
+/** The viewer, as both a server and an exported page show it. */
+
+import "virtual:tokens.css";
+import "../../styles/base.css";
+import "../../styles/viewer.css";
+import "../../styles/panel.css";
+import "../../styles/analysis.css";
+import "../../styles/compare.css";
+import { effect } from "@preact/signals";
+import { type JSX, render } from "preact";
+import { ColourKey } from "../analysis/colour";
+import { listenForData } from "../analysis/data-section";
+import { CostsDrawer } from "../analysis/drawer";
+import { followAnalysis, showCosts } from "../analysis/state";
+import { Graph } from "../canvas/graph";
+import { Minimap } from "../canvas/minimap";
+import { language } from "../common/preferences";
+import { ChangesDrawer } from "../compare/drawer";
+import { Panel } from "../panel/panel";
+import { followAddress } from "./address";
+import { change } from "./change";
+import { listenForKeys } from "./commands";
+import { Header } from "./header";
+import { Guide, Help, Legend } from "./help";
+import { ContextMenu, Messages, Tools } from "./overlays";
+import { error, model, showMinimap, shown, showPanel, useProxies } from "./state";
+
+function Viewer(): JSX.Element {
+  return (
+    <div class="viewer">
+      <Header />
+      {model.isComparison && <ChangesDrawer />}
+      {showCosts.value && <CostsDrawer />}
+      <main class="stage">
+        <Graph />
+        <Tools />
+        <Messages />
+        <ColourKey />
+        <Legend />
+        <Guide />
+        {showMinimap.value && <Minimap />}
+        <ContextMenu />
+      </main>
+      {showPanel.value && <Panel />}
+      <Help />
+    </div>
+  );
+}
+
+followAddress();
+followAnalysis();
+listenForKeys();
+if (!model.isComparison && !model.isEmbedded) listenForData();
+render(<Viewer />, document.getElementById("app") ?? document.body);
+
+// Both decide what the scene holds.
+for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek() && change(() => {}));
+
+effect(() => {
+  if (error.value && !shown.value) document.body.dataset.state = "error";
+});
