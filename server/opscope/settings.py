@@ -1,16 +1,31 @@
 """The one table of settings. Each is a flag (`--data-dir`) and a variable (`OPSCOPE_DATA_DIR`)."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic import ByteSize, Field, IPvAnyNetwork, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from opscope import urls
 from opscope.ir import Limits
 
 VARIABLE_PREFIX = "OPSCOPE_"
 _LIMITS = Limits()
+_NEEDS = [
+    ("oidc_issuer", "oidc_client_id"),
+    ("oidc_client_id", "oidc_issuer"),
+    ("oidc_client_secret", "oidc_issuer"),
+]
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def variable(name: str) -> str:
+    return VARIABLE_PREFIX + name.upper()
 
 
 def _positive(default: int, description: str) -> Any:
@@ -20,7 +35,9 @@ def _positive(default: int, description: str) -> Any:
 class ReadSettings(BaseSettings):
     """What every command that reads a model takes."""
 
-    model_config = SettingsConfigDict(env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     max_file_bytes: ByteSize = _positive(
         _LIMITS.max_file_bytes, "The largest model file, and the most that one upload holds."
@@ -53,13 +70,22 @@ class ServeSettings(ReadSettings):
         description="Where uploads, their catalogue and the cache are kept.",
     )
     browser: bool = Field(True, description="Open the page in a browser at start.")
-    auth: bool | None = Field(None, description="Require sign-in. If unset, on every address but loopback.")
+    auth: bool | None = Field(
+        None, description="Require sign-in. If unset, on unless the address and any public URL are loopback."
+    )
     public_url: str = Field(
         "", description="The address that people use, behind a proxy. Its path is the prefix of every route."
     )
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = Field(
+        (),
+        description="Addresses or networks, separated by commas, whose `X-Forwarded-For` and "
+        "`X-Forwarded-Proto` are believed.",
+    )
     oidc_issuer: str = Field("", description="The OpenID Connect provider's issuer URL, for single sign-on.")
     oidc_client_id: str = Field("", description="This server's client id at the provider.")
-    oidc_client_secret: SecretStr = Field(SecretStr(""), description="The client's secret.")
+    oidc_client_secret: SecretStr = Field(
+        SecretStr(""), description="The client's secret, if the provider gave one."
+    )
     database_url: SecretStr = Field(
         SecretStr(""),
         description="A PostgreSQL database: `postgresql://…`. If unset, SQLite in the data folder.",
@@ -70,9 +96,18 @@ class ServeSettings(ReadSettings):
     max_storage_bytes: ByteSize | None = Field(
         None, gt=0, lt=2**63, description="The most that all uploads hold together, the trash included."
     )
-    trash_days: int = _positive(30, "How long a deleted model can be restored.")
+    trash_days: int = Field(
+        30, gt=0, le=36_500, description="For how many days a deleted model can be restored."
+    )
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
+    )
+    log_level: Literal["info", "warning", "error"] | None = Field(
+        None,
+        description="`info` logs each request. If unset, that; but `warning` for one person on loopback.",
+    )
+    log_format: Literal["json", "text"] | None = Field(
+        None, description="If unset, `json`; but `text` for one person on loopback."
     )
     workers: int = _positive(2, "How many models are read at the same time.")
     max_parse_seconds: float = _positive(900, "The longest that a worker spends on one model.")
@@ -83,7 +118,17 @@ class ServeSettings(ReadSettings):
         4 * 2**30, "The size of the cache of parsed models. Those unused for longest go first."
     )
 
-    @field_validator("allowed_hosts", mode="before")
+    @property
+    def prefix(self) -> str:
+        """What comes before every route: empty, or such as `/tools/opscope`."""
+        return urlsplit(self.public_url).path
+
+    @property
+    def public_origin(self) -> str:
+        """As a browser writes it in `Origin`. Empty without a public URL."""
+        return self.public_url.removesuffix(self.prefix)
+
+    @field_validator("allowed_hosts", "trusted_proxies", mode="before")
     @classmethod
     def _split(cls, hosts: Any) -> Any:
         return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
@@ -92,3 +137,38 @@ class ServeSettings(ReadSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
+
+    @field_validator("public_url")
+    @classmethod
+    def _public_url(cls, url: str) -> str:
+        return url and urls.site(url)
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _issuer(cls, url: str) -> str:
+        if url and urls.web(url).scheme != "https" and not urls.is_loopback(urls.web(url).hostname or ""):
+            raise ValueError("it must start with https://, unless the provider is on loopback")
+        return url  # as given: it is compared letter by letter with the one in each token
+
+    @field_validator("database_url")
+    @classmethod
+    def _database(cls, url: SecretStr) -> SecretStr:
+        if url:
+            urls.check_database(url.get_secret_value())
+        return url
+
+    @field_validator("storage_url")
+    @classmethod
+    def _storage(cls, url: str) -> str:
+        if url:
+            urls.check_bucket(url)
+        return url
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for name, needed in _NEEDS:
+            if getattr(self, name) and not getattr(self, needed):
+                raise ValueError(f"{variable(name)} needs {variable(needed)} ({flag(needed)}) too")
+        if self.oidc_issuer and self.auth is False:
+            raise ValueError(f"{variable('oidc_issuer')} is for signing in, which --no-auth turns off")
+        return self

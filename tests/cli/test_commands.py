@@ -11,9 +11,9 @@ import pytest
 import opscope
 from opscope import cli
 from opscope.cli import listen
-from opscope.cli.options import default_text, flag, settings_from, variable
+from opscope.cli.options import default_text, settings_from
 from opscope.ir import Limits
-from opscope.settings import ServeSettings
+from opscope.settings import ServeSettings, flag, variable
 from tests.support.server import COMMAND, environment
 from tests.support.uploads import chain_bytes
 

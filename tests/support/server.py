@@ -25,7 +25,7 @@ class Server:
 
     def log(self):
         """What it has written to standard error."""
-        return os.pread(self.errors.fileno(), 2**20, 0).decode()
+        return os.pread(self.errors.fileno(), os.fstat(self.errors.fileno()).st_size, 0).decode()
 
 
 def environment(**variables):

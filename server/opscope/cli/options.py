@@ -1,24 +1,25 @@
 """Makes a command's flags from the table of settings, and settings from the flags that were given."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
-from pydantic import ByteSize, ValidationError
+from pydantic import ByteSize, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 
-from opscope.settings import VARIABLE_PREFIX, ReadSettings
+from opscope.settings import ReadSettings, flag, variable
 
 S = TypeVar("S", bound=ReadSettings)
-_PLACEHOLDERS = {"host": "ADDRESS", "data_dir": "FOLDER", "allowed_hosts": "NAMES"}
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def variable(name: str) -> str:
-    return VARIABLE_PREFIX + name.upper()
+# By the last word of a setting's name.
+_PLACEHOLDERS = {
+    "bytes": "SIZE",
+    "dir": "FOLDER",
+    "host": "ADDRESS",
+    "hosts": "NAMES",
+    "issuer": "URL",
+    "proxies": "NETWORKS",
+    "url": "URL",
+}
 
 
 def default_text(field: FieldInfo) -> str:
@@ -30,11 +31,14 @@ def default_text(field: FieldInfo) -> str:
     return str(field.default).lower()
 
 
-def with_flags(table: type[ReadSettings]) -> Callable[[click.Command], click.Command]:
+def with_flags(table: type[ReadSettings], *names: str) -> Callable[[click.Command], click.Command]:
+    """Adds a flag for each of the named settings, or for all."""
+
     def add(command: click.Command) -> click.Command:
-        limits_last = sorted(table.model_fields.items(), key=lambda item: item[0].startswith("max_"))
-        command.params += [_option(name, field) for name, field in limits_last]
-        command.epilog = f"Each setting is also a variable: --max-operators is {variable('max_operators')}."
+        limits_last = sorted(names or table.model_fields, key=lambda name: name.startswith("max_"))
+        command.params += [_option(name, table.model_fields[name]) for name in limits_last]
+        example = limits_last[0]
+        command.epilog = f"Each setting is also a variable: {flag(example)} is {variable(example)}."
         return command
 
     return add
@@ -47,15 +51,30 @@ def settings_from(table: type[S], flags: Mapping[str, Any]) -> S:
         return table(**given)
     except ValidationError as error:
         first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        if not first["loc"]:
+            raise click.UsageError(cause) from None
         name = str(first["loc"][0])
         source = flag(name) if name in given else variable(name)
-        raise click.UsageError(f"{source} cannot be {first['input']!r}: {first['msg']}") from error
+        # A URL that is refused may be so because it holds a password.
+        private = table.model_fields[name].annotation is SecretStr or name.endswith(("_url", "_issuer"))
+        fault = "is not valid" if private else f"cannot be {first['input']!r}"
+        raise click.UsageError(f"{source} {fault}: {cause}") from None
 
 
 def _option(name: str, field: FieldInfo) -> click.Option:
     default = default_text(field)
-    text = f"{field.description} [default: {default}]" if default else field.description
+    text = f"{field.description} [default: {default}]" if default else str(field.description)
     if field.annotation in (bool, bool | None):
         return click.Option([f"{flag(name)}/{flag(f'no_{name}')}"], default=None, help=text)
-    placeholder = _PLACEHOLDERS.get(name, "SIZE" if field.annotation is ByteSize else "N")
-    return click.Option([flag(name)], metavar=placeholder, help=text)
+    if field.annotation is SecretStr:
+        text += f" Prefer {variable(name)}: other users of the machine can see flags."
+    return click.Option([flag(name)], metavar=_placeholder(name, field), help=text)
+
+
+def _placeholder(name: str, field: FieldInfo) -> str:
+    for kind in (field.annotation, *get_args(field.annotation)):
+        if get_origin(kind) is Literal:
+            return "|".join(get_args(kind))
+    word = name.rpartition("_")[2]
+    return _PLACEHOLDERS.get(word, "N" if field.annotation in (int, float) else word.upper())

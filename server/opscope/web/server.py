@@ -13,19 +13,29 @@ from starlette.types import ASGIApp
 from opscope.library.library import Library
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
-from opscope.web import assets
+from opscope.web import assets, logs, metrics
 from opscope.web.app import create_app
 from opscope.web.context import Site
+from opscope.web.observed import Observed
+from opscope.web.proxy import behind_proxy
 
 Listen = Callable[[], socket.socket]
 _GRACE_SECONDS = 2  # for transfers under way when the server is told to stop
+_IDLE_SECONDS = 75  # past the 60 s of most proxies, which must not reuse a connection as it closes
 
 
 class _Server(uvicorn.Server):
     def __init__(self, app: ASGIApp, pool: Pool, listen: Listen) -> None:
         super().__init__(
             uvicorn.Config(
-                app, log_level="warning", access_log=False, lifespan="off", ws="none", server_header=False
+                app,
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,  # it would believe whatever reaches it from loopback
+                lifespan="off",
+                ws="none",
+                server_header=False,
+                timeout_keep_alive=_IDLE_SECONDS,
             )
         )
         self._pool = pool
@@ -51,9 +61,11 @@ class _Server(uvicorn.Server):
 
 async def run(settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen: Listen) -> None:
     """`listen` is called once everything else is ready."""
+    logs.configure(settings)
+    metrics.watch(pool)
     examples = assets.examples()
     example_paths = {example.id: path for example, path in examples}
     library = Library(settings.data_dir, settings.max_cache_bytes, pool, paths, example_paths)
     with contextlib.closing(library):
         app = create_app(Site(settings, library, [example for example, _ in examples]))
-        await _Server(app, pool, listen).serve()
+        await _Server(behind_proxy(Observed(app), settings), pool, listen).serve()
