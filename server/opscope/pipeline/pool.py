@@ -87,6 +87,7 @@ class Pool:
         self._keepers: list[asyncio.Task[None]] = []
         self._analyses = asyncio.Semaphore(max(size - 1, 1))  # a worker stays free for first views
         self._closed = False
+        self.waiting = self.running = 0  # jobs
 
     async def __aenter__(self) -> Self:
         for _ in range(self._size):
@@ -182,7 +183,16 @@ class Pool:
         on_report(Report("queued"))
         outcome = None
         while outcome is None:
-            outcome = await self._attempt(await self._claim(), job, on_report)
+            self.waiting += 1
+            try:
+                worker = await self._claim()
+            finally:
+                self.waiting -= 1
+            self.running += 1
+            try:
+                outcome = await self._attempt(worker, job, on_report)
+            finally:
+                self.running -= 1
         match outcome:
             case Done():
                 return outcome.result
