@@ -155,7 +155,8 @@ def parse(
 
 def place_of(message: Any) -> tuple[int, int] | None:
     """Where a tensor's message starts and ends in the file; None if all its data is in `message`."""
-    noted = {field.field_number: field.data for field in UnknownFieldSet(message)}
+    unknown: Any = UnknownFieldSet(message)
+    noted = {field.field_number: field.data for field in unknown}
     return (noted[_START], noted[_END]) if _START in noted and _END in noted else None
 
 

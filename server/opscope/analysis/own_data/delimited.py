@@ -91,4 +91,4 @@ def _header_row(lines: list[Line], lookup: Lookup) -> int | None:
         for at, cells in above
         if at < last_value and not any(is_number(cell) or is_missing(cell) for cell in cells if cell)
     ]
-    return (titled or worded or [None])[-1]
+    return max(titled or worded, default=None)

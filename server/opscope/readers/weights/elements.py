@@ -37,7 +37,8 @@ def scalar(dtype: str | None) -> np.dtype[Any]:
     if name == "string":
         return np.dtype(object)
     if name.startswith(("bfloat", "float", "int", "uint")) and hasattr(ml_dtypes, name):
-        return np.dtype(getattr(ml_dtypes, name))
+        extended: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+        return extended
     raise ReadError(f"values of {f'the type {dtype}' if dtype else 'an unknown type'} are not read")
 
 
@@ -53,7 +54,8 @@ def bits(dtype: str | None) -> int:
     own = scalar(dtype)
     if own.name in _NATIVE or own.itemsize > 1 or own.hasobject:
         return 8 * own.itemsize
-    return int(ml_dtypes.finfo(own).bits if "float" in own.name else ml_dtypes.iinfo(own).bits)
+    describe: Any = ml_dtypes.finfo if "float" in own.name else ml_dtypes.iinfo
+    return int(describe(own).bits)
 
 
 def from_bytes(blocks: Iterable[bytes], dtype: str | None, *, packed: bool = True) -> Arrays:
