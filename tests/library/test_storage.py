@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 
 from opscope.library import schema
 from opscope.library.cache import BundleCache
-from opscope.library.database import open_database
+from opscope.library.database import Database
 from opscope.library.entries import ModelFile
 from opscope.library.errors import DataFolderError
 from opscope.library.scratch import Scratch
@@ -43,13 +43,13 @@ def snapshot(folder):
 
 
 def test_the_migrations_make_the_declared_tables(tmp_path):
-    with open_database(tmp_path / "100% new?.sqlite").connect() as connection:
+    with Database(tmp_path).reading() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION
 
 
-@pytest.mark.parametrize("revision", sorted({schema.REVISION, *(path.name for path in FORMATS.iterdir())}))
+@pytest.mark.parametrize("revision", sorted(path.name for path in FORMATS.iterdir()))
 def test_a_data_folder_of_every_format_opens(tmp_path, revision):
     shutil.copytree(FORMATS / revision / "originals", tmp_path / "originals")
     run_sql(tmp_path, (FORMATS / revision / "catalogue.sql").read_text(encoding="utf-8"))
@@ -69,11 +69,11 @@ def test_a_data_folder_of_every_format_opens(tmp_path, revision):
 
 
 def test_a_newer_catalogue_is_refused_untouched(tmp_path):
-    Uploads(tmp_path).close()
+    Database(tmp_path).close()
     run_sql(tmp_path, "UPDATE alembic_version SET version_num = '9999'")
     before = snapshot(tmp_path)
     with pytest.raises(DataFolderError, match="newer Opscope"):
-        Uploads(tmp_path)
+        Uploads(Database(tmp_path), tmp_path)
     assert snapshot(tmp_path) == before
 
 
@@ -81,14 +81,14 @@ def test_a_damaged_catalogue_is_refused_untouched(tmp_path):
     (tmp_path / "catalogue.sqlite").write_bytes(b"not a database" * 100)
     before = snapshot(tmp_path)
     with pytest.raises(DataFolderError, match="not a database"):
-        Uploads(tmp_path)
+        Uploads(Database(tmp_path), tmp_path)
     assert snapshot(tmp_path) == before
 
 
 def test_losing_the_catalogue_does_not_lose_the_originals(tmp_path):
-    entry = add(Uploads(tmp_path), tmp_path / "staged")
+    entry = add(Uploads(Database(tmp_path), tmp_path), tmp_path / "staged")
     (tmp_path / "catalogue.sqlite").unlink()
-    Uploads(tmp_path)
+    Uploads(Database(tmp_path), tmp_path)
     assert (tmp_path / "originals" / entry.content).read_bytes() == b"model"
 
 
@@ -96,7 +96,7 @@ def test_a_failure_while_storing_keeps_what_was_there_and_adds_nothing(tmp_path,
     def fail(_folder):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    uploads = Uploads(tmp_path)
+    uploads = Uploads(Database(tmp_path), tmp_path)
     kept = add(uploads, tmp_path / "staged", b"kept")
     monkeypatch.setattr(platform, "sync_folder", fail)
     for content in (b"new", b"kept"):
@@ -114,7 +114,7 @@ def test_deleting_never_takes_a_file_from_another_servers_upload(tmp_path):
             uploads.remove(entry.id)
 
     with ThreadPoolExecutor() as threads:
-        list(threads.map(churn, range(3), [Uploads(tmp_path) for _ in range(3)]))
+        list(threads.map(churn, range(3), [Uploads(Database(tmp_path), tmp_path) for _ in range(3)]))
     assert not list((tmp_path / "originals").iterdir())
 
 

@@ -1,53 +1,107 @@
-"""Opens the catalogue, and brings an older one up to date."""
+"""The catalogue's database, SQLite or PostgreSQL. Opening it brings an older one up to date."""
 
+import contextlib
+import re
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, column, create_engine, event, inspect, select, table
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    column,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+    table,
+)
+from sqlalchemy.exc import ArgumentError, DatabaseError
 
-from opscope.library.errors import DataFolderError
+from opscope.library.errors import DataFolderError, MissingExtra
 from opscope.library.schema import REVISION
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _LOCK_WAIT_SECONDS = 30
+_WRITE_LOCK = int.from_bytes(b"opscope")  # the number of PostgreSQL's advisory lock
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def open_database(file: Path) -> Engine:
-    engine = create_engine(
-        URL.create("sqlite", database=str(file)), connect_args={"timeout": _LOCK_WAIT_SECONDS}
-    )
-    event.listen(engine, "connect", _configure)
-    event.listen(engine, "begin", _begin)
-    try:
-        with engine.connect() as connection:
-            current = _revision(connection) == REVISION
-        if not current:
-            with for_writing(engine).begin() as connection:
-                _upgrade(connection, file)
-    except DatabaseError as error:
-        raise DataFolderError(f"{file}: the catalogue cannot be opened: {error.orig}") from error
-    return engine
+def storable(text: str) -> bool:
+    """Whether both databases take it as a value, even to compare with."""
+    return not _UNSTORABLE.search(text)
 
 
-def for_writing(engine: Engine) -> Engine:
-    """Its transactions hold the write lock from their start, against threads and other servers alike."""
-    return engine.execution_options(writing=True)
+class Database:
+    """Thread-safe; every method blocks. Without a `url`, it is SQLite in the data folder."""
+
+    def __init__(self, data_dir: Path, url: str = "", revision: str = REVISION) -> None:
+        file = data_dir / "catalogue.sqlite"
+        self._is_sqlite = not url
+        self._engine = _postgresql(url) if url else _sqlite(file)
+        address = self._engine.url
+        self.place = f"PostgreSQL database {address.database or ''}".strip() if url else str(file)
+        try:
+            self.upgrade(revision)
+        except DatabaseError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise DataFolderError(f"{self.place}: the catalogue cannot be opened: {cause}") from error
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextlib.contextmanager
+    def reading(self, snapshot: bool = False) -> Iterator[Connection]:
+        """With `snapshot`, every statement sees the same moment."""
+        with self._engine.connect() as connection:
+            if snapshot:
+                connection.exec_driver_sql(
+                    "BEGIN" if self._is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+                )
+            yield connection
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction with the one write lock, against threads and other servers alike. Keep it short."""
+        with self._engine.begin() as connection:
+            self._lock(connection, f"{_LOCK_WAIT_SECONDS}s")
+            yield connection
+
+    @contextlib.contextmanager
+    def rebuilding(self) -> Iterator[Connection]:
+        """As `writing`, for changes to the tables themselves, which may take long."""
+        try:
+            with self._engine.begin() as connection:
+                if self._is_sqlite:  # it alters a table by dropping it, which would cascade
+                    connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                self._lock(connection, "0")
+                yield connection
+                if self._is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                    raise DataFolderError(f"{self.place}: a row refers to a missing one; nothing was changed")
+        finally:
+            self._engine.dispose()
+
+    def upgrade(self, revision: str) -> None:
+        with self.reading(snapshot=True) as connection:
+            if revision_of(connection) == revision:
+                return
+        with self.rebuilding() as connection:
+            migrate(connection, revision, self.place)
+
+    def _lock(self, connection: Connection, patience: str) -> None:
+        if self._is_sqlite:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:  # a replica that freezes with the lock loses it
+            connection.exec_driver_sql(
+                f"SET LOCAL lock_timeout = '{patience}';"
+                f"SET LOCAL idle_in_transaction_session_timeout = '{patience}';"
+                f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            )
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # the driver's own transactions leave out reads and schema changes
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA synchronous = EXTRA")
-
-
-def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN"
-    )
-
-
-def _revision(connection: Connection) -> str | None:
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     revision: str | None = connection.scalar(
@@ -56,16 +110,50 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def _upgrade(connection: Connection, file: Path) -> None:
+def migrate(connection: Connection, target: str, place: str) -> None:
     from alembic import command, config, script  # slow to import, and most starts do not need it
 
     setup = config.Config(attributes={"connection": connection})
     setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     known = {step.revision for step in script.ScriptDirectory.from_config(setup).walk_revisions()}
-    revision = _revision(connection)
+    revision = revision_of(connection)
     if revision is not None and revision not in known:
         raise DataFolderError(
-            f"{file}: written by a newer Opscope (format {revision}; this one knows up to {REVISION}). "
-            "Upgrade Opscope or choose another --data-dir; nothing was changed"
+            f"{place}: written by a newer Opscope (format {revision}; this one knows up to {REVISION}). "
+            "Upgrade Opscope or choose another --data-dir or --database-url; nothing was changed"
         )
-    command.upgrade(setup, "head")
+    command.upgrade(setup, target)
+
+
+def _sqlite(file: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": _LOCK_WAIT_SECONDS},
+        hide_parameters=True,
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # the driver's own transactions leave out reads and schema changes
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = EXTRA")
+
+
+def _postgresql(url: str) -> Engine:
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        address = None
+    if address is None or address.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise DataFolderError("database_url must look like postgresql://user:password@host/database")
+    try:
+        return create_engine(
+            address.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **address.query}),
+            isolation_level="READ COMMITTED",  # a writer must see what was committed while it waited
+            pool_pre_ping=True,  # so that a restart of the database costs no request
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise MissingExtra("database_url", "psycopg") from None

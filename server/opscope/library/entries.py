@@ -17,6 +17,7 @@ class Entry(Struct, frozen=True):
     format: str | None = None
     ops: int | None = None
     path: Path | None = None  # of a model read in place; never shown
+    project: str | None = None  # only an upload has one
     sides: "tuple[Entry, Entry] | None" = None  # of a comparison
 
 

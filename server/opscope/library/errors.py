@@ -1,5 +1,5 @@
 class DataFolderError(Exception):
-    """The data folder cannot be used. The message is one line."""
+    """The data folder, the database or the store cannot be used. The message is one line."""
 
 
 class UnknownModel(LookupError):
@@ -10,3 +10,30 @@ class UnknownModel(LookupError):
 class NotDeletable(Exception):
     def __init__(self, name: str) -> None:
         super().__init__(f"{name} is read in place, and Opscope deletes only what was uploaded.")
+
+
+class MissingExtra(DataFolderError):
+    def __init__(self, setting: str, package: str) -> None:
+        super().__init__(f"{setting} needs {package}: install it with `pip install 'opscope[hosting]'`")
+
+
+class Refusal(Exception):
+    """The library declines a request. The message is one line, for the person who asked."""
+
+    status: int  # as HTTP would say it
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class StoreUnavailable(Refusal):
+    status = 503
+
+
+class StorageFull(Refusal):
+    status = 507

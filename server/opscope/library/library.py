@@ -12,6 +12,7 @@ from opscope.ir import ReadError
 from opscope.library import names
 from opscope.library.bundles import Bundles, source_of
 from opscope.library.cache import BundleCache
+from opscope.library.database import Database
 from opscope.library.entries import Entry, ModelFile
 from opscope.library.errors import DataFolderError, NotDeletable, UnknownModel
 from opscope.library.in_place import InPlace, files_under
@@ -41,10 +42,16 @@ class Library:
         pool: Pool,
         paths: Sequence[Path],
         examples: Mapping[str, Path],
+        *,
+        database_url: str = "",
+        storage_url: str = "",
+        max_storage_bytes: int | None = None,
+        trash_days: int = 30,
     ) -> None:
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._uploads = Uploads(data_dir)  # first, since it refuses a newer folder
+            self.database = Database(data_dir, database_url)  # first, since it refuses a newer folder
+            self._uploads = Uploads(self.database, data_dir)
             self._cache = BundleCache(data_dir / "bundles", cache_bytes)
             self.scratch = Scratch(data_dir / "scratch")
         except OSError as error:
@@ -56,7 +63,7 @@ class Library:
 
     def close(self) -> None:
         self.scratch.close()
-        self._uploads.close()
+        self.database.close()
 
     async def get(self, model_id: str, fresh: bool = True) -> Entry:
         """Unless `fresh`, a model read in place is as it was when its page last opened."""
@@ -65,6 +72,12 @@ class Library:
         with contextlib.suppress(UnknownModel):
             return await asyncio.to_thread(self._uploads.get, model_id)
         return await self.in_place.find_new(model_id)
+
+    async def project_of(self, model_id: str) -> str | None:
+        """The project of an upload, even one in the trash. None for any other id."""
+        with contextlib.suppress(UnknownModel):
+            return (await asyncio.to_thread(self._uploads.get, model_id)).project
+        return None
 
     async def page(self, limit: int, offset: int) -> tuple[list[Entry], int]:
         """Some entries, newest first, and how many there are."""

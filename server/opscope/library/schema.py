@@ -1,12 +1,45 @@
 """The catalogue's tables. A change here needs a migration, and older data folders must keep opening.
 
-A row of `models` is one upload, and its files never change. Projects, versions and owners can
-therefore be added as rows that point at it.
+A row of `models` is one upload, and its files never change.
 """
 
-from sqlalchemy import BigInteger, Column, DateTime, ForeignKey, Index, Integer, MetaData, String, Table, Text
+from datetime import UTC, datetime
 
-REVISION = "0001"
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+REVISION = "0002"
+DEFAULT_PROJECT = "default"  # the id of the project that every catalogue has
+
+
+class Time(TypeDecorator[datetime]):
+    """Aware in Python, and plain UTC in the database. A migration declares it as `DateTime`."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+# Case-folded in Python and ordered by code point, so that no database's locale has a say.
+Folded = Text().with_variant(Text(collation="C"), "postgresql")
 
 # SQLite can alter a constraint only if it has a name.
 metadata = MetaData(
@@ -18,6 +51,15 @@ metadata = MetaData(
     }
 )
 
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("folded_name", Folded, nullable=False, unique=True),
+    Column("description", Text, nullable=False),
+)
+
 models = Table(
     "models",
     metadata,
@@ -27,16 +69,40 @@ models = Table(
     Column("ops", BigInteger, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("content", String(64), nullable=False, index=True),
-    Column("created", DateTime, nullable=False),  # UTC
+    Column("created", Time, nullable=False),
+    Column("project_id", ForeignKey("projects.id"), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("owner", Text),
+    Column("trashed", Time),
+    Column("folded_name", Folded, nullable=False),
+    Column("folded_text", Folded, nullable=False),  # all that a search looks at
+    UniqueConstraint("project_id", "name", "version"),
     Index(None, "created", "id"),
+    Index(None, "folded_name", "id"),
 )
 
-# A row is written before its file and removed after it, so a crash leaves no file unaccounted for.
+model_tags = Table(
+    "model_tags",
+    metadata,
+    Column("model_id", ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    Column("tag", Text, primary_key=True, index=True),
+)
+
 originals = Table(
     "originals",
     metadata,
     Column("sha256", String(64), primary_key=True),
     Column("size", BigInteger, nullable=False),
+    Column("key", Text, nullable=False),  # its name in the store
+)
+
+# Files in the store that are no original: not yet, or not any more. Each is removed once it is due.
+loose_files = Table(
+    "loose_files",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("due", Time, nullable=False),
 )
 
 model_files = Table(
@@ -46,4 +112,27 @@ model_files = Table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False),
     Column("sha256", ForeignKey("originals.sha256"), nullable=False, index=True),
+)
+
+# In these two, `model_id` is no foreign key, since a model read in place has no row.
+saved_views = Table(
+    "saved_views",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("model_id", Text, nullable=False, index=True),
+    Column("author", Text),
+    Column("created", Time, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("query", Text, nullable=False),
+)
+
+comments = Table(
+    "comments",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("model_id", Text, nullable=False, index=True),
+    Column("author", Text),
+    Column("created", Time, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("pin", Text, nullable=False),  # JSON: the box, and how to find it again if its id changes
 )

@@ -12,10 +12,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select
 
-from opscope.library.database import for_writing, open_database
+from opscope.library.database import Database
 from opscope.library.entries import Entry, ModelFile, content_of
 from opscope.library.errors import UnknownModel
-from opscope.library.schema import model_files, models, originals
+from opscope.library.schema import DEFAULT_PROJECT, model_files, models, originals
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
 
@@ -23,19 +23,15 @@ from opscope.pipeline.messages import Summary
 class Uploads:
     """Thread-safe; every method blocks."""
 
-    def __init__(self, data_dir: Path) -> None:
-        self._engine = open_database(data_dir / "catalogue.sqlite")
-        self._writer = for_writing(self._engine)
+    def __init__(self, database: Database, data_dir: Path) -> None:
+        self._database = database
         self._folder = data_dir / "originals"
         self._folder.mkdir(exist_ok=True)
         platform.sync_folder(data_dir)
         self._collect()
 
-    def close(self) -> None:
-        self._engine.dispose()
-
     def get(self, model_id: str) -> Entry:
-        with self._engine.connect() as connection:
+        with self._database.reading() as connection:
             row = connection.execute(select(models).where(models.c.id == model_id)).first()
         if row is None:
             raise UnknownModel
@@ -44,7 +40,7 @@ class Uploads:
     def newest(self, count: int, skip: int = 0) -> tuple[list[Entry], int]:
         """A page of them, and how many there are."""
         query = select(models).order_by(models.c.created.desc(), models.c.id.desc()).limit(count).offset(skip)
-        with self._engine.connect() as connection:
+        with self._database.reading() as connection:
             total = connection.execute(select(func.count()).select_from(models)).scalar_one()
             return [_entry(row) for row in connection.execute(query)], total
 
@@ -55,14 +51,14 @@ class Uploads:
             .where(model_files.c.model_id == model_id)
             .order_by(model_files.c.position)
         )
-        with self._engine.connect() as connection:
+        with self._database.reading() as connection:
             rows = connection.execute(query).all()
         if not rows:
             raise UnknownModel
         return [ModelFile(name, sha256, size, self._folder / sha256) for name, sha256, size in rows]
 
     def holds(self, content: str) -> bool:
-        with self._engine.connect() as connection:
+        with self._database.reading() as connection:
             return bool(connection.scalar(select(exists().where(models.c.content == content))))
 
     def add(self, name: str, files: Sequence[ModelFile], summary: Summary) -> Entry:
@@ -75,17 +71,23 @@ class Uploads:
             "ops": summary.ops,
             "size": sum(file.size for file in files),
             "content": content_of(files),
-            "created": datetime.now(UTC).replace(tzinfo=None),
+            "created": datetime.now(UTC),
+            "project_id": DEFAULT_PROJECT,
+            "description": "",
+            "folded_name": name.casefold(),
+            "folded_text": name.casefold(),
         }
         file_rows = [
             {"model_id": model_id, "position": position, "name": file.name, "sha256": file.sha256}
             for position, file in enumerate(files)
         ]
         try:
-            with self._writer.begin() as connection:
+            with self._database.writing() as connection:
                 _register(connection, files)
-            with self._writer.begin() as connection:
+            with self._database.writing() as connection:
                 _register(connection, files)  # again, in case a deletion collected them in between
+                last = connection.scalar(select(func.max(models.c.version)).where(models.c.name == name))
+                row["version"] = (last or 0) + 1
                 stored = connection.execute(insert(models).values(row).returning(models)).one()
                 connection.execute(insert(model_files), file_rows)
                 self._move_in(files)
@@ -95,7 +97,7 @@ class Uploads:
         return _entry(stored)
 
     def remove(self, model_id: str) -> None:
-        with self._writer.begin() as connection:
+        with self._database.writing() as connection:
             if not connection.execute(delete(models).where(models.c.id == model_id)).rowcount:
                 raise UnknownModel
         self._collect()
@@ -108,7 +110,7 @@ class Uploads:
     def _collect(self) -> None:
         """Remove the originals that no model uses."""
         unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
-        with self._writer.begin() as connection:
+        with self._database.writing() as connection:
             for sha256 in connection.scalars(select(originals.c.sha256).where(unused)).all():
                 (self._folder / sha256).unlink(missing_ok=True)
             connection.execute(delete(originals).where(unused))
@@ -117,10 +119,10 @@ class Uploads:
 def _register(connection: Connection, files: Sequence[ModelFile]) -> None:
     for file in files:
         if not connection.scalar(select(exists().where(originals.c.sha256 == file.sha256))):
-            connection.execute(insert(originals).values(sha256=file.sha256, size=file.size))
+            connection.execute(insert(originals).values(sha256=file.sha256, size=file.size, key=file.sha256))
 
 
 def _entry(row: Row[Any]) -> Entry:
     return Entry(
-        row.id, row.name, row.size, row.created.replace(tzinfo=UTC), row.content, row.format, row.ops
+        row.id, row.name, row.size, row.created, row.content, row.format, row.ops, None, row.project_id
     )

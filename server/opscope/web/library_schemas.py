@@ -36,6 +36,11 @@ class ModelEdit(BaseModel):
     project: str | None = Field(None, description="The id of the project to move it to.")
 
 
+class Tag(BaseModel):
+    name: str
+    models: int
+
+
 class NewView(BaseModel):
     name: str
     query: str = Field(description="The viewer's address after the `?`.")

@@ -31,6 +31,7 @@ class ModelItem(BaseModel):
     tags: list[str] = []
     version: int = Field(1, description="Uploads of one name to one project are numbered from 1.")
     previous: str | None = Field(None, description="The id of the version before.")
+    versions: int = Field(1, description="How many versions of it are outside the trash.")
     owner: str | None = Field(None, description="Who uploaded it, on a server with accounts.")
     trashed: datetime | None = None
     role: Role | None = Field("admin", description="The caller's. Null for the holder of a share link.")
