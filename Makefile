@@ -11,7 +11,7 @@ TOOLS := .venv/.tools
 PEERS := .venv-bench/.peers
 MODULES := frontend/node_modules/.package-lock.json
 
-.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints chromium
+.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints chromium servers
 .NOTPARALLEL:
 
 run: $(RUNTIME) build
@@ -38,7 +38,7 @@ format: $(TOOLS) $(MODULES)
 test-frontend: $(MODULES)
 	$(NPM) test
 
-test-python: $(TOOLS) build chromium
+test-python: $(TOOLS) build chromium servers
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 test-image: $(TOOLS)
@@ -58,6 +58,9 @@ constraints: $(TOOLS)
 
 chromium: $(TOOLS)
 	scripts/install-chromium $(BIN)
+
+servers:
+	scripts/install-servers
 
 .venv/pyvenv.cfg .venv-bench/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

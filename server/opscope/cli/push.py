@@ -1,8 +1,71 @@
 """`opscope push`."""
 
+import contextlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
 import click
+
+from opscope import urls
+from opscope.cli.progress import ByteBar
+from opscope.cli.push_body import Body, parts_of
+from opscope.cli.terminal import printable, write_lines
 
 
 @click.command()
-def push() -> None:
-    raise click.UsageError("not available")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False), metavar="PATH..."
+)
+@click.option(
+    "--server",
+    required=True,
+    envvar="OPSCOPE_SERVER",
+    show_envvar=True,
+    metavar="URL",
+    help="With any path prefix.",
+)
+@click.option(
+    "--token",
+    envvar="OPSCOPE_TOKEN",
+    show_envvar=True,
+    metavar="TOKEN",
+    help="An API token. Prefer the variable: other users of the machine can see flags.",
+)
+@click.option(
+    "--project",
+    envvar="OPSCOPE_PROJECT",
+    show_envvar=True,
+    metavar="NAME",
+    help="If unset, the account's own.",
+)
+@click.option("--name", metavar="NAME", help="If unset, the file's or folder's.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat it for each.")
+@click.option("--description", metavar="TEXT")
+def push(
+    paths: Sequence[Path], server: str, token: str | None, tags: Sequence[str], **labels: str | None
+) -> None:
+    """Upload a model to a server, and print its link.
+
+    PATH is a file or a folder. Several are sent together as one model. A name that the project has
+    already makes the next version of that model.
+    """
+    from opscope.cli.remote import Remote
+
+    try:
+        server = urls.site(server)
+    except ValueError as error:
+        raise click.UsageError(f"--server is not valid: {error}") from None
+    token = (token or "").strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise click.UsageError("the token holds a space or a character that no token has")
+    query = [(key, text) for key, text in labels.items() if text] + [("tag", tag) for tag in tags]
+
+    parts = parts_of(paths)
+    total = sum(part.size for part in parts)
+    with contextlib.closing(Remote(server, token)) as remote, contextlib.closing(ByteBar(total)) as bar:
+        remote.check()
+        what = parts[0].name if len(parts) == 1 else f"{len(parts):,} files"
+        click.echo(f"Sending {printable(what)} to {server}", err=True)
+        model_id = remote.upload(Body(parts, bar.advance), query)
+    write_lines([f"{server}/models/{model_id}"])

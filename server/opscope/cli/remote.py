@@ -1,0 +1,100 @@
+"""Talks to an Opscope server, and turns every failure into one line that says what to do."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import click
+import httpx
+
+from opscope import urls
+from opscope.cli.push_body import Body
+from opscope.cli.terminal import printable
+
+_MODELS = "/api/v1/models"
+_PATIENCE = httpx.Timeout(60, connect=15)
+_UPLOAD_PATIENCE = httpx.Timeout(300, connect=15, read=3600)  # the answer comes once the model is parsed
+_MAYBE_STORED = "The model may have been stored: look before sending it again."
+
+
+class Remote:
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url
+        self._has_token = bool(token)
+        headers = {"User-Agent": f"opscope/{version('opscope')}"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        local = urls.is_loopback(urlsplit(url).hostname or "")
+        try:
+            # With a transport of its own, httpx leaves out the proxies that the environment names.
+            self._client = httpx.Client(headers=headers, transport=httpx.HTTPTransport() if local else None)
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            kind = type(error).__name__  # its text may hold a proxy's password
+            raise self._failure(f"SSL_CERT_FILE or a *_PROXY variable cannot be used ({kind})") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def check(self) -> None:
+        """Finds a wrong address or token before any of the model is sent."""
+        try:
+            response = self._client.get(f"{self._url}{_MODELS}?limit=1", timeout=_PATIENCE)
+        except httpx.RequestError as error:
+            advice = "; name your authority's certificate in SSL_CERT_FILE" * (
+                "CERTIFICATE_VERIFY" in str(error)
+            )
+            raise self._failure(f"cannot be reached: {_cause(error)}{advice}") from None
+        if response.status_code == 404 or (response.is_success and "items" not in _fields(response)):
+            raise self._failure("no Opscope server answers there; check the URL and its path prefix")
+        if not response.is_success:
+            raise self._refusal(response)
+
+    def upload(self, body: Body, query: Sequence[tuple[str, str]]) -> str:
+        """The new model's id."""
+        url = f"{self._url}{_MODELS}?{urlencode(query, errors='replace')}"
+        # A server that refuses early then hangs up, rather than take in the rest and throw it away.
+        headers = body.headers | {"Connection": "close"}
+        try:
+            response = self._client.post(url, content=body, headers=headers, timeout=_UPLOAD_PATIENCE)
+        except httpx.InvalidURL:
+            raise click.UsageError("the name, description and tags are too long") from None
+        except httpx.RequestError as error:
+            outcome = _MAYBE_STORED if body.sent else "Nothing was stored."
+            raise self._failure(f"the upload broke off: {_cause(error)}. {outcome}") from None
+        if response.status_code != 201 or "id" not in _fields(response):
+            raise self._refusal(
+                response, f" {_MAYBE_STORED}" * (body.sent and response.status_code in (502, 504))
+            )
+        return str(_fields(response)["id"])
+
+    def _refusal(self, response: httpx.Response, outcome: str = "") -> click.ClickException:
+        status = response.status_code
+        if status == 401 and self._has_token:
+            return self._failure("the token was refused: it is wrong or revoked, or its account is disabled")
+        if status == 401:
+            return self._failure("sign-in is required: put an API token in OPSCOPE_TOKEN")
+        if detail := _fields(response).get("detail"):
+            return click.ClickException(printable(str(detail)))
+        if response.has_redirect_location:  # never followed: it would take the token and the model elsewhere
+            target = response.headers["location"].partition("?")[0].removesuffix(_MODELS)
+            return self._failure(f"it redirects to {target}; give the server's own URL")
+        advice = "; raise its limit (client_max_body_size in nginx)" * (status == 413)
+        return self._failure(
+            f"a proxy or another server answered {status} {response.reason_phrase}{advice}.{outcome}"
+        )
+
+    def _failure(self, cause: str) -> click.ClickException:
+        return click.ClickException(printable(f"{self._url}: {cause}"))
+
+
+def _fields(response: httpx.Response) -> dict[str, Any]:
+    try:
+        document = response.json()
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _cause(error: httpx.RequestError) -> str:
+    return str(error).rpartition("] ")[2].rstrip(".") or "no answer"
