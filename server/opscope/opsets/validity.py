@@ -5,6 +5,7 @@ from typing import Literal
 
 from opscope.ir import Node
 from opscope.opsets import Meaning, meaning
+from opscope.opsets.shapes import rules_for
 
 # "foreign" is an operator that is not described here; "undefined" is one that its own standard lacks.
 Standing = Literal["known", "foreign", "undefined"]
@@ -34,6 +35,8 @@ def standing(format: str, op: str, domain: str) -> Standing:
         is_described = not domain
     elif format == "keras":  # its reader reports the layers that are not Keras's own
         is_described = True
+    elif format == "tensorflow" and (rules := rules_for(format)):
+        is_described |= ("", op) in rules.by_type
     return "known" if is_described or op.startswith(_PYTORCH_PREFIXES) else "foreign"
 
 

@@ -18,12 +18,15 @@ from opscope.opsets.shapes.sizes import nameless
 from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
 
 MAX_CALL_DEPTH = 48
+MAX_PASSES = 10  # over a graph whose loops are cycles
 MAX_FORMULA_CHARACTERS = 160
 # Nodes that may be visited inside calls: a few files of nested functions would otherwise never end.
 BASE_VISITS = 200_000
 VISITS_PER_NODE = 8
 
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
+# A node that gives the same in the next pass keeps the identities of its unknown sizes.
+_Names = dict[tuple[int, tuple[Known, ...]], tuple[Known, ...]]
 
 
 class _Outcome(NamedTuple):
@@ -82,6 +85,25 @@ class Engine:
         settings: Mapping[str, Json],
     ) -> Frame:
         """`settings` are the attributes of the call of the function that this graph is, or lies in."""
+        # A loop that is written as a cycle is followed until what it carries holds in every round.
+        carried: dict[int, Tensor | None] = dict.fromkeys(self._order.loop_ends.get(graph, ()))
+        names: _Names = {}
+        for _ in range(MAX_PASSES):
+            frame = self._pass(graph, arguments, dict(captured), settings, carried, names)
+            before, carried = carried, {end: frame.outputs[end][0].tensor for end in carried}
+            if carried == before:
+                return frame
+        return self._pass(graph, arguments, captured, settings, dict.fromkeys(carried, NOTHING), names)
+
+    def _pass(
+        self,
+        graph: int,
+        arguments: Sequence[Tensor | None],
+        captured: dict[int, tuple[Known, ...]],
+        settings: Mapping[str, Json],
+        carried: Mapping[int, Tensor | None],
+        names: _Names,
+    ) -> Frame:
         frame = Frame(graph, self.declarations, captured)
         nodes, outputs, declared_of = self._model.nodes, frame.outputs, self.declarations.known
         found = Causes(frame.findings)
@@ -96,7 +118,11 @@ class Engine:
             if node.kind == "op":
                 inputs = tuple(
                     [
-                        None if value is None or value.producer in omitted else frame.of(value).tensor
+                        None
+                        if value is None or value.producer in omitted
+                        else carried[value.producer]
+                        if value.producer in carried
+                        else frame.of(value).tensor
                         for value in node.inputs
                     ]
                 )
@@ -108,7 +134,13 @@ class Engine:
                     if given is None:
                         omitted.add(index)
                 outcome = self._source(node, declared, given or NOTHING, outermost)
-            outputs[index] = self._named(outcome, index) if outcome.has_unknown_sizes else outcome.outputs
+            if not outcome.has_unknown_sizes:
+                outputs[index] = outcome.outputs
+            elif carried:
+                key = index, outcome.outputs
+                outputs[index] = names[key] = names.get(key) or self._named(outcome, index)
+            else:
+                outputs[index] = self._named(outcome, index)
             if outcome.problem or found.active:
                 found.note(index, node, outcome.problem)
         self._open.pop()
@@ -243,7 +275,7 @@ class Engine:
                     self._fresh(labels.get(axis)) if size is UNKNOWN else size
                     for axis, size in enumerate(tensor.shape)
                 )
-                tensor = Tensor(tensor.dtype, shape, tensor.values)
+                tensor = Tensor(tensor.dtype, shape, tensor.values, items=tensor.items)
                 if labels and type.shape:
                     dims = [
                         size if isinstance(size, int) else dim

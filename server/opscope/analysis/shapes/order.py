@@ -1,6 +1,7 @@
 """The order to visit a graph's nodes in, and what it reads of the graphs around it."""
 
 from opscope.ir import Model
+from opscope.opsets.validity import is_loop_end
 
 
 class Order:
@@ -8,6 +9,10 @@ class Order:
         self._model = model
         self._orders: dict[int, list[int]] = {}
         self._captures = _captures(model)
+        self.loop_ends: dict[int, set[int]] = {}  # by graph: the nodes that feed a loop's next round
+        for index, node in enumerate(model.nodes):
+            if is_loop_end(model.format, node) and node.outputs:
+                self.loop_ends.setdefault(node.graph, set()).add(index)
 
     def captured(self, graph: int) -> list[int]:
         """The nodes of other graphs that this one reads, itself or in a graph that it calls."""
@@ -44,6 +49,8 @@ class Order:
     def _needs(self, index: int) -> list[int]:
         node = self._model.nodes[index]
         needs = [value.producer for value in node.inputs if value is not None]
+        if ends := self.loop_ends.get(node.graph):
+            needs = [need for need in needs if need not in ends]
         for call in node.calls:
             needs += self.captured(call.graph)
         return needs

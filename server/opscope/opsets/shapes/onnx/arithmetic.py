@@ -104,16 +104,18 @@ def _cast(op: Op) -> Tensor:
     return elements.cast(op[0], dtypes(op)[0])
 
 
-@RULES("""Acos Acosh Asin Asinh Atan Atanh Bernoulli BitwiseNot Celu Cos Cosh CumSum Dropout Elu Erf Exp EyeLike
-    Gelu HardSigmoid HardSwish Hardmax InstanceNormalization GroupNormalization IsInf IsNaN LRN LeakyRelu Log
-    LogSoftmax LpNormalization MeanVarianceNormalization Mish PRelu RMSNormalization RandomNormalLike
-    RandomUniformLike ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink
-    Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu""")
+@RULES("""Acos Acosh Asin Asinh Atan Atanh Bernoulli BitwiseNot Celu Cos Cosh CumSum Dropout Elu Erf Exp
+    EyeLike Gelu HardSigmoid HardSwish Hardmax InstanceNormalization GroupNormalization IsInf IsNaN LRN
+    LeakyRelu Log LogSoftmax LpNormalization MeanVarianceNormalization Mish PRelu RMSNormalization
+    RandomNormalLike RandomUniformLike ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND
+    Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu""")
+@RULES("Binarizer Imputer Normalizer Scaler", "ai.onnx.ml")
 def same_shape(op: Op) -> Result:
     return results(op, *[op[0].shape] * op.output_count)
 
 
 gives("RMSNormalization", 1)
+gives("Normalizer Scaler", "float32", domain="ai.onnx.ml")
 
 
 @RULES("Clip")
@@ -132,8 +134,8 @@ def _elementwise(op: Op) -> Result:
     return elements.elementwise(_fold(op), op.operands, dtypes(op)[0] or _shared_dtype(op))
 
 
-@RULES("""Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual Max
-    Mean Min Mod Mul Or Sub Sum Xor""")
+@RULES("""Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual
+    Max Mean Min Mod Mul Or Sub Sum Xor""")
 def _of_one_dtype(op: Op) -> Result:
     check_dtypes(op.operands)
     return _elementwise(op)

@@ -9,7 +9,8 @@ from opscope.opsets.shapes.onnx.registry import DTYPES, RULES, gives
 from opscope.opsets.shapes.tensors import MAX_VALUES, either, scalar
 
 gives(
-    "SequenceEmpty SequenceConstruct SequenceInsert SequenceErase SplitToSequence Optional OptionalGetElement",
+    """SequenceEmpty SequenceConstruct SequenceInsert SequenceErase SplitToSequence Optional
+    OptionalGetElement""",
     None,
 )
 
