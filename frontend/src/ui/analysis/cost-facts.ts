@@ -3,6 +3,7 @@ import { COST_NAMES, type CostName, formulaOf } from "../../scene/measures";
 import type { Costs } from "../../source/api-types";
 import { language, words } from "../common/preferences";
 import type { Fact } from "../panel/parts";
+import { formulaText } from "./formula";
 import { analysis } from "./state";
 
 export const exactText = (name: CostName, value: number): string =>
@@ -14,7 +15,8 @@ export function costFacts(costs: Costs): Fact[] {
   const { names, notCounted } = words.value.costs;
   const facts = COST_NAMES.map((name): Fact => {
     const [value, total] = [costs[name], totals?.[name]];
-    if (!value) return [names[name], formulaOf(costs, name)];
+    const formula = formulaOf(costs, name);
+    if (!value) return [names[name], formula && formulaText(formula)];
     const share =
       total &&
       costs !== totals &&

@@ -11,6 +11,7 @@ import { asked } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
 import { colour, query, selectedNode, showPanel, store } from "../viewer/state";
+import { formulaText } from "./formula";
 import { type DataMeasure, dataMeasures } from "./own-data";
 import { analysis } from "./state";
 
@@ -117,7 +118,7 @@ function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMea
   if (!value) {
     const formula = box.costs && isCost(name) ? formulaOf(box.costs, name) : undefined;
     return (
-      <td class="muted" title={formula}>
+      <td class="muted" title={formula && formulaText(formula)}>
         {formula ? "?" : "–"}
       </td>
     );
