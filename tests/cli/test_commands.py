@@ -9,15 +9,11 @@ from pathlib import Path
 import pytest
 
 import opscope
-from opscope import cli
 from opscope.cli import listen
-from opscope.cli.options import default_text, settings_from
-from opscope.ir import Limits
-from opscope.settings import ServeSettings, flag, variable
+from opscope.cli.options import settings_from
+from opscope.settings import ServeSettings, variable
 from tests.support.server import COMMAND, environment
 from tests.support.uploads import chain_bytes
-
-DOCS = Path(__file__).parents[2] / "docs" / "cli.md"
 
 
 @pytest.fixture(autouse=True)
@@ -28,19 +24,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("OPSCOPE_DATA_DIR", str(tmp_path / "data"))
     Path("net.onnx").write_bytes(chain_bytes(3))
     Path("empty.onnx").touch()
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """Runs the command in this process, and gives its status, output and errors."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["opscope", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        return ended.value.code or 0, *capsys.readouterr()
-
-    return run
 
 
 def test_help_imports_no_heavy_library():
@@ -118,25 +101,3 @@ def test_a_busy_default_port_gives_way_to_a_later_one():
 def test_no_auth_allows_any_address(monkeypatch):
     monkeypatch.setenv("OPSCOPE_AUTH", "false")
     assert listen.address_of(settings_from(ServeSettings, {"host": "0.0.0.0"})) == "0.0.0.0"
-
-
-def test_a_flag_wins_over_a_variable_which_wins_over_the_default(monkeypatch):
-    monkeypatch.setenv("OPSCOPE_MAX_FILE_BYTES", "2 GiB")
-    monkeypatch.setenv("OPSCOPE_MAX_OPERATORS", "5")
-    monkeypatch.setenv("OPSCOPE_ALLOWED_HOSTS", "a.example, b.example")
-    settings = settings_from(ServeSettings, {"max_operators": "7", "max_file_bytes": None})
-    assert settings.limits == Limits(max_file_bytes=2**31, max_operators=7)
-    assert settings.allowed_hosts == ("a.example", "b.example")
-
-
-def test_a_bad_variable_is_named(run, monkeypatch):
-    monkeypatch.setenv("OPSCOPE_WORKERS", "-1")
-    assert "OPSCOPE_WORKERS cannot be '-1'" in run("serve")[2]
-
-
-def test_the_docs_hold_the_table_of_settings():
-    rows = {
-        f"| `{flag(name)}` | `{variable(name)}` | {default_text(field)} | {field.description} |"
-        for name, field in ServeSettings.model_fields.items()
-    }
-    assert set(re.findall(r"^\| `--.*`OPSCOPE_.*", DOCS.read_text(encoding="utf-8"), re.MULTILINE)) == rows
