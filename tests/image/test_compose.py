@@ -1,0 +1,45 @@
+"""What can be checked of the compose files without a Docker engine."""
+
+import ipaddress
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from opscope.settings import ServeSettings, variable
+
+DOCKER = Path(__file__).parents[2] / "docker"
+PORT = re.search(r"OPSCOPE_PORT=(\d+)", (DOCKER / "Dockerfile").read_text())[1]
+
+
+def compose(name):
+    """As Compose reads it when only the required variables are set."""
+    text = re.sub(r"\$\{\w+:-([^}]*)\}", r"'\1'", (DOCKER / name).read_text())
+    return yaml.safe_load(re.sub(r"\$\{(\w+):\?[^}]*\}", r"\1", text))
+
+
+@pytest.mark.parametrize(
+    ("name", "service"), [("compose.yaml", "opscope"), ("compose.replicas.yaml", "replica-2")]
+)
+def test_every_variable_is_a_valid_setting(name, service, monkeypatch):
+    service = compose(name)["services"][service]
+    assert (DOCKER / service["build"]["context"] / service["build"]["dockerfile"]).is_file()
+    ours = {key: value for key, value in service["environment"].items() if key.startswith("OPSCOPE_")}
+    assert ours.keys() <= set(map(variable, ServeSettings.model_fields))
+    for key, value in ours.items():
+        monkeypatch.setenv(key, value)
+    assert ServeSettings().auth is None
+
+
+def test_the_replicas_are_reached_only_through_the_proxy_that_they_trust():
+    document = compose("compose.replicas.yaml")
+    services = document["services"]
+    assert [name for name in services if "ports" in services[name]] == ["proxy"]
+    upstreams = re.findall(r"server (\S+):(\d+);", (DOCKER / "nginx.conf").read_text())
+    assert upstreams == [(name, PORT) for name in services if "build" in services[name]]
+    address = services["proxy"]["networks"]["default"]["ipv4_address"]
+    assert {services[name]["environment"]["OPSCOPE_TRUSTED_PROXIES"] for name, _ in upstreams} == {address}
+    (network,) = document["networks"]["default"]["ipam"]["config"]
+    assert ipaddress.ip_address(address) in ipaddress.ip_network(network["subnet"])
+    assert ipaddress.ip_address(address) not in ipaddress.ip_network(network["ip_range"])
