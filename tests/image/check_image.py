@@ -1,5 +1,6 @@
 """Builds the real Dockerfile and uses the image. `make test-image` runs this; `make test` does not."""
 
+import json
 import os
 import re
 import socket
@@ -13,6 +14,7 @@ import pytest
 from tests.image.engines import ROOT, Buildah, Docker
 
 MODEL = (ROOT / "static/examples/transformer.onnx").read_bytes()
+ADMINISTRATOR = {"name": "ada", "password": "a long enough password"}
 
 
 @pytest.fixture
@@ -28,18 +30,19 @@ def engine(tmp_path):
 def start(engine):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    engine.start(port, "--no-auth")
+    engine.start(port)
     client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False)
+    client.headers["X-Requested-With"] = "opscope"
     for _ in range(240):
         with suppress(httpx.TransportError):
             client.get("/healthz").raise_for_status()
             return client
         time.sleep(0.25)
-    pytest.fail("the server did not start")
+    pytest.fail(f"the server did not start: {engine.log()}")
 
 
 @pytest.mark.timeout(3600)
-def test_an_upload_outlives_its_container(engine):
+def test_a_plain_run_is_a_team_server_whose_data_outlives_its_container(engine):
     client = start(engine)
     assert engine.execute("id", "-u") != "0"
     assert engine.execute("sh", "-c", "command -v node npm || echo none") == "none"
@@ -48,14 +51,29 @@ def test_an_upload_outlives_its_container(engine):
     engine.execute(*health_check)
     with pytest.raises(subprocess.CalledProcessError):
         engine.execute("sh", "-c", "touch /opt/opscope/written")
+    engine.execute("python", "-c", "import boto3, psycopg")
 
+    assert client.get("/api/v1/models").status_code == 401
+    key = re.search(r"http://\S+/setup#(\S+)", engine.log())[1]
+    client.post("/api/page/setup", json=ADMINISTRATOR | {"token": key}).raise_for_status()
     script = re.search(r'<script[^>]* src="([^"]+)"', client.get("/").text)[1]
     assert "javascript" in client.get(script).raise_for_status().headers["content-type"]
     upload = client.post("/api/v1/models", files={"file": ("transformer.onnx", MODEL)})
     model = upload.raise_for_status().json()["id"]
+    token = engine.execute("opscope", "token", "create", "ada")
+    assert httpx.get(
+        client.base_url.join("/metrics"), headers={"Authorization": f"Bearer {token}"}, trust_env=False
+    ).is_success
+    records = [json.loads(line) for line in engine.log().splitlines() if line.startswith("{")]
+    assert ("/api/v1/models", 201, "ada") in {
+        (r.get("route"), r.get("status"), r.get("account")) for r in records
+    }
     assert engine.stop() == 0
 
     client = start(engine)
+    assert "/setup#" not in engine.log()
+    assert client.get("/api/v1/models").status_code == 401
+    client.post("/api/page/session", json=ADMINISTRATOR).raise_for_status()
     assert [item["id"] for item in client.get("/api/v1/models").json()["items"]] == [model]
     assert client.get(f"/api/v1/models/{model}/file").content == MODEL
     assert client.get(f"/api/v1/models/{model}/graph").json()["format"] == "onnx"

@@ -29,6 +29,9 @@ class Docker:
         options = ["--name", self.name, "-p", f"127.0.0.1:{port}:8000", "-v", f"{self.name}:/data"]
         output("docker", "run", "--detach", *options, IMAGE, *arguments)
 
+    def log(self):
+        return output("docker", "logs", self.name, stderr=subprocess.STDOUT)
+
     def execute(self, *command):
         return output("docker", "exec", self.name, *command)
 
@@ -44,12 +47,13 @@ class Docker:
 
 
 class Buildah:
-    """A chroot shares the machine's network, so the server is told to listen on loopback."""
+    """A chroot shares the machine's network, so while it runs the server is on the machine's addresses."""
 
     env = os.environ | {"BUILDAH_ISOLATION": "chroot", "STORAGE_DRIVER": "vfs"}
 
-    def __init__(self, volume):
-        self.volume = volume
+    def __init__(self, folder):
+        self.volume, self.written = folder / "volume", folder / "log"
+        self.volume.mkdir()
         self.container = self.process = None
 
     def build(self):
@@ -66,10 +70,21 @@ class Buildah:
         os.chown(self.volume, data.st_uid, data.st_gid)
 
     def start(self, port, *arguments):
-        settings = ["--env=OPSCOPE_HOST=127.0.0.1", f"--env=OPSCOPE_PORT={port}"]
-        self.run = ["run", f"--volume={self.volume}:/data", *settings, self.container, "--"]
+        self.run = [
+            "run",
+            f"--volume={self.volume}:/data",
+            f"--env=OPSCOPE_PORT={port}",
+            self.container,
+            "--",
+        ]
         command = ["buildah", *self.run, *self.config["Entrypoint"], *arguments]
-        self.process = psutil.Popen(command, env=self.env, stdin=subprocess.DEVNULL)
+        with self.written.open("w") as log:
+            self.process = psutil.Popen(
+                command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    def log(self):
+        return self.written.read_text()
 
     def execute(self, *command):
         return self._buildah(*self.run, *command)
