@@ -6,7 +6,8 @@ import { join, resolve } from "node:path";
 import { build, type Plugin, type ResolvedConfig } from "vite";
 import { decompress } from "wawoff2";
 
-const FONTS = ["400-normal", "600-normal", "400-italic"];
+const SCRIPTS = ["latin", "latin-ext", "greek", "cyrillic"];
+const FONTS = ["latin-400-italic", ...SCRIPTS.flatMap((name) => [`${name}-400-normal`, `${name}-600-normal`])];
 const NEW_WORKER = /new Worker\(new URL\(("[^"]+)", import\.meta\.url\), \{ type: "module" \}\)/;
 
 const packaged = createRequire(import.meta.url).resolve;
@@ -57,7 +58,7 @@ async function buildAll({ root, build: { outDir: pages, cssTarget } }: ResolvedC
   await script("standalone", [...plugins, inlineWorker()], Object.fromEntries(replaced));
   // resvg reads no WOFF2. One at a time, because each result lies in memory that the next call reuses.
   for (const font of FONTS) {
-    const woff2 = await readFile(packaged(`@fontsource/inter/files/inter-latin-${font}.woff2`));
+    const woff2 = await readFile(packaged(`@fontsource/inter/files/inter-${font}.woff2`));
     await writeFile(join(outDir, `inter-${font}.ttf`), await decompress(woff2));
   }
   await copyFile(packaged("@fontsource/inter/LICENSE"), join(outDir, "inter-LICENSE.txt"));

@@ -8,6 +8,7 @@ import { dimParameters, pagePath } from "../source/model";
 import { dataMeasures } from "../ui/analysis/own-data";
 import { colouring } from "../ui/analysis/state";
 import { chosenTheme, themeName, words } from "../ui/common/preferences";
+import { currentQuery } from "../ui/viewer/history";
 import { colour, dims, model, notice, shown } from "../ui/viewer/state";
 import { colourTitle, figureArea, paintFigure, pngScale } from "./figure";
 
@@ -55,7 +56,7 @@ export async function saveFromServer(format: ServerFormat): Promise<void> {
   const body = JSON.stringify({
     to: format,
     scope: view.root === store.overview.graphs[0].id ? null : view.root,
-    address: location.search.slice(1),
+    address: currentQuery(),
     theme: chosenTheme.value,
   });
   notice.value = words.value.exporting.preparing;

@@ -1,5 +1,5 @@
 /** The script of an exported page: the viewer, with the model read from the page itself. */
 
 import "./embed";
-import "../viewer";
+import "../ui/viewer/page";
 import "./standalone.css";

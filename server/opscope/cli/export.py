@@ -2,51 +2,100 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
-import msgspec
 
 from opscope.cli.analysed import dim_option, read
 from opscope.cli.options import with_flags
+from opscope.cli.terminal import printable
+from opscope.export.request import Colour, ExportError, Format, Request, Theme
 from opscope.settings import ReadSettings
+
+_VIEWS = ("svg", "png", "html")
+
+
+def _depth(_context: click.Context, _option: click.Parameter, given: str | None) -> int | None:
+    if given is None:
+        return None
+    if given.lower() == "all":
+        return sys.maxsize
+    if not (given.isascii() and given.isdigit() and len(given) < 19):
+        raise click.BadParameter(f"{given!r} is neither a whole number nor 'all'")
+    return int(given)
+
+
+def _choice(names: object) -> click.Choice[str]:
+    return click.Choice(get_args(names), case_sensitive=False)
 
 
 @with_flags(ReadSettings)
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
-@click.option(
-    "--to",
-    required=True,
-    type=click.Choice(["json"], case_sensitive=False),
-    expose_value=False,
-    help="What to write.",
-)
+@click.option("--to", required=True, type=_choice(Format), help="What to write.")
 @click.option(
     "-o",
     "--output",
     type=click.Path(path_type=Path, readable=False),
     help="Where to write it. [default: standard output]",
 )
+@click.option("--scope", metavar="NAME", help="Only this scope or graph, such as encoder/layer.0.")
+@click.option(
+    "--depth",
+    metavar="N|all",
+    callback=_depth,
+    help="How many levels of scopes are open. [default: as the viewer first shows them]",
+)
+@click.option("--unroll", is_flag=True, help="Draw every member of an open repeat, not only the first.")
+@click.option("--theme", type=_choice(Theme), help="[default: light; a page follows its reader's system]")
+@click.option("--color-by", type=_choice(Colour), help="What the colours show. [default: op]")
 @dim_option
-def export(path: Path, output: Path | None, dims: dict[str, int], **flags: Any) -> None:
-    """Write the graph of the model at PATH."""
+def export(
+    path: Path,
+    to: Format,
+    output: Path | None,
+    scope: str | None,
+    depth: int | None,
+    unroll: bool,
+    theme: Theme | None,
+    color_by: Colour | None,
+    dims: dict[str, int],
+    **flags: Any,
+) -> None:
+    """Write the model at PATH as a figure, a page, a layer table or JSON."""
+    for_views = {"--depth": depth, "--unroll": unroll or None, "--theme": theme, "--color-by": color_by}
+    unfit = {} if to in _VIEWS else for_views | ({"--scope": scope} if to == "json" else {})
+    if given := [flag for flag, value in unfit.items() if value is not None]:
+        raise click.UsageError(f"{given[0]} does not apply to --to {to}")
+    if str(output) == "-":
+        output = None
     if output and output.exists() and path.exists() and output.samefile(path):
         raise click.UsageError(f"{output}: this is the model itself; choose another file to write")
+    if to == "png" and not output and sys.stdout.isatty():
+        raise click.UsageError("a terminal cannot show a PNG; name a file with -o")
 
-    from opscope.bundle import graph_json
+    from opscope.export import files
 
+    request = Request(
+        to=to, dims=dims, scope=scope, depth=depth, unroll=unroll, theme=theme, colour=color_by or "op"
+    )
     model, structure = read(path, dims, flags)
-    text = msgspec.json.encode(graph_json.to_dict(model, structure, dims)) + b"\n"
-    to_file = output and str(output) != "-"
     try:
-        if output and to_file:
-            output.write_bytes(text)
+        content = files.render(path.absolute().name, model, structure, request)
+    except ExportError as error:
+        raise click.ClickException(printable(f"{path}: {error}")) from error
+    _write(content, output)
+
+
+def _write(content: bytes, output: Path | None) -> None:
+    try:
+        if output:
+            output.write_bytes(content)
         else:
-            sys.stdout.buffer.write(text)
+            sys.stdout.buffer.write(content)
             sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise  # the reader, such as `head`, has had enough; click ends quietly
     except OSError as error:
-        place = output if to_file else "standard output"
+        place = output or "standard output"
         raise click.ClickException(f"{place}: cannot be written: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Files made from a model: figures, a page that needs no server, layer tables and the graph JSON."""

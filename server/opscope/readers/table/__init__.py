@@ -3,12 +3,16 @@
 from opscope.ir import Model
 from opscope.readers.assembly import Assembly
 from opscope.readers.source import Reader, Source
-from opscope.readers.table import graph, rows
+from opscope.readers.table import exact, graph, rows
 
 
 def _read(source: Source) -> Model:
     assembly = Assembly("table", source)
-    graph.build(assembly, rows.parse(assembly, source.text or ""))
+    records = rows.records(assembly, source.text or "")
+    if rows.is_exported(source.text or ""):
+        exact.build(assembly, records)
+    else:
+        graph.build(assembly, rows.distinct(assembly, records))
     return assembly.finish()
 
 

@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from opscope.ir import ReadError
 from opscope.readers.assembly import Assembly
 from opscope.readers.table import cells as splitting
+from opscope.readers.table.escapes import from_spreadsheet
 from opscope.readers.table.shapes import Shape, parse_shapes
 
 COLUMNS = ("LAYERNAME", "LAYERTYPE", "INPUTNAMES", "OUTPUTNAMES", "INPUTSHAPES", "OUTPUTSHAPES")
+KIND = "NODEKIND"  # the column that marks an exported table
+KINDS = ("op", "input", "weight", "output")
 _REQUIRED = COLUMNS[:4]
 _HEAD_CHARACTERS = 2**16
 _CLUE = re.compile(r"\[\s?\\?\[|layer|put[ _-]?name", re.I)
@@ -35,6 +39,14 @@ class Row(NamedTuple):
     others: tuple[tuple[str, str], ...]  # further columns
 
 
+class Record(NamedTuple):
+    """A row's cells, before they are given a meaning."""
+
+    line: int
+    cells: list[str]  # in the order of COLUMNS
+    others: tuple[tuple[str, str], ...]  # the filled cells of further columns, with their titles
+
+
 class _Start(NamedTuple):
     line: int
     separator: str
@@ -43,6 +55,11 @@ class _Start(NamedTuple):
 
 def is_table(text: str) -> bool:
     return _find_start(text) is not None
+
+
+def is_exported(text: str) -> bool:
+    start = _find_start(text)
+    return start is not None and KIND in (start.titles or ())
 
 
 def _find_start(text: str) -> _Start | None:
@@ -80,25 +97,39 @@ def _positions(titles: list[str], line: int) -> list[int | None]:
     return [columns.index(column) if column in columns else None for column in COLUMNS]
 
 
-def parse(assembly: Assembly, text: str) -> list[Row]:
+def distinct(assembly: Assembly, found: Iterable[Record]) -> list[Row]:
     """Each distinct row, in order. The writer repeats a row for each of its outputs."""
+    rows: dict[Row, None] = {}
+    for line, cells, others in found:
+        row = _row(cells, others, line)
+        if row not in rows and not is_constant(row):
+            assembly.expect_operators(1)
+        rows[row] = None
+    return list(rows)
+
+
+def records(assembly: Assembly, text: str) -> Iterator[Record]:
     start = _find_start(text)
     assert start is not None
     # Names must match between rows, whichever way their accents are stored.
     lines = unicodedata.normalize("NFC", text).split("\n")
     titles = start.titles or list(COLUMNS)
+    kind = titles.index(KIND) if KIND in titles else None
+    is_guarded = kind is not None and start.separator != "|"
+    titles = list(map(from_spreadsheet, titles)) if is_guarded else titles
     positions = _positions(titles, start.line)
     others = [(index, title) for index, title in enumerate(titles) if title and index not in positions]
     width = 1 + max(index for index in positions if index is not None)
     notes = [number for number, line in enumerate(lines[: start.line - 1], 1) if re.search(r"\w", line)]
     notes += _blank_other_text(lines, start)
-    rows: dict[Row, None] = {}
+    is_empty = True
     for line, cells in splitting.split(lines[start.line - 1 :], start.separator, start.line):
         filled = [cell for cell in cells if cell]
-        if all(map(_RULE.fullmatch, filled)) or ("[" not in filled[-1] and _is_header(cells)):
+        is_node = kind is not None and kind < len(cells) and cells[kind] in KINDS  # whatever it is called
+        if all(map(_RULE.fullmatch, filled)) or (not is_node and "[" not in filled[-1] and _is_header(cells)):
             if _is_header(cells) and _positions(cells, line) != positions:
                 raise ReadError("this header has other columns than the table above it", line)
-        elif _is_note(lines[line - 1], cells, filled):
+        elif not is_node and _is_note(lines[line - 1], cells, filled):
             notes.append(line)
         elif len(cells) < width:
             raise ReadError(
@@ -110,19 +141,17 @@ def parse(assembly: Assembly, text: str) -> list[Row]:
                 line,
             )
         else:
+            cells = list(map(from_spreadsheet, cells)) if is_guarded else cells
             named = ["" if index is None else cells[index] for index in positions]
             extra = tuple((title, cells[index]) for index, title in others if cells[index : index + 1] > [""])
-            row = _row(named, extra, line)
-            if row not in rows and not is_constant(row):
-                assembly.expect_operators(1)
-            rows[row] = None
-    if not rows:
+            is_empty = False
+            yield Record(line, named, extra)
+    if is_empty:
         raise ReadError("the layer table has a header and no rows", start.line)
     if notes:
         listed = ", ".join(map(str, sorted(notes)[:10])) + (" and others" if len(notes) > 10 else "")
         lines_word = "lines" if len(notes) > 1 else "line"
         assembly.report("pasted-text", "info", f"Set aside as not part of the table: {lines_word} {listed}.")
-    return list(rows)
 
 
 def _blank_other_text(lines: list[str], start: _Start) -> list[int]:

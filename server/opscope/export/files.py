@@ -1,0 +1,76 @@
+"""From a model and a request to a file's bytes, in this process or as a worker's job."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from opscope import analysis, bundle
+from opscope.bundle import BadQuery, Bundle, UnknownId, graph_json
+from opscope.export import embedded, opening, page, parts, table
+from opscope.export.request import ExportError, Request
+from opscope.ir import Model, ReadError
+from opscope.structure.tree import Structure
+
+if TYPE_CHECKING:
+    from opscope.pipeline.messages import Export
+
+
+def render(name: str, model: Model, structure: Structure, request: Request) -> bytes:
+    """Raises `ExportError`."""
+    with TemporaryDirectory(prefix="opscope-") as work:
+        return _render(name, model, structure, request, None, Path(work))
+
+
+def perform(job: "Export") -> None:
+    request = msgspec.convert(job.request, Request)
+    source, target = Path(os.fsdecode(job.bundle)), Path(os.fsdecode(job.target))
+    with closing(Bundle(source)) as opened:
+        model, structure = opened.model_and_structure()
+    try:
+        target.write_bytes(_render(job.name, model, structure, request, source, target.parent))
+    except ExportError as error:
+        raise ReadError(str(error)) from None  # the one refusal that a worker passes on
+
+
+def _render(
+    name: str, model: Model, structure: Structure, request: Request, written: Path | None, work: Path
+) -> bytes:
+    if request.to == "json":
+        return msgspec.json.encode(graph_json.to_dict(model, structure, request.dims)) + b"\n"
+    part = parts.find(model, structure.full if request.tree == "full" else structure.declared, request.scope)
+    if request.to in ("csv", "md"):
+        analysed = analysis.run(model, structure, request.dims)
+        rows = table.rows_of(model, analysed, None if request.scope is None else part)
+        return table.as_csv(rows) if request.to == "csv" else table.as_markdown(rows)
+    if request.to == "html":
+        embedded.check_size(len(model.nodes) if request.scope is None else len(part.nodes()))
+    if written is None:
+        bundle.write(model, structure, written := work / "bundle")
+    try:
+        with closing(Bundle(written)) as opened:
+            return _view(name, model, part, request, opened, work / "overlay")
+    except (BadQuery, UnknownId) as error:
+        raise ExportError(str(error)) from error
+
+
+def _view(name: str, model: Model, part: parts.Part, request: Request, opened: Bundle, work: Path) -> bytes:
+    plain = opened.projection(request.tree, request.hide)
+    scopes = opening.open_scopes(plain, part.id, request)  # first, since it may refuse
+    opened.analyse(request.dims, work)
+    overlay = opened.overlay(work)
+    projection = plain.analysed(overlay)
+    if request.to == "html":
+        answers = embedded.collect(opened, projection, overlay.summary, model, part)
+        address = page.address_of(scopes, part.id == model.graphs[model.main].id, request)
+        return page.write(
+            name, answers, address if request.address is None else request.address, request.theme
+        )
+
+    from opscope.export import figure  # two native libraries that nothing else needs
+
+    drawn = figure.draw(projection.scopes(scope["id"] for scope in scopes), request)
+    return drawn.svg.encode() if request.to == "svg" else figure.png(drawn)

@@ -1,0 +1,39 @@
+"""Which scopes are open in a figure, or when a page first appears."""
+
+from opscope.bundle import Projection
+from opscope.bundle.first_view import first_view
+from opscope.bundle.hiding import SMALL_MODEL
+from opscope.bundle.views import Box, ScopeView
+from opscope.export.request import ExportError, Request
+
+MAX_BOXES = 20_000
+
+
+def open_scopes(projection: Projection, root: str, request: Request) -> list[ScopeView]:
+    """The view of `root`, then of each open scope, parents first."""
+    at_first = _open_at_first(projection, root) if request.depth is None else set()
+    views = []
+    boxes = 0
+    todo: list[tuple[str, Box | None, int]] = [(root, None, 0)]
+    for id, box, level in todo:
+        views.append(view := projection.scopes([id])[0])
+        is_repeat = box is not None and box.get("origin") == "repeat"
+        shown = view["boxes"][:1] if is_repeat and not request.unroll else view["boxes"]
+        if (boxes := boxes + len(shown)) > MAX_BOXES:
+            raise ExportError(
+                f"this view has more than {MAX_BOXES:,} boxes, the limit; choose a scope or a smaller depth"
+            )
+        for child in shown:
+            is_wanted = child["id"] in at_first if request.depth is None else level < request.depth
+            # A repeat and its members are one level.
+            if child["openable"] and (is_wanted or is_repeat):
+                todo.append((child["id"], child, level + (not is_repeat)))
+    return views
+
+
+def _open_at_first(projection: Projection, root: str) -> set[str]:
+    overview = projection.overview()
+    if root == overview["graphs"][0]["id"]:
+        return set(overview["open"])
+    is_small = projection.details(root)["box"].get("ops", 0) <= SMALL_MODEL
+    return {view["id"] for view in first_view(root, lambda id: projection.scopes([id])[0], is_small)}

@@ -1,0 +1,27 @@
+"""What to export. Cheap to import, because the command's help needs it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Format = Literal["json", "svg", "png", "html", "csv", "md"]
+Theme = Literal["light", "dark"]
+Colour = Literal["op", "params", "weight_bytes", "macs", "activation_bytes", "dtype", "device"]
+
+
+class ExportError(ValueError):
+    """The request cannot be met. The message says why, and what would work."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    to: Format
+    dims: dict[str, int] = {}
+    scope: str | None = None  # a path of names, or an id
+    depth: int | None = None  # None is the first view
+    unroll: bool = False
+    theme: Theme | None = None  # None: a figure is light, and a page follows its reader's system
+    colour: Colour = "op"
+    # Only the viewer sets these.
+    tree: Literal["full", "declared"] = "full"
+    hide: list[Literal["plumbing", "shape", "quantize", "training"]] | None = None
+    address: str | None = None  # the query that a page opens with, in place of depth, unroll and colour

@@ -1,0 +1,120 @@
+"""`opscope.show`. The stages are imported on first use, so that `import opscope` stays cheap."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from opscope.ir.errors import ReadError
+from opscope.pipeline.load import LoadedModel, _size
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from onnx import ModelProto
+
+    from opscope.ir import Model
+
+_UNNAMED = "model"
+_FRAME = (
+    '<div><iframe title="{title}" sandbox="allow-scripts allow-downloads" allow="fullscreen" '
+    'style="width: 100%; height: {height}px; border: 1px solid #8886" srcdoc="{page}"></iframe></div>'
+)
+
+
+def show(
+    model: str | os.PathLike[str] | bytes | bytearray | memoryview | ModelProto | LoadedModel,
+    dims: Mapping[str, int] | None = None,
+    *,
+    scope: str | None = None,
+    theme: Literal["light", "dark"] | None = None,
+    inline: bool | None = None,
+    height: int = 600,
+) -> None:
+    """Show a model in the browser or, in a Jupyter kernel, in the cell's output, `height` pixels tall.
+
+    It starts no server and returns at once: the page holds the graph, and outlives the process.
+    Raises `ReadError` for a model that cannot be read, and `ValueError` for an unknown `scope` or a
+    model that is too large for one page.
+    """
+    if theme not in (None, "light", "dark"):
+        raise ValueError(f"theme must be 'light' or 'dark', not {theme!r}")
+    if isinstance(height, bool) or not isinstance(height, int) or height <= 0:
+        raise ValueError(f"height must be a positive number of pixels, not {height!r}")
+    if inline and not _is_in_kernel():
+        raise ValueError("inline=True needs a Jupyter kernel, and this process is not one")
+    sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
+
+    from opscope import structure
+    from opscope.export import files
+    from opscope.export.request import Request
+
+    name = Path(model).absolute().name if isinstance(model, str | os.PathLike) else _UNNAMED
+    if isinstance(model, LoadedModel):
+        read, tree, sizes = model._model, model._structure, {**model._dims, **sizes}
+    else:
+        read = _read(model)
+        tree = structure.build(read)
+    page = files.render(name, read, tree, Request(to="html", dims=sizes, scope=scope, theme=theme))
+    if inline is not False and _is_in_kernel():
+        _display(name, page, height)
+    else:
+        _open(page)
+
+
+def _read(model: object) -> Model:
+    from tempfile import TemporaryDirectory
+
+    from opscope import readers
+    from opscope.settings import ReadSettings
+
+    limits = ReadSettings().limits
+    if isinstance(model, str | os.PathLike):
+        return readers.read(Path(model), limits=limits)
+    content = model if isinstance(model, bytes | bytearray | memoryview) else _serialised(model)
+    with TemporaryDirectory(prefix="opscope-") as folder:
+        (path := Path(folder, _UNNAMED)).write_bytes(content)
+        return readers.read(path, alone=True, limits=limits)
+
+
+def _serialised(model: object) -> bytes:
+    from google.protobuf.message import EncodeError
+    from onnx import ModelProto
+
+    if not isinstance(model, ModelProto):
+        kind = type(model).__name__
+        raise TypeError(f"show() takes a path, bytes, an onnx.ModelProto or a loaded model, not {kind}")
+    try:
+        return model.SerializeToString()
+    except (EncodeError, ValueError) as error:
+        advice = "save it with external data, and show the path"
+        raise ReadError(f"protobuf cannot write this model, as happens past 2 GiB; {advice}") from error
+
+
+def _is_in_kernel() -> bool:
+    ipython = sys.modules.get("IPython")  # a kernel has imported it
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _display(name: str, page: bytes, height: int) -> None:
+    from html import escape
+    from importlib import import_module
+
+    frame = _FRAME.format(title=escape(name), height=height, page=escape(page.decode()))
+    bundle = {"text/html": frame, "text/plain": f"<Opscope's view of {name}>"}
+    import_module("IPython.display").display(bundle, raw=True)
+
+
+def _open(page: bytes) -> None:
+    import webbrowser
+    from tempfile import NamedTemporaryFile
+
+    from opscope.pipeline import platform
+
+    # The browser reads it after this process may have ended, so it stays.
+    with NamedTemporaryFile(prefix="opscope-", suffix=".html", delete=False) as file:
+        file.write(page)
+    if not (platform.has_desktop() and webbrowser.open(Path(file.name).as_uri())):
+        print(f"opscope: no browser could be opened; the page is {file.name}", file=sys.stderr)
