@@ -1,6 +1,8 @@
 """Answers about a model: the type of every value, what each node costs, and what is wrong."""
 
-from collections.abc import Mapping
+import gc
+import logging
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from opscope.analysis import findings
@@ -15,10 +17,12 @@ from opscope.structure.flow import Flow
 
 __all__ = ["Analysis", "Cost", "Frame", "run", "symbols"]
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Analysis:
-    """A `Frame` is one call of a graph; `shapes.main`, `shapes.called` and `shapes.frame_at` give them.
+    """A `Frame` is one call of a graph; `shapes.main` is the outermost, and its `visits` lead on.
 
     | Of         | In all calls        | In one call             |
     | A value    | `shapes.of(value)`  | `frame.of(value)`       |
@@ -33,18 +37,37 @@ class Analysis:
 
 def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
     """`dims` gives sizes to symbols. The model is not changed."""
+    was_collecting = gc.isenabled()
+    gc.disable()  # each full collection would walk the whole model again
+    try:
+        return _run(model, structure, dims)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> Analysis:
     flow = Flow(model)
     shapes = infer(model, dims)
     unknown = operators.unknown_operators(model)
     found = findings.merged(
-        dangling.with_readers(model),
-        cycles.find(flow),
+        _guarded("dangling inputs and outputs", dangling.with_readers(model)),
+        _guarded("cycles", cycles.find(flow)),
         shapes.findings,
-        operators.find(model, unknown),
-        unused.find(flow),
+        _guarded("unknown operators", operators.find(model, unknown)),
+        _guarded("unused nodes", unused.find(flow)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
     return Analysis(shapes, costs, found, shapes.symbols)
+
+
+def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
+    """A check that fails says so, and leaves the other answers whole."""
+    try:
+        yield from found
+    except Exception as error:
+        _log.debug("the check for %s failed", subject, exc_info=True)
+        yield Finding("analysis-failed", "warning", f"The check for {subject} failed: {error!r:.200}")
 
 
 def symbols(model: Model) -> list[str]:

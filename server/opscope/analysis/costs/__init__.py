@@ -9,7 +9,7 @@ from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, 
 from opscope.analysis.costs.operators import Operators
 from opscope.analysis.costs.weights import weight_costs
 from opscope.analysis.findings.cycles import cycles
-from opscope.analysis.shapes import Frame, Shapes, Size, is_known
+from opscope.analysis.shapes import Frame, Shapes, Size
 from opscope.opsets import validity
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
@@ -37,7 +37,7 @@ class Costs:
         self._model = model = flow.model
         self._flow = flow
         self._shapes = shapes
-        self._operators = Operators(flow, unknown)
+        self._operators = Operators(flow, shapes, unknown)
         self._own_weights = weight_costs(flow, structure, shapes)
         self._weights = self._with_called_weights()
         self._counted: dict[Frame, _Counted] = {}
@@ -48,7 +48,7 @@ class Costs:
 
     def of(self, node: int, frame: Frame | None = None) -> Cost:
         """With all that the node calls. Without a frame, in the first call of the node's graph."""
-        frame = frame or self._shapes._frames[self._model.nodes[node].graph][0]
+        frame = frame or self._shapes.first_frame(self._model.nodes[node].graph)
         return self._count(frame).whole.get(node, FREE)
 
     @cached_property
@@ -108,14 +108,12 @@ class Costs:
         called: dict[int, list[tuple[Frame, Size]]] = {}
         indices = [index for index in model.graphs[frame.graph].nodes if model.nodes[index].kind == "op"]
         for index in indices:
-            macs = operators.macs(frame, index)
-            is_counted = is_known(macs)
-            written, is_sized = operators.activation_bytes(frame, index)
+            own[index] = operators.work(frame, index)
             if model.nodes[index].calls:
-                called[index], is_counted = calls.runs(model, frame, index, lambda f: self._counted[f].total)
-            own[index] = Cost(
-                0, 0, macs if is_counted else 0, written, int(not is_counted), int(not is_sized)
-            )
+                called[index], is_counted = calls.runs(
+                    model, self._shapes, frame, index, lambda inner: self._counted[inner].total
+                )
+                own[index] = own[index]._replace(uncounted=int(not is_counted))
         for closing, members in self._loops:
             if closing in own and any(own.get(index, FREE).macs != 0 for index in members):
                 own[closing] = own[closing]._replace(uncounted=1)
@@ -124,7 +122,7 @@ class Costs:
             whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])
         for index in indices:
             if weights := self._weights.get(index):
-                whole[index] = Cost(weights.params, weights.weight_bytes, *whole[index][2:])
+                whole[index] = Cost._make(weights[:2] + whole[index][2:])
         return _Counted(own, whole, [run for runs in called.values() for run in runs], total(whole.values()))
 
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from opscope.analysis.costs.cost import Cost, magnitude
-from opscope.analysis.shapes import Frame, Size, is_known
+from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.ir import Model
 
 _BRANCH = re.compile("then|else|branch|case")
 
 
 def runs(
-    model: Model, frame: Frame, index: int, cost_of: Callable[[Frame], Cost]
+    model: Model, shapes: Shapes, frame: Frame, index: int, cost_of: Callable[[Frame], Cost]
 ) -> tuple[list[tuple[Frame, Size]], bool]:
     """The calls of an operator that count, each with how often, and whether they are all of its work.
 
@@ -24,8 +24,8 @@ def runs(
         visit = frame.visits.get((index, position))
         if visit is None:  # recursion
             is_complete = False
-        elif is_known(visit.times):
-            counted += [visit] if visit.times != 0 else []
+        elif is_known(times := shapes.in_symbols(visit.times)):
+            counted += [(visit.frame, times)] if times != 0 else []
         elif _BRANCH.match(call.role):
             choices.append(visit.frame)
         else:

@@ -1,34 +1,62 @@
 """The work of single operators, leaving aside the graphs that they call."""
 
+import logging
+
+from opscope.analysis.costs.cost import Cost
 from opscope.analysis.costs.storage import tensor_bytes
-from opscope.analysis.shapes import UNKNOWN, Frame, Size, is_known
+from opscope.analysis.shapes import UNKNOWN, Frame, Shapes, Size, is_known
 from opscope.ir import Node
 from opscope.opsets import costs
 from opscope.structure.flow import Flow
 
+_log = logging.getLogger(__name__)
+
 
 class Operators:
-    def __init__(self, flow: Flow, unknown: set[int]) -> None:
+    def __init__(self, flow: Flow, shapes: Shapes, unknown: set[int]) -> None:
         self._flow = flow
+        self._shapes = shapes
         self._format = flow.model.format
         self._unknown = unknown
         self._dtype = costs.assumed_dtype(self._format)
+        self._alike: dict[tuple[int, int], Cost] = {}
 
-    def macs(self, frame: Frame, index: int) -> Size:
+    def work(self, frame: Frame, index: int) -> Cost:
+        """MACs and activations."""
+        flow = self._flow
+        node = flow.model.nodes[index]
+        # Operators of one type, attributes and operands share one object for their results.
+        key = id(frame.outputs[index]), flow.constants.constant[index]
+        is_plain = len(node.outputs) == 1 and node.outputs[0].name and flow.meanings[index].role != "plumbing"
+        if is_plain and (cost := self._alike.get(key)):
+            return cost
+        site = costs.Site(node, lambda value: self._shapes.shape_in_symbols(frame.of(value).tensor))
+        macs = self._macs(frame, index, site)
+        is_counted = is_known(macs)
+        written, is_sized = self._activation_bytes(frame, index)
+        cost = Cost(0, 0, macs if is_counted else 0, written, int(not is_counted), int(not is_sized))
+        if is_plain and not site.is_singular:
+            self._alike[key] = cost
+        return cost
+
+    def _macs(self, frame: Frame, index: int, site: costs.Site) -> Size:
         """UNKNOWN, or a size that is not `is_known`, if they cannot be counted."""
-        node = self._flow.model.nodes[index]
+        node = site.node
         if node.calls:
             return 0
         rule = costs.macs_rule(self._format, node.op)
         if rule is None:
             return UNKNOWN if index in self._unknown and _reads_matrix(frame, node) else 0
         try:
-            macs = rule(costs.Site(node, lambda value: frame.of(value).tensor.shape))
-        except (costs.UncountableError, IndexError, ValueError):
+            macs = rule(site)
+        except costs.UncountableError:
+            return UNKNOWN
+        except Exception:  # a malformed operator must not cost the rest of the model its sums
+            _log.debug("the cost rule of %r gave up", node.op, exc_info=True)
             return UNKNOWN
         return UNKNOWN if isinstance(macs, int) and macs < 0 else macs
 
-    def activation_bytes(self, frame: Frame, index: int) -> tuple[Size, bool]:
+    def _activation_bytes(self, frame: Frame, index: int) -> tuple[Size, bool]:
         """The bytes of the results whose size is known, and whether that is all of them."""
         flow = self._flow
         node = flow.model.nodes[index]
@@ -41,7 +69,7 @@ class Operators:
         for value in node.outputs:
             tensor = frame.of(value).tensor
             if value.name and not tensor.container:
-                size = tensor_bytes(tensor.dtype or self._dtype, tensor.shape)
+                size = tensor_bytes(tensor.dtype or self._dtype, self._shapes.shape_in_symbols(tensor))
                 if is_known(size):
                     found += size
                 else:

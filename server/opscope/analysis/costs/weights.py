@@ -17,7 +17,12 @@ def weight_costs(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, 
         flow.model, flow.meanings, flow.constants, structure.noise
     ):
         # A variable's handle has no width, so what is read from it must tell.
-        width = bits(shapes.of(stored).type.dtype) or bits(shapes.of(used).type.dtype) or assumed or 0
+        width = (
+            bits(stored.type.dtype or shapes.of(stored).type.dtype)
+            or bits(shapes.of(used).type.dtype)
+            or assumed
+            or 0
+        )
         sizes[index] = sizes.get(index, 0) + (count * width + 7) // 8
     return {
         index: Cost(params, sizes.get(index, 0)) for index, params in enumerate(structure.params) if params

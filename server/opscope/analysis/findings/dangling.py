@@ -8,20 +8,26 @@ from opscope.opsets import validity
 
 
 def with_readers(model: Model) -> Iterator[Finding]:
-    """The reader's findings, where a dangling input that is a graph's output becomes a dangling output."""
-    is_reported = False
-    for finding in model.findings:
-        is_dangling = finding.code == "dangling-input"
-        is_reported |= is_dangling
-        if not (is_dangling and finding.node is not None and model.nodes[finding.node].kind == "output"):
-            yield finding
+    """The reader's findings, with each missing tensor once, and as grave as it is in this format."""
     severity: Severity = "warning" if validity.may_be_excerpt(model.format) else "error"
+    dangling = []
+    for finding in model.findings:
+        if finding.code != "dangling-input":
+            yield finding
+        elif finding.node is None or model.nodes[finding.node].kind != "output":
+            dangling.append((finding.message, finding.node))
+    is_reported = bool(dangling)  # a plug-in's reader need not look for them
     for index, node in enumerate(model.nodes):
-        if node.kind == "output" or not is_reported:  # a plug-in's reader need not look for them
-            for value in node.inputs:
-                if value and value.producer < 0 and node.kind == "output":
+        for value in node.inputs:
+            if value is not None and value.producer < 0:
+                if node.kind == "output":
                     message = f"Nothing produces the output {quoted(value.name)}."
                     yield Finding("dangling-output", severity, message, index)
-                elif value and value.producer < 0:
-                    message = f"Nothing produces {quoted(value.name)}."
-                    yield Finding("dangling-input", "warning", message, index)
+                elif not is_reported:
+                    dangling.append((f"Nothing produces {quoted(value.name)}.", index))
+    seen = set()
+    for message, reader in dangling:
+        key = message, None if reader is None else model.nodes[reader].graph
+        if key not in seen:
+            seen.add(key)
+            yield Finding("dangling-input", severity, message, reader)

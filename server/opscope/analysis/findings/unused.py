@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from opscope.analysis.findings.wording import counted, label
-from opscope.ir import Finding, Node
+from opscope.ir import Finding, Model, Node
 from opscope.opsets import validity
 from opscope.structure.flow import Flow
 
@@ -15,7 +15,9 @@ def find(flow: Flow) -> Iterator[Finding]:
     nodes = model.nodes
     reached = bytearray(len(nodes))
     _reach(nodes, list(_needed(flow)), reached)
-    dead = [index for index, is_reached in enumerate(reached) if not is_reached]
+    unread = [index for index, is_reached in enumerate(reached) if not is_reached]
+    _reach(nodes, _with_effects(model, unread), reached)
+    dead = [index for index in unread if not reached[index]]
     read = {source for index in dead for source in _sources(nodes[index])}
     redefined = _redefined_names(flow)
     for index in dead:
@@ -37,25 +39,30 @@ def find(flow: Flow) -> Iterator[Finding]:
 
 
 def _needed(flow: Flow) -> Iterator[int]:
-    """Outputs and operators with effects. Where a graph does not say what it returns, any may be meant."""
+    """Outputs and training steps. Where a graph does not say what it returns, any may be meant."""
     model = flow.model
     nodes = model.nodes
-    read = {value.producer for node in nodes for value in node.inputs if value}
     for graph in model.graphs:
         outputs = [index for index in graph.nodes if nodes[index].kind == "output"]
         operators = [index for index in graph.nodes if nodes[index].kind == "op"]
         if any(_sources(nodes[index]) for index in outputs):
             yield from outputs
-            for index in operators:
-                is_end = index not in read
-                if flow.meanings[index].trains or (
-                    is_end and validity.has_effect(model.format, nodes[index])
-                ):
-                    yield index
+            yield from [index for index in operators if flow.meanings[index].trains]
         elif outputs or not any(_computes(flow, index) for index in operators):
             yield from graph.nodes  # if every output dangles, that is the one fault
         else:
             yield from (index for index in operators if flow.meanings[index].role != "constant")
+
+
+def _with_effects(model: Model, unread: list[int]) -> list[int]:
+    """Of the nodes that no output needs, the ends that act, as an assignment or an assertion does."""
+    nodes = model.nodes
+    read = {value.producer for index in unread for value in nodes[index].inputs if value}
+    return [
+        index
+        for index in unread
+        if index not in read and nodes[index].kind == "op" and validity.has_effect(model.format, nodes[index])
+    ]
 
 
 def _sources(node: Node) -> list[int]:
@@ -67,7 +74,12 @@ def _reach(nodes: list[Node], starts: list[int], reached: bytearray) -> list[int
     for index in starts:
         reached[index] = 1
     for index in starts:
-        for source in _sources(nodes[index]):
+        node = nodes[index]
+        for value in node.inputs:
+            if value is not None and (source := value.producer) >= 0 and not reached[source]:
+                reached[source] = 1
+                starts.append(source)
+        for source in node.controls:
             if not reached[source]:
                 reached[source] = 1
                 starts.append(source)

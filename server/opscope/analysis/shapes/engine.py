@@ -1,19 +1,30 @@
 """Applies a format's rules to each node, and follows calls into their graphs."""
 
+import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import msgspec
 
 from opscope.analysis.shapes import causes
-from opscope.analysis.shapes.causes import Causes, Problem
-from opscope.analysis.shapes.declarations import Declarations, Known
+from opscope.analysis.shapes.causes import Causes, Outcome, Problem
+from opscope.analysis.shapes.declarations import Declarations, Known, contradiction
 from opscope.analysis.shapes.frames import Frame, Visit
 from opscope.analysis.shapes.inputs import Inputs
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Expr, Impossible, Op, Result, Size, Tensor, rules_for
+from opscope.opsets.shapes import (
+    NOTHING,
+    UNKNOWN,
+    Expr,
+    Impossible,
+    Op,
+    Result,
+    Size,
+    Tensor,
+    Unknown,
+    rules_for,
+)
 from opscope.opsets.shapes.sizes import nameless
 from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
 
@@ -24,15 +35,10 @@ MAX_FORMULA_CHARACTERS = 160
 BASE_VISITS = 200_000
 VISITS_PER_NODE = 8
 
+_log = logging.getLogger(__name__)
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 # A node that gives the same in the next pass keeps the identities of its unknown sizes.
 _Names = dict[tuple[int, tuple[Known, ...]], tuple[Known, ...]]
-
-
-class _Outcome(NamedTuple):
-    outputs: tuple[Known, ...]
-    problem: Problem | None
-    has_unknown_sizes: bool
 
 
 class Engine:
@@ -43,8 +49,10 @@ class Engine:
         self.declarations = Declarations(self.inputs.named, dims)
         self._model = model
         self._rules = rules_for(model.format)
+        if self._rules and self._rules.only_completes and not self.inputs.symbols:
+            self._rules = None
         self._order = Order(model)
-        self._outcomes: dict[Hashable, _Outcome] = {}
+        self._outcomes: dict[Hashable, Outcome] = {}
         self._frames: dict[Hashable, Frame] = {}
         self._open: list[int] = []  # the graphs that are being visited, outermost first
         self._serial = 0  # of the newest nameless size
@@ -107,32 +115,33 @@ class Engine:
         frame = Frame(graph, self.declarations, captured)
         nodes, outputs, declared_of = self._model.nodes, frame.outputs, self.declarations.known
         found = Causes(frame.findings)
-        omitted: set[int] = set()
+        replaced = dict(carried)  # by producer; None stands for an argument that the call omits
         outermost = not self._open
         self._open.append(graph)
         for index in self._order.nodes(graph):
             node = nodes[index]
-            if node.kind == "output":
+            kind = node.kind
+            if kind == "output":
                 continue
-            declared = tuple([declared_of(value) for value in node.outputs])
-            if node.kind == "op":
-                inputs = tuple(
-                    [
-                        None
-                        if value is None or value.producer in omitted
-                        else carried[value.producer]
-                        if value.producer in carried
-                        else frame.of(value).tensor
-                        for value in node.inputs
-                    ]
-                )
+            values = node.outputs
+            declared = (declared_of(values[0]),) if len(values) == 1 else tuple(map(declared_of, values))
+            inputs: list[Tensor | None] = []
+            if kind == "op":
+                for value in node.inputs:
+                    if value is None:
+                        inputs.append(None)
+                    elif (producer := value.producer) in replaced:
+                        inputs.append(replaced[producer])
+                    else:
+                        made = outputs.get(producer)
+                        inputs.append((made[value.port] if made else declared_of(value)).tensor)
                 outcome = self._operator(frame, index, inputs, declared, settings, outermost)
             else:
                 given: Tensor | None = NOTHING
-                if node.kind == "input" and node.ordinal < len(arguments):
+                if kind == "input" and node.ordinal < len(arguments):
                     given = arguments[node.ordinal]
                     if given is None:
-                        omitted.add(index)
+                        replaced[index] = None
                 outcome = self._source(node, declared, given or NOTHING, outermost)
             if not outcome.has_unknown_sizes:
                 outputs[index] = outcome.outputs
@@ -142,7 +151,15 @@ class Engine:
             else:
                 outputs[index] = self._named(outcome, index)
             if outcome.problem or found.active:
-                found.note(index, node, outcome.problem)
+                otherwise: Outcome | None = None
+                if (operands := found.operands_as_declared(node, inputs)) is not None:
+                    # Following a call again would replace the frame that is shown.
+                    otherwise = (
+                        _outcome(declared, None)
+                        if node.calls
+                        else self._operator(frame, index, operands, declared, settings, outermost)
+                    )
+                found.note(index, node, outcome, otherwise)
         self._open.pop()
         ends = (nodes[index] for index in self._model.graphs[graph].nodes if nodes[index].kind == "output")
         frame.results = [
@@ -150,12 +167,12 @@ class Engine:
         ]
         return frame
 
-    def _source(self, node: Node, declared: tuple[Known, ...], given: Tensor, outermost: bool) -> _Outcome:
-        key = node.kind, declared, given, outermost
+    def _source(self, node: Node, declared: tuple[Known, ...], given: Tensor, outermost: bool) -> Outcome:
+        key = node.kind, given, outermost, *map(id, declared)
         outcome = self._outcomes.get(key)
         if outcome is None:
             outputs = tuple(self.declarations.merge(known, given, outermost) for known in declared)
-            problem = causes.emptiness((), outputs) if node.kind == "input" and outermost else None
+            problem = causes.emptiness((), outputs) if outermost or node.kind == "weight" else None
             outcome = self._outcomes[key] = _outcome(outputs, problem)
         if outcome.problem and 0 not in (node.outputs[0].type.shape or ()):  # the user bound it to 0
             return outcome._replace(problem=None)
@@ -165,23 +182,19 @@ class Engine:
         self,
         frame: Frame,
         index: int,
-        inputs: tuple[Tensor | None, ...],
+        inputs: Sequence[Tensor | None],
         declared: tuple[Known, ...],
         settings: Mapping[str, Json],
         outermost: bool,
-    ) -> _Outcome:
+    ) -> Outcome:
         node = self._model.nodes[index]
         attributes = _resolved(node.attributes, settings) if settings else node.attributes
         key = None
         if not node.calls:
-            key = (
-                node.op,
-                node.domain,
-                _encode(attributes) if attributes else None,
-                inputs,
-                declared,
-                outermost,
-            )
+            written = _encode(attributes) if attributes else None
+            # `Declarations` hands out one object for equal declarations, and keeps it.
+            said = id(declared[0]) if len(declared) == 1 else tuple(map(id, declared))
+            key = (node.op, node.domain, written, said, outermost, *inputs)
             if outcome := self._outcomes.get(key):
                 return outcome
         version = self._model.opsets.get(node.domain, 0)
@@ -200,9 +213,13 @@ class Engine:
         for number in range(len(node.calls)):
             if (index, number) not in frame.visits:
                 op.call(number, (), 1 if _calls_function(op) else UNKNOWN)
+        if self._rules and self._rules.only_completes:
+            pairs = zip(declared, results, strict=True)
+            results = [NOTHING if contradiction(known.tensor, result) else result for known, result in pairs]
+            problem = None
         merge = self.declarations.merge
         outputs = tuple(
-            merge(said, result, outermost) for said, result in zip(declared, results, strict=True)
+            merge(known, result, outermost) for known, result in zip(declared, results, strict=True)
         )
         outcome = _outcome(
             outputs, problem or causes.mismatch(declared, results) or causes.emptiness(inputs, outputs)
@@ -228,7 +245,10 @@ class Engine:
             return results, None
         except Impossible as impossible:
             problem = Problem(impossible.code, impossible.message)
+        except Unknown:
+            pass
         except Exception:  # a malformed operator must not cost the rest of the model its shapes
+            _log.debug("the shape rule of %r gave up", op.type, exc_info=True)
             del self._open[depth:]
         try:
             dtypes = self._rules.dtypes(op)[: len(results)] if self._rules.dtypes else ()
@@ -265,7 +285,7 @@ class Engine:
         outer.visits[index, number] = Visit(frame, times)
         return list(frame.results)
 
-    def _named(self, outcome: _Outcome, index: int) -> tuple[Known, ...]:
+    def _named(self, outcome: Outcome, index: int) -> tuple[Known, ...]:
         """Gives each unknown size an identity, so that later operators can see that two are equal."""
         labels = self.inputs.unnamed.get(index, {})
         outputs = []
@@ -295,8 +315,8 @@ class Engine:
         return size
 
 
-def _outcome(outputs: tuple[Known, ...], problem: Problem | None) -> _Outcome:
-    return _Outcome(outputs, problem, any(UNKNOWN in (known.tensor.shape or ()) for known in outputs))
+def _outcome(outputs: tuple[Known, ...], problem: Problem | None) -> Outcome:
+    return Outcome(outputs, problem, any(UNKNOWN in (known.tensor.shape or ()) for known in outputs))
 
 
 def _calls_function(op: Op) -> bool:

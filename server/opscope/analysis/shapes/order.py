@@ -11,7 +11,7 @@ class Order:
         self._captures = _captures(model)
         self.loop_ends: dict[int, set[int]] = {}  # by graph: the nodes that feed a loop's next round
         for index, node in enumerate(model.nodes):
-            if is_loop_end(model.format, node) and node.outputs:
+            if node.op and is_loop_end(model.format, node) and node.outputs:
                 self.loop_ends.setdefault(node.graph, set()).add(index)
 
     def captured(self, graph: int) -> list[int]:
@@ -26,6 +26,8 @@ class Order:
 
     def _sorted(self, graph: int) -> list[int]:
         listed = self._model.graphs[graph].nodes
+        if self._is_in_order(listed):
+            return listed
         waiting = set(listed)
         order = []
         for start in listed:
@@ -45,6 +47,17 @@ class Order:
                     waiting.remove(need)
                     stack.append((need, iter(self._needs(need))))
         return order
+
+    def _is_in_order(self, listed: list[int]) -> bool:
+        nodes = self._model.nodes
+        for index in listed:
+            node = nodes[index]
+            for value in node.inputs:
+                if value is not None and value.producer >= index:
+                    return False
+            if node.calls and max(self._needs(index), default=-1) >= index:
+                return False
+        return True
 
     def _needs(self, index: int) -> list[int]:
         node = self._model.nodes[index]

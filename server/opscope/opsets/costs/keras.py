@@ -88,7 +88,7 @@ def _multi_head_attention(site: Site) -> Size:
     queries, values = site.operand(0), site.operand(1)
     operands = 3 if site.has(2) else 2
     calls = 1 + sum(shape in (queries, values) for shape in _later_operands(site)) // operands
-    if (site.node.metadata or {}).get("calls", str(calls)) != str(calls):  # of unlike shapes
+    if site.remark("calls", str(calls)) != str(calls):  # of unlike shapes
         raise UncountableError
     keys = [values[axis] for axis in site.integers("attention_axes")] or values[1:-1]
     heads, key_width = site.operand(_QUERY)[1:3]

@@ -78,6 +78,14 @@ def _group_query_attention(site: Site) -> Size:
     return product(2, *site.result(), keys)
 
 
+def _linear_attention(site: Site) -> Size:
+    """Each token updates and reads a state matrix, and under a delta rule reads it once more."""
+    key_heads = site.integer("kv_num_heads")
+    key_width = site.operand(1)[2] // key_heads
+    updates = 2 if "delta" in site.text("update_rule", "gated_delta") else 1
+    return key_width * (product(updates, *site.operand(2)) + product(*site.result()))
+
+
 RULES = Rules()
 define = RULES.define
 
@@ -112,6 +120,7 @@ define("QAttention", lambda site: _projected_attention(site, past=8))
 define("MultiHeadAttention", _multi_head_attention)
 define("GroupQueryAttention", _group_query_attention)
 define("FlexAttention", lambda site: attention(site, site.operand(1)[-2]))
+define("LinearAttention", _linear_attention)
 define("RelativePositionBias", nothing)
 
 define("RNN GRU LSTM DynamicQuantizeLSTM", recurrence(0, 1, 2))

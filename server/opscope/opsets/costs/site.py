@@ -18,6 +18,7 @@ class Site:
     def __init__(self, node: Node, shape_of: Callable[[Value], Shape | None]) -> None:
         self.node = node
         self.shape_of = shape_of
+        self.is_singular = False  # the rule has read more than attributes and shapes
 
     def has(self, slot: int) -> bool:
         return slot < len(self.node.inputs) and self.node.inputs[slot] is not None
@@ -58,8 +59,14 @@ class Site:
             raise UncountableError
         return given
 
+    def remark(self, label: str, default: str) -> str:
+        """From the node's metadata."""
+        self.is_singular = True
+        return (self.node.metadata or {}).get(label, default)
+
     def switch(self, slot: int) -> bool:
         """An operand that is a constant truth value."""
+        self.is_singular = True
         value = self.node.inputs[slot]
         written = (value.data.preview or "").lower() if value and value.data else ""
         if written not in ("0", "1", "false", "true"):

@@ -91,7 +91,9 @@ class Rules:
     function needs no rule.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, only_completes: bool = False) -> None:
+        # For files that declare every type: rules carry the inputs' open sizes along, and find no faults.
+        self.only_completes = only_completes
         self.by_type: dict[tuple[str, str], Rule] = {}
         self.fallback: Rule | None = None  # for operators without a rule
         self.dtypes: Callable[[Op], Sequence[str | None]] | None = None  # asked when a rule gave up

@@ -5,6 +5,7 @@ from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
 from opscope.opsets.shapes.sizes import maximum
 
 gives("Attention", 0, 0, 2, 0)
+gives("LinearAttention", 0, lambda op: op[3 if op.has(3) else 0].dtype)
 gives("QAttention", 2, domain=MICROSOFT)
 gives(
     "GroupQueryAttention",
@@ -34,6 +35,20 @@ def _standard(op: Op) -> Result:
     output = (batch, heads, length, width) if op[0].rank == 4 else (batch, length, heads * width)
     caches = (batch, groups, known, key_width), (batch, groups, known, width)
     return results(op, output, *caches, (batch, heads, length, known))
+
+
+@RULES("LinearAttention")
+def _linear(op: Op) -> Result:
+    batch, length, keys = op[0].dim(0), op[0].dim(1), op.integer("kv_num_heads")
+    values = op.integer("v_num_heads", 0)
+    state = values or keys, op[1].dim(2) // keys, op[2].dim(2) // (values or keys)
+    output = batch, length, (values or op.integer("q_num_heads")) * state[2]
+    return results(op, output, (batch, *state), (batch, length, *state))
+
+
+@RULES("FlexAttention", "ai.onnx.preview")
+def _flexible(op: Op) -> Result:
+    return results(op, (*op[0].dims[:3], op[2].dim(3)))
 
 
 @RULES("Attention QAttention", MICROSOFT)

@@ -33,11 +33,12 @@ def matmul(op: Op) -> Result:
 def _gemm(op: Op) -> Result:
     weight, bias = (3, 6) if op.type == "QGemm" else (1, 2)
     a, b = (unknown_dims(2) if op[slot].shape is None else op[slot].dims for slot in (0, weight))
-    if len(a) != 2 or len(b) != 2:  # the first exporters relied on Caffe2 to flatten
+    # Before operator set 29, a higher rank is from the first exporters, who relied on Caffe2 to flatten.
+    if len(b) != 2 or (len(a) != 2 and op.version < 29) or (op[0].shape is None and op.version >= 29):
         raise Unknown
-    shape = common.matmul(
-        a[::-1] if op.integer("transA", 0) else a, b[::-1] if op.integer("transB", 0) else b
-    )
+    if op.integer("transA", 0):
+        a = (*a[:-2], *a[-2:][::-1])
+    shape = common.matmul(a, b[::-1] if op.integer("transB", 0) else b)
     common.broadcast(shape, op[bias].shape or ())
     return results(op, shape)
 
