@@ -4,6 +4,7 @@ What `__all__` does not name is internal.
 """
 
 from opscope.ir.errors import ReadError
+from opscope.pipeline.comparing import Diff, diff
 from opscope.pipeline.load import LoadedModel, load
 
-__all__ = ["LoadedModel", "ReadError", "load"]
+__all__ = ["Diff", "LoadedModel", "ReadError", "diff", "load"]

@@ -62,6 +62,8 @@ def box(visible: Visible, place: Place) -> Box:
     found = _scope_box(visible, place) if place.is_scope else _node_box(visible, place)
     if visible.analysed:
         visible.analysed.add_to(found, place)
+    if visible.compared:
+        visible.compared.add_to(found, place)
     return found
 
 

@@ -18,7 +18,7 @@ from opscope.bundle.visible import Visible
 _MAX_OPERANDS = 200  # on each side
 _MAX_ENDS = 50
 _MAX_CONSUMERS = 1000
-_KEY = re.compile(rf"(.+):(?:([0-9]{{1,9}})|in([0-9]{{1,9}})|{re.escape(CONTROL_PORT)})")
+_KEY = re.compile(rf"(.+):(?:([0-9]{{1,9}})|in([0-9]{{1,9}})|{re.escape(CONTROL_PORT)})(?: added| removed)?")
 _SWITCH_OF_NOISE = {noise.value: name for name, noise in SWITCHES.items()}
 
 _Port = tuple[str, int, list[int]]  # slot, tensor, and the nodes at its other end
@@ -46,6 +46,8 @@ def details(visible: Visible, place: Place) -> Details:
     (_describe_scope if place.is_scope else _describe_node)(visible, place, found)
     if visible.analysed:
         found["findings"] = visible.analysed.findings(place)
+    if visible.compared:
+        found["differences"] = visible.compared.differences(place)
     return found
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from opscope import analysis
 from opscope.bundle.columns import OP, build_columns, build_names
+from opscope.bundle.compared import visible_of
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.filters import NodeIndex
 from opscope.bundle.graph_json import findings
@@ -20,7 +21,7 @@ from opscope.bundle.projection import Projection
 from opscope.bundle.store import Store, new_store, open_store
 from opscope.bundle.tables import Header, Tables
 from opscope.bundle.trees import build_tree, scopes_of
-from opscope.bundle.views import NoiseName, OperatorDoc, TreeName
+from opscope.bundle.views import Comparison, NoiseName, OperatorDoc, TreeName
 from opscope.bundle.visible import Visible
 from opscope.ir import Model
 from opscope.opsets import onnx_docs
@@ -37,10 +38,11 @@ _ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are 
 def write(model: Model, structure: Structure, target: Path) -> None:
     """`target` appears whole or not at all."""
     with new_store(target, model.nodes) as store:
-        _fill(store, model, structure)
+        fill(store, model, structure)
 
 
-def _fill(store: Store, model: Model, structure: Structure) -> None:
+def fill(store: Store, model: Model, structure: Structure, is_comparison: bool = False) -> Visible:
+    """Returns the default view."""
     columns = build_columns(model, structure)
     header = Header(
         format=model.format,
@@ -52,6 +54,7 @@ def _fill(store: Store, model: Model, structure: Structure) -> None:
         opsets=model.opsets,
         findings=findings(model),
         default_hide=default_switches(columns, model.main),
+        is_comparison=is_comparison,
     )
     store.put_json("header", header)
     store.put_columns("columns", columns)
@@ -60,8 +63,9 @@ def _fill(store: Store, model: Model, structure: Structure) -> None:
     store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
     bare = msgspec.structs.replace(model, nodes=[], scope_types={})
     store.put_json("model", (bare, list(model.scope_types.items()), structure.params))
-    visible = Visible(Tables(store), "full", header.default_hide)
+    visible = visible_of(Tables(store), "full", header.default_hide)
     store.put_json("overview", overview(visible, header.default_hide))
+    return visible
 
 
 class Bundle:
@@ -106,6 +110,10 @@ class Bundle:
     def overlay(self, path: Path) -> Overlay:
         """Opens what `analyse` wrote, for `Projection.analysed`."""
         return self._overlay(path)
+
+    def comparison(self, names: tuple[str, str]) -> Comparison:
+        """Of a bundle that `write_comparison` wrote."""
+        return {**self._store.json("comparison", Comparison), "names": names}
 
     def documentation(self, id: str) -> OperatorDoc:
         """Of the operator with this box id, as of the operator set that the model imports."""

@@ -9,6 +9,7 @@ import numpy as np
 from opscope.analysis.own_data import Matched
 from opscope.bundle.analysed import Analysed
 from opscope.bundle.columns import OP
+from opscope.bundle.compared import visible_of
 from opscope.bundle.details import details, node_near, tensor_details
 from opscope.bundle.errors import UnknownId
 from opscope.bundle.filters import NodeIndex
@@ -97,7 +98,7 @@ class Projection:
 
     @cached_property
     def _visible(self) -> Visible:
-        return Visible(self._tables, self._tree, self._hide)
+        return visible_of(self._tables, self._tree, self._hide)
 
     @cached_property
     def _search(self) -> Search:

@@ -8,6 +8,7 @@ import numpy as np
 
 from opscope.bundle.arrays import ints, post_order
 from opscope.bundle.boxes import box, tensor_in
+from opscope.bundle.changes import CHANGES
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.frames import Frame
 from opscope.bundle.places import Place, id_of, locate, root_of
@@ -80,7 +81,7 @@ def _with_all_below(visible: Visible, places: list[Place]) -> list[Place]:
 
 
 def _trunks(visible: Visible, place: Place, children: list[Child]) -> dict[int, _Trunk]:
-    """By the tensor that labels each, in an order that suits the operands of the boxes."""
+    """By strand, in an order that suits the operands of the boxes."""
     trunks: dict[int, _Trunk] = {}
     operands: dict[int, list[int]] = {}
     for label, source, target, joined in _crossings(visible, place, children):
@@ -110,7 +111,7 @@ def _trunks(visible: Visible, place: Place, children: list[Child]) -> dict[int, 
 
 
 def _crossings(visible: Visible, place: Place, children: list[Child]) -> Iterator[tuple[int, int, int, int]]:
-    """Each edge's label, source child, target child and whether it is joined. -1 is outside."""
+    """Each edge's strand, source child, target child and whether it is joined. -1 is outside."""
     start, end = visible.span(place.number)
     starts = ints([child.start for child in children])
     edges = visible.edges
@@ -128,7 +129,7 @@ def _crossings(visible: Visible, place: Place, children: list[Child]) -> Iterato
     own_output = (source_at == target_at) & (visible.tree.owner[target_at] == place.number)
     crosses = (source != target) | own_output
     rows = rows[crosses]
-    columns = (edges.label[rows], source[crosses], target[crosses], edges.joined[rows])
+    columns = (visible.strand[rows], source[crosses], target[crosses], edges.joined[rows])
     yield from zip(*(column.tolist() for column in columns), strict=True)
 
     wiring = visible.wiring(place.frame)
@@ -136,7 +137,7 @@ def _crossings(visible: Visible, place: Place, children: list[Child]) -> Iterato
         for edge, node in pairs:
             if start <= (at := visible.position.item(node)) < end:
                 child = int(starts.searchsorted(at, "right")) - 1
-                yield edges.label.item(edge), -1 if enters else child, child if enters else -1, 0
+                yield visible.strand.item(edge), -1 if enters else child, child if enters else -1, 0
 
 
 def _edges_of_calls(visible: Visible, frame: Frame, roots: list[Place]) -> list[Edge]:
@@ -154,7 +155,8 @@ def _edges_of_calls(visible: Visible, frame: Frame, roots: list[Place]) -> list[
     return [_edge(visible, frame, label, trunk) for label, trunk in [*entering.items(), *leaving]]
 
 
-def _edge(visible: Visible, frame: Frame, label: int, trunk: _Trunk) -> Edge:
+def _edge(visible: Visible, frame: Frame, strand: int, trunk: _Trunk) -> Edge:
+    code, label = divmod(strand, visible.tensors)
     edge: Edge = {
         "tensor": tensor_in(visible, frame, label),
         "source": trunk.source,
@@ -165,4 +167,7 @@ def _edge(visible: Visible, frame: Frame, label: int, trunk: _Trunk) -> Edge:
         edge["control"] = True
     if trunk.joined:
         edge["joined"] = True
+    if change := CHANGES[code]:
+        edge["change"] = change
+        edge["tensor"]["key"] += f" {change}"
     return edge

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from opscope.bundle.arrays import Grouped, Ints, Mask
+from opscope.bundle.changes import Changes
 from opscope.bundle.columns import KINDS, Columns, Names
 from opscope.bundle.edges import Edges, with_captures
 from opscope.bundle.store import Store
@@ -31,6 +32,7 @@ class Header(Struct):
     opsets: dict[str, int]
     findings: list[FindingView]
     default_hide: tuple[NoiseName, ...]
+    is_comparison: bool = False
 
 
 class Tables:
@@ -38,6 +40,7 @@ class Tables:
         self.store = store
         self.node = store.node
         self.header = store.json("header", Header)
+        self.changes = Changes(store) if self.header.is_comparison else None
         self._trees: dict[TreeName, Tree] = {}
 
     @cached_property

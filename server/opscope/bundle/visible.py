@@ -18,6 +18,7 @@ from opscope.bundle.views import NoiseName, TreeName
 
 if TYPE_CHECKING:
     from opscope.bundle.analysed import Analysed
+    from opscope.bundle.compared import Compared
 
 
 class Child(NamedTuple):
@@ -35,6 +36,7 @@ class Wiring(NamedTuple):
 
 class Visible:
     analysed: Analysed | None = None  # set on a copy, which shares all the rest
+    compared: Compared | None = None
 
     def __init__(self, tables: Tables, tree: TreeName, switches: Collection[NoiseName]) -> None:
         self.tables = tables
@@ -55,6 +57,11 @@ class Visible:
 
         by_operand = self.position[edges.target] * (IMPLICIT + 1) + edges.slot
         self.edges = edges = edges.pick(np.argsort(by_operand, kind="stable"))
+        # What an edge is drawn as part of: its label, plus in a comparison its change times `tensors`.
+        self.tensors = len(tables.producer)
+        self.strand = edges.label
+        if tables.changes:
+            self.strand = edges.label + tables.changes.of_edges(edges) * self.tensors
         self.source_at = self.position[edges.source]
         self.target_at = self.position[edges.target]
         self.into = Grouped(self.target_at, tables.size)

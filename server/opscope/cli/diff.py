@@ -1,8 +1,54 @@
 """`opscope diff`."""
 
+import gc
+from pathlib import Path
+from typing import Any
+
 import click
 
+from opscope.cli import terminal
+from opscope.cli.analysed import dim_option, json_option
+from opscope.cli.options import settings_from, with_flags
+from opscope.ir import ReadError
+from opscope.ir.original import Original
+from opscope.pipeline.comparing import compare
+from opscope.pipeline.load import load_original
+from opscope.settings import ReadSettings
 
+_DIFFERENT = 1
+
+
+@with_flags(ReadSettings)
 @click.command()
-def diff() -> None:
-    raise click.UsageError("not available")
+@click.argument("a", type=click.Path(path_type=Path, readable=False))
+@click.argument("b", type=click.Path(path_type=Path, readable=False))
+@json_option
+@click.option("--markdown", is_flag=True, help="Write Markdown, for a pull request.")
+@dim_option
+def diff(a: Path, b: Path, as_json: bool, markdown: bool, dims: dict[str, int], **flags: Any) -> int:
+    """List what changed from model A to model B. The exit status is 1 if they differ."""
+    if as_json and markdown:
+        raise click.UsageError("give either --json or --markdown")
+    limits = settings_from(ReadSettings, flags).limits
+
+    from opscope import analysis
+    from opscope.bundle import diff_json
+    from opscope.cli import diff_text
+
+    gc.disable()  # nearly all that is made from here on is needed until the process ends
+    try:
+        # Two versions of a model often have the same file name, so messages give the whole path.
+        models = [load_original(Original(path, limits, str(path)), dims) for path in (a, b)]
+        symbols = {name for model in models for name in analysis.symbols(model._model)} if dims else set()
+        if unknown := [name for name in dims if name not in symbols]:
+            raise click.UsageError(terminal.printable(f"--dim {unknown[0]}: neither {a} nor {b} has it"))
+        document = diff_json.document(compare(*models))
+    except (ReadError, click.ClickException):
+        raise
+    except Exception as error:  # a traceback's exit status would read as "they differ"
+        raise click.ClickException(terminal.printable(f"{a} and {b}: comparing failed: {error!r}")) from error
+    if as_json:
+        terminal.write_json(document)
+    else:
+        terminal.write_lines((diff_text.markdown if markdown else diff_text.text)((str(a), str(b)), document))
+    return _DIFFERENT if document["different"] else 0

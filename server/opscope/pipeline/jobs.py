@@ -1,6 +1,7 @@
 """What a worker does. Importing this module imports every stage."""
 
 import contextlib
+import importlib
 import os
 import tempfile
 import time
@@ -10,13 +11,18 @@ from pathlib import Path
 import msgspec
 
 from opscope import bundle, readers, structure
+from opscope.bundle import diff_json
 from opscope.ir import Limits
-from opscope.pipeline import value_jobs
+from opscope.ir.original import Original
+from opscope.pipeline import comparing, value_jobs
 from opscope.pipeline.load import LoadedModel
 from opscope.pipeline.messages import (
     Analyse,
     Build,
+    Compare,
+    Compared,
     Done,
+    Export,
     FindModels,
     Job,
     MatchData,
@@ -41,6 +47,12 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             _build(job, limits, send)
         case Analyse():
             _analyse(job, send)
+        case Compare():
+            _compare(job, limits, send)
+        case Export():
+            # By name, because that layer lies above this one.
+            importlib.import_module("opscope.export.files").perform(job)
+            send(Done(None))
         case ReadWeight():
             send(Done(value_jobs.read_weight(job, limits)))
         case MatchData():
@@ -78,6 +90,22 @@ def _analyse(job: Analyse, send: Send) -> None:
             loaded = LoadedModel(*opened.model_and_structure(), job.dims)
             write = {"graph": loaded.to_dict, "summary": loaded.summary, "check": loaded.check}[job.product]
             _path(job.target).write_bytes(msgspec.json.encode(write()))
+    send(Done(None))
+
+
+def _compare(job: Compare, limits: Limits, send: Send) -> None:
+    def loaded(side: Compared) -> LoadedModel:
+        original = Original(_path(side.source), limits, side.name, side.alone) if side.source else None
+        with contextlib.closing(bundle.Bundle(_path(side.bundle))) as opened:
+            return LoadedModel(*opened.model_and_structure(), job.dims, original)
+
+    target = _path(job.target)
+    tempfile.tempdir = str(target.parent)
+    result = comparing.compare(*map(loaded, job.sides))
+    if job.product == "bundle":
+        bundle.write_comparison(result, target)
+    else:
+        target.write_bytes(msgspec.json.encode(diff_json.document(result)))
     send(Done(None))
 
 

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
+from opscope.ir.original import Original
+
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from os import PathLike
@@ -19,10 +21,13 @@ if TYPE_CHECKING:
 class LoadedModel:
     """A model's graphs and scopes, without its weights. `opscope.load` makes one."""
 
-    def __init__(self, model: Model, structure: Structure, dims: Mapping[str, int]) -> None:
+    def __init__(
+        self, model: Model, structure: Structure, dims: Mapping[str, int], original: Original | None = None
+    ) -> None:
         self._model = model
         self._structure = structure
         self._dims = dims
+        self._original = original
 
     def to_dict(self) -> dict[str, Any]:
         """The graph JSON, with inferred shapes, costs and findings, as a new dictionary of plain values."""
@@ -59,12 +64,17 @@ def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> Lo
     `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`; names that the model lacks are
     ignored. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
     """
-    from opscope import readers, structure
     from opscope.settings import ReadSettings
 
     sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
-    model = readers.read(Path(path), limits=ReadSettings().limits)
-    return LoadedModel(model, structure.build(model), sizes)
+    return load_original(Original(Path(path), ReadSettings().limits), sizes)
+
+
+def load_original(original: Original, dims: Mapping[str, int]) -> LoadedModel:
+    from opscope import readers, structure
+
+    model = readers.read(original.path, name=original.name, alone=original.alone, limits=original.limits)
+    return LoadedModel(model, structure.build(model), dims, original)
 
 
 def _size(symbol: str, size: int) -> int:

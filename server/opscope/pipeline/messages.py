@@ -88,7 +88,16 @@ class Compare(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | Compare | FindModels | ReadWeight | MatchData
+class Export(Struct, tag=True):
+    """Write a file made from a bundle's model. `request` is an `opscope.export.request.Request`."""
+
+    name: str
+    bundle: bytes
+    request: dict[str, Any]
+    target: bytes
+
+
+Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | MatchData
 
 
 class Summary(Struct, frozen=True):

@@ -1,5 +1,46 @@
 """Comparing two models."""
 
-from fastapi import APIRouter
+import asyncio
+from typing import Annotated
 
-router = APIRouter()
+import msgspec
+from fastapi import APIRouter, Path, Request, Response
+
+from opscope.bundle import diff_json, views
+from opscope.library import comparisons
+from opscope.library.errors import UnknownModel
+from opscope.web.context import Dims, ModelId, TheSite
+from opscope.web.problems import documented
+from opscope.web.receive import unless_disconnected
+
+router = APIRouter(responses=documented(403, 404, 422, 503, 507))
+
+OtherId = Annotated[str, Path(description="The `id` of the later model.")]
+
+
+@router.get(
+    "/api/v1/models/{model_id}/diff/{other_id}", response_model=diff_json.DiffDocument, tags=["Public"]
+)
+async def get_diff(
+    request: Request, site: TheSite, model_id: ModelId, other_id: OtherId, dims: Dims
+) -> Response:
+    """What changed from the first model to the second."""
+    library = site.library
+    entry = comparisons.of(await library.get(model_id), await library.get(other_id))
+    async for _ in request.stream():  # so that the next message can only be a disconnection
+        pass
+    async with library.scratch.folder() as work:
+        target = work / "diff"
+        await unless_disconnected(request, library.write_diff(entry, dims, target))
+        return Response(await asyncio.to_thread(target.read_bytes), media_type="application/json")
+
+
+@router.get("/api/page/models/{model_id}/comparison", response_model=views.Comparison, tags=["Internal"])
+async def comparison(site: TheSite, model_id: ModelId) -> Response:
+    """The summary of the comparison whose id is `{a}~{b}`."""
+    entry = await site.library.viewed(model_id, fresh=False)
+    if not entry.sides:
+        raise UnknownModel
+    names = entry.sides[0].name, entry.sides[1].name
+    body = await site.library.bundles.ask(entry, lambda bundle: msgspec.json.encode(bundle.comparison(names)))
+    return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})

@@ -1,20 +1,20 @@
 """Compares two models. docs/compare.md says what counts as a change."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 
-from opscope import analysis
 from opscope.analysis import Analysis
 from opscope.analysis.diff import edits
 from opscope.analysis.diff.changes import Changes
 from opscope.analysis.diff.matching import Matching, match
 from opscope.analysis.diff.merged import Merged
+from opscope.analysis.diff.originals import Reopened
 from opscope.analysis.diff.report import Change, Difference, Group
+from opscope.analysis.diff.scopes import ScopeChange, changed_scopes
 from opscope.analysis.diff.side import Labels, Side
-from opscope.analysis.diff.values import Opener, Values
+from opscope.analysis.diff.values import Values
 from opscope.ir import Model
+from opscope.ir.original import Original
 from opscope.structure import Structure
 
 __all__ = ["Change", "Difference", "Group", "Merged", "Result", "Subject", "compare"]
@@ -24,13 +24,14 @@ __all__ = ["Change", "Difference", "Group", "Merged", "Result", "Subject", "comp
 class Subject:
     model: Model
     structure: Structure
-    dims: Mapping[str, int]
-    open: Opener  # reads it again, for its weights' values
+    analysis: Analysis
+    original: Original | None  # for its weights' values; None if it is not on this machine
 
 
 @dataclass(frozen=True)
 class Result:
     matching: Matching
+    structures: tuple[Structure, Structure]
     analyses: tuple[Analysis, Analysis]
     changes: Changes
     groups: list[Group]  # empty if the models are the same
@@ -40,9 +41,8 @@ class Result:
     def models(self) -> tuple[Model, Model]:
         return self.matching.a.model, self.matching.b.model
 
-    @cached_property
-    def merged(self) -> Merged:
-        return Merged(self.matching, self.analyses)
+    def scopes(self) -> list[ScopeChange]:
+        return changed_scopes(self.matching, self.structures, self.analyses)
 
 
 def compare(a: Subject, b: Subject) -> Result:
@@ -50,12 +50,11 @@ def compare(a: Subject, b: Subject) -> Result:
     across = a.model.format != b.model.format
     labels: Labels = {}
     matching = match(Side(a.model, labels, across), Side(b.model, labels, across))
-    before, after = (analysis.run(each.model, each.structure, each.dims) for each in (a, b))
     with ExitStack() as files:
-        values = Values((a.model, b.model), (a.open, b.open), files)
-        changes = Changes(matching, (before.shapes, after.shapes), values)
-    notes = _notes(a.model, b.model, values)
-    return Result(matching, (before, after), changes, edits.groups(matching, changes), notes)
+        values = Values(*(Reopened(each.model, each.original, files) for each in (a, b)))
+        changes = Changes(matching, (a.analysis.shapes, b.analysis.shapes), values)
+    groups, notes = edits.groups(matching, changes), _notes(a.model, b.model, values)
+    return Result(matching, (a.structure, b.structure), (a.analysis, b.analysis), changes, groups, notes)
 
 
 def _notes(a: Model, b: Model, values: Values) -> list[str]:
@@ -71,6 +70,7 @@ def _notes(a: Model, b: Model, values: Values) -> list[str]:
     ]
     if count := values.unread:
         notes.append(
-            f"The values of {count:,} weight{'s' * (count > 1)} were not compared: {values.first_cause}"
+            f"The values of {count:,} weight{'s' * (count > 1)} were not compared: "
+            f"{values.first_cause.rstrip('.')}."
         )
     return notes

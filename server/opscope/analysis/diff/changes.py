@@ -243,7 +243,7 @@ def _source_text(side: Side, edge: Edge | None) -> str | None:
 
 
 def _type_differences(what: str, p: TensorType, q: TensorType, symbols: bool) -> list[Difference]:
-    """What one side does not know is no difference. Nor is a symbol, which exporters make up, unless asked."""
+    """What one side does not know is no difference. Nor, unless asked, is a symbol: exporters invent them."""
     if p.container or q.container:
         known = p.container and q.container and p.container != q.container
         return [Difference("dtype", f"{what}dtype", p.container, q.container)] if known else []

@@ -5,6 +5,8 @@ from msgspec.structs import replace
 from opscope import structure
 from opscope.analysis import Analysis
 from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.report import Change
+from opscope.analysis.diff.side import CONTROL
 from opscope.ir import Graph, Model, Value
 
 
@@ -39,10 +41,16 @@ class Merged:
         for node in model.nodes[len(b.nodes) :]:
             node.inputs = [self._operand(value, self.of_a) for value in node.inputs]
             node.controls = tuple(self.of_a[source] for source in node.controls)
-        self.lost: list[tuple[int, int]] = []  # source and reader
-        self.gained: list[tuple[int, int]] = []  # reader and slot
+        # Edges of the nodes that remain, as reader and slot. Control inputs are numbered after operands.
+        self.lost: list[tuple[int, int]] = []
+        self.gained: list[tuple[int, int]] = []
         self._rewire()
         self.structure = structure.build(model)
+        for index in range(len(b.nodes), len(model.nodes)):  # or a scope would sum the weights of both
+            self.structure.params[index] = 0
+
+    def place(self, change: Change) -> int:
+        return self.of_a[change.a or 0] if change.b is None else change.b
 
     def _operand(self, value: Value | None, places: list[int] | None) -> Value | None:
         if value is None or value.producer < 0:
@@ -63,11 +71,14 @@ class Merged:
             lost = {
                 self.of_a[source]: None
                 for slot, source, _ in a.reads[x]
-                if slot >= -1 and not a.stored[source] and self.of_a[source] not in now
+                if slot >= CONTROL and not a.stored[source] and self.of_a[source] not in now
                 if matching.in_b[source] == NONE or slot not in inserted
             }
-            nodes[y].controls += tuple(lost)
-            self.lost += [(source, y) for source in lost]
+            node = nodes[y]
+            controls = enumerate(node.controls, len(node.inputs))
+            self.gained += [(y, slot) for slot, source in controls if (CONTROL, source, 0) not in was]
+            self.lost += [(y, slot) for slot, _ in enumerate(lost, len(node.inputs) + len(node.controls))]
+            node.controls += tuple(lost)
 
 
 def _typed(value: Value, analysed: Analysis) -> Value:

@@ -36,3 +36,7 @@ class Group(Struct):
     text: str
     kind: Kind
     edits: list[Edit]
+
+    @property
+    def is_structural(self) -> bool:
+        return self.kind not in ("renamed", "values")

@@ -1,0 +1,98 @@
+"""A model's files, opened again for the values of its weights."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cache, cached_property
+from math import prod
+from typing import IO, Any
+
+import numpy as np
+
+from opscope.ir import Model, ReadError, TensorType, Value
+from opscope.ir.original import Original
+from opscope.ir.stored import CHUNK, Array
+from opscope.readers import archives
+from opscope.readers.detect import HEAD_BYTES
+from opscope.readers.intake import errors_named
+from opscope.readers.weights import OpenModel, open_model
+
+_PLAIN_DTYPES = {
+    name: np.dtype(name).newbyteorder("<")
+    for kind in ("int", "uint", "float")
+    for bits in (8, 16, 32, 64)
+    if (name := f"{kind}{bits}") != "float8"
+}
+_CHANGED = "a file changed after it was read"
+
+
+class Reopened:
+    """Reads plain bytes where they lie. For a tensor that is stored otherwise, parses the model again."""
+
+    def __init__(self, model: Model, original: Original | None, files: ExitStack) -> None:
+        self._model = model
+        self._original = original
+        self._files = files
+        self._layout = cache(_layout)
+
+    def chunks(self, value: Value) -> Iterator[Array]:
+        """As `StoredTensor.chunks`. Raises ReadError."""
+        if self._obstacle:
+            raise ReadError(self._obstacle)
+        data, layout = value.data, self._layout(value.type)
+        is_raw = data and layout and data.file is None and data.length == layout[1]
+        if data and layout and is_raw and data.offset is not None and self._file:
+            return _plain(self._file, data.offset, *layout)
+        if isinstance(self._parsed, ReadError):
+            raise ReadError(self._parsed.cause)
+        return self._parsed.tensor(self._parsed.model.nodes[value.producer].outputs[value.port]).chunks()
+
+    @cached_property
+    def _obstacle(self) -> str:
+        if self._original is None:
+            return "the server does not fetch original files from object storage"
+        return _CHANGED if self._original.has_changed() else ""
+
+    @cached_property
+    def _file(self) -> IO[bytes] | None:
+        """None for a folder or an archive, where offsets are those of a file inside."""
+        assert self._original
+        if not self._original.path.is_file():
+            return None
+        with errors_named(self._original.name):
+            file = self._files.enter_context(self._original.path.open("rb"))
+            return None if archives.is_archive(file.read(HEAD_BYTES)) else file
+
+    @cached_property
+    def _parsed(self) -> OpenModel | ReadError:
+        original = self._original
+        assert original
+        try:
+            opened = self._files.enter_context(
+                open_model(original.path, name=original.name, alone=original.alone, limits=original.limits)
+            )
+        except ReadError as error:
+            return error
+        return opened if len(opened.model.nodes) == len(self._model.nodes) else ReadError(_CHANGED)
+
+
+def _layout(type: TensorType) -> tuple[np.dtype[Any], int] | None:
+    """The elements, and the bytes that they take in all, of a tensor that NumPy can read as it is."""
+    sizes = [size for size in type.shape or () if isinstance(size, int)]
+    if type.dtype not in _PLAIN_DTYPES or type.shape is None or len(sizes) != len(type.shape):
+        return None
+    dtype = _PLAIN_DTYPES[type.dtype]
+    return dtype, prod(sizes) * dtype.itemsize
+
+
+def _plain(file: IO[bytes], offset: int, dtype: np.dtype[Any], length: int) -> Iterator[Array]:
+    step = CHUNK * dtype.itemsize
+    for start in range(0, length, step):
+        size = min(step, length - start)
+        try:
+            file.seek(offset + start)
+            block = file.read(size)
+        except OSError as error:
+            raise ReadError((error.strerror or str(error)).lower()) from error
+        if len(block) < size:
+            raise ReadError("the file ends before its values do")
+        yield np.frombuffer(block, dtype)

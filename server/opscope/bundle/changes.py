@@ -1,0 +1,55 @@
+"""The parts that only the bundle of a comparison has."""
+
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from opscope.bundle.arrays import Ints
+from opscope.bundle.edges import IMPLICIT, Edges
+from opscope.bundle.store import Store
+from opscope.bundle.views import Change, Difference, TreeName
+
+CHANGES: tuple[Change | None, ...] = (None, "added", "removed", "changed")
+UNCHANGED, ADDED, REMOVED, CHANGED = range(len(CHANGES))
+
+
+class ChangeColumns(Struct):
+    node: Ints  # an index into CHANGES
+    # The edges that a remaining node gained and lost, as its index and their slot:
+    gained_reader: Ints
+    gained_slot: Ints
+    lost_reader: Ints
+    lost_slot: Ints
+
+
+class Differences(Struct):
+    nodes: dict[int, list[Difference]]
+    scopes: dict[TreeName, dict[int, list[Difference]]]
+
+
+class Changes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @cached_property
+    def columns(self) -> ChangeColumns:
+        return self._store.columns("changes", ChangeColumns)
+
+    @cached_property
+    def differences(self) -> Differences:
+        return self._store.json("differences", Differences)
+
+    def of_edges(self, edges: Edges) -> Ints:
+        """UNCHANGED, ADDED or REMOVED for each."""
+        columns = self.columns
+        keys = edges.target * (IMPLICIT + 1) + edges.slot
+
+        def are(change: int, readers: Ints, slots: Ints) -> np.ndarray:
+            ends = (columns.node[edges.source] == change) | (columns.node[edges.target] == change)
+            found: np.ndarray = ends | np.isin(keys, readers * (IMPLICIT + 1) + slots)
+            return found
+
+        removed = are(REMOVED, columns.lost_reader, columns.lost_slot)
+        added = are(ADDED, columns.gained_reader, columns.gained_slot)
+        return np.where(removed, REMOVED, added * ADDED)

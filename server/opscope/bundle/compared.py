@@ -1,0 +1,71 @@
+"""Adds a comparison's changes to boxes and details."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from opscope.bundle.arrays import running_total
+from opscope.bundle.changes import ADDED, CHANGES, REMOVED, Changes
+from opscope.bundle.marks import BoxCounter
+from opscope.bundle.places import Place
+from opscope.bundle.tables import Tables
+from opscope.bundle.views import Box, Difference, NoiseName, TreeName
+from opscope.bundle.visible import Visible
+
+_MAX_DIFFERENCES = 200
+
+
+def visible_of(tables: Tables, tree: TreeName, switches: Collection[NoiseName]) -> Visible:
+    """With its changes, if the bundle is a comparison's."""
+    visible = Visible(tables, tree, switches)
+    if tables.changes:
+        visible.compared = Compared(visible, tree, tables.changes)
+    return visible
+
+
+class Compared:
+    """The changes, as one `Visible` shows them."""
+
+    def __init__(self, visible: Visible, tree: TreeName, changes: Changes) -> None:
+        self._visible = visible
+        self._tree: TreeName = tree
+        self._changes = changes
+        self._of_node = changes.columns.node
+        self._count = BoxCounter(visible, self._of_node > 0)
+
+    def add_to(self, box: Box, place: Place) -> None:
+        count = self._count(place)
+        if place.is_scope:
+            start, end = self._visible.span(place.number)
+            for change, before in self._others_before.items():
+                if count and before[start] == before[end] and (name := CHANGES[change]):
+                    box["change"] = name
+        elif name := CHANGES[self._of_node.item(place.number)]:
+            box["change"] = name
+            count -= 1
+        elif count and not box["openable"]:  # one of its rows changed
+            box["change"] = "changed"
+        if count > 0 and box["openable"]:
+            box["changes"] = count
+
+    def differences(self, place: Place) -> list[Difference]:
+        """A node's own, then those of the weights and constants that it has as rows."""
+        known, tables = self._changes.differences, self._visible.tables
+        if place.is_scope:
+            return known.scopes[self._tree].get(place.number, [])
+        found = list(known.nodes.get(place.number, ()))
+        rows = tables.rows.source[tables.rows.target == place.number]
+        for node in np.flatnonzero(tables.folded & np.isin(tables.row_of, rows)).tolist()[:_MAX_DIFFERENCES]:
+            name = tables.node(node).name or tables.id(node)
+            found += [{**each, "what": f"{name} {each['what']}"} for each in known.nodes.get(node, ())]
+        return found[:_MAX_DIFFERENCES]
+
+    @cached_property
+    def _others_before(self) -> dict[int, np.ndarray]:
+        """By position, how many boxes came before that were not added, and not removed."""
+        order = self._visible.tree.node
+        is_box = ~self._visible.tables.folded[order]
+        return {
+            change: running_total(is_box & (self._of_node[order] != change)) for change in (ADDED, REMOVED)
+        }

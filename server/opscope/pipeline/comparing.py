@@ -1,0 +1,61 @@
+"""`opscope.diff`. The stages are imported on first use, so that `import opscope` stays cheap."""
+
+from __future__ import annotations
+
+import gc
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from opscope.pipeline.load import LoadedModel
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from opscope.analysis.diff import Result
+
+
+class Diff:
+    """What changed from one model to another. `opscope.diff` makes one."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def to_dict(self) -> dict[str, Any]:
+        """The diff JSON, as a new dictionary of plain values."""
+        from opscope.bundle import diff_json
+
+        with collector_off():
+            return cast("dict[str, Any]", diff_json.document(self._result))
+
+    def __repr__(self) -> str:
+        lists = ("added", "removed", "changed", "renamed", "values")
+        counts = (f"{name}={len(getattr(self._result.changes, name))}" for name in lists)
+        return f"<opscope.Diff {' '.join(counts)}>"
+
+
+def diff(a: LoadedModel, b: LoadedModel) -> Diff:
+    """Compare two models that `opscope.load` returned. Their files are read again for the weights' values."""
+    for model in (a, b):
+        if not isinstance(model, LoadedModel):
+            raise TypeError(f"diff takes two models from opscope.load, not {type(model).__name__}")
+    return Diff(compare(a, b))
+
+
+def compare(a: LoadedModel, b: LoadedModel) -> Result:
+    from opscope.analysis import diff
+
+    with collector_off():
+        subjects = (diff.Subject(m._model, m._structure, m._analysis, m._original) for m in (a, b))
+        return diff.compare(*subjects)
+
+
+@contextmanager
+def collector_off() -> Iterator[None]:
+    """Comparing makes millions of objects that all stay, which the collector would walk again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
