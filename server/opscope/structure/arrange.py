@@ -4,6 +4,7 @@ from opscope.structure import blocks, glue, groups, scopes
 from opscope.structure.bands import cut_bands
 from opscope.structure.level import READABLE_COUNT, READABLE_DEPTH, Level
 from opscope.structure.parts import Part, Parts, enclose
+from opscope.structure.regions import Regions
 from opscope.structure.repeats import has_lookalikes, stack_repeats
 from opscope.structure.tree import Noise
 
@@ -13,6 +14,7 @@ SCOPE_LIMIT = 100
 _BANDED_COUNT = 48  # visible boxes; bands hide names, so they start later than the other passes
 _BANDED_DEPTH = 32
 _TIDY_COUNT = 32  # boxes, hidden or not, from which the hidden ones are gathered
+_TANGLED_COUNT = 500
 _MOTIF_ROUNDS = 3
 _RECOVERED_DEPTH = 14  # blocks are taller than operators, so fewer fit on a screen
 _DEEPEST_RECOVERY = 32
@@ -96,7 +98,10 @@ def _simplify(level: Level) -> Level:
             return tidied
     is_long = False
     if level.crowded:
-        level = _recover(level)
+        regions = Regions(level)
+        level = _recover(regions)
+        if regions.tangled and level.count > _TANGLED_COUNT:
+            return groups.group_by_type(level)  # the passes below would only peel it again
         is_long = level.exceeds(READABLE_COUNT, _RECOVERED_DEPTH)
     level = groups.group_by_type(level)
     for _ in range(_MOTIF_ROUNDS):
@@ -108,9 +113,10 @@ def _simplify(level: Level) -> Level:
     return level
 
 
-def _recover(level: Level) -> Level:
+def _recover(regions: Regions) -> Level:
     """Blocks between single cuts or, where that leaves much more to read, the steps of an unrolled loop."""
-    cut = stack_repeats(blocks.recover_blocks(level))
+    level = regions.level
+    cut = stack_repeats(blocks.recover_blocks(regions))
     if cut.crowded and (steps := blocks.gather_steps(level)) is not level:
         stacked = stack_repeats(steps)
         if len(stacked.parts) < len(steps.parts) and 2 * stacked.count < cut.count:

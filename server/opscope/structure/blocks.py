@@ -38,9 +38,9 @@ def _joined(segments: list[Segment]) -> Members:
     return [position for segment in segments for position in segment.members]
 
 
-def recover_blocks(level: Level) -> Level:
+def recover_blocks(regions: Regions) -> Level:
     """Wrap repeated stretches, residual and branching regions, and each layer with what follows it."""
-    regions = Regions(level)
+    level = regions.level
     blocks = list(regions.copies)
     for sequence in regions.sequences:
         sequence = _without_plumbing(sequence)

@@ -9,6 +9,7 @@ from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.tree import Noise
 
 _PASSES = 8  # how often, on average, a part may be looked at
+_TANGLED_SHARE = 0.9
 _MOST_BRANCHES = 3  # beside the longest; more readers of one outer tensor are a broadcast
 
 
@@ -43,6 +44,7 @@ class Regions:
         self.level = level
         self.sequences: list[list[Segment]] = []
         self.copies: list[Members] = []  # branches side by side that look identical
+        self.tangled = False  # whether cutting only ever peeled the edges of one large region
         maker, parts = level.maker, level.parts
         carries = [
             bool(part.shown) or level.noise(position) == Noise.PLUMBING for position, part in enumerate(parts)
@@ -59,6 +61,7 @@ class Regions:
         for number, region in enumerate(self._regions):
             budget -= len(region)
             if budget < 0:
+                self.tangled = len(region) > _TANGLED_SHARE * len(parts)
                 break
             self._cut(region, number < outermost)
 
