@@ -200,6 +200,18 @@ def negation(a: Element) -> Element:
     return UNKNOWN if isinstance(a, Expr) else int(not a)
 
 
+def greater(a: Element, b: Element) -> Element:
+    return less(b, a)
+
+
+def greater_or_equal(a: Element, b: Element) -> Element:
+    return negation(less(a, b))
+
+
+def less_or_equal(a: Element, b: Element) -> Element:
+    return negation(less(b, a))
+
+
 def both(a: Element, b: Element) -> Element:
     return 0 if 0 in (a, b) else 1 if a == b == 1 else UNKNOWN
 

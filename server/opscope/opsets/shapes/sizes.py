@@ -172,7 +172,8 @@ def exact_quotient(a: Size, b: Size) -> Size | None:
     """a / b if that is a polynomial with integer coefficients."""
     if a is UNKNOWN or b is UNKNOWN or b == 0:
         return None
-    rest, divisor, quotient = dict(_terms(a)), _terms(b), {}
+    rest, divisor = dict(_terms(a)), _terms(b)
+    quotient: _Terms = {}
     lead = min(divisor, key=_order)
     for _ in range(_MAX_TERMS):
         if not rest:

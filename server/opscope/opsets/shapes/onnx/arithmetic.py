@@ -1,6 +1,6 @@
 """Constants, casts, element-wise operators and reductions."""
 
-from functools import reduce
+from functools import partial, reduce
 
 from opscope.opsets.shapes import (
     NOTHING,
@@ -25,10 +25,10 @@ _FOLDS: dict[str, elements.Function] = {
     "Ceil": elements.ceil,
     "Equal": elements.equal,
     "Floor": elements.floor,
-    "Greater": lambda a, b: elements.less(b, a),
-    "GreaterOrEqual": lambda a, b: elements.negation(elements.less(a, b)),
+    "Greater": elements.greater,
+    "GreaterOrEqual": elements.greater_or_equal,
     "Less": elements.less,
-    "LessOrEqual": lambda a, b: elements.negation(elements.less(b, a)),
+    "LessOrEqual": elements.less_or_equal,
     "Max": lambda *all: reduce(elements.greatest, all),
     "Min": lambda *all: reduce(elements.least, all),
     "Mul": elements.multiply,
@@ -36,8 +36,8 @@ _FOLDS: dict[str, elements.Function] = {
     "Not": elements.negation,
     "Or": elements.any_of,
     "Pow": elements.power,
-    "Reciprocal": lambda a: elements.true_divide(1, a),
-    "Relu": lambda a: elements.greatest(a, 0),
+    "Reciprocal": partial(elements.true_divide, 1),
+    "Relu": partial(elements.greatest, 0),
     "Sqrt": elements.square_root,
     "Sub": elements.subtract,
     "Where": elements.where,

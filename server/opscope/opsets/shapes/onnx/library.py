@@ -25,11 +25,7 @@ def _by_library(op: Op) -> Result:
     symbols: dict[str, Size] = {}
     operands = {name: tensor for name, tensor in zip(inputs, op.inputs, strict=True) if tensor is not None}
     types = {name: _type(tensor, symbols) for name, tensor in operands.items()}
-    constants = {
-        name: helper.make_tensor(name, _CODES[tensor.dtype or ""], tensor.dims, tensor.values)
-        for name, tensor in operands.items()
-        if tensor.values is not None and not any(isinstance(value, Expr) for value in tensor.values)
-    }
+    constants = {name: data for name, tensor in operands.items() if (data := _constant(name, tensor))}
     found = shape_inference.infer_node_outputs(schema, node, types, constants)
     return [_tensor(found[name], symbols) if name in found else NOTHING for name in outputs]
 
@@ -49,15 +45,24 @@ def _attribute(name: str, value: Json, schema: Any) -> Any:
     )
 
 
+def _constant(name: str, tensor: Tensor) -> Any:
+    """None unless every element is a number."""
+    from onnx import helper
+
+    numbers = [value for value in tensor.values or () if not isinstance(value, Expr)]
+    if tensor.values is None or len(numbers) < len(tensor.values):
+        return None
+    dims = [size for size in tensor.dims if isinstance(size, int)]
+    return helper.make_tensor(name, _CODES[tensor.dtype or ""], dims, numbers)
+
+
 def _type(tensor: Tensor, symbols: dict[str, Size]) -> Any:
     from onnx import helper
 
     shape = tensor.shape
     symbols.update((str(size), size) for size in shape or ())
-    dims = shape and [
-        size if isinstance(size, int) else None if size is UNKNOWN else str(size) for size in shape
-    ]
-    return helper.make_tensor_type_proto(_CODES[tensor.dtype or ""], dims)
+    dims = [size if isinstance(size, int) else None if size is UNKNOWN else str(size) for size in shape or ()]
+    return helper.make_tensor_type_proto(_CODES[tensor.dtype or ""], None if shape is None else dims)
 
 
 def _tensor(proto: Any, symbols: dict[str, Size]) -> Tensor:
