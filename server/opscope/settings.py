@@ -17,6 +17,7 @@ _NEEDS = [
     ("oidc_issuer", "oidc_client_id"),
     ("oidc_client_id", "oidc_issuer"),
     ("oidc_client_secret", "oidc_issuer"),
+    ("oidc_domains", "oidc_issuer"),
 ]
 
 
@@ -86,6 +87,9 @@ class ServeSettings(ReadSettings):
     oidc_client_secret: SecretStr = Field(
         SecretStr(""), description="The client's secret, if the provider gave one."
     )
+    oidc_domains: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), description="If set, single sign-on admits only verified e-mail addresses of these domains."
+    )
     database_url: SecretStr = Field(
         SecretStr(""),
         description="A PostgreSQL database: `postgresql://…`. If unset, SQLite in the data folder.",
@@ -128,7 +132,7 @@ class ServeSettings(ReadSettings):
         """As a browser writes it in `Origin`. Empty without a public URL."""
         return self.public_url.removesuffix(self.prefix)
 
-    @field_validator("allowed_hosts", "trusted_proxies", mode="before")
+    @field_validator("allowed_hosts", "oidc_domains", "trusted_proxies", mode="before")
     @classmethod
     def _split(cls, hosts: Any) -> Any:
         return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts

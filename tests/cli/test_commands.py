@@ -66,8 +66,6 @@ def test_a_failed_export_overwrites_nothing(run):
         ("serve --port many", "--port cannot be 'many'"),
         ("serve --max-file-bytes 0", "--max-file-bytes cannot be '0'"),
         ("serve --colour", "--colour"),
-        ("serve --auth", "accounts, which do not exist yet"),
-        ("serve --host 0.0.0.0", "--no-auth"),
     ],
 )
 def test_a_failure_is_one_line_and_status_2(run, arguments, message):

@@ -4,9 +4,11 @@ import errno
 import ipaddress
 import os
 import socket
+from urllib.parse import urlsplit
 
 import click
 
+from opscope import urls
 from opscope.settings import ServeSettings
 
 _MOST_PORTS_TRIED = 50
@@ -17,13 +19,16 @@ def address_of(settings: ServeSettings) -> str:
         found = socket.getaddrinfo(settings.host.strip("[]"), None, type=socket.SOCK_STREAM)
     except (socket.gaierror, UnicodeError) as error:
         raise click.UsageError(f"--host {settings.host!r} is neither an address nor a known name") from error
-    address = str(min(found)[4][0])  # IPv4 first
-    if settings.auth is None and not ipaddress.ip_address(address).is_loopback:
-        raise click.UsageError(
-            f"on {settings.host}, anyone who reaches this machine could read, upload and delete models, "
-            "because there are no accounts yet; add --no-auth to accept that"
-        )
-    return address
+    return str(min(found)[4][0])  # IPv4 first
+
+
+def decided(settings: ServeSettings, address: str) -> ServeSettings:
+    """With `auth` set. Unless told otherwise, sign-in is required wherever others can reach the server."""
+    if settings.auth is not None:
+        return settings
+    reachable_at = [address, urlsplit(settings.public_url).hostname or address]
+    alone = all(map(urls.is_loopback, reachable_at)) and not settings.oidc_issuer
+    return settings.model_copy(update={"auth": not alone})
 
 
 def on(address: str, settings: ServeSettings) -> socket.socket:

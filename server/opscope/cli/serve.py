@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from opscope.cli import listen
+from opscope.cli import accounts, listen
 from opscope.cli.options import settings_from, with_flags
 from opscope.library.errors import DataFolderError
 from opscope.pipeline import platform
@@ -30,10 +30,6 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
     They are read in place when first asked for. With exactly one model, the page opens on its graph.
     """
     settings = settings_from(ServeSettings, flags)
-    if settings.auth:
-        raise click.UsageError(
-            "--auth needs accounts, which do not exist yet; serve on loopback or use --no-auth"
-        )
     for path in paths:
         try:
             path.stat()
@@ -49,11 +45,17 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
 
 async def _run(settings: ServeSettings, paths: Sequence[Path]) -> None:
     address = listen.address_of(settings)
+    settings = listen.decided(settings, address)
 
     def open_up() -> socket.socket:
         listener = listen.on(address, settings)
         url = listen.url_of(listener)
-        click.echo(f"Opscope is at {url} (Ctrl-C stops it)")
+        lines = [f"Opscope is at {url} (Ctrl-C stops it)"]
+        if settings.auth and (secret := accounts.setup_secret(settings)):
+            # After the #, it reaches no proxy's log.
+            link = f"{settings.public_url or url.removesuffix('/')}/setup#{secret}"
+            lines.append(f"Create the administrator at {link} (it works once, within 24 hours)")
+        click.echo("\n".join(lines))
         if settings.browser and platform.has_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         return listener

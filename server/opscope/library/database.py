@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
+from opscope.library.access import tables as _access_tables  # noqa: F401 it completes the metadata
 from opscope.library.errors import DataFolderError, MissingExtra
 from opscope.library.schema import REVISION
 

@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 DEFAULT_PROJECT = "default"  # the id of the project that every catalogue has
 
 

@@ -63,8 +63,10 @@ class Token(BaseModel):
 
 
 class NewShare(BaseModel):
-    days: int
-    query: str = Field("", description="The view that the link opens: the viewer's address after the `?`.")
+    days: int = Field(ge=1, le=365)
+    query: str = Field(
+        "", max_length=16_000, description="The view that the link opens: the viewer's address after the `?`."
+    )
 
 
 class Share(BaseModel):

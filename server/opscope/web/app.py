@@ -4,9 +4,12 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from opscope.web import (
+    access_api,
+    access_sso,
     diff_api,
     export_api,
     library_api,
@@ -18,6 +21,8 @@ from opscope.web import (
     public_api,
     weights_api,
 )
+from opscope.web.access_gate import Gate
+from opscope.web.access_rules import rule_for
 from opscope.web.assets import STATIC, Assets
 from opscope.web.context import Site
 from opscope.web.guards import Compression, Guards
@@ -52,6 +57,8 @@ class Api(FastAPI):
             export_api.router,
             library_api.router,
             operations.router,
+            access_api.router,
+            access_sso.router,
         ):
             self.include_router(router)
         self.mount("/static", Assets(directory=STATIC))
@@ -60,10 +67,25 @@ class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         schema = super().openapi()
         schema["components"]["schemas"].setdefault("Problem", Problem.model_json_schema())
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path, operations_by_method in schema["paths"].items():
+            for method, operation in operations_by_method.items():
+                _document_gate(method.upper(), path, operation)
         return schema
 
 
-def create_app(site: Site) -> ASGIApp:
-    api = Api()
+def _document_gate(method: str, path: str, operation: dict[str, Any]) -> None:
+    """Adds the answers that come from the gate, and not from the route."""
+    statuses = [403, 413]
+    if (rule := rule_for(method, path)) and rule.who != "open":
+        statuses += [401, 503, *([429] if rule.lane else [])]
+        operation["security"] = [{"token": []}, {}]  # a server without accounts needs none
+    for status, answer in problems.documented(*statuses).items():
+        operation["responses"].setdefault(str(status), answer)
+
+
+def create_app(site: Site, api: Api | None = None) -> ASGIApp:
+    api = api or Api()
     api.state.site = site
-    return Guards(Compression(api), [*site.settings.allowed_hosts, site.settings.host])
+    api.add_middleware(Gate, site=site, routes=list(iter_route_contexts(api.routes)))
+    return Guards(Compression(api), site.settings)

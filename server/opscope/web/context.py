@@ -1,15 +1,20 @@
 """What every route is given."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import StringConstraints
 
-from opscope.library.access.caller import OWNER, Caller
+from opscope.library.access.accounts import Accounts
+from opscope.library.access.caller import OWNER, STRANGER, Caller
+from opscope.library.access.errors import NotFound
 from opscope.library.library import Library
 from opscope.settings import ServeSettings
 from opscope.web.schemas import Example, Progress
+
+CALLER = "opscope.caller"  # the key under which the gate leaves it in the ASGI scope
 
 
 @dataclass(frozen=True)
@@ -19,17 +24,26 @@ class Site:
     examples: list[Example]
     uploads: dict[str, Progress] = field(default_factory=dict)  # those under way, by progress token
 
+    @functools.cached_property
+    def accounts(self) -> Accounts | None:
+        """None unless sign-in is required."""
+        return Accounts(self.library.database) if self.settings.auth else None
 
-async def _site(request: Request) -> Site:  # async, or FastAPI would send it to a thread
+
+def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
+
+
+async def _site(request: Request) -> Site:  # async, or FastAPI would send it to a thread
+    return site_of(request)
 
 
 TheSite = Annotated[Site, Depends(_site)]
 
 
 def caller_of(request: Request) -> Caller:
-    caller: Caller = request.scope.get("opscope.caller", OWNER)
+    caller: Caller = request.scope.get(CALLER, STRANGER if site_of(request).accounts else OWNER)
     return caller
 
 
@@ -38,6 +52,19 @@ async def _caller(request: Request) -> Caller:
 
 
 TheCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _accounts(request: Request) -> Accounts:
+    if accounts := site_of(request).accounts:
+        return accounts
+    raise NotFound("This server has no accounts. Start it with --auth to have them.")
+
+
+TheAccounts = Annotated[Accounts, Depends(_accounts)]
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 async def _dims(

@@ -1,13 +1,13 @@
 """What is checked on every request, and added to every answer."""
 
 import ipaddress
-from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from opscope.settings import ServeSettings
 from opscope.web.problems import problem
 
 _POLICY = (
@@ -17,6 +17,7 @@ _POLICY = (
 )
 _HEADERS = [
     (b"content-security-policy", _POLICY.encode()),
+    (b"cross-origin-opener-policy", b"same-origin"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
@@ -26,9 +27,13 @@ _HEADERS = [
 class Guards:
     """Keeps other sites' pages, open in the user's browser, from using the server."""
 
-    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, settings: ServeSettings) -> None:
         self._app = app
-        self._allowed = {_host_name(host) for host in allowed_hosts} - {""}
+        self._allowed = {_host_name(host) for host in (*settings.allowed_hosts, settings.host)} - {""}
+        self._public_name = _host_name(settings.public_url) or None
+        self._public_origin = settings.public_origin or None
+        # Probes come under whatever name their platform gives a replica.
+        self._probes = [settings.prefix + path for path in ("/healthz", "/readyz") if settings.auth]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -36,7 +41,11 @@ class Guards:
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        refusal = scope["type"] == "http" and self._refusal(Headers(scope=scope))
+        refusal = (
+            scope["type"] == "http"
+            and scope["path"] not in self._probes
+            and self._refusal(Headers(scope=scope))
+        )
         await (problem(403, refusal) if refusal else self._app)(scope, receive, send_guarded)
 
     def _refusal(self, headers: Headers) -> str | None:
@@ -44,18 +53,29 @@ class Guards:
         name = _host_name(host)
         # DNS rebinding needs a name that a stranger controls, so an address is safe, and so is any port.
         if not (
-            name in self._allowed or name == "localhost" or name.endswith(".localhost") or _address(name)
+            name in self._allowed
+            or name in ("localhost", self._public_name)
+            or name.endswith(".localhost")
+            or _address(name)
         ):
             return (
                 f"This server does not answer to the host name {name!r}. "
                 "If the name is yours, add it to --allowed-hosts (OPSCOPE_ALLOWED_HOSTS)."
             )
         origin = headers.get("origin")
-        if origin is not None and origin.lower().partition("://")[2] != host.lower():
+        if (
+            origin is not None
+            and origin != self._public_origin
+            and origin.lower().partition("://")[2] != host.lower()
+        ):
             # A proxy may pass on another Host than the one that the browser used.
             proxied = _host_name(origin) != name and _host_name(origin) in self._allowed
             if not proxied:
                 return f"Requests from pages of another origin ({origin}) are refused."
+        # An image or a script is requested without an Origin. Only following a link may come from elsewhere.
+        elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if elsewhere and headers.get("sec-fetch-mode") != "navigate":
+            return "Requests from pages of another origin are refused."
         return None
 
 

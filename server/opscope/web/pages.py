@@ -1,14 +1,21 @@
 """The HTML shells. The frontend fills them, from the routes in `page_api`."""
 
+import re
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from opscope.library import comparisons
+from opscope.library.access import shares
+from opscope.library.access.errors import NotFound
+from opscope.library.entries import Entry
+from opscope.web import access_cookies
 from opscope.web.assets import entry_files
-from opscope.web.context import ModelId, TheSite
+from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,6 +29,8 @@ _environment = jinja2.Environment(
 )
 _TEMPLATES = {name: _environment.get_template(name) for name in _environment.list_templates()}
 _READ = ["GET", "HEAD"]
+# Printable ASCII without backslashes, since browsers read `/\host` and `/<tab>/host` as another site.
+_OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,16000}")
 
 
 @router.api_route("/", methods=_READ)
@@ -36,16 +45,46 @@ async def home(request: Request, site: TheSite) -> Response:
 
 @router.api_route("/models", methods=_READ)
 async def start_page(request: Request) -> Response:
-    return _render(request, "app.html", files=entry_files("src/start.tsx"), model=None)
+    return _render(request, "app.html", files=entry_files("src/start.tsx"), model=None, data={})
 
 
 @router.api_route("/models/{model_id}", methods=_READ)
 async def viewer_page(request: Request, site: TheSite, model_id: ModelId) -> Response:
-    entry = await site.library.get(model_id)
-    site.library.bundles.prepare(entry)
-    default_view = not {"tree", "hide"} & request.query_params.keys()
-    files = entry_files("src/viewer.tsx")
-    return _render(request, "app.html", files=files, model=entry, preload_overview=default_view)
+    return _viewer(request, site, await site.library.get(model_id))
+
+
+@router.api_route("/compare/{model_id}/{other_id}", methods=_READ)
+async def comparison_page(request: Request, site: TheSite, model_id: ModelId, other_id: ModelId) -> Response:
+    sides = await site.library.get(model_id), await site.library.get(other_id)
+    return _viewer(request, site, comparisons.of(*sides))
+
+
+@router.api_route("/shared/{secret}", methods=_READ)
+async def open_share(request: Request, accounts: TheAccounts, secret: str) -> Response:
+    """Moves the secret into a cookie, so that it is in no address that the holder copies."""
+    for share in await accounts.read(shares.opened_by, [secret]):
+        query = f"?{share.query}" if share.query else ""
+        response = RedirectResponse(f"{_root(request)}/models/{quote(share.model_id)}{query}", 302)
+        access_cookies.remember_share(request, response, secret)
+        return response
+    raise NotFound("This share link has expired or was revoked. Ask for a new one.")
+
+
+@router.api_route("/sign-in", methods=_READ)
+async def sign_in_page(request: Request, site: TheSite, caller: TheCaller) -> Response:
+    if caller.name or not site.accounts:
+        return RedirectResponse(destination(request), 302)
+    return _account_page(request, page="sign-in", next=destination(request))
+
+
+@router.api_route("/setup", methods=_READ)
+async def setup_page(request: Request, _: TheAccounts) -> Response:
+    return _account_page(request, page="setup")
+
+
+@router.api_route("/settings", methods=_READ)
+async def settings_page(request: Request) -> Response:
+    return _account_page(request, page="settings")
 
 
 @router.get("/docs")
@@ -53,13 +92,40 @@ async def api_page(request: Request) -> Response:
     return _render(request, "api.html", api=request.app.openapi())
 
 
+def to_sign_in(request: Request) -> Response:
+    query = request.scope["query_string"].decode("latin-1")
+    wanted = quote(request.scope["path"], errors="replace") + (f"?{query}" if query else "")
+    return RedirectResponse(f"{_root(request)}/sign-in?{urlencode({'next': wanted})}", 302)
+
+
+def destination(request: Request) -> str:
+    """Where to go after signing in: the query's `next`, if that is a page of this server."""
+    wanted, home = request.query_params.get("next", ""), f"{_root(request)}/"
+    climbs = re.search(r"/(\.|%2e){1,2}(/|$)", re.split("[?#]", wanted)[0], re.IGNORECASE)
+    return wanted if _OWN_PATH.fullmatch(wanted) and wanted.startswith(home) and not climbs else home
+
+
 def error_page(request: Request, status: int, detail: str) -> Response:
     return _render(request, "error.html", status, title=HTTPStatus(status).phrase, detail=detail)
 
 
+def _viewer(request: Request, site: Site, entry: Entry) -> Response:
+    site.library.bundles.prepare(entry)
+    default_view = not {"tree", "hide"} & request.query_params.keys()
+    role = caller_of(request).role(entry.project) or "shared"
+    data = {"model": entry.id, "name": entry.name, "role": role}
+    files = entry_files("src/viewer.tsx")
+    return _render(request, "app.html", files=files, model=entry, preload_overview=default_view, data=data)
+
+
+def _account_page(request: Request, **data: str) -> Response:
+    return _render(request, "app.html", files=entry_files("src/account.tsx"), model=None, data=data)
+
+
 def _render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    html = _TEMPLATES[template].render(root=_root(request), **values)
-    return HTMLResponse(html, status, headers={"Cache-Control": "no-cache"})
+    accounts, user = bool(site_of(request).accounts), caller_of(request).name
+    html = _TEMPLATES[template].render(root=_root(request), accounts=accounts, user=user, **values)
+    return HTMLResponse(html, status, headers={"Cache-Control": "no-store" if accounts else "no-cache"})
 
 
 def _root(request: Request) -> str:

@@ -9,13 +9,14 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from opscope.bundle import BadQuery, UnknownId
 from opscope.ir import ReadError
 from opscope.library.access.errors import Conflict, Forbidden, Invalid, NotFound, NotSignedIn, TooMany
-from opscope.library.errors import NotDeletable, UnknownModel
+from opscope.library.errors import NotDeletable, Refusal, UnknownModel
 from opscope.pipeline.pool import Unavailable
 from opscope.web.assets import NotBuilt
 from opscope.web.pages import error_page
@@ -38,6 +39,16 @@ _STATUSES: dict[type[Exception], int] = {
     NotBuilt: 503,
     Unavailable: 503,
 }
+EXPECTED = (
+    *_STATUSES,
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    Refusal,
+    OSError,
+    OperationalError,
+    PoolTimeout,
+)
 
 
 def problem(status: int, detail: str) -> Response:
@@ -53,23 +64,28 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def install(app: FastAPI) -> None:
-    others = (HTTPException, RequestValidationError, ClientDisconnect, OSError, OperationalError, Exception)
-    for kind in (*_STATUSES, *others):
-        app.add_exception_handler(kind, _answer)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, answer)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+async def answer(request: Request, error: Exception) -> Response:
     status, detail = _explain(error)
-    if status == 500 and isinstance(error, OSError | OperationalError):  # the server logs any other itself
-        _log.error("%s %s failed", request.method, request.url.path, exc_info=error)
+    if status >= 500 and isinstance(
+        error, OSError | OperationalError | PoolTimeout
+    ):  # uvicorn logs any other
+        _log.error("a request failed", exc_info=error)
     path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-    is_page = path == "/" or path.startswith("/models")
+    is_page = path == "/" or path.startswith(("/models", "/compare/", "/shared/", "/sign-in"))
     if is_page or (not path.startswith("/api/") and "text/html" in request.headers.get("accept", "")):
         response = error_page(request, status, detail)
     else:
         response = problem(status, detail)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
+    elif isinstance(error, NotSignedIn):
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif isinstance(error, TooMany):
+        response.headers["Retry-After"] = str(error.seconds)
     return response
 
 
@@ -79,6 +95,8 @@ def _explain(error: Exception) -> tuple[int, str]:
             return 404, "There is nothing at this address."
         case HTTPException():
             return error.status_code, error.detail
+        case Refusal():
+            return error.status, str(error)
         case RequestValidationError():
             first = error.errors()[0]
             return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -87,8 +105,11 @@ def _explain(error: Exception) -> tuple[int, str]:
         case (
             OSError(errno=errno.ENOSPC | errno.EDQUOT)
             | OperationalError(orig=sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL))
+            | OperationalError(orig=Exception(sqlstate="53100"))  # PostgreSQL's disk_full
         ):
             return 507, "The server's disk is full. Nothing was stored."
+        case OperationalError() | PoolTimeout():
+            return 503, "The database is not answering. Try again; the server's log has details."
         case OSError(strerror=str(cause)):
             return 500, f"The server could not use its disk: {cause.lower()}."
     for kind, status in _STATUSES.items():

@@ -34,6 +34,10 @@ class Caller:
         held = self.role(project)
         return held is not None and _RANK[held] >= _RANK[role]
 
+    def sees(self, model_id: str, project: str | None) -> bool:
+        """Whether they may look at the model's graph, by a role or by a share link."""
+        return self.may(project, "viewer") or model_id in self.shared
+
     def require(self, project: str | None, role: Role) -> None:
         """Someone else's project is refused just as one that does not exist."""
         held = self.role(project)

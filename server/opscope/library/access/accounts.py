@@ -1,0 +1,114 @@
+"""Signing in and changing passwords: the steps that need argon2 between two transactions."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
+
+from opscope.library.access import attempts, passwords, sessions, tickets, tokens, users
+from opscope.library.access.errors import Forbidden, NotSignedIn, TooMany
+from opscope.library.access.identify import Identified, Proof, identify
+from opscope.library.access.users import Account
+from opscope.library.database import Database
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Step = Callable[Concatenate[Connection, P], T]
+
+_HASHING_THREADS = 2
+_MOST_WAITING = 100
+_WRONG = "The name or the password is wrong."
+
+
+class Accounts:
+    """It keeps nothing but in the database, so any replica can answer any request."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # Threads of their own bound argon2's memory, and keep a flood of sign-ins from holding up readers.
+        self._hashing = ThreadPoolExecutor(_HASHING_THREADS, "passwords")
+        self._waiting = 0
+
+    async def read(self, step: Step[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        def run() -> T:
+            with self._database.reading() as connection:
+                return step(connection, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    async def write(self, step: Step[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        def run() -> T:
+            with self._database.writing() as connection:
+                return step(connection, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    async def identify(self, proof: Proof, model_ids: Sequence[str]) -> Identified:
+        identified = await self.read(identify, proof, model_ids)
+        if identified.note_use:
+            with contextlib.suppress(OperationalError):  # a full disk must not stop anyone reading
+                await self.write(tokens.note_use, proof.token)
+        return identified
+
+    async def hashed(self, password: str) -> str:
+        return await self._slowly(passwords.hashed, password)
+
+    async def set_up(self, secret: str, name: str, password: str) -> tuple[Account, str]:
+        """The first administrator, and the secret of their session."""
+
+        def check(connection: Connection) -> None:
+            if users.has_admin(connection):
+                raise Forbidden("This server already has an administrator. Sign in instead.")
+            if not tickets.is_valid(connection, "setup", secret):
+                raise Forbidden("This set-up link is wrong or has expired. Restart the server for a new one.")
+
+        def create(connection: Connection, stored: str) -> tuple[Account, str]:
+            check(connection)
+            account = users.add(connection, name, stored, admin=True)
+            return account, sessions.start(connection, account.name, sessions.BY_PASSWORD)
+
+        await self.read(check)
+        return await self.write(create, await self.hashed(password))
+
+    async def sign_in(
+        self, name: str, password: str, address: str, new: str | None = None
+    ) -> tuple[Account, str]:
+        """The account, and the secret of a session. With a `new` password, its other sessions end."""
+        limits = attempts.on_password(users.folded(name), address)
+        await self.read(
+            attempts.check, limits
+        )  # whoever is past the limit costs no lock and no place in line
+        return await self._slowly(self._sign_in, name, password, limits, new)
+
+    def _sign_in(
+        self, name: str, password: str, limits: attempts.Limits, new: str | None
+    ) -> tuple[Account, str]:
+        with self._database.writing() as connection:
+            attempts.count(connection, limits)
+            account = users.find(connection, name)
+        if not (passwords.matches(account.password if account else None, password) and account):
+            raise NotSignedIn(_WRONG)
+        if account.disabled:
+            raise NotSignedIn("This account is disabled.")
+        with self._database.writing() as connection:
+            attempts.refund(connection, limits)
+        stored = None if new is None else passwords.hashed(new)
+        with self._database.writing() as connection:
+            if users.find(connection, name) != account:  # it was reset or disabled during the hashing
+                raise NotSignedIn(_WRONG)
+            if stored:
+                account = users.change(connection, name, password=stored)
+            return account, sessions.start(connection, account.name, sessions.BY_PASSWORD)
+
+    async def _slowly(self, work: Callable[..., T], *args: object) -> T:
+        if self._waiting >= _MOST_WAITING:
+            raise TooMany("Too many people are signing in. Try again in a moment.", 10)
+        self._waiting += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._hashing, work, *args)
+        finally:
+            self._waiting -= 1

@@ -1,0 +1,57 @@
+"""Who has which role in a project."""
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from opscope.library.access import users
+from opscope.library.access.caller import Caller, Role
+from opscope.library.access.errors import Conflict, NotFound
+from opscope.library.access.tables import members
+from opscope.library.database import storable
+from opscope.library.schema import projects
+
+
+def add_creator(connection: Connection, project_id: str, caller: Caller, own: bool = False) -> None:
+    """With `own`, the project takes their uploads that name none."""
+    if caller.name:
+        connection.execute(
+            insert(members).values(project_id=project_id, name=caller.name, role="admin", own=own)
+        )
+
+
+def own_project(connection: Connection, name: str) -> str | None:
+    """Unless they have since lost the right to upload to it."""
+    theirs = select(members.c.project_id).where(
+        members.c.name == name, members.c.own, members.c.role != "viewer"
+    )
+    project_id: str | None = connection.scalar(theirs.order_by(members.c.project_id).limit(1))
+    return project_id
+
+
+def of(connection: Connection, project_id: str) -> dict[str, Role]:
+    project = select(projects.c.id).where(projects.c.id == project_id)
+    if not (storable(project_id) and connection.scalar(project)):
+        raise NotFound("There is no such project.")
+    rows = connection.execute(
+        select(members.c.name, members.c.role).where(members.c.project_id == project_id)
+    )
+    return dict(sorted((name, role) for name, role in rows))
+
+
+def assign(connection: Connection, project_id: str, name: str, role: Role | None, caller: Caller) -> None:
+    """A `role` of None removes the member. Only a server's administrator may leave a project without an admin."""
+    roles, name = of(connection, project_id), users.folded(name)
+    admins = [member for member, held in roles.items() if held == "admin"]
+    if admins == [name] and role != "admin" and not caller.admin:
+        raise Conflict(f"{name} is the project's only admin. Make another one first.")
+    row = (members.c.project_id == project_id) & (members.c.name == name)
+    if name in roles:
+        connection.execute(
+            update(members).where(row).values(role=role) if role else delete(members).where(row)
+        )
+    elif role:
+        account = users.get(connection, name)
+        connection.execute(
+            insert(members).values(project_id=project_id, name=account.name, role=role, own=False)
+        )
+    else:
+        raise NotFound("The project has no such member.")

@@ -1,0 +1,93 @@
+"""Accounts."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from opscope.library.access import keys, tickets
+from opscope.library.access.errors import Conflict, Invalid, NotFound
+from opscope.library.access.tables import now, sessions, users
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")  # ASCII, so that no name can pass for another
+_COLUMNS = select(users.c.name, users.c.admin, users.c.disabled, users.c.password)
+_ADMINS = select(users.c.name).where(users.c.admin, ~users.c.disabled)
+
+
+class Account(NamedTuple):
+    name: str
+    admin: bool
+    disabled: bool
+    password: str | None  # its hash
+
+
+def folded(name: str) -> str:
+    return name.strip().lower()
+
+
+def find(connection: Connection, name: str) -> Account | None:
+    if not _NAME.fullmatch(folded(name)):
+        return None
+    row = connection.execute(_COLUMNS.where(users.c.name == folded(name))).first()
+    return Account(*row) if row else None
+
+
+def get(connection: Connection, name: str) -> Account:
+    if account := find(connection, name):
+        return account
+    raise NotFound(f"There is no account named {name[:64]!r}.")
+
+
+def everyone(connection: Connection) -> list[Account]:
+    return sorted(Account(*row) for row in connection.execute(_COLUMNS))
+
+
+def has_admin(connection: Connection) -> bool:
+    return connection.scalar(_ADMINS.limit(1)) is not None
+
+
+def add(
+    connection: Connection, name: str, password: str | None, admin: bool, identity: str | None = None
+) -> Account:
+    """`password` is a hash."""
+    account = Account(folded(name), admin, False, password)
+    if not _NAME.fullmatch(account.name):
+        raise Invalid(
+            "A name has up to 64 ASCII letters, digits and . _ @ + -, and starts with a letter or digit."
+        )
+    if find(connection, name):
+        raise Conflict(f"There is already an account named {account.name!r}.")
+    connection.execute(insert(users).values(**account._asdict(), identity=identity, created=now()))
+    if admin:
+        tickets.void(connection, "setup")
+    return account
+
+
+def change(
+    connection: Connection,
+    name: str,
+    admin: bool | None = None,
+    disabled: bool | None = None,
+    password: str | None = None,
+) -> Account:
+    """None leaves a value as it is. A new password, or being disabled, signs the account out everywhere."""
+    account = get(connection, name)
+    if list(connection.scalars(_ADMINS)) == [account.name] and (admin is False or disabled):
+        raise Conflict(f"{account.name} is the only administrator. Make another one first.")
+    given = {"admin": admin, "disabled": disabled, "password": password}
+    if values := {column: value for column, value in given.items() if value is not None}:
+        connection.execute(update(users).where(users.c.name == account.name).values(values))
+    if disabled or password:
+        connection.execute(delete(sessions).where(sessions.c.name == account.name))
+    return get(connection, name)
+
+
+def of_identity(connection: Connection, issuer: str, subject: str, wished_name: str) -> Account:
+    """The account of a single sign-on, made at the first one. A name or address never selects an account."""
+    identity = keys.digest(issuer, subject)
+    if row := connection.execute(_COLUMNS.where(users.c.identity == identity)).first():
+        return Account(*row)
+    stem = re.sub(r"[^a-z0-9._@+-]+", "-", folded(wished_name))[:56].strip("._@+-") or "user"
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return add(connection, next(name for name in names if not find(connection, name)), None, False, identity)
