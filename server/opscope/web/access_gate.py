@@ -69,7 +69,7 @@ class Gate:
                     await turn.aclose()  # a slow download occupies no worker
                 await send(message)
 
-            await self._app(scope, receive, send_private if accounts else send)
+            return await self._app(scope, receive, send_private if accounts else send)
 
     def _match(self, scope: Scope) -> tuple[RouteContext | None, Mapping[str, Any]]:
         """The router's own routes, asked in its order, so both arrive at the same one."""

@@ -118,9 +118,7 @@ def _asking_provider() -> Iterator[None]:
         yield
     except Exception as error:  # of Authlib, its HTTP client, JOSE or JSON: the provider chooses which
         _log.warning("single sign-on failed: %s: %s", type(error).__name__, error)
-        detail = (
-            "The sign-on provider could not be reached, or its answer was refused. The server's log says why."
-        )
+        detail = "The sign-on provider did not answer, or its answer was refused. The server's log says why."
         raise HTTPException(502, detail) from error
 
 

@@ -13,7 +13,7 @@ from opscope.bundle import Bundle, Overlay, Projection, views
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
 from opscope.pipeline.messages import Summary
-from opscope.web.context import Dims, ModelId, Site, TheSite
+from opscope.web.context import Dims, ModelId, Site, TheCaller, TheSite
 from opscope.web.problems import documented
 from opscope.web.schemas import MarksRequest, Progress, ScopesRequest, StartInfo
 
@@ -183,12 +183,14 @@ async def start(site: TheSite) -> StartInfo:
 
 
 @router.get("/progress/{token}")
-async def progress(site: TheSite, token: str) -> Progress:
+async def progress(site: TheSite, caller: TheCaller, token: str) -> Progress:
     """How far an upload (by its `X-Progress-Token` header) or the reading of a model (by its id) has come."""
     if token in site.uploads:
         return site.uploads[token]
     answer = Progress(stage="idle", done=None)
     with contextlib.suppress(UnknownModel):
-        if report := site.library.bundles.progress(await site.library.get(token)):
+        entry = await site.library.get(token)
+        seen = all(caller.sees(side.id, side.project) for side in entry.sides or [entry])
+        if seen and (report := site.library.bundles.progress(entry)):
             answer.follow(report)
     return answer

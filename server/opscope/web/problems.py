@@ -39,7 +39,7 @@ _STATUSES: dict[type[Exception], int] = {
     NotBuilt: 503,
     Unavailable: 503,
 }
-EXPECTED = (
+EXPECTED: tuple[type[Exception], ...] = (
     *_STATUSES,
     HTTPException,
     RequestValidationError,
@@ -105,9 +105,10 @@ def _explain(error: Exception) -> tuple[int, str]:
         case (
             OSError(errno=errno.ENOSPC | errno.EDQUOT)
             | OperationalError(orig=sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL))
-            | OperationalError(orig=Exception(sqlstate="53100"))  # PostgreSQL's disk_full
         ):
             return 507, "The server's disk is full. Nothing was stored."
+        case OperationalError() if getattr(error.orig, "sqlstate", None) == "53100":  # PostgreSQL's disk_full
+            return 507, "The database's disk is full. Nothing was stored."
         case OperationalError() | PoolTimeout():
             return 503, "The database is not answering. Try again; the server's log has details."
         case OSError(strerror=str(cause)):

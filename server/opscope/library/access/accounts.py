@@ -79,9 +79,7 @@ class Accounts:
     ) -> tuple[Account, str]:
         """The account, and the secret of a session. With a `new` password, its other sessions end."""
         limits = attempts.on_password(users.folded(name), address)
-        await self.read(
-            attempts.check, limits
-        )  # whoever is past the limit costs no lock and no place in line
+        await self.read(attempts.check, limits)  # past the limit, it costs no lock and no place in line
         return await self._slowly(self._sign_in, name, password, limits, new)
 
     def _sign_in(

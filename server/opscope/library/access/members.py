@@ -38,7 +38,7 @@ def of(connection: Connection, project_id: str) -> dict[str, Role]:
 
 
 def assign(connection: Connection, project_id: str, name: str, role: Role | None, caller: Caller) -> None:
-    """A `role` of None removes the member. Only a server's administrator may leave a project without an admin."""
+    """A `role` of None removes the member. Only an administrator may leave a project with no admin."""
     roles, name = of(connection, project_id), users.folded(name)
     admins = [member for member, held in roles.items() if held == "admin"]
     if admins == [name] and role != "admin" and not caller.admin:

@@ -1,0 +1,87 @@
+"""A server with accounts, and people to use it."""
+
+import contextlib
+import itertools
+import re
+import subprocess
+
+from tests.support.server import COMMAND, client_of, environment, server_process
+
+PASSWORD = "correct horse battery"
+FROM_PAGE = {"X-Requested-With": "opscope"}
+_numbers = itertools.count(1)
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json() if response.content and "json" in response.headers["content-type"] else None
+
+
+def setup_link(server):
+    return re.search(r"http\S+/setup#\S+", server.process.stdout.readline())[0]
+
+
+def command(data_dir, *words, stdin=""):
+    return subprocess.run(
+        [*COMMAND, *words, "--data-dir", str(data_dir)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=environment(),
+    )
+
+
+def sign_in(client, name, password=PASSWORD, **options):
+    return client.post("/api/page/session", json={"name": name, "password": password}, **options)
+
+
+class Team:
+    """Each client is a browser of its own. `root` is the first administrator's."""
+
+    def __init__(self, server, data_dir, stack):
+        self.server, self.url, self.data_dir, self._stack = server, server.url, data_dir, stack
+        self.root = self.browser()
+
+    def browser(self):
+        client = self._stack.enter_context(contextlib.closing(client_of(self.url)))
+        client.headers.update(FROM_PAGE)
+        return client
+
+    def script(self, token):
+        client = self._stack.enter_context(contextlib.closing(client_of(self.url)))
+        client.headers["Authorization"] = f"Bearer {token}"
+        return client
+
+    def person(self, project=None, role="viewer", admin=False):
+        """A new account's browser, signed in, with the account's `name` on it."""
+        client = self.browser()
+        client.name = f"person{next(_numbers)}"
+        ok(
+            self.root.post(
+                "/api/page/users", json={"name": client.name, "password": PASSWORD, "admin": admin}
+            ),
+            201,
+        )
+        ok(sign_in(client, client.name))
+        if project:
+            self.give(client, project, role)
+        return client
+
+    def give(self, person, project, role):
+        ok(self.root.put(f"/api/page/projects/{project}/members", json={"name": person.name, "role": role}))
+
+
+@contextlib.contextmanager
+def team_server(data_dir, *args, env=None):
+    """Yields a `Team`, set up by the printed link."""
+    with (
+        server_process(data_dir, "--auth", "--workers", "1", *args, env=env) as server,
+        contextlib.ExitStack() as stack,
+    ):
+        team = Team(server, data_dir, stack)
+        token = setup_link(server).partition("#")[2]
+        ok(
+            team.root.post("/api/page/setup", json={"name": "root", "password": PASSWORD, "token": token}),
+            201,
+        )
+        yield team
