@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tests.bench.readers import Client, Reader, Sample
+from tests.bench.visitors import Client, Sample, Visitor
 
 READERS = 50
 ROUNDS = 3
@@ -120,7 +120,7 @@ def _team_server(opscope: Path) -> Iterator[tuple[str, str]]:
 def _browsing(url: str, token: str, model_ids: Sequence[str], count: int) -> Iterator[list[Sample]]:
     """The list is filled once the block ends."""
     stop = threading.Event()
-    readers = [Reader(Client(url, token), model_ids, seed, stop) for seed in range(count)]
+    readers = [Visitor(Client(url, token), model_ids, seed, stop) for seed in range(count)]
     samples: list[Sample] = []
     for reader in readers:
         reader.start()

@@ -1,91 +1,121 @@
-"""A simulated reader: the requests that the pages make, at a person's pace."""
+"""Times every reader at one size and at ten times that size, to find growth faster than the input.
 
-import http.client
-import json
-import random
-import threading
+.venv/bin/python -m tests.bench.readers [--size N] [FORM...]
+"""
+
+import argparse
+import gc
+import sys
+import tempfile
 import time
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-from urllib.parse import urlencode, urlsplit
+from pathlib import Path
 
-MEAN_PAUSE_SECONDS = 1
-STEPS_PER_MODEL = 30
+from opscope import readers
+from opscope.ir import Limits
+from tests.bench.formats import FORMS, Net, Op
 
-
-class Sample(NamedTuple):
-    kind: str
-    start: float
-    seconds: float
-    error: str
-
-
-class Client:
-    """One kept connection. `http.client` takes little of the processor that the server is measured on."""
-
-    def __init__(self, url: str, token: str) -> None:
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
-        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-
-    def ask(self, method: str, path: str, body: object = None) -> bytes:
-        self._connection.request(method, path, body and json.dumps(body).encode(), self._headers)
-        response = self._connection.getresponse()
-        content = response.read()
-        if response.status >= 300:
-            raise http.client.HTTPException(f"status {response.status}")
-        return content
-
-    def close(self) -> None:
-        self._connection.close()
+SIZE = 1000
+FACTOR = 10
+REPEATS = 3
+# Linear growth gives 10 and quadratic growth 100. The processor's caches account for some excess.
+WORST_RATIO = 20
+LIMITS = Limits(max_archive_members=10**7)
 
 
-class Reader(threading.Thread):
-    def __init__(self, client: Client, model_ids: Sequence[str], seed: int, stop: threading.Event) -> None:
-        super().__init__()
-        self.samples: list[Sample] = []
-        self._client = client
-        self._model_ids = model_ids
-        self._random = random.Random(seed)
-        self._told_to_stop = stop
-
-    def run(self) -> None:
-        while self._pause():
-            try:
-                self._visit(self._random.choice(self._model_ids))
-            except Exception as error:  # whatever it is, the report must show it
-                self.samples.append(self._under_way._replace(error=repr(error)))
-                self._client.close()
-        self._client.close()
-
-    def _visit(self, model_id: str) -> None:
-        api = f"/api/page/models/{model_id}"
-        self._timed("list", "/api/v1/models?limit=50")
-        self._timed("page", f"/models/{model_id}")
-        boxes = _boxes(json.loads(self._timed("overview", f"{api}/overview"))["scopes"])
-        self._timed("analysis", f"{api}/analysis")
-        # Visits differ in length, so that the readers do not all move on at once.
-        while self._random.random() > 1 / STEPS_PER_MODEL and self._pause():
-            (step,) = self._random.choices(["scope", "details", "search"], [7, 2, 1])
-            box = self._random.choice([box for box in boxes.values() if box["openable"] or step != "scope"])
-            if step == "scope":
-                boxes |= _boxes(
-                    json.loads(self._timed(step, f"{api}/scopes?analysed=true", {"ids": [box["id"]]}))
-                )
-            elif step == "details":
-                self._timed(step, f"{api}/details?{urlencode({'id': box['id'], 'analysed': 'true'})}")
-            else:
-                self._timed(step, f"{api}/search?{urlencode({'q': box['name']})}")
-
-    def _timed(self, kind: str, path: str, body: object = None) -> bytes:
-        self._under_way = sample = Sample(kind, time.perf_counter(), 0, "")
-        content = self._client.ask("POST" if body else "GET", path, body)
-        self.samples.append(sample._replace(seconds=time.perf_counter() - sample.start))
-        return content
-
-    def _pause(self) -> bool:
-        """False once the reader is to stop."""
-        return not self._told_to_stop.wait(self._random.expovariate(1 / MEAN_PAUSE_SECONDS))
+def chain(size):
+    ops = [Op(f"net/block{i // 10}/op{i}", [f"t{i}", f"w{i}"], f"t{i + 1}") for i in range(size)]
+    return Net(["t0"], [f"w{i}" for i in range(size)], ops, [f"t{size}"])
 
 
-def _boxes(scopes: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {box["id"]: box for scope in scopes for box in scope["boxes"]}
+def backwards(size):
+    net = chain(size)
+    return net._replace(ops=net.ops[::-1])
+
+
+def wide(size):
+    """Many inputs and outputs, a tensor that everything reads, and an operator that reads everything."""
+    ops = [Op(f"op{i}", ["x0", f"x{i}"], f"t{i}") for i in range(size)]
+    results = [op.output for op in ops]
+    return Net([f"x{i}" for i in range(size)], [], [*ops, Op("all", results, "y")], [*results, "y"])
+
+
+def one_name(size):
+    net = chain(size)
+    return net._replace(ops=[op._replace(name="net/op") for op in net.ops])
+
+
+def dangling(size):
+    return chain(size)._replace(weights=[])
+
+
+def calls(size):
+    return chain(size)._replace(functions=tuple(f"f{i}" for i in range(size // 2)))
+
+
+GRAPHS = (chain, backwards, wide, one_name, dangling, calls)
+
+
+def seconds_to_read(form, graph, size, repeats):
+    """The least processor time, which a busy machine changes little."""
+    content = FORMS[form](graph(size))
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        for _ in range(repeats):
+            gc.collect()
+            start = time.process_time()
+            model = readers.read(path, limits=LIMITS)
+            times.append(time.process_time() - start)
+            assert sum(node.kind == "op" for node in model.nodes) >= size, (form, graph.__name__)
+            del model
+    return min(times)
+
+
+def measure(forms=FORMS, size=SIZE, repeats=REPEATS):
+    """For each form and graph, the seconds at both sizes."""
+    readers.preload()
+    return {
+        form: [[seconds_to_read(form, graph, n, repeats) for n in (size, size * FACTOR)] for graph in GRAPHS]
+        for form in forms
+    }
+
+
+def report(times, size):
+    """A Markdown table, and whether every reader keeps up."""
+    titles = [graph.__name__.replace("_", " ") for graph in GRAPHS]
+    lines = [
+        f"| Form | Chain of {size * FACTOR:,} | {' | '.join(titles)} |",
+        f"|---|{'--:|' * (len(titles) + 1)}",
+    ]
+    faults = []
+    for form, pairs in times.items():
+        ratios = [large / small for small, large in pairs]
+        lines.append(f"| {form} | {pairs[0][1] * 1000:,.0f} ms | {' | '.join(f'{r:.1f}×' for r in ratios)} |")
+        faults += [f"{form} ({t})" for t, r in zip(titles, ratios, strict=True) if r > WORST_RATIO]
+    lines += [
+        "",
+        f"Processor time for {size * FACTOR:,} operators ÷ that for {size:,}. "
+        f"Past {WORST_RATIO}×: {', '.join(faults) or 'none'}.",
+    ]
+    return "\n".join(lines), not faults
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("forms", nargs="*", metavar="FORM", help="the start of a form's name (default: all)")
+    parser.add_argument("--size", type=int, default=SIZE, help="operators in the smaller model")
+    parser.add_argument("--repeats", type=int, default=REPEATS)
+    args = parser.parse_args()
+    if min(args.size, args.repeats) < 1:
+        parser.error("--size and --repeats must be at least 1")
+    forms = [form for form in FORMS if form.startswith(tuple(args.forms or [""]))]
+    if not forms:
+        parser.error(f"the forms are: {'; '.join(FORMS)}")
+    table, linear = report(measure(forms, args.size, args.repeats), args.size)
+    print(table)
+    return not linear
+
+
+if __name__ == "__main__":
+    sys.exit(main())

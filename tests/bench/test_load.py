@@ -2,8 +2,8 @@ import re
 import sys
 from pathlib import Path
 
-from tests.bench import load, readers
-from tests.bench.readers import Sample
+from tests.bench import load, visitors
+from tests.bench.visitors import Sample
 
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 
@@ -26,7 +26,7 @@ def test_the_report_compares_scope_requests_by_when_they_began():
 
 
 def test_the_readers_ask_only_what_the_server_answers(monkeypatch):
-    monkeypatch.setattr(readers, "MEAN_PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr(visitors, "MEAN_PAUSE_SECONDS", 0.02)
     opscope = Path(sys.executable).with_name("opscope")
     browsed, heavy = EXAMPLES / "transformer.onnx", EXAMPLES / "residual-cnn.onnx"
     table = load.measure(opscope, [browsed], heavy, readers=3, rounds=1, quiet_seconds=0.5)
