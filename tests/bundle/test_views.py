@@ -1,8 +1,11 @@
 import sqlite3
 
+import numpy as np
+import onnx
 import pytest
+from onnx import helper, numpy_helper
 
-from opscope import bundle, structure
+from opscope import bundle, readers, structure
 from opscope.bundle import BadQuery, UnknownId, scope_views, trace
 from opscope.ir import Call
 from tests.bundle.invariants import check_borders, check_every_question, open_all
@@ -243,3 +246,18 @@ def test_only_onnx_operators_have_documentation(opened, noisy):
         opened(noisy).documentation("o3")
     noisy.opsets = {"": 17}
     assert "Relu" in opened(noisy).documentation("o3")["title"]
+
+
+@pytest.mark.parametrize(
+    ("constant", "shown"),
+    [(np.float32("-inf"), "-Infinity"), (np.float16("nan"), "NaN"), (np.full(8, np.inf, np.float32), None)],
+)
+def test_a_constant_that_is_not_finite_opens(opened, tmp_path, constant, shown):
+    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [8]) for name in "xy")
+    mask = numpy_helper.from_array(np.asarray(constant), "mask")
+    graph = helper.make_graph([helper.make_node("Add", ["x", "mask"], ["y"])], "main", [x], [y], [mask])
+    onnx.save(helper.make_model(graph), tmp_path / "mask.onnx")
+    stored = opened(readers.read(tmp_path / "mask.onnx"))
+    check_every_question(stored.projection("full", frozenset()), list)
+    model, _ = stored.model_and_structure()
+    assert [node.outputs[0].data.preview for node in model.nodes if node.kind == "weight"] == [shown]

@@ -23,7 +23,7 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     offset: int | None = None  # of its raw little-endian bytes, when the file stores them so
     length: int | None = None
     file: str | None = None  # relative to the model's folder; None is the model's own file
-    values: tuple[int | float, ...] | None = None  # of a few numbers, flattened, for working out shapes
+    values: tuple[int | float, ...] | None = None  # of a few finite numbers, flat, for working out shapes
     # The format's own record of the values, for `readers.weights` alone. Set only under `Source.for_values`.
     record: Any = None
 

@@ -268,7 +268,12 @@ def weight(type: TensorType, elements: list[Json] | None) -> Weight:
         return Weight(shown)
     # Elements have their shortest digits, which round back to the stored number.
     layout = f"<{len(elements)}{STRUCT_CODES.get(type.dtype or '', 'f')}"
-    return Weight(shown, values=struct.unpack(layout, struct.pack(layout, *map(float, elements))))
+    return Weight(shown, values=if_finite(struct.unpack(layout, struct.pack(layout, *map(float, elements)))))
+
+
+def if_finite(floats: tuple[float, ...]) -> tuple[float, ...] | None:
+    """For `Weight.values`. No size comes from NaN or infinity, and a bundle's JSON cannot hold them."""
+    return floats if all(map(math.isfinite, floats)) else None
 
 
 def preview(type: TensorType, elements: list[Json] | None) -> str | None:

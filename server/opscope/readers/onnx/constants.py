@@ -79,7 +79,7 @@ def _decode(tensor: Any, type: TensorType, size: int | None) -> Weight:
     raw = tensor.raw_data
     if type.dtype == "float32" and len(raw) == size and not values.worth_previewing(type):
         # Small biases are many, and finding their shortest digits would be the slowest step.
-        return Weight(values=struct.unpack(f"<{len(raw) // 4}f", raw))
+        return Weight(values=values.if_finite(struct.unpack(f"<{len(raw) // 4}f", raw)))
     return values.weight(type, tensors.elements(tensor, type))
 
 
