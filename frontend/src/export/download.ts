@@ -48,6 +48,14 @@ export async function savePng(): Promise<void> {
   save(png, "png");
 }
 
+/** Without what an exported page cannot show: a trace, and colours from the user's own data. */
+function portableAddress(): string {
+  const address = new URLSearchParams(currentQuery());
+  address.delete("trace");
+  if (dataMeasures.value.has(colour.value)) address.delete("color");
+  return address.toString();
+}
+
 export async function saveFromServer(format: ServerFormat): Promise<void> {
   if (!shown.value) return;
   const { projection, view, store } = shown.value;
@@ -56,7 +64,7 @@ export async function saveFromServer(format: ServerFormat): Promise<void> {
   const body = JSON.stringify({
     to: format,
     scope: view.root === store.overview.graphs[0].id ? null : view.root,
-    address: currentQuery(),
+    address: portableAddress(),
     theme: chosenTheme.value,
   });
   notice.value = words.value.exporting.preparing;

@@ -1,6 +1,7 @@
 """`opscope export`."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,7 +10,7 @@ import click
 from opscope.cli.analysed import dim_option, read
 from opscope.cli.options import with_flags
 from opscope.cli.terminal import printable
-from opscope.export.request import Colour, ExportError, Format, Request, Theme
+from opscope.export.request import Colour, Direction, ExportError, ExportWarning, Format, Request, Theme
 from opscope.settings import ReadSettings
 
 _VIEWS = ("svg", "png", "html")
@@ -49,6 +50,7 @@ def _choice(names: object) -> click.Choice[str]:
 @click.option("--unroll", is_flag=True, help="Draw every member of an open repeat, not only the first.")
 @click.option("--theme", type=_choice(Theme), help="[default: light; a page follows its reader's system]")
 @click.option("--color-by", type=_choice(Colour), help="What the colours show. [default: op]")
+@click.option("--direction", type=_choice(Direction), help="Which way the data flows. [default: down]")
 @dim_option
 def export(
     path: Path,
@@ -59,11 +61,18 @@ def export(
     unroll: bool,
     theme: Theme | None,
     color_by: Colour | None,
+    direction: Direction | None,
     dims: dict[str, int],
     **flags: Any,
 ) -> None:
     """Write the model at PATH as a figure, a page, a layer table or JSON."""
-    for_views = {"--depth": depth, "--unroll": unroll or None, "--theme": theme, "--color-by": color_by}
+    for_views = {
+        "--depth": depth,
+        "--unroll": unroll or None,
+        "--theme": theme,
+        "--color-by": color_by,
+        "--direction": direction,
+    }
     unfit = {} if to in _VIEWS else for_views | ({"--scope": scope} if to == "json" else {})
     if given := [flag for flag, value in unfit.items() if value is not None]:
         raise click.UsageError(f"{given[0]} does not apply to --to {to}")
@@ -77,14 +86,25 @@ def export(
     from opscope.export import files
 
     request = Request(
-        to=to, dims=dims, scope=scope, depth=depth, unroll=unroll, theme=theme, colour=color_by or "op"
+        to=to,
+        dims=dims,
+        scope=scope,
+        depth=depth,
+        unroll=unroll,
+        theme=theme,
+        colour=color_by or "op",
+        direction=direction or "down",
     )
     model, structure = read(path, dims, flags)
     try:
-        content = files.render(path.absolute().name, model, structure, request)
+        with warnings.catch_warnings(record=True, action="ignore") as flaws:
+            warnings.simplefilter("always", ExportWarning)
+            content = files.render(path.absolute().name, model, structure, request)
     except ExportError as error:
         raise click.ClickException(printable(f"{path}: {error}")) from error
     _write(content, output)
+    for flaw in flaws:
+        click.echo(printable(f"opscope: {path}: {flaw.message}"), err=True)
 
 
 def _write(content: bytes, output: Path | None) -> None:

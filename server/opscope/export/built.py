@@ -16,4 +16,5 @@ def text(name: str) -> str:
 
 
 def fonts() -> list[Path]:
-    return sorted(FOLDER.glob("*.ttf"))
+    """Latin first: the subsets share one name, and resvg takes the first file of a name."""
+    return sorted(FOLDER.glob("*.ttf"), key=lambda path: (not path.match("*-latin-?00-*"), path))

@@ -70,7 +70,7 @@ def _view(name: str, model: Model, part: parts.Part, request: Request, opened: B
             name, answers, address if request.address is None else request.address, request.theme
         )
 
-    from opscope.export import figure  # two native libraries that nothing else needs
+    from opscope.export import figure, raster  # two native libraries that nothing else needs
 
     drawn = figure.draw(projection.scopes(scope["id"] for scope in scopes), request)
-    return drawn.svg.encode() if request.to == "svg" else figure.png(drawn)
+    return drawn.svg.encode() if request.to == "svg" else raster.png(drawn)

@@ -46,6 +46,7 @@ def address_of(scopes: list[ScopeView], is_whole: bool, request: Request) -> str
         "focus": None if is_whole else root,
         "open": None if is_first_view else ",".join(opened),
         "unroll": "*" if request.unroll else None,
+        "dir": None if request.direction == "down" else request.direction,
         "color": None if request.colour == "op" else request.colour,
     }
     pairs = [(key, value) for key, value in query.items() if value is not None]

@@ -6,11 +6,18 @@ from msgspec import Struct
 
 Format = Literal["json", "svg", "png", "html", "csv", "md"]
 Theme = Literal["light", "dark"]
+Direction = Literal["down", "right"]
 Colour = Literal["op", "params", "weight_bytes", "macs", "activation_bytes", "dtype", "device"]
+
+PERFORMER = "opscope.export.files:perform"  # of a worker's `Export` job
 
 
 class ExportError(ValueError):
     """The request cannot be met. The message says why, and what would work."""
+
+
+class ExportWarning(UserWarning):
+    """The file was written, with a flaw that the message names."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -21,6 +28,7 @@ class Request(Struct, frozen=True, kw_only=True):
     unroll: bool = False
     theme: Theme | None = None  # None: a figure is light, and a page follows its reader's system
     colour: Colour = "op"
+    direction: Direction = "down"
     # Only the viewer sets these.
     tree: Literal["full", "declared"] = "full"
     hide: list[Literal["plumbing", "shape", "quantize", "training"]] | None = None

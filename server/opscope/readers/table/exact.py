@@ -76,8 +76,16 @@ def build(assembly: Assembly, records: Iterable[Record]) -> None:
             graphs[name] = model.add_graph(name or "main")
         return graphs[name]
 
+    rows = []
+    for record in records:  # first, so that graphs keep the order of their rows and not of their calls
+        cells = dict(record.others)
+        graph_named(escapes.decode(cells.get(GRAPH, "")))
+        if _kind(cells, record.line) == "op":
+            assembly.expect_operators(1)
+        rows.append(record)
+
     wiring, operand_shapes, controls = [], [], []
-    for line, (name, type, inputs, outputs, input_shapes, output_shapes), others in records:
+    for line, (name, type, inputs, outputs, input_shapes, output_shapes), others in rows:
         own = {title: cell for title, cell in others if title in OWN_COLUMNS}
         graph = graph_named(escapes.decode(own.get(GRAPH, "")))
         node = Node(_kind(own, line), escapes.decode(name))
@@ -87,7 +95,6 @@ def build(assembly: Assembly, records: Iterable[Record]) -> None:
         } or None
         node.path = _path(assembly, node, own.get(SCOPE))
         if node.kind == "op":
-            assembly.expect_operators(1)
             node.op = escapes.decode(type)
             calls = _calls(own.get(CALLS), line)
             node.calls = tuple(Call(role, graph_named(called), *slots) for role, called, *slots in calls)
