@@ -7,27 +7,33 @@ from pathlib import Path
 import onnx
 from huggingface_hub import hf_hub_download
 
-from tests.bench import synthetic
+from tests.bench import sparse, synthetic
 
-CACHE = Path(__file__).parents[2] / ".bench"
+ROOT = Path(__file__).parents[2]
+CACHE = ROOT / ".bench"
 # Each is onnx/model.onnx of a Hugging Face repository, with the start of its SHA-256 sum.
 PUBLISHED = {
     "minilm": ("Xenova/all-MiniLM-L6-v2", "759c3cd2b7fe7e93"),
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "8fbea51ea711f2af"),
 }
-NAMES = [*PUBLISHED, *synthetic.MODELS]
+EXAMPLES = [path for path in (ROOT / "static" / "examples").iterdir() if path.name != "index.json"]
+NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, "example"]
 
 
 def obtain(name: str) -> Path:
     """The file of the model called `name`. Any other name is taken as a path."""
     if name not in NAMES:
         return Path(name)
+    if name == "example":
+        return min(EXAMPLES, key=lambda path: path.stat().st_size)
     path = CACHE / f"{name}.onnx"
     if not path.exists():
         CACHE.mkdir(exist_ok=True)
         unfinished = CACHE / "unfinished.onnx"
         if name in PUBLISHED:
             _download(*PUBLISHED[name], unfinished)
+        elif name in sparse.MODELS:
+            sparse.MODELS[name](unfinished)
         else:
             onnx.save(synthetic.MODELS[name](), unfinished)
             onnx.checker.check_model(unfinished, full_check=True)

@@ -14,9 +14,10 @@ HEADS = 2
 class Builder:
     """Collects nodes and weights, with TorchScript-style or meaningless names."""
 
-    def __init__(self, width: int, scoped: bool) -> None:
+    def __init__(self, width: int, scoped: bool, hollow: bool = False) -> None:
         self.width = width
         self.scoped = scoped
+        self.hollow = hollow  # weights get a shape and no values
         self.rng = np.random.default_rng(0)
         self.nodes: list[onnx.NodeProto] = []
         self.weights: list[TensorProto] = []
@@ -40,7 +41,12 @@ class Builder:
         return name
 
     def weight(self, scope: str, role: str, *shape: int) -> str:
-        return self.constant(scope, role, 0.02 * self.rng.standard_normal(shape, np.float32))
+        if not self.hollow:
+            return self.constant(scope, role, 0.02 * self.rng.standard_normal(shape, np.float32))
+        name = self.constant(scope, role, np.zeros(0, np.float32))
+        self.weights[-1].dims[:] = shape
+        self.weights[-1].ClearField("raw_data")
+        return name
 
     def op(self, scope: str, kind: str, *inputs: str, **attributes: Any) -> str:
         name = self.name(f"{scope}/{kind}")
@@ -97,10 +103,16 @@ def mixture(b: Builder, scope: str, x: str, experts: int) -> str:
 
 
 def transformer(
-    layers: int, *, width: int = 8, experts: int = 0, scoped: bool = True, share_mask: bool = True
+    layers: int,
+    *,
+    width: int = 8,
+    experts: int = 0,
+    scoped: bool = True,
+    share_mask: bool = True,
+    hollow: bool = False,
 ) -> onnx.ModelProto:
     """A pre-norm stack (34 nodes per dense layer) with one mask feeding every layer."""
-    b = Builder(width, scoped)
+    b = Builder(width, scoped, hollow)
     ids = b.input("input_ids", TensorProto.INT64, 1, TOKENS)
     mask = b.input("attention_mask", TensorProto.FLOAT, 1, TOKENS)
     mask = b.op("/model", "Log", b.reshape("/model", mask, 1, 1, 1, TOKENS))
@@ -143,6 +155,8 @@ MODELS: dict[str, Callable[[], onnx.ModelProto]] = {
     "nomask-10k": lambda: transformer(294, share_mask=False),  # control: no long edges
     "flat-1k": lambda: transformer(30, scoped=False),
     "flat-10k": lambda: transformer(294, scoped=False),
+    "flat-100k": lambda: transformer(70, experts=128, scoped=False),
+    "scoped-1m": lambda: transformer(700, experts=128),
     "tangle-5k": lambda: tangle(5000),
     "heavy-1g": lambda: transformer(15, width=1024),
 }

@@ -42,6 +42,11 @@ WATCHER = """{
         requestAnimationFrame(() => requestAnimationFrame(() => console.log('outcome:' + (error || ''))));
     }, 20);
 }"""
+ANALYSIS_REQUEST = """() => {
+    const entry = performance.getEntriesByType('resource').find(({name}) => name.includes('/analysis'));
+    const [drawn] = performance.getEntriesByName('drawn');
+    return {duration: entry.duration, delay: entry.startTime - drawn.startTime};
+}"""
 
 
 @contextmanager
@@ -80,13 +85,15 @@ def tab(viewer: Viewer) -> Iterator[tuple[Page, list[psutil.Process]]]:
         yield page, [psutil.Process(process["id"]) for process in info if process["type"] == "browser"]
 
 
-def rss_mb(roots: list[psutil.Process]) -> int:
+def memory_mb(roots: list[psutil.Process], heap: bool = False) -> int:
+    """With `heap`, without the pages that belong to files, such as libraries and a mapped model."""
     total = 0
     for root in roots:
         with suppress(psutil.Error):
             for process in [root, *root.children(recursive=True)]:
                 with suppress(psutil.Error):
-                    total += process.memory_info().rss
+                    memory = process.memory_info()
+                    total += memory.rss - heap * memory.shared
     return total // 10**6
 
 
@@ -125,17 +132,56 @@ def show(viewer: Viewer, page: Page, timeout: float) -> dict[str, Any]:
     return {"status": "drawn", "seconds": round(time.perf_counter() - start, 3)}
 
 
+@contextmanager
+def prepared(factory: ViewerFactory, model: Path, opscope: str) -> Iterator[tuple[Viewer, int]]:
+    """A viewer with an empty data folder, and its port."""
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    with TemporaryDirectory(prefix="opscope-bench-") as cold:
+        yield factory(model.absolute(), port, Installation(opscope, Path(cold))), port
+
+
+@contextmanager
+def opened(factory: ViewerFactory, model: Path, opscope: str, timeout: float) -> Iterator[Page]:
+    """A tab that shows the model, with nothing more to come."""
+    with prepared(factory, model, opscope) as (viewer, port), serving(viewer, port), tab(viewer) as (page, _):
+        if (result := show(viewer, page, timeout))["status"] != "drawn":
+            raise RuntimeError(f"{model.name} was not drawn: {result}")
+        if viewer.analysed:
+            page.wait_for_function(f"() => {viewer.analysed}")
+        time.sleep(SETTLE_SECONDS)
+        yield page
+
+
 def measure(
     factory: ViewerFactory, model: Path, opscope: str, timeout: float, screenshot: Path | None
 ) -> dict[str, Any]:
     load = round(os.getloadavg()[0], 2)
-    with socket.create_server((HOST, 0)) as probe:
-        port = probe.getsockname()[1]
-    with TemporaryDirectory(prefix="opscope-bench-") as cold:
-        viewer = factory(model.absolute(), port, Installation(opscope, Path(cold)))
+    with prepared(factory, model, opscope) as (viewer, port):
+        if viewer.warm:
+            with serving(viewer, port), tab(viewer) as (page, _):
+                show(viewer, page, timeout)
         with serving(viewer, port) as server, tab(viewer) as (page, browser):
-            with sampling(lambda: rss_mb([server, *browser])) as samples:
+            with (
+                sampling(lambda: memory_mb([server, *browser])) as samples,
+                sampling(lambda: memory_mb([server], heap=True)) as heaps,
+            ):
                 result = show(viewer, page, timeout)
+            if viewer.analysed and result["status"] == "drawn":
+                result |= _analysis(viewer, page)
             if screenshot and result["status"] in ("drawn", "error"):
                 page.screenshot(path=screenshot)
-    return result | {"peak_rss_mb": max(samples), "idle_rss_mb": samples[0], "load": load}
+    return result | {"peak_rss_mb": max(samples), "server_heap_mb": max(heaps), "load": load}
+
+
+def _analysis(viewer: Viewer, page: Page) -> dict[str, float]:
+    """How long the server takes over it, and how long after the first view it is asked."""
+    try:
+        page.wait_for_function(f"() => {viewer.analysed}", polling=100)
+    except PageTimeout:
+        return {}
+    entry = page.evaluate(ANALYSIS_REQUEST)
+    return {
+        "analysis_seconds": round(entry["duration"] / 1000, 3),
+        "analysis_delay_ms": round(entry["delay"]),
+    }

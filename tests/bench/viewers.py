@@ -11,6 +11,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 HOST = "127.0.0.1"
+# Reading a pixel back waits until the queued WebGL work is really done.
+EXPLORER_DRAWN = """window.drawnWith && !document.querySelector('split-panes-container .loading')
+    && (drawnWith.readPixels(0, 0, 1, 1, drawnWith.RGBA, drawnWith.UNSIGNED_BYTE, new Uint8Array(4)), true)"""
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Viewer:
     error: str  # JavaScript expression: the error text shown to the user, if any
     setup: str = ""  # JavaScript that runs before the page's own
     upload: Path | None = None
+    analysed: str = ""  # JavaScript expression: truthy once what follows the first view has arrived
+    warm: bool = False  # whether an earlier server has opened the model with the same data folder
 
 
 def netron(model: Path, port: int, _: Installation) -> Viewer:
@@ -54,10 +59,7 @@ def model_explorer(model: Path, port: int, _: Installation) -> Viewer:
     return Viewer(
         command=[sys.executable, "-c", serve],
         url=f"http://{HOST}:{port}/?data={quote(data)}",
-        # Reading a pixel back waits until the queued WebGL work is really done.
-        drawn="""window.drawnWith && !document.querySelector('split-panes-container .loading')
-            && (drawnWith.readPixels(0, 0, 1, 1, drawnWith.RGBA, drawnWith.UNSIGNED_BYTE,
-                                     new Uint8Array(4)), true)""",
+        drawn=EXPLORER_DRAWN,
         error="""document.querySelector('.error-msg')?.innerText
             || document.querySelector('.models-table')?.innerText.match(/\\sError\\s|Unsupported.*/)?.[0]""",
         setup="""localStorage.model_explorer_settings ??= '{"show_welcome_card": false}';
@@ -65,11 +67,19 @@ def model_explorer(model: Path, port: int, _: Installation) -> Viewer:
             for (const name of ['drawArraysInstanced', 'drawElementsInstanced']) {
                 const draw = gl[name];
                 gl[name] = function (...args) { window.drawnWith = this; draw.apply(this, args); };
-            }""",
+            }
+            window.Worker = class extends Worker {
+                constructor(...args) {
+                    super(...args);
+                    this.addEventListener('message', ({data}) => data.expanded && window.onLayout?.());
+                }
+            };""",
     )
 
 
-def opscope(model: Path, port: int, installation: Installation, upload: bool = False) -> Viewer:
+def opscope(
+    model: Path, port: int, installation: Installation, upload: bool = False, warm: bool = False
+) -> Viewer:
     serve = [installation.opscope, "serve", *([] if upload else [str(model)]), "--no-browser"]
     return Viewer(
         command=[*serve, "--host", HOST, "--port", str(port), "--data-dir", str(installation.data_dir)],
@@ -77,7 +87,23 @@ def opscope(model: Path, port: int, installation: Installation, upload: bool = F
         drawn="location.pathname.startsWith('/models/') && document.body?.dataset.state === 'ready'",
         error="""document.body?.dataset.state === 'error'
             && document.querySelector('[role=alert]').textContent""",
+        setup="""new MutationObserver(() => {
+            if (document.body?.dataset.state === 'ready') performance.mark('drawn');
+        }).observe(document, {subtree: true, attributeFilter: ['data-state']});""",
         upload=model if upload else None,
+        analysed="" if upload or warm else "document.body.dataset.analysis === 'done'",
+        warm=warm,
+    )
+
+
+def bare_upload(model: Path, port: int, installation: Installation) -> Viewer:
+    script = Path(__file__).with_name("bare_upload.py")
+    return Viewer(
+        command=[sys.executable, str(script), HOST, str(port), str(installation.data_dir)],
+        url=f"http://{HOST}:{port}/",
+        drawn="window.stored",
+        error="window.stored === false && 'refused'",
+        upload=model,
     )
 
 
@@ -85,6 +111,8 @@ ViewerFactory = Callable[[Path, int, Installation], Viewer]
 VIEWERS: dict[str, ViewerFactory] = {
     "opscope": opscope,
     "opscope-upload": lambda *arguments: opscope(*arguments, upload=True),
+    "opscope-again": lambda *arguments: opscope(*arguments, warm=True),
+    "bare-upload": bare_upload,
     "netron": netron,
     "model-explorer": model_explorer,
 }

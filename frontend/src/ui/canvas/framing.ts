@@ -20,7 +20,7 @@ export const MARGIN = 28;
 export const SIDE_MARGIN = 56;
 const LARGEST_FIT = 1.2;
 /** Smaller than this, a picture shows its start at a readable size, not all of itself. */
-const SMALLEST_WHOLE = 0.3;
+const SMALLEST_WHOLE = 0.25;
 const READABLE = 0.75;
 
 const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));

@@ -75,7 +75,7 @@ export function SearchBox(): JSX.Element {
 
 export function Results(): JSX.Element {
   const { panel } = words.value;
-  const { value, error } = results.value;
+  const { value, error, pending } = results.value;
   const all = hits.value;
   const summary =
     value && (value.total > all.length ? panel.firstHits(all.length, value.total) : panel.hits(value.total));
@@ -101,7 +101,7 @@ export function Results(): JSX.Element {
   };
   return (
     <>
-      <p class={`summary ${error ? "failed" : "muted"}`} role="status">
+      <p class={`summary ${error ? "failed" : "muted"}`} role="status" aria-busy={pending}>
         {error ?? summary}
       </p>
       {all.length > 0 && (

@@ -18,7 +18,8 @@ const TYPING_MS = 120;
 
 /**
  * `question` reads signals and returns how to ask, or null. The last answer stays until the next
- * arrives, so that panels do not flicker.
+ * arrives, so that panels do not flicker. A question that overtakes an unanswered one waits for
+ * `delay`, so that fast typing does not pile up work on the server.
  */
 export function asked<T>(
   question: () => ((signal: AbortSignal) => Promise<T>) | null,
@@ -27,18 +28,20 @@ export function asked<T>(
   const answer = signal<Answer<T>>(NOTHING);
   effect(() => {
     const ask = question();
+    const overtakes = answer.peek().pending;
     answer.value = ask ? { ...answer.peek(), pending: true } : NOTHING;
     if (!ask) return;
     const control = new AbortController();
     const settle = (value: T | null, error: string | null): void => {
       if (!control.signal.aborted) answer.value = { value, error, pending: false };
     };
-    const timer = setTimeout(() => {
+    const send = (): void => {
       ask(control.signal).then(
         (value) => settle(value, null),
         (cause) => settle(null, errorText(cause)),
       );
-    }, delay);
+    };
+    const timer = setTimeout(send, overtakes ? delay : 0);
     return () => {
       clearTimeout(timer);
       control.abort();
