@@ -121,7 +121,7 @@ SAVER = function("__inference__traced_save_3", "name", inner("save", "SaveV2", "
 # As TensorFlow 2 saves it: the top level calls a wrapper, which calls the network.
 SERVED = meta_graph(
     op("dense/kernel", "VarHandleOp", dtype=FLOAT, shape=shape(4, 3))
-    + op("serving_default_x", "Placeholder", dtype=FLOAT, shape=shape(-1))
+    + op("serving_default_x", "Placeholder", dtype=FLOAT, shape=shape(-1, 4))
     + call("serve", "__inference_signature_wrapper_2", "serving_default_x dense/kernel")
     + call("save", "__inference__traced_save_3", "serving_default_x")
     + library(SAVER, _WRAPPER, NETWORK),

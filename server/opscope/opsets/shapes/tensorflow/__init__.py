@@ -1,0 +1,16 @@
+"""Shape rules for TensorFlow's operators."""
+
+from opscope.opsets.shapes.tensorflow import (  # noqa: F401  (importing a module registers its rules)
+    arithmetic,
+    control,
+    indexing,
+    layers,
+    layout,
+    lists,
+    sources,
+    spatial,
+    training,
+)
+from opscope.opsets.shapes.tensorflow.registry import RULES
+
+__all__ = ["RULES"]
