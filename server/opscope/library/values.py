@@ -2,13 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from opscope.bundle.views import TreeName
 from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
 from opscope.library.entries import Entry
 from opscope.library.in_place import InPlace
-from opscope.pipeline.messages import MatchData, ReadWeight, WeightAnswer
+from opscope.pipeline.messages import Export, MatchData, ReadWeight, WeightAnswer
 from opscope.pipeline.pool import Pool
 
 
@@ -30,6 +31,11 @@ class Values:
         await self._bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
         bundle = os.fsencode(await self._bundles.path(entry))
         await self._pool.match_data(MatchData(name, os.fsencode(source), bundle, tree, os.fsencode(target)))
+
+    async def export(self, entry: Entry, performer: str, request: dict[str, Any], target: Path) -> None:
+        await self._bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
+        bundle = os.fsencode(await self._bundles.path(entry))
+        await self._pool.export(Export(entry.name, performer, bundle, request, os.fsencode(target)))
 
     def _check_unchanged(self, entry: Entry) -> None:
         if entry.path and self._in_place.has_changed(entry):

@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import os
+import pkgutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from opscope.pipeline.messages import (
     Compare,
     Compared,
     Done,
+    Export,
     Export,
     FindModels,
     Job,
@@ -52,6 +54,9 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
         case Export():
             # By name, because that layer lies above this one.
             importlib.import_module("opscope.export.files").perform(job)
+            send(Done(None))
+        case Export():
+            pkgutil.resolve_name(job.performer)(job)
             send(Done(None))
         case ReadWeight():
             send(Done(value_jobs.read_weight(job, limits)))

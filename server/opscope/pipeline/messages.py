@@ -97,7 +97,17 @@ class Export(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | MatchData
+class Export(Struct, tag=True):
+    """Write a file from a bundle's model. The sender names the function, which lies in a layer above."""
+
+    name: str
+    performer: str  # as `module:function`; it takes this job
+    bundle: bytes
+    request: dict[str, Any]
+    target: bytes
+
+
+Job = Build | Analyse | Compare | Export | Export | FindModels | ReadWeight | MatchData
 
 
 class Summary(Struct, frozen=True):

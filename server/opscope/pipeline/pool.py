@@ -21,6 +21,7 @@ from opscope.pipeline.messages import (
     DiskFull,
     Done,
     Export,
+    Export,
     FindModels,
     Job,
     MatchData,
@@ -117,6 +118,10 @@ class Pool:
             await self._run(Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target)))
 
     async def compare(self, job: Compare) -> None:
+        async with self._analyses:
+            await self._run(job)
+
+    async def export(self, job: Export) -> None:
         async with self._analyses:
             await self._run(job)
 
