@@ -1,42 +1,77 @@
-"""Bundles on disk, by content and builder version. Any of them may be removed at any time."""
+"""Bundles on disk, by content and builder version. Any that is not held may be removed at any time."""
 
 import asyncio
 import contextlib
+import functools
 import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from opscope.bundle import BUILDER_VERSION
 
+_USE_NOTED_SECONDS = 1
+_ALWAYS_KEPT = 2  # the open model's bundle and analysis, or each request would build one of them again
+
+
+@functools.cache
+def builder() -> str:
+    return f"{version('opscope')}-{BUILDER_VERSION}"  # a release may also read a file better
+
 
 class BundleCache:
+    """A file's modification time is its last use, so the order outlives a restart."""
+
     def __init__(self, folder: Path, budget: int) -> None:
         self._folder = folder
         self._budget = budget
-        self._builder = f"{version('opscope')}-{BUILDER_VERSION}"  # a release may also read a file better
+        self._held = Counter[Path]()
+        self._holding = threading.Lock()
+        self._is_over = False  # the budget, because of files that were held
         folder.mkdir(exist_ok=True)
 
     def find(self, content: str) -> Path | None:
         path = self._path(content)
-        return path if path.exists() else None
+        try:
+            if time.time() - path.stat().st_mtime > _USE_NOTED_SECONDS:
+                os.utime(path)
+        except FileNotFoundError:
+            return None
+        return path
 
-    def mark_used(self, content: str) -> None:
-        with contextlib.suppress(OSError):
-            os.utime(self._path(content))
+    @contextlib.contextmanager
+    def holding(self, *contents: str) -> Iterator[None]:
+        """These stay, once they are there, however small the budget."""
+        paths = Counter(map(self._path, contents))
+        with self._holding:
+            self._held += paths
+        try:
+            yield
+        finally:
+            with self._holding:
+                self._held -= paths
+                was_over, self._is_over = self._is_over, False
+            if was_over:
+                self._trim_soon()
 
     def keep(self, content: str, built: Path) -> Path:
         self._folder.mkdir(exist_ok=True)
+        os.utime(built)
         path = built.replace(self._path(content))
-        asyncio.get_running_loop().run_in_executor(None, self._trim)
+        self._trim_soon()
         return path
 
     def discard(self, content: str) -> None:
-        for path in self._folder.glob(f"{content}.*"):
-            with contextlib.suppress(OSError):  # Windows refuses while it is open; `_trim` gets it later
+        """With its analyses, and its comparisons on either side."""
+        for path in self._folder.glob(f"*{content}.*"):
+            with contextlib.suppress(OSError):  # Windows refuses while it is open; `trim` gets it later
                 path.unlink()
 
-    def _trim(self) -> None:
-        """Remove the least recently used past the budget. The newest stays, whatever its size."""
+    def trim(self) -> None:
+        """Remove the least recently used past the budget."""
         found = []
         for path in self._folder.glob("*.sqlite"):
             with contextlib.suppress(FileNotFoundError):
@@ -45,9 +80,18 @@ class BundleCache:
         total = 0
         for rank, (_, size, path) in enumerate(sorted(found, reverse=True)):
             total += size
-            if rank and total > self._budget:
-                with contextlib.suppress(OSError):
-                    path.unlink()
+            if total > self._budget and rank >= _ALWAYS_KEPT:
+                self._remove_unless_held(path)
+
+    def _remove_unless_held(self, path: Path) -> None:
+        with self._holding, contextlib.suppress(OSError):
+            if path in self._held:
+                self._is_over = True
+            else:
+                path.unlink()
+
+    def _trim_soon(self) -> None:
+        asyncio.get_running_loop().run_in_executor(None, self.trim)
 
     def _path(self, content: str) -> Path:
-        return self._folder / f"{content}.{self._builder}.sqlite"
+        return self._folder / f"{content}.{builder()}.sqlite"

@@ -30,6 +30,24 @@ class ModelFile(Struct, frozen=True):
     location: Path  # where its bytes are now
 
 
+class StoredFile(Struct, frozen=True):
+    """One file of an upload that is in the store."""
+
+    name: str
+    size: int
+    key: str
+
+
+class Description(Struct, frozen=True):
+    """What people say about an upload."""
+
+    name: str
+    project: str
+    description: str = ""
+    tags: Sequence[str] = ()
+    owner: str | None = None
+
+
 def content_of(files: Sequence[ModelFile]) -> str:
     """A lone file is known by its bytes. Several also by their names, which they use to find each other."""
     if len(files) == 1:

@@ -9,7 +9,7 @@ class UnknownModel(LookupError):
 
 class NotDeletable(Exception):
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name} is read in place, and Opscope deletes only what was uploaded.")
+        super().__init__(f"{name} is read in place, and Opscope changes or deletes only what was uploaded.")
 
 
 class MissingExtra(DataFolderError):
@@ -25,6 +25,13 @@ class Refusal(Exception):
 
 class NotFound(Refusal):
     status = 404
+
+
+class MissingOriginal(NotFound):
+    CAUSE = "its original is missing from the server's storage; upload it again"
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name}: {self.CAUSE}")
 
 
 class Conflict(Refusal):

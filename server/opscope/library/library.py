@@ -2,26 +2,40 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
+import functools
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, select
 
 from opscope.ir import ReadError
-from opscope.library import names
-from opscope.library.bundles import Bundles, source_of
+from opscope.library import catalogue, comparisons, listing, names
+from opscope.library.bundles import Bundles
 from opscope.library.cache import BundleCache
 from opscope.library.database import Database
-from opscope.library.entries import Entry, ModelFile
-from opscope.library.errors import DataFolderError, NotDeletable, UnknownModel
+from opscope.library.entries import Description, Entry, ModelFile, content_of
+from opscope.library.errors import DataFolderError, MissingOriginal, NotDeletable, UnknownModel
 from opscope.library.in_place import InPlace, files_under
+from opscope.library.listing import Listed, Search
+from opscope.library.schema import models
 from opscope.library.scratch import Scratch
+from opscope.library.sources import Sources, source_of
+from opscope.library.store import open_store, read_file
+from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.library.values import Values
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import OnReport, Pool
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+_log = logging.getLogger(__name__)
+_TIDY_SECONDS = 3600
 
 
 class Parsed(NamedTuple):
@@ -31,7 +45,17 @@ class Parsed(NamedTuple):
     files: list[ModelFile]
     summary: Summary
     bundle: Path
+    derived: dict[str, Path]
     synced: asyncio.Future[None]
+
+
+class Download(NamedTuple):
+    """One of a model's files."""
+
+    name: str
+    size: int
+    path: Path | None  # None unless it is on this machine
+    read: Callable[[], Iterator[bytes]]
 
 
 class Library:
@@ -51,80 +75,137 @@ class Library:
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.database = Database(data_dir, database_url)  # first, since it refuses a newer folder
-            self._uploads = Uploads(self.database, data_dir)
+            self._uploads = Uploads(self.database, open_store(data_dir, storage_url), max_storage_bytes)
             self._cache = BundleCache(data_dir / "bundles", cache_bytes)
             self.scratch = Scratch(data_dir / "scratch")
         except OSError as error:
             raise DataFolderError(f"{data_dir}: cannot be the data folder: {error.strerror}") from error
         self._pool = pool
+        self._sources = Sources(self._uploads, pool)
         self.in_place = InPlace(paths, examples, pool)
-        self.bundles = Bundles(self._cache, self.scratch, pool, self._uploads, self.in_place)
-        self.values = Values(pool, self.bundles, self.in_place)
+        self.bundles = Bundles(self._cache, self.scratch, pool, self._sources, self.in_place)
+        self.values = Values(pool, self.bundles, self._sources, self.in_place)
+        self._tidying = asyncio.create_task(self._keep_tidy(timedelta(days=trash_days)))
 
     def close(self) -> None:
+        self._tidying.cancel()
         self.scratch.close()
         self.database.close()
+
+    def probes(self) -> dict[str, Callable[[], object]]:
+        """By what they try. Each blocks, and raises unless that can be used."""
+
+        def database() -> None:
+            with self.database.reading() as connection:
+                connection.execute(select(models.c.id).limit(1))
+
+        return {"database": database, "storage": self._uploads.store.probe}
+
+    async def read(self, work: Callable[[Connection, *Arguments], T], *arguments: *Arguments) -> T:
+        """Runs `work` in a thread, with a connection to the catalogue."""
+        return await asyncio.to_thread(lambda: _within(self.database.reading, work, *arguments))
+
+    async def write(self, work: Callable[[Connection, *Arguments], T], *arguments: *Arguments) -> T:
+        """As `read`, in one transaction."""
+        return await asyncio.to_thread(lambda: _within(self.database.writing, work, *arguments))
 
     async def get(self, model_id: str, fresh: bool = True) -> Entry:
         """Unless `fresh`, a model read in place is as it was when its page last opened."""
         if entry := self.in_place.get(model_id, fresh):
             return entry
         with contextlib.suppress(UnknownModel):
-            return await asyncio.to_thread(self._uploads.get, model_id)
+            return await self.read(catalogue.get, model_id)
         return await self.in_place.find_new(model_id)
 
-    async def project_of(self, model_id: str) -> str | None:
-        """The project of an upload, even one in the trash. None for any other id."""
+    async def viewed(self, model_id: str, fresh: bool = True) -> Entry:
+        """As `get`, or the comparison of two models."""
+        return await comparisons.find(model_id, functools.partial(self.get, fresh=fresh))
+
+    async def upload(self, model_id: str) -> Entry:
+        """A model that can be changed, in the trash or not."""
         with contextlib.suppress(UnknownModel):
-            return (await asyncio.to_thread(self._uploads.get, model_id)).project
-        return None
+            return catalogue.entry_of(await self.read(catalogue.find, model_id, True))
+        raise NotDeletable((await self.get(model_id)).name)
 
-    async def page(self, limit: int, offset: int) -> tuple[list[Entry], int]:
-        """Some entries, newest first, and how many there are."""
-        in_place = await self.in_place.entries()
-        # However the two kinds interleave, the uploads skipped here come before the page.
-        skip = max(0, offset - len(in_place))
-        uploads, total = await asyncio.to_thread(self._uploads.newest, offset - skip + limit, skip)
-        merged = sorted(in_place + uploads, key=lambda entry: (entry.created, entry.id), reverse=True)
-        return merged[offset - skip :][:limit], total + len(in_place)
+    async def page(self, search: Search, limit: int, offset: int) -> tuple[list[Listed], int]:
+        """Some of the matches, and how many there are."""
+        in_place = await self.in_place.entries() if search.wants_in_place else []
+        in_place = [entry for entry in in_place if search.admits_in_place(entry)]
 
-    def files(self, entry: Entry) -> list[tuple[str, Path]]:
-        """Each of the model's files, and its name in a download. Blocks."""
-        if not entry.path:
-            return [(file.name, file.location) for file in self._uploads.files(entry.id)]
-        paths = files_under(entry.path) if entry.path.is_dir() else [entry.path]
-        return [(names.label(path.relative_to(entry.path.parent).as_posix()), path) for path in paths]
+        def find(connection: Connection) -> tuple[list[Listed], int]:
+            # However the two kinds interleave, the uploads skipped here come before the page.
+            skip = max(0, offset - len(in_place))
+            found, total = listing.find(connection, search, offset - skip + limit, skip)
+            if in_place:
+                found = sorted(in_place + found, key=search.rank, reverse=search.descending)
+            return listing.describe(connection, found[offset - skip :][:limit]), total + len(in_place)
+
+        return await asyncio.to_thread(_within, functools.partial(self.database.reading, snapshot=True), find)
+
+    def files(self, entry: Entry) -> list[Download]:
+        """Blocks."""
+        if entry.path:
+            paths = files_under(entry.path) if entry.path.is_dir() else [entry.path]
+            labels = [names.label(path.relative_to(entry.path.parent).as_posix()) for path in paths]
+            return [
+                Download(label, path.stat().st_size, path, functools.partial(read_file, path))
+                for label, path in zip(labels, paths, strict=True)
+            ]
+        store, files = self._uploads.store, self._uploads.files(entry.id)
+        if not all(store.has(file.key) for file in files):
+            raise MissingOriginal(entry.name)
+        return [
+            Download(file.name, file.size, store.local(file.key), functools.partial(store.read, file.key))
+            for file in files
+        ]
+
+    async def write_diff(self, entry: Entry, dims: dict[str, int], target: Path) -> None:
+        await self.bundles.compare(entry, target, "document", dims)
+
+    async def check_room(self, size: int) -> None:
+        await asyncio.to_thread(self._uploads.check_room, size)
 
     async def parse(self, received: Sequence[ModelFile], work: Path, on_report: OnReport) -> Parsed:
         """Read files that arrived in the scratch folder `work`. Safe to cancel: it changes nothing else."""
+        await self.check_room(sum(file.size for file in received))
         given = [file.name for file in received]
         checked = [names.lone_name(*given)] if len(given) == 1 else names.relative_names(given)
         files = [replace(file, name=name) for file, name in zip(received, checked, strict=True)]
-        source = await source_of(files, work)
+        source, bundle = await source_of(files, work), work / "bundle"
         name = files[0].name if len(files) == 1 else await self._name_several(files, source)
-        synced = asyncio.get_running_loop().run_in_executor(None, _sync, files)  # while the worker reads
+        # While the worker reads. Files that go to a bucket need not be safe on this disk.
+        synced = asyncio.ensure_future(transfer(_sync, () if self._sources.is_remote else files))
         try:
-            summary = await self._pool.build(name, source, len(files) == 1, work / "bundle", on_report)
+            summary = await self._pool.build(name, source, len(files) == 1, bundle, on_report)
+            derived = await self._sources.derive(name, files, source, bundle)
         except BaseException as error:
             synced.cancel()
             if isinstance(error, ReadError) and error.file and not names.shared_folder(files):
                 error.file = error.file.removeprefix(f"{name}/")  # a loose selection is no folder
             raise
-        return Parsed(name, files, summary, work / "bundle", synced)
+        return Parsed(name, files, summary, bundle, derived, synced)
 
-    async def store(self, parsed: Parsed) -> Entry:
+    async def store(self, parsed: Parsed, about: Description) -> Listed:
         await parsed.synced
-        entry = await asyncio.to_thread(self._uploads.add, parsed.name, parsed.files, parsed.summary)
+        listed = await transfer(self._uploads.add, about, parsed.files, parsed.summary, parsed.derived)
         with contextlib.suppress(OSError):  # the model is stored, and a bundle can be built again
-            self._cache.keep(entry.content, parsed.bundle)
-        return entry
+            self._cache.keep(content_of(parsed.files), parsed.bundle)
+        return listed
 
-    async def delete(self, entry: Entry) -> None:
-        if entry.path:
-            raise NotDeletable(entry.name)
-        await asyncio.to_thread(self._uploads.remove, entry.id)
-        if not await asyncio.to_thread(self._uploads.holds, entry.content):
-            self.bundles.discard(entry.content)
+    async def purge(self, which: ColumnElement[bool]) -> None:
+        for content in await transfer(self._uploads.purge, which):
+            self.bundles.discard(content)
+
+    async def _keep_tidy(self, trash_time: timedelta) -> None:
+        """Every replica does this; whichever comes first finds the work."""
+        while True:
+            try:
+                await self.purge(models.c.trashed < datetime.now(UTC) - trash_time)
+                await transfer(self._uploads.collect)
+                await transfer(self._cache.trim)
+            except Exception as error:
+                _log.warning("The trash was not emptied of old models this time: %s", error)
+            await asyncio.sleep(_TIDY_SECONDS)
 
     async def _name_several(self, files: Sequence[ModelFile], folder: Path) -> str:
         """Their folder's name or, for a loose selection, that of the file which is the model."""
@@ -134,6 +215,15 @@ class Library:
         if len(found) == 1 and found[0] != folder:
             return names.label(found[0].relative_to(folder).as_posix())
         return f"{len(files)} files"
+
+
+def _within(
+    connect: Callable[[], contextlib.AbstractContextManager[Connection]],
+    work: Callable[[Connection, *Arguments], T],
+    *arguments: *Arguments,
+) -> T:
+    with connect() as connection:
+        return work(connection, *arguments)
 
 
 def _sync(files: Sequence[ModelFile]) -> None:

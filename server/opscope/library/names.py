@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shutil
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
@@ -19,6 +20,11 @@ def label(name: str) -> str:
     """The name as one line of valid Unicode. A long one keeps its end, which has the extension."""
     line = _UNPRINTABLE.sub("\ufffd", name)
     return line if len(line) <= _LONGEST_LABEL else "…" + line[1 - _LONGEST_LABEL :]
+
+
+def folded(text: str) -> str:
+    """For comparing, whatever the case and however an accent was typed."""
+    return unicodedata.normalize("NFC", text).casefold()
 
 
 def lone_name(given: str) -> str:

@@ -1,52 +1,49 @@
-"""Uploaded models: rows in the catalogue, and each distinct file once, named by its hash.
+"""Uploaded models' files: each distinct one is in the store once, for as long as a model uses it.
 
-Files are added and removed only under the catalogue's write lock, so a deletion cannot take a
-file from an upload of the same bytes, not even one to another server on the same folder.
+A file is noted in `loose_files` before it enters the store and until it has left, so a crash leaves none
+unaccounted for. No key is used twice, so a removal, however late, cannot take another upload's file.
 """
 
+import logging
 import secrets
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy.exc import OperationalError
 
+from opscope.library import catalogue, listing
 from opscope.library.database import Database
-from opscope.library.entries import Entry, ModelFile, content_of
-from opscope.library.errors import UnknownModel
-from opscope.library.schema import DEFAULT_PROJECT, model_files, models, originals
-from opscope.pipeline import platform
-from opscope.pipeline.messages import Summary
+from opscope.library.entries import Description, ModelFile, StoredFile, content_of
+from opscope.library.errors import Refusal, StorageFull, StoreUnavailable, UnknownModel
+from opscope.library.listing import Listed
+from opscope.library.schema import comments, loose_files, model_files, models, originals, saved_views
+from opscope.library.store import Folder, Store
+from opscope.pipeline.messages import Summary, past_limit
+
+if TYPE_CHECKING:
+    from opscope.library.bucket import Bucket
+
+_log = logging.getLogger(__name__)
+_LONGEST_STORING = timedelta(hours=6)  # after which a loose file counts as left by a crash
+_CONDEMNED = datetime(2000, 1, 1, tzinfo=UTC)  # due by any server's clock
+_DERIVED = "derived/"  # begins a loose key that stands for all that a bucket holds about some content
 
 
 class Uploads:
     """Thread-safe; every method blocks."""
 
-    def __init__(self, database: Database, data_dir: Path) -> None:
+    def __init__(self, database: Database, store: Store, most_bytes: int | None = None) -> None:
+        self.store = store
+        self.bucket = None if isinstance(store, Folder) else cast("Bucket", store)
         self._database = database
-        self._folder = data_dir / "originals"
-        self._folder.mkdir(exist_ok=True)
-        platform.sync_folder(data_dir)
-        self._collect()
+        self._most_bytes = most_bytes
 
-    def get(self, model_id: str) -> Entry:
-        with self._database.reading() as connection:
-            row = connection.execute(select(models).where(models.c.id == model_id)).first()
-        if row is None:
-            raise UnknownModel
-        return _entry(row)
-
-    def newest(self, count: int, skip: int = 0) -> tuple[list[Entry], int]:
-        """A page of them, and how many there are."""
-        query = select(models).order_by(models.c.created.desc(), models.c.id.desc()).limit(count).offset(skip)
-        with self._database.reading() as connection:
-            total = connection.execute(select(func.count()).select_from(models)).scalar_one()
-            return [_entry(row) for row in connection.execute(query)], total
-
-    def files(self, model_id: str) -> list[ModelFile]:
+    def files(self, model_id: str) -> list[StoredFile]:
         query = (
-            select(model_files.c.name, originals.c.sha256, originals.c.size)
+            select(model_files.c.name, originals.c.size, originals.c.key)
             .join_from(model_files, originals)
             .where(model_files.c.model_id == model_id)
             .order_by(model_files.c.position)
@@ -55,74 +52,151 @@ class Uploads:
             rows = connection.execute(query).all()
         if not rows:
             raise UnknownModel
-        return [ModelFile(name, sha256, size, self._folder / sha256) for name, sha256, size in rows]
+        return [StoredFile(*row) for row in rows]
 
-    def holds(self, content: str) -> bool:
-        with self._database.reading() as connection:
-            return bool(connection.scalar(select(exists().where(models.c.content == content))))
+    def check_room(self, size: int) -> None:
+        if self._most_bytes is not None:
+            with self._database.reading() as connection:
+                self._check_room(connection, size)
 
-    def add(self, name: str, files: Sequence[ModelFile], summary: Summary) -> Entry:
-        """Move in files that are already synced to disk. Once this returns, the model survives a crash."""
-        model_id = secrets.token_hex(12)
-        row = {
-            "id": model_id,
-            "name": name,
-            "format": summary.format,
-            "ops": summary.ops,
-            "size": sum(file.size for file in files),
-            "content": content_of(files),
-            "created": datetime.now(UTC),
-            "project_id": DEFAULT_PROJECT,
-            "description": "",
-            "folded_name": name.casefold(),
-            "folded_text": name.casefold(),
-        }
-        file_rows = [
-            {"model_id": model_id, "position": position, "name": file.name, "sha256": file.sha256}
-            for position, file in enumerate(files)
-        ]
+    def add(
+        self, about: Description, files: Sequence[ModelFile], summary: Summary, derived: Mapping[str, Path]
+    ) -> Listed:
+        """Once this returns, the model survives a crash. Only a bucket takes `derived`.
+
+        Bytes that the store has are put there all the same, so that the time taken does not tell.
+        """
+        content, size = content_of(files), sum(file.size for file in files)
+        distinct = {new_key(file.sha256): file for file in {file.sha256: file for file in files}.values()}
+        keys = [*distinct, _derived_key(content)] if self.bucket else [*distinct]
+        due = datetime.now(UTC) + _LONGEST_STORING
+        ours = (loose_files.c.due == due) & loose_files.c.key.in_(keys)
+        with self._database.writing() as connection:
+            self._check_room(connection, size)
+            connection.execute(insert(loose_files), [{"key": key, "due": due} for key in keys])
         try:
+            for key, file in distinct.items():
+                self.store.put(key, file.location)
+            if self.bucket:
+                for name, path in derived.items():
+                    self.bucket.put_derived(content, name, path)
+            lost = self._lost(list(distinct.values()))
             with self._database.writing() as connection:
-                _register(connection, files)
-            with self._database.writing() as connection:
-                _register(connection, files)  # again, in case a deletion collected them in between
-                last = connection.scalar(select(func.max(models.c.version)).where(models.c.name == name))
-                row["version"] = (last or 0) + 1
-                stored = connection.execute(insert(models).values(row).returning(models)).one()
-                connection.execute(insert(model_files), file_rows)
-                self._move_in(files)
-        except BaseException:
-            self._collect()
-            raise
-        return _entry(stored)
+                still_noted = connection.execute(update(loose_files).where(ours).values(due=_CONDEMNED))
+                if still_noted.rowcount < len(keys):
+                    raise StoreUnavailable("Storing the model took too long. Nothing was stored.")
+                self._check_room(connection, size)
+                for key, file in distinct.items():
+                    _adopt(connection, key, file, lost)
+                model_id = catalogue.add(connection, about, summary, content, size)
+                rows = [
+                    {"model_id": model_id, "position": at, "name": file.name, "sha256": file.sha256}
+                    for at, file in enumerate(files)
+                ]
+                connection.execute(insert(model_files), rows)
+                return listing.one(connection, model_id)
+        finally:
+            self.collect(loose_files.c.key.in_(keys))
 
-    def remove(self, model_id: str) -> None:
+    def replace_derived(self, content: str, derived: Mapping[str, Path]) -> None:
+        assert self.bucket
+        key = _derived_key(content)  # in case the model is purged meanwhile
         with self._database.writing() as connection:
-            if not connection.execute(delete(models).where(models.c.id == model_id)).rowcount:
-                raise UnknownModel
-        self._collect()
+            connection.execute(insert(loose_files).values(key=key, due=datetime.now(UTC) + _LONGEST_STORING))
+        try:
+            for name, path in derived.items():
+                self.bucket.put_derived(content, name, path)
+            self.bucket.remove_derived(content, but=derived)  # an earlier release's
+        finally:
+            self.collect(loose_files.c.key == key)
 
-    def _move_in(self, files: Sequence[ModelFile]) -> None:
-        for file in files:
-            file.location.replace(self._folder / file.sha256)
-        platform.sync_folder(self._folder)
-
-    def _collect(self) -> None:
-        """Remove the originals that no model uses."""
-        unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
+    def purge(self, which: ColumnElement[bool]) -> list[str]:
+        """Remove models for good. Returns the contents that no model has any more."""
+        with self._database.reading() as connection:
+            if not connection.scalar(select(exists().where(which))):
+                return []
         with self._database.writing() as connection:
-            for sha256 in connection.scalars(select(originals.c.sha256).where(unused)).all():
-                (self._folder / sha256).unlink(missing_ok=True)
+            contents = set(connection.scalars(select(models.c.content).where(which)))
+            for notes in (comments, saved_views):
+                connection.execute(
+                    delete(notes).where(notes.c.model_id.in_(select(models.c.id).where(which)))
+                )
+            connection.execute(delete(models).where(which))
+            unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
+            keys = list(connection.scalars(select(originals.c.key).where(unused)))
             connection.execute(delete(originals).where(unused))
+            gone = [content for content in contents if not _holds(connection, content)]
+            keys += map(_derived_key, gone if self.bucket else ())
+            if keys:
+                connection.execute(insert(loose_files), [{"key": key, "due": _CONDEMNED} for key in keys])
+        self.collect()
+        return gone
+
+    def collect(self, also: ColumnElement[bool] | None = None) -> None:
+        """Remove the loose files that are due. What fails stays noted, for the next time."""
+        due = loose_files.c.due <= datetime.now(UTC)
+        due = due if also is None else due | also
+        try:
+            with self._database.reading() as connection:
+                if not connection.scalar(select(exists().where(due))):
+                    return
+            with self._database.writing() as connection:
+                condemn = update(loose_files).where(due).values(due=_CONDEMNED)
+                keys = connection.scalars(condemn.returning(loose_files.c.key)).all()
+            for key in keys:
+                self._remove(key)
+            with self._database.writing() as connection:
+                for key in keys:
+                    connection.execute(delete(loose_files).where(loose_files.c.key == key))
+        except (OSError, Refusal, OperationalError) as error:
+            _log.warning("Unused files stay in the store for now: %s", error)
+
+    def _remove(self, key: str) -> None:
+        if not key.startswith(_DERIVED):
+            self.store.remove(key)
+        elif self.bucket:
+            content = key.removeprefix(_DERIVED).partition(".")[0]
+            with self._database.reading() as connection:
+                wanted = _holds(connection, content)
+            if not wanted:
+                self.bucket.remove_derived(content)
+
+    def _lost(self, files: Sequence[ModelFile]) -> set[str]:
+        """The keys of these files' earlier copies, where someone has removed them from the store."""
+        query = select(originals.c.key).where(originals.c.sha256.in_([file.sha256 for file in files]))
+        with self._database.reading() as connection:
+            keys = connection.scalars(query).all()
+        return {key for key in keys if not self.store.has(key)}
+
+    def _check_room(self, connection: Connection, size: int) -> None:
+        """Equal uploads each count in full, or the limit would tell what other projects hold."""
+        if self._most_bytes is not None:
+            used = connection.scalar(select(func.sum(models.c.size))) or 0
+            if used + size > self._most_bytes:
+                excess = f"with this upload the library would hold more than {self._most_bytes:,} bytes"
+                raise StorageFull(f"{past_limit(excess, 'max_storage_bytes')}; the trash counts too")
 
 
-def _register(connection: Connection, files: Sequence[ModelFile]) -> None:
-    for file in files:
-        if not connection.scalar(select(exists().where(originals.c.sha256 == file.sha256))):
-            connection.execute(insert(originals).values(sha256=file.sha256, size=file.size, key=file.sha256))
+def new_key(sha256: str) -> str:
+    return f"{sha256}.{secrets.token_hex(6)}"
 
 
-def _entry(row: Row[Any]) -> Entry:
-    return Entry(
-        row.id, row.name, row.size, row.created, row.content, row.format, row.ops, None, row.project_id
-    )
+def _derived_key(content: str) -> str:
+    return _DERIVED + new_key(content)
+
+
+def _holds(connection: Connection, content: str) -> bool:
+    return bool(connection.scalar(select(exists().where(models.c.content == content))))
+
+
+def _adopt(connection: Connection, key: str, file: ModelFile, lost: set[str]) -> None:
+    """Make a loose file the original, unless there is one."""
+    same = originals.c.sha256 == file.sha256
+    known = connection.scalar(select(originals.c.key).where(same))
+    if known is None:
+        connection.execute(insert(originals).values(sha256=file.sha256, size=file.size, key=key))
+    elif known in lost:
+        connection.execute(update(originals).where(same).values(key=key))
+    else:
+        return
+    connection.execute(delete(loose_files).where(loose_files.c.key == key))

@@ -9,33 +9,40 @@ from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
 from opscope.library.entries import Entry
 from opscope.library.in_place import InPlace
+from opscope.library.sources import Sources, source_of
 from opscope.pipeline.messages import Export, MatchData, ReadWeight, WeightAnswer
 from opscope.pipeline.pool import Pool
 
 
 class Values:
-    def __init__(self, pool: Pool, bundles: Bundles, in_place: InPlace) -> None:
+    def __init__(self, pool: Pool, bundles: Bundles, sources: Sources, in_place: InPlace) -> None:
         self._pool = pool
         self._bundles = bundles
+        self._sources = sources
         self._in_place = in_place
 
     async def read_weight(self, entry: Entry, node: str, as_npy: bool, target: Path) -> WeightAnswer:
         self._check_unchanged(entry)
-        source, alone = await self._bundles.source(entry, target.parent)
+        if entry.path:
+            source, alone = entry.path, False
+        else:
+            files = await self._sources.for_weight(entry, node, target.parent)
+            source, alone = await source_of(files, target.parent), len(files) == 1
         job = ReadWeight(entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy)
         answer = await self._pool.read_weight(job)
         self._check_unchanged(entry)
         return answer
 
     async def match_data(self, entry: Entry, name: str, source: Path, tree: TreeName, target: Path) -> None:
-        await self._bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
-        bundle = os.fsencode(await self._bundles.path(entry))
-        await self._pool.match_data(MatchData(name, os.fsencode(source), bundle, tree, os.fsencode(target)))
+        async with self._bundles.held(entry) as bundle:
+            job = MatchData(name, os.fsencode(source), os.fsencode(bundle), tree, os.fsencode(target))
+            await self._pool.match_data(job)
 
     async def export(self, entry: Entry, performer: str, request: dict[str, Any], target: Path) -> None:
-        await self._bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
-        bundle = os.fsencode(await self._bundles.path(entry))
-        await self._pool.export(Export(entry.name, performer, bundle, request, os.fsencode(target)))
+        async with self._bundles.held(entry) as bundle:
+            await self._pool.export(
+                Export(entry.name, performer, os.fsencode(bundle), request, os.fsencode(target))
+            )
 
     def _check_unchanged(self, entry: Entry) -> None:
         if entry.path and self._in_place.has_changed(entry):

@@ -15,7 +15,7 @@ from opscope import bundle, readers, structure
 from opscope.bundle import diff_json
 from opscope.ir import Limits
 from opscope.ir.original import Original
-from opscope.pipeline import comparing, value_jobs
+from opscope.pipeline import comparing, value_jobs, weight_spans
 from opscope.pipeline.load import LoadedModel
 from opscope.pipeline.messages import (
     Analyse,
@@ -27,6 +27,7 @@ from opscope.pipeline.messages import (
     Export,
     FindModels,
     Job,
+    LocateWeights,
     MatchData,
     ReadWeight,
     Reply,
@@ -60,6 +61,8 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             send(Done(None))
         case ReadWeight():
             send(Done(value_jobs.read_weight(job, limits)))
+        case LocateWeights():
+            send(Done(weight_spans.locate(job, limits)))
         case MatchData():
             value_jobs.match_data(job)
             send(Done(None))

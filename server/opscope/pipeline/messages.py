@@ -61,6 +61,19 @@ class WeightAnswer(Struct, frozen=True):
     absent: str = ""  # why there are no values
 
 
+class LocateWeights(Struct, tag=True):
+    """Find where in `files` the large weights lie. The result is `WeightSpans`."""
+
+    name: str
+    source: bytes
+    alone: bool
+    files: list[bytes]
+    scratch: bytes
+
+
+WeightSpans = dict[str, list[tuple[int, int, int]]]  # by node id: a position in `files`, offset and length
+
+
 class MatchData(Struct, tag=True):
     """Match a user's file to a bundle's nodes, and write the `OwnData` as JSON."""
 
@@ -89,15 +102,6 @@ class Compare(Struct, tag=True):
 
 
 class Export(Struct, tag=True):
-    """Write a file made from a bundle's model. `request` is an `opscope.export.request.Request`."""
-
-    name: str
-    bundle: bytes
-    request: dict[str, Any]
-    target: bytes
-
-
-class Export(Struct, tag=True):
     """Write a file from a bundle's model. The sender names the function, which lies in a layer above."""
 
     name: str
@@ -107,7 +111,7 @@ class Export(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | Compare | Export | Export | FindModels | ReadWeight | MatchData
+Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | LocateWeights | MatchData
 
 
 class Summary(Struct, frozen=True):

@@ -24,6 +24,7 @@ from opscope.pipeline.messages import (
     Export,
     FindModels,
     Job,
+    LocateWeights,
     MatchData,
     Product,
     ReadWeight,
@@ -32,6 +33,7 @@ from opscope.pipeline.messages import (
     Summary,
     Unreadable,
     WeightAnswer,
+    WeightSpans,
     out_of_memory,
     past_limit,
 )
@@ -135,6 +137,9 @@ class Pool:
 
     async def read_weight(self, job: ReadWeight) -> WeightAnswer:
         return msgspec.convert(await self._run(job), WeightAnswer)
+
+    async def locate_weights(self, job: LocateWeights) -> WeightSpans:
+        return msgspec.convert(await self._run(job), WeightSpans)
 
     async def match_data(self, job: MatchData) -> None:
         await self._run(job)

@@ -3,19 +3,21 @@
 import io
 import zipfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from fastapi import HTTPException, Response
+from fastapi import Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from opscope.library.entries import Entry
+from opscope.library.library import Download
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 _CHUNK_BYTES = 2**20
+_EARLIEST, _LATEST = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 0, 0, 0)  # that a zip can record
+_PLAIN_FILE = 0o100644 << 16
 
 
 class LargeFileResponse(FileResponse):
@@ -37,15 +39,16 @@ class _Pipe(io.RawIOBase):
         return b"".join(pieces)
 
 
-def original(entry: Entry, files: Sequence[tuple[str, Path]]) -> Response:
-    if not all(path.is_file() for _, path in files):
-        raise HTTPException(404, f"{entry.name}: its original is missing from the data folder")
-    if len(files) == 1:
-        name, path = files[0]
-        return LargeFileResponse(path, headers=_attachment(name), media_type="application/octet-stream")
-    return StreamingResponse(
-        _zipped(files), headers=_attachment(f"{entry.name}.zip"), media_type="application/zip"
-    )
+def original(entry: Entry, files: Sequence[Download]) -> Response:
+    if len(files) != 1:
+        return StreamingResponse(
+            _zipped(entry, files), headers=_attachment(f"{entry.name}.zip"), media_type="application/zip"
+        )
+    file, kind = files[0], "application/octet-stream"
+    if file.path:
+        return LargeFileResponse(file.path, headers=_attachment(file.name), media_type=kind)
+    headers = {**_attachment(file.name), "Content-Length": str(file.size)}
+    return StreamingResponse(file.read(), headers=headers, media_type=kind)
 
 
 def _attachment(name: str) -> dict[str, str]:
@@ -55,13 +58,15 @@ def _attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; {parameter}"}
 
 
-def _zipped(files: Sequence[tuple[str, Path]]) -> Iterator[bytes]:
+def _zipped(entry: Entry, files: Sequence[Download]) -> Iterator[bytes]:
     pipe = _Pipe()
+    time = min(max(entry.created.timetuple()[:6], _EARLIEST), _LATEST)
     with zipfile.ZipFile(pipe, "w") as archive:
-        for name, path in files:
-            info = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
-            with path.open("rb") as file, archive.open(info, "w") as member:
-                while chunk := file.read(_CHUNK_BYTES):
+        for file in files:
+            info = zipfile.ZipInfo(file.name, time)
+            info.file_size, info.external_attr = file.size, _PLAIN_FILE
+            with archive.open(info, "w") as member:
+                for chunk in file.read():
                     member.write(chunk)
                     yield pipe.drain()
     yield pipe.drain()

@@ -1,13 +1,43 @@
 """Requests and answers about projects, and about what people attach to a model."""
 
+import re
+import unicodedata
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic_core import PydanticCustomError
 
 from opscope.bundle.views import Link
 
 Role = Literal["viewer", "editor", "admin"]
+MOST_TAGS = 32
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_BREAK = re.compile("[\t\n\u2028\u2029]")
+
+
+def _paragraphs(text: str) -> str:
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n")
+    if _CONTROL.search(text):
+        raise PydanticCustomError("control", "It must not hold control characters")
+    return text
+
+
+def _line(text: str) -> str:
+    if _BREAK.search(text):
+        raise PydanticCustomError("lines", "It must be one line, without tabs")
+    return _paragraphs(text)
+
+
+def _trimmed(least: int, most: int) -> StringConstraints:
+    return StringConstraints(strip_whitespace=True, min_length=least, max_length=most)
+
+
+Line = Annotated[str, _trimmed(0, 255), AfterValidator(_line)]
+Name = Annotated[str, _trimmed(1, 255), AfterValidator(_line)]
+ShortName = Annotated[str, _trimmed(1, 100), AfterValidator(_line)]
+TagName = Annotated[str, _trimmed(1, 64), AfterValidator(_line)]
+Paragraphs = Annotated[str, _trimmed(0, 4000), AfterValidator(_paragraphs)]
 
 
 class Project(BaseModel):
@@ -22,18 +52,25 @@ class ProjectList(BaseModel):
     items: list[Project]
 
 
+class NewProject(BaseModel):
+    name: ShortName
+    description: Paragraphs = ""
+
+
 class ProjectEdit(BaseModel):
-    name: str
-    description: str = ""
+    """What is left out stays as it is."""
+
+    name: ShortName | None = None
+    description: Paragraphs | None = None
 
 
 class ModelEdit(BaseModel):
     """What is left out stays as it is."""
 
-    name: str | None = None
-    description: str | None = None
-    tags: list[str] | None = None
-    project: str | None = Field(None, description="The id of the project to move it to.")
+    name: Name | None = None
+    description: Paragraphs | None = None
+    tags: list[TagName] | None = Field(None, max_length=MOST_TAGS)
+    project: Name | None = Field(None, description="The id or name of the project to move it to.")
 
 
 class Tag(BaseModel):
@@ -42,19 +79,23 @@ class Tag(BaseModel):
 
 
 class NewView(BaseModel):
-    name: str
-    query: str = Field(description="The viewer's address after the `?`.")
+    name: ShortName
+    query: Annotated[str, _trimmed(0, 2**15), AfterValidator(_line)] = Field(
+        description="The viewer's address after the `?`."
+    )
 
 
-class SavedView(NewView):
+class SavedView(BaseModel):
     id: str
+    name: str
+    query: str
     author: str | None
     deletable: bool
 
 
 class NewComment(BaseModel):
-    box: str = Field(description="The id of a node or scope.")
-    text: str
+    box: str = Field(max_length=1000, description="The id of a node or scope.")
+    text: Annotated[str, _trimmed(1, 4000), AfterValidator(_paragraphs)]
 
 
 class Comment(BaseModel):

@@ -179,7 +179,10 @@ async def documentation(site: TheSite, model_id: ModelId, box_id: BoxId) -> Resp
 @router.get("/start")
 async def start(site: TheSite) -> StartInfo:
     """What the start page shows besides the library."""
-    return StartInfo(max_file_bytes=site.settings.max_file_bytes, examples=site.examples)
+    settings = site.settings
+    return StartInfo(
+        max_file_bytes=settings.max_file_bytes, trash_days=settings.trash_days, examples=site.examples
+    )
 
 
 @router.get("/progress/{token}")

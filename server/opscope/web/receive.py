@@ -93,6 +93,11 @@ class _Parts:
             self._file = None
 
 
+def least_file_bytes(request: Request) -> int:
+    """What its files hold at the least, as far as the request says beforehand."""
+    return max(0, int(request.headers.get("content-length", 0)) - _FRAMING_BYTES)
+
+
 async def receive_files(request: Request, folder: Path, limits: Limits) -> list[ModelFile]:
     """Each `file` part, under the name that the client gave it."""
     kind, options = parse_options_header(request.headers.get("content-type"))

@@ -1,10 +1,12 @@
 """Requests and answers of the HTTP API. Those about a graph's content are in `bundle.views`."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from opscope.library.access.caller import Caller
+from opscope.library.listing import Listed
 from opscope.pipeline.messages import Report, Stage
 from opscope.web.library_schemas import Role
 
@@ -24,7 +26,7 @@ class ModelItem(BaseModel):
     size: int = Field(description="Bytes, of all its files.")
     ops: int | None = Field(description="Operators. Null when `format` is.")
     created: datetime = Field(description="When it was uploaded or, if read in place, last changed.")
-    deletable: bool = Field(description="False for a file read in place.")
+    deletable: bool = Field(description="False for a file read in place, and for a mere viewer.")
     project: str | None = Field(None, description="Its project's id. Null for a file read in place.")
     project_name: str | None = None
     description: str = ""
@@ -35,6 +37,32 @@ class ModelItem(BaseModel):
     owner: str | None = Field(None, description="Who uploaded it, on a server with accounts.")
     trashed: datetime | None = None
     role: Role | None = Field("admin", description="The caller's. Null for the holder of a share link.")
+
+    @classmethod
+    def of(cls, listed: Listed, caller: Caller) -> Self:
+        entry = listed.entry
+        role = caller.role(entry.project)
+        if role is None:  # a share link shows the model, and nothing of its project
+            listed = Listed(entry)
+        return cls(
+            id=entry.id,
+            name=entry.name,
+            format=entry.format,
+            size=entry.size,
+            ops=entry.ops,
+            created=entry.created,
+            deletable=entry.project is not None and caller.may(entry.project, "editor"),
+            project=entry.project if role else None,
+            project_name=listed.project_name,
+            description=listed.description,
+            tags=list(listed.tags),
+            version=listed.version,
+            previous=listed.previous,
+            versions=listed.versions,
+            owner=listed.owner,
+            trashed=listed.trashed,
+            role=role,
+        )
 
 
 class ModelList(BaseModel):
@@ -55,6 +83,7 @@ class Example(BaseModel):
 
 class StartInfo(BaseModel):
     max_file_bytes: int
+    trash_days: int
     examples: list[Example]
 
 

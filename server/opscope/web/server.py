@@ -65,7 +65,17 @@ async def run(settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen
     metrics.watch(pool)
     examples = assets.examples()
     example_paths = {example.id: path for example, path in examples}
-    library = Library(settings.data_dir, settings.max_cache_bytes, pool, paths, example_paths)
+    library = Library(
+        settings.data_dir,
+        settings.max_cache_bytes,
+        pool,
+        paths,
+        example_paths,
+        database_url=settings.database_url.get_secret_value(),
+        storage_url=settings.storage_url,
+        max_storage_bytes=settings.max_storage_bytes,
+        trash_days=settings.trash_days,
+    )
     with contextlib.closing(library):
         app = create_app(Site(settings, library, [example for example, _ in examples]))
         await _Server(behind_proxy(Observed(app), settings), pool, listen).serve()

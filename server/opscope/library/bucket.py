@@ -1,0 +1,149 @@
+"""An S3 bucket as the store. It also holds what is derived from originals, so that replicas share it."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from opscope.library.errors import DataFolderError, MissingExtra, StorageFull, StoreUnavailable
+from opscope.library.store import CHUNK_BYTES
+
+try:
+    import boto3
+    from boto3.exceptions import S3UploadFailedError
+    from boto3.s3.transfer import TransferConfig
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+except ImportError:
+    raise MissingExtra("storage_url", "boto3") from None
+
+_PART_BYTES = 2**24
+_FULL = {"QuotaExceeded", "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "InsufficientStorage"}
+_CONFIG = Config(
+    connect_timeout=5,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=64,
+    request_checksum_calculation="when_required",  # not every S3 server knows the newer checksums
+    response_checksum_validation="when_required",
+)
+_TRANSFER = TransferConfig(
+    multipart_threshold=_PART_BYTES, multipart_chunksize=_PART_BYTES, max_concurrency=4
+)
+
+
+class Bucket:
+    """The endpoint, region and keys come from wherever boto3 finds them, such as `AWS_ENDPOINT_URL`."""
+
+    def __init__(self, url: str) -> None:
+        address = urlsplit(url)
+        self._name = address.netloc
+        self._prefix = f"{address.path.strip('/')}/".lstrip("/")
+        try:
+            with _explained():
+                self._client = boto3.Session().client("s3", config=_CONFIG)
+                self._create_if_missing()
+        except (StoreUnavailable, StorageFull, FileNotFoundError, ValueError) as error:
+            raise DataFolderError(f"{url}: the bucket cannot be used: {error.__cause__ or error}") from error
+
+    def put(self, key: str, file: Path) -> None:
+        self._upload(self._original(key), file)
+
+    def read(self, key: str, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
+        span = {} if length is None else {"Range": f"bytes={offset}-{offset + length - 1}"}
+        return self._download(self._original(key), **span)
+
+    def has(self, key: str) -> bool:
+        with contextlib.suppress(FileNotFoundError), _explained():
+            self._client.head_object(Bucket=self._name, Key=self._original(key))
+            return True
+        return False
+
+    def remove(self, key: str) -> None:
+        self._abort_uploads(self._original(key))
+        with contextlib.suppress(FileNotFoundError), _explained():
+            self._client.delete_object(Bucket=self._name, Key=self._original(key))
+
+    def local(self, key: str) -> None:
+        return None
+
+    def probe(self) -> None:
+        with _explained():
+            self._client.head_bucket(Bucket=self._name)
+
+    def put_derived(self, content: str, name: str, file: Path) -> None:
+        self._upload(self._derived(content) + name, file)
+
+    def read_derived(self, content: str, name: str) -> Iterator[bytes]:
+        return self._download(self._derived(content) + name)
+
+    def remove_derived(self, content: str, but: Collection[str] = ()) -> None:
+        if not but:
+            self._abort_uploads(self._derived(content))
+        with _explained():
+            listed = self._client.list_objects_v2(Bucket=self._name, Prefix=self._derived(content))
+            for found in listed.get("Contents", ()):
+                if found["Key"].rpartition("/")[2] not in but:
+                    self._client.delete_object(Bucket=self._name, Key=found["Key"])
+
+    def _original(self, key: str) -> str:
+        return f"{self._prefix}originals/{key}"
+
+    def _derived(self, content: str) -> str:
+        return f"{self._prefix}derived/{content}/"
+
+    def _upload(self, name: str, file: Path) -> None:
+        with _explained():
+            self._client.upload_file(str(file), self._name, name, Config=_TRANSFER)
+
+    def _download(self, name: str, **options: str) -> Iterator[bytes]:
+        with _explained():
+            return _chunks(self._client.get_object(Bucket=self._name, Key=name, **options)["Body"])
+
+    def _abort_uploads(self, prefix: str) -> None:
+        with (
+            _explained(),
+            contextlib.suppress(ClientError),
+        ):  # the keys may not allow it; deleting matters more
+            listed = self._client.list_multipart_uploads(Bucket=self._name, Prefix=prefix)
+            for begun in listed.get("Uploads", ()):
+                self._client.abort_multipart_upload(
+                    Bucket=self._name, Key=begun["Key"], UploadId=begun["UploadId"]
+                )
+
+    def _create_if_missing(self) -> None:
+        try:
+            self._client.head_bucket(Bucket=self._name)
+        except ClientError as error:
+            if _code(error) not in ("404", "NoSuchBucket"):
+                raise
+            region = self._client.meta.region_name
+            is_default = region in (None, "us-east-1", "aws-global")
+            place = {} if is_default else {"CreateBucketConfiguration": {"LocationConstraint": region}}
+            with contextlib.suppress(ClientError):  # another replica may have been quicker
+                self._client.create_bucket(Bucket=self._name, **place)
+            self._client.head_bucket(Bucket=self._name)
+
+
+def _chunks(body: Any) -> Iterator[bytes]:
+    with contextlib.closing(body), _explained():
+        yield from body.iter_chunks(CHUNK_BYTES)
+
+
+def _code(error: BaseException | None) -> str:
+    return str(error.response.get("Error", {}).get("Code", "")) if isinstance(error, ClientError) else ""
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    """Callers are told what kind of failure it was, but not the store's address."""
+    try:
+        yield
+    except (BotoCoreError, ClientError, S3UploadFailedError) as error:
+        code = _code(error) or _code(error.__context__)
+        if code in ("404", "NoSuchKey"):
+            raise FileNotFoundError from error
+        if code in _FULL:
+            raise StorageFull("The server's object storage is full. Nothing was stored.") from error
+        cause = code or type(error).__name__
+        raise StoreUnavailable(f"The server cannot use its object storage ({cause}); try again.") from error

@@ -1,0 +1,115 @@
+"""An upload's files as a reader needs them, from a store on this machine or from a bucket."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from opscope.ir import ReadError
+from opscope.library import names, outline
+from opscope.library.cache import builder
+from opscope.library.entries import Entry, ModelFile
+from opscope.library.errors import MissingOriginal, NotFound, Refusal
+from opscope.library.threads import transfer
+from opscope.library.uploads import Uploads
+from opscope.pipeline.messages import LocateWeights
+from opscope.pipeline.pool import Pool
+
+_log = logging.getLogger(__name__)
+
+
+class Sources:
+    """Each method's `work` is a scratch folder, used for nothing else of the kind."""
+
+    def __init__(self, uploads: Uploads, pool: Pool) -> None:
+        self._uploads = uploads
+        self._pool = pool
+        self._bucket = uploads.bucket
+        self._bundle_name, self._outline_name = f"{builder()}.sqlite", f"{builder()}.outline"
+
+    @property
+    def is_remote(self) -> bool:
+        return self._bucket is not None
+
+    async def whole(self, entry: Entry, work: Path) -> list[ModelFile]:
+        """From a bucket, only to derive again what it has lost, or holds from an earlier release."""
+        store = self._uploads.store
+
+        def gather() -> list[ModelFile]:
+            files = []
+            for number, file in enumerate(self._uploads.files(entry.id)):
+                if not store.has(file.key):
+                    raise ReadError(MissingOriginal.CAUSE, file=entry.name)
+                path = store.local(file.key) or _save(store.read(file.key), work / f"original{number}")
+                files.append(ModelFile(file.name, "", file.size, path))
+            return files
+
+        return await transfer(gather)
+
+    async def for_weight(self, entry: Entry, node: str, work: Path) -> list[ModelFile]:
+        """Files in which at least this node's values are real."""
+        if not (bucket := self._bucket):
+            return await self.whole(entry, work)
+        try:
+            held = await transfer(lambda: b"".join(bucket.read_derived(entry.content, self._outline_name)))
+        except FileNotFoundError:
+            return await self.whole(entry, work)
+
+        def expand() -> list[ModelFile] | None:
+            try:
+                return outline.expand(held, self._uploads.files(entry.id), node, bucket, work)
+            except FileNotFoundError:
+                raise MissingOriginal(entry.name) from None
+
+        if files := await transfer(expand):
+            return files
+        raise NotFound(
+            "This server keeps models in object storage, and in this one's form a weight cannot be fetched "
+            "without the rest. Download the model and run `opscope weights` on it."
+        )
+
+    async def derive(
+        self, name: str, files: Sequence[ModelFile], source: Path, bundle: Path
+    ) -> dict[str, Path]:
+        """What a bucket holds beside the original, by name. `source` comes from `source_of`."""
+        if not self._bucket:
+            return {}
+        work, alone = bundle.parent, len(files) == 1
+        paths = [source] if alone else [work / "model" / file.name for file in files]
+        job = LocateWeights(
+            name, os.fsencode(source), alone, list(map(os.fsencode, paths)), os.fsencode(work)
+        )
+        await transfer(outline.write, files, await self._pool.locate_weights(job), work / "outline")
+        return {self._outline_name: work / "outline", self._bundle_name: bundle}
+
+    async def share_again(self, entry: Entry, files: Sequence[ModelFile], source: Path, bundle: Path) -> None:
+        """So that no other replica has to fetch the original too."""
+        try:
+            if derived := await self.derive(entry.name, files, source, bundle):
+                await transfer(self._uploads.replace_derived, entry.content, derived)
+        except Refusal as error:
+            _log.warning("A bundle was not shared with other replicas: %s", error)
+
+    async def fetch_bundle(self, content: str, target: Path) -> bool:
+        if not (bucket := self._bucket):
+            return False
+        try:
+            await transfer(lambda: _save(bucket.read_derived(content, self._bundle_name), target))
+        except FileNotFoundError:
+            return False
+        return True
+
+
+async def source_of(files: Sequence[ModelFile], work: Path) -> Path:
+    """What a reader is given for an upload: its one file, or a folder of them all, made inside `work`."""
+    if len(files) == 1:
+        return files[0].location
+    await asyncio.to_thread(names.lay_out, files, work / "model")
+    return work / "model" / names.shared_folder(files)
+
+
+def _save(chunks: Iterable[bytes], target: Path) -> Path:
+    with target.open("wb") as file:
+        file.writelines(chunks)
+    return target
