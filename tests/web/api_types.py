@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from opscope.bundle.graph_schema import GraphDocument, json_schema
+from opscope.bundle.graph_schema import json_schema
 from opscope.web.app import Api
 
 FRONTEND = Path(__file__).parents[2] / "frontend"
@@ -13,7 +13,8 @@ TARGET = FRONTEND / "src" / "source" / "api-types.ts"
 
 def generate():
     schemas = Api().openapi()["components"]["schemas"]
-    unused = {GraphDocument.__name__, *json_schema()["$defs"]}  # the page never reads the graph JSON
+    # The page never reads the graph JSON, or a public document made of its parts.
+    unused = {name for name in schemas if name.endswith("Document")} | json_schema()["$defs"].keys()
     document = {"components": {"schemas": {name: schemas[name] for name in sorted(schemas.keys() - unused)}}}
     command = ["node", "scripts/api-types.js"]
     return subprocess.check_output(command, input=json.dumps(document), cwd=FRONTEND, encoding="utf-8")

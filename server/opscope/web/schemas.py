@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from opscope.library.access.caller import Caller
 from opscope.library.listing import Listed
@@ -20,6 +20,8 @@ class Problem(BaseModel):
 
 
 class ModelItem(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     id: str
     name: str
     format: str | None = Field(description="Null for a file read in place that has not been opened yet.")
