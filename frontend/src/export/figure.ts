@@ -4,7 +4,7 @@ import type { Rect } from "../layout/types";
 import type { Colouring } from "../paint/colouring";
 import { paint } from "../paint/paint";
 import type { Surface } from "../paint/surface";
-import type { Theme } from "../paint/theme";
+import { THEMES, type Theme } from "../paint/theme";
 import { isCost } from "../scene/measures";
 import type { Picture } from "../scene/picture";
 import { fitText, textWidth } from "../scene/text";
@@ -48,8 +48,9 @@ export function paintFigure(
   title: string,
 ): void {
   const area = figureArea(picture, colouring, title);
-  surface.rect(area, 0, { fill: theme.canvas });
-  paint(surface, picture, { theme, area, scale: 1, colouring });
+  // The screen's off-white would show as a grey box on paper.
+  surface.rect(area, 0, { fill: theme === THEMES.light ? theme.surface : theme.canvas });
+  paint(surface, picture, { theme, area, scale: 1, colouring, still: true });
   if (!colouring?.key.length) return;
   const x = picture.layout.width + MARGIN;
   surface.opacity(1);

@@ -59,7 +59,7 @@ function paintOp(brush: Brush, box: SceneBox, rect: Rect, swatch: Swatch): void 
   } else {
     surface.rect(rect, radius, { fill: swatch.fill, stroke: swatch.line });
   }
-  paintTitleLine(brush, box, rect, swatch, box.box?.openable ? BUTTON - 4 : 0);
+  paintTitleLine(brush, box, rect, swatch, box.box?.openable && !brush.still ? BUTTON - 4 : 0);
   paintButtons(brush, box, rect, swatch.text);
   const slotWidths = box.rows.map((row) => textWidth(row.slot, BADGE));
   box.rows.forEach((row, at) => {
@@ -89,12 +89,13 @@ function paintScope(brush: Brush, box: SceneBox, outer: Rect, swatch: Swatch): v
     paintLargeTitle(brush, `${box.title} ${box.badge}`.trim(), rect, swatch.text);
     return;
   }
-  const x = rect.x + (box.look === "rest" ? PAD + 2 : BUTTON + 8);
-  const category = box.box?.category;
-  if (category && !brush.colouring) {
-    surface.rect({ x: rect.x + 11, y: rect.y + 29, width: 10, height: 5 }, 2.5, {
-      fill: theme.swatches[category].line,
-    });
+  const category = brush.colouring ? undefined : box.box?.category;
+  const x = rect.x + (box.look === "rest" || (brush.still && !category) ? PAD + 2 : BUTTON + 8);
+  if (category) {
+    const mark = brush.still
+      ? { x: rect.x + 12, y: rect.y + 9, width: 5, height: 26 }
+      : { x: rect.x + 11, y: rect.y + 29, width: 10, height: 5 };
+    surface.rect(mark, 2.5, { fill: theme.swatches[category].line });
   }
   surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: swatch.text });
   surface.text(box.note, x, rect.y + 35, { ...NOTE, color: swatch.note });

@@ -16,9 +16,10 @@ function signOf(name: ButtonName, box: SceneBox): number[][] {
   return [-1, 1].map((side) => [-3.5, side * ends, 0, side * tips, 3.5, side * ends]);
 }
 
-export function paintButtons({ surface, theme }: Brush, box: SceneBox, rect: Rect, color: string): void {
+export function paintButtons(brush: Brush, box: SceneBox, rect: Rect, color: string): void {
+  const { surface, theme, still } = brush;
   const buttons = buttonsOf(box, rect);
-  for (const [name, { x, y }] of buttons) {
+  for (const [name, { x, y }] of still ? [] : buttons) {
     const centre = [x + BUTTON / 2, y + BUTTON / 2];
     const strokes = signOf(name, box).map((stroke) => stroke.map((value, at) => value + centre[at % 2]));
     surface.lines(strokes, { stroke: color, width: 1.5 });

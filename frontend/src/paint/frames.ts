@@ -1,7 +1,7 @@
 /** Open scopes. */
 
 import type { BoxRect, Rect } from "../layout/types";
-import { BUTTON, FRAME_HEADER, GAP, NOTE, TITLE } from "../scene/content";
+import { BUTTON, FRAME_HEADER, GAP, NOTE, PAD, TITLE } from "../scene/content";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
 import { DASHED, DETAIL_SCALE, isGuessed, paintBadge, SHAPE_SCALE } from "./boxes";
@@ -28,10 +28,11 @@ export function paintFrame({ surface, theme, scale }: Brush, box: SceneBox, rect
 
 function paintTitleBar(brush: Brush, { box, rect }: Titled): void {
   const { surface, theme } = brush;
-  const x = rect.x + BUTTON + 8;
+  const x = rect.x + (brush.still ? PAD : BUTTON + 8);
   const after = x + textWidth(box.title, TITLE) + GAP;
   surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: theme.text });
-  const noteX = after + (rect.tailShift ?? 0);
+  // A shifted note has stepped aside for an edge, and stays there.
+  const noteX = rect.tailShift ? after + rect.tailShift + (rect.x + BUTTON + 8 - x) : after;
   if (box.note) surface.text(box.note, noteX, rect.y + 18.5, { ...NOTE, color: theme.muted });
   if (box.badge) paintBadge(brush, box.badge, after, rect.y + 6);
   paintButtons(brush, box, rect, theme.muted);

@@ -37,6 +37,8 @@ export interface PaintOptions {
   colouring?: Colouring;
   hovered?: number;
   motion?: Motion;
+  /** A figure, in which nothing can be clicked, has no buttons. */
+  still?: boolean;
 }
 
 export interface Brush extends PaintOptions {

@@ -1,5 +1,6 @@
 """The layer types of a layer table: its own coarse ones, and the ONNX names that they stand for."""
 
+from opscope.opsets import keras, mindspore, onnx, pt2, tensorflow, tflite, tosa
 from opscope.opsets.meaning import Meaning
 from opscope.opsets.notation import Meanings
 
@@ -43,4 +44,11 @@ define("data", "constantofshape", "shape#", carries_constant=True)
 
 
 def meaning(op: str) -> Meaning:
-    return MEANINGS.get(op.lower(), Meaning())
+    """An exported table keeps its model's spelling, so the other operator sets are asked next."""
+    if op.lower() in MEANINGS:
+        return MEANINGS[op.lower()]
+    if op.startswith(("torch.", "_operator.")):
+        return pt2.meaning(op)
+    # Keras comes before TensorFlow, whose Conv2D lacks the bias.
+    found = (opset.meaning(op) for opset in (onnx, keras, tensorflow, mindspore, tflite, tosa))
+    return next((each for each in found if each != Meaning()), Meaning())

@@ -38,22 +38,25 @@ class Wiring(NamedTuple):
 
 
 def sources(rows: Sequence[Wiring]) -> list[list[tuple[int, int] | None]]:
-    """The row and port that each operand names: the latest above, the first below, or a calling graph's."""
+    """The row and port that each operand names: the latest above, the first below, a caller's, or any."""
     defined: dict[tuple[int, str], tuple[int, int]] = {}
+    anywhere: dict[str, tuple[int, int]] = {}  # MindIR's graphs share constants with their siblings
     outer: dict[int, int] = {}
     for number, row in enumerate(rows):
         for port, name in enumerate(row.outputs):
             defined.setdefault((row.graph, name), (number, port))
+            anywhere.setdefault(name, (number, port))
         for graph in row.called:
             outer.setdefault(graph, row.graph)
 
     def source(number: int, name: str) -> tuple[int, int] | None:
         graph = rows[number].graph
         for _ in range(min(len(outer) + 1, _MAX_CAPTURE_DEPTH)):
-            if found := defined.get((graph, name)):
-                return found if found[0] != number else None
+            if (graph, name) in defined:
+                break
             graph = outer.get(graph, -1)
-        return None
+        found = defined.get((graph, name)) or anywhere.get(name)
+        return found if found and found[0] != number else None
 
     found = []
     for number, row in enumerate(rows):
