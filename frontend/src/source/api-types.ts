@@ -4,16 +4,30 @@ export type AnySchema =
   | AnalysisView
   | Box
   | ChangeGroup
+  | CheckDocument
   | Comment
   | Comparison
   | Costs
   | Credentials
   | DataColumn
   | Details
+  | DiffChange
+  | DiffCosts
+  | DiffDifference
+  | DiffDocument
+  | DiffLine
+  | DiffModel
+  | DiffNode
+  | DiffScope
+  | DiffValues
   | Difference
   | Edge
   | Example
+  | ExportRequest
   | FindingView
+  | GraphFinding
+  | GraphOutput
+  | GraphTotals
   | Health
   | Hit
   | Link
@@ -25,6 +39,7 @@ export type AnySchema =
   | ModelItem
   | ModelList
   | NewComment
+  | NewProject
   | NewShare
   | NewToken
   | NewUser
@@ -50,6 +65,10 @@ export type AnySchema =
   | Setup
   | Share
   | StartInfo
+  | SummaryDocument
+  | SummaryOperatorType
+  | SummaryScope
+  | Tag
   | Tensor
   | TensorDetails
   | Token
@@ -172,6 +191,25 @@ export interface Link {
   name: string;
   op?: string;
 }
+/**
+ * `errors` and `warnings` count the entries of `findings`.
+ */
+export interface CheckDocument {
+  schema_version: 1;
+  format: string;
+  errors: number;
+  warnings: number;
+  findings: GraphFinding[];
+}
+/**
+ * Something wrong with the model, or worth knowing. `node` is the id of the node it concerns.
+ */
+export interface GraphFinding {
+  code: string;
+  severity: "error" | "warning" | "info";
+  message: string;
+  node: string | null;
+}
 export interface Comment {
   id: string;
   author: string | null;
@@ -244,6 +282,111 @@ export interface Difference {
   after: string | null;
 }
 /**
+ * `summary` is the position of its line in the document's `summary`.
+ */
+export interface DiffChange {
+  kind: "op" | "input" | "output" | "weight";
+  name: string;
+  op: string | null;
+  id_a: string | null;
+  id_b: string | null;
+  differences: DiffDifference[];
+  summary: number;
+  consequences: DiffNode[];
+}
+/**
+ * `what`, `before` and `after` are text for people. Null is absent, or too large to show.
+ */
+export interface DiffDifference {
+  aspect: "type" | "attribute" | "dtype" | "shape" | "wiring" | "value" | "name";
+  what: string;
+  before: string | null;
+  after: string | null;
+}
+/**
+ * An operator, input, output or weight. Its name and type are those in `b`, if it is there.
+ */
+export interface DiffNode {
+  kind: "op" | "input" | "output" | "weight";
+  name: string;
+  op: string | null;
+  id_a: string | null;
+  id_b: string | null;
+  differences: DiffDifference[];
+}
+/**
+ * As in the graph JSON's `totals`.
+ */
+export interface DiffCosts {
+  params: number | string;
+  weight_bytes: number | string | null;
+  macs: number | string | null;
+  macs_formula?: string;
+}
+/**
+ * What changed from model `a` to model `b`. `notes` says what could not be compared.
+ */
+export interface DiffDocument {
+  schema_version: 1;
+  different: boolean;
+  a: DiffModel;
+  b: DiffModel;
+  summary: DiffLine[];
+  added: DiffChange[];
+  removed: DiffChange[];
+  changed: DiffChange[];
+  renamed: DiffNode[];
+  values: DiffValues[];
+  scopes: DiffScope[];
+  notes: string[];
+}
+export interface DiffModel {
+  format: string;
+  totals: GraphTotals;
+}
+/**
+ * Counts past 2^53 are strings. A cost is null where it is not known, or has a formula beside it.
+ */
+export interface GraphTotals {
+  ops: number;
+  params: number | string;
+  weight_bytes: number | string | null;
+  macs: number | string | null;
+  macs_formula?: string;
+  activation_bytes: number | string | null;
+  activation_formula?: string;
+  uncounted: number | null;
+  unsized: number | null;
+}
+/**
+ * The same edit, made in `count` places.
+ */
+export interface DiffLine {
+  text: string;
+  change: "added" | "removed" | "changed" | "renamed" | "values";
+  count: number;
+}
+/**
+ * `largest_difference` is absolute, and null unless two finite numbers differ.
+ */
+export interface DiffValues {
+  kind: "op" | "input" | "output" | "weight";
+  name: string;
+  op: string | null;
+  id_a: string | null;
+  id_b: string | null;
+  differences: DiffDifference[];
+  largest_difference: number | null;
+}
+/**
+ * `path` has the names of the scopes around it, and then its own.
+ */
+export interface DiffScope {
+  path: string[];
+  a: DiffCosts;
+  b: DiffCosts;
+}
+/**
  * One tensor, or one node's control edges, as far as it concerns one scope.
  */
 export interface Edge {
@@ -260,6 +403,28 @@ export interface Example {
   title: string;
   format: string;
   description: string;
+}
+export interface ExportRequest {
+  to: "html" | "csv" | "md" | "json";
+  /**
+   * A box's id. Absent: everything.
+   */
+  scope?: string | null;
+  /**
+   * The query that a page opens with.
+   */
+  address?: string;
+  theme?: ("light" | "dark") | null;
+}
+/**
+ * A tensor. Null is unknown; the shape `[]` is a scalar's. `container` describes a non-tensor.
+ */
+export interface GraphOutput {
+  tensor: string;
+  dtype: string | null;
+  shape: (number | string | null)[] | null;
+  origin: ("declared" | "inferred") | null;
+  container?: string;
 }
 export interface Health {
   status: "ok";
@@ -325,7 +490,7 @@ export interface ModelEdit {
   description?: string | null;
   tags?: string[] | null;
   /**
-   * The id of the project to move it to.
+   * The id or name of the project to move it to.
    */
   project?: string | null;
 }
@@ -349,7 +514,7 @@ export interface ModelItem {
    */
   created: string;
   /**
-   * False for a file read in place.
+   * False for a file read in place, and for a mere viewer.
    */
   deletable: boolean;
   /**
@@ -367,6 +532,10 @@ export interface ModelItem {
    * The id of the version before.
    */
   previous?: string | null;
+  /**
+   * How many versions of it are outside the trash.
+   */
+  versions?: number;
   /**
    * Who uploaded it, on a server with accounts.
    */
@@ -387,6 +556,10 @@ export interface NewComment {
    */
   box: string;
   text: string;
+}
+export interface NewProject {
+  name: string;
+  description?: string;
 }
 export interface NewShare {
   days: number;
@@ -484,9 +657,12 @@ export interface Project {
   role: "viewer" | "editor" | "admin";
   models: number;
 }
+/**
+ * What is left out stays as it is.
+ */
 export interface ProjectEdit {
-  name: string;
-  description?: string;
+  name?: string | null;
+  description?: string | null;
 }
 export interface ProjectList {
   items: Project[];
@@ -501,12 +677,9 @@ export interface Quantization {
   real_maximum: number | null;
 }
 export interface SavedView {
-  name: string;
-  /**
-   * The viewer's address after the `?`.
-   */
-  query: string;
   id: string;
+  name: string;
+  query: string;
   author: string | null;
   deletable: boolean;
 }
@@ -534,7 +707,39 @@ export interface Share {
 }
 export interface StartInfo {
   max_file_bytes: number;
+  trash_days: number;
   examples: Example[];
+}
+/**
+ * `scopes` are the main graph's, each before those inside it.
+ */
+export interface SummaryDocument {
+  schema_version: 1;
+  format: string;
+  symbols: string[];
+  inputs: GraphOutput[];
+  outputs: GraphOutput[];
+  totals: GraphTotals;
+  scopes: SummaryScope[];
+  op_types: SummaryOperatorType[];
+}
+/**
+ * `id` is that of the graph JSON. `parent` is null for a scope at the top of the main graph.
+ */
+export interface SummaryScope {
+  id: string;
+  name: string;
+  parent: string | null;
+  origin: "declared" | "inferred" | "repeat" | "group";
+  totals: GraphTotals;
+}
+export interface SummaryOperatorType {
+  op: string;
+  totals: GraphTotals;
+}
+export interface Tag {
+  name: string;
+  models: number;
 }
 export interface TensorDetails {
   tensor: Tensor;
