@@ -2,18 +2,15 @@
 
 import json
 import math
-import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from opscope.analysis.own_data import delimited, documents, profiles
+from opscope.analysis.own_data import delimited, documents, profiles, surroundings
 from opscope.analysis.own_data.lookup import Lookup
 from opscope.analysis.own_data.sheets import Sheet, Title
 from opscope.ir import Model, ReadError
 
 __all__ = ["Matched", "Title", "match"]
-
-_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|\Z))')
 
 
 class Matched(NamedTuple):
@@ -42,10 +39,11 @@ def match(model: Model, data: bytes) -> Matched:
 
 
 def _read(data: bytes, lookup: Lookup) -> Sheet:
-    text = _text(data)
-    if not _JSON_START.match(text):
+    text = surroundings.unfenced(_text(data))
+    written = surroundings.json_in(text)
+    if written is None:
         return delimited.read(text, lookup)
-    document = _json(text)
+    document = _json(written)
     events = profiles.events_of(document)
     return documents.read(document, lookup) if events is None else profiles.read(events, lookup)
 
