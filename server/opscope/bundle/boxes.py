@@ -16,6 +16,8 @@ CONTROL_PORT = "^"
 _MAX_ROWS = 6
 _MAX_HOPS = 8
 _MAX_SLOT_LENGTH = 16
+# Exporters write int64's limits, or nearly those, for "to the end".
+_ENDLESS = re.compile(r"(?<![^\[ ])(-?)922337203\d{10}(?![^\],])")
 _NAME_PARTS = re.compile(r"[/.:]+")
 
 
@@ -171,6 +173,8 @@ def _rows(visible: Visible, frame: Frame, node: Node, meaning: Meaning) -> list[
         for copy in reversed(copies):
             shape = shape if copy.type.shape is None else copy.type.shape
             preview = copy.data.preview if copy.data else preview
+        if shape is None and copies[-1].producer >= 0:
+            shape = _filled_shape(tables, copies[-1])
         if shape is None and visible.analysed:
             shape = visible.analysed.overlay.type(holder, tables.tensor(value.producer, value.port))[0].shape
         row: Row = {
@@ -179,10 +183,20 @@ def _rows(visible: Visible, frame: Frame, node: Node, meaning: Meaning) -> list[
             "shape": exact_shape(shape),
         }
         if preview is not None:
-            row["preview"] = preview
+            row["preview"] = _ENDLESS.sub(lambda end: "−∞" if end[1] else "∞", preview)
         is_weight = shape != () and (slot in meaning.weight_slots or preview is None)
         (weights if is_weight else others).append(row)
     return weights + others
+
+
+def _filled_shape(tables: Tables, value: Value) -> tuple[int, ...] | None:
+    """Of a tensor that an operator fills to a constant shape, as ConstantOfShape does."""
+    meaning, operands = tables.meaning(value.producer), tables.node(value.producer).inputs
+    fills = meaning.carries_constant and meaning.slots[:1] == ("shape",)
+    sizes = operands[0].data.values if fills and operands and operands[0] and operands[0].data else None
+    if sizes is None or not all(isinstance(size, int) and size >= 0 for size in sizes):
+        return None
+    return tuple(map(int, sizes))
 
 
 def _copies(tables: Tables, value: Value) -> list[Value]:
