@@ -10,6 +10,7 @@ from opscope.opsets.shapes.sizes import differ, is_known, symbols_in, written
 from opscope.opsets.shapes.tensors import small_count
 
 _CONTAINER = re.compile(r"((?:(?:sequence|optional)<){1,4})(\w+|\?)(?:\[([^<>]*)\])?>+")
+_WHOLE_NUMBERS = re.compile(r"[\[\]\d, -]+|true|false", re.ASCII)
 _COMMA = re.compile(r",(?![^(]*\))")
 
 
@@ -41,7 +42,10 @@ class Declarations:
 
     def known(self, value: ir.Value) -> Known:
         """A value as the file has it, with the bound symbols put in."""
-        values = value.data.values if value.data else None
+        data = value.data
+        values = None if data is None else data.values
+        if data is not None and values is None:
+            values = _previewed(data.preview, value.type.dtype)
         key = value.type, value.inferred, values
         known = self._known.get(key)
         if known is None:
@@ -113,6 +117,13 @@ def contradiction(declared: Tensor, found: Tensor) -> str | None:
     if a is not None and b is not None and (len(a) != len(b) or any(map(differ, a, b))):
         return "shape-mismatch"
     return None
+
+
+def _previewed(preview: str | None, dtype: str | None) -> tuple[int, ...] | None:
+    """Some readers keep a constant's axes or sizes only as text."""
+    if preview is None or dtype == "string" or not _WHOLE_NUMBERS.fullmatch(preview):
+        return None
+    return tuple(map(int, re.findall(r"-?\d+", preview.replace("true", "1").replace("false", "0"))))
 
 
 def _tensor(type: ir.TensorType, dims: Mapping[str, int]) -> Tensor:

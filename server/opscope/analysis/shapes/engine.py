@@ -320,7 +320,7 @@ def _outcome(outputs: tuple[Known, ...], problem: Problem | None) -> Outcome:
 
 
 def _calls_function(op: Op) -> bool:
-    return len(op.calls) == 1 and op.calls[0].role == "function"
+    return len(op.calls) == 1 and op.calls[0].role in ("function", "decomposition")
 
 
 def _function(op: Op) -> list[Tensor]:

@@ -1,6 +1,7 @@
 """Matrix products, normalization, recurrent layers and quantization."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Size, Unknown, common
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Unknown, common
+from opscope.opsets.shapes.einsum import einsum
 from opscope.opsets.shapes.onnx.arithmetic import check_dtypes, same_shape
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
 from opscope.opsets.shapes.tensors import unknown_dims
@@ -45,20 +46,7 @@ def _gemm(op: Op) -> Result:
 
 @RULES("Einsum")
 def _einsum(op: Op) -> Result:
-    given, arrow, wanted = op.string("equation").replace(" ", "").replace("...", ".").partition("->")
-    sizes: dict[str, Shape] = {}
-    for term, operand in zip(given.split(","), op.operands, strict=True):
-        shape = unknown_dims(len(term)) if operand.shape is None and "." not in term else operand.dims
-        spare = len(shape) - len(term) + 1
-        if spare < 0 or ("." not in term and spare != 1):
-            raise Unknown
-        for letter in term:
-            width = spare if letter == "." else 1
-            sizes[letter] = common.broadcast(sizes.get(letter, ()), shape[:width])
-            shape = shape[width:]
-    if not arrow:
-        wanted = "".join(sorted(letter for letter in sizes if letter == "." or given.count(letter) == 1))
-    return results(op, [size for letter in wanted for size in sizes[letter]])
+    return results(op, einsum(op.string("equation"), [operand.shape for operand in op.operands]))
 
 
 @RULES("LayerNormalization SimplifiedLayerNormalization")
