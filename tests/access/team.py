@@ -4,8 +4,11 @@ import contextlib
 import itertools
 import re
 import subprocess
+from datetime import UTC, datetime
 
+from opscope.library.database import Database
 from tests.support.server import COMMAND, client_of, environment, server_process
+from tests.support.uploads import chain_bytes
 
 PASSWORD = "correct horse battery"
 FROM_PAGE = {"X-Requested-With": "opscope"}
@@ -33,6 +36,21 @@ def command(data_dir, *words, stdin=""):
 
 def sign_in(client, name, password=PASSWORD, **options):
     return client.post("/api/page/session", json={"name": name, "password": password}, **options)
+
+
+def expire(data_dir, table, *conditions):
+    """As if time had passed."""
+    with contextlib.closing(Database(data_dir)) as database, database.writing() as connection:
+        connection.execute(table.update().where(*conditions).values(expires=datetime.now(UTC)))
+
+
+def who(client):
+    user = ok(client.get("/api/page/me"))["user"]
+    return user and user["name"]
+
+
+def new_token(client):
+    return ok(client.post("/api/page/tokens", json={"label": "ci"}), 201)
 
 
 class Team:
@@ -65,6 +83,20 @@ class Team:
         ok(sign_in(client, client.name))
         if project:
             self.give(client, project, role)
+        return client
+
+    def project(self):
+        return ok(self.root.post("/api/v1/projects", json={"name": f"project{next(_numbers)}"}), 201)["id"]
+
+    def model(self, project, name="net.onnx"):
+        files = {"file": (name, chain_bytes())}
+        return ok(self.root.post("/api/v1/models", params={"project": project}, files=files), 201)["id"]
+
+    def holder(self, model, by=None):
+        """A browser that has opened a new share link, with the `share` on it."""
+        client = self.browser()
+        client.share = ok((by or self.root).post(f"/api/page/models/{model}/shares", json={"days": 1}), 201)
+        ok(client.get(client.share["path"]), 302)
         return client
 
     def give(self, person, project, role):

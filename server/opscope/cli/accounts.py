@@ -96,7 +96,7 @@ def _hashed_password(from_stdin: bool, optional: bool) -> str | None:
     from opscope.library.access import passwords
 
     if from_stdin:
-        text = sys.stdin.buffer.readline(2**16).decode(errors="surrogateescape").rstrip("\r\n")
+        text = sys.stdin.buffer.readline(2**16).decode("utf-8-sig", errors="surrogateescape").rstrip("\r\n")
     elif sys.stdin and sys.stdin.isatty():
         question = "Password (empty for none)" if optional else "Password"
         text = click.prompt(

@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from opscope import urls
 from opscope.cli import accounts, listen
 from opscope.cli.options import settings_from, with_flags
 from opscope.library.errors import DataFolderError
@@ -55,6 +56,8 @@ async def _run(settings: ServeSettings, paths: Sequence[Path]) -> None:
             # After the #, it reaches no proxy's log.
             link = f"{settings.public_url or url.removesuffix('/')}/setup#{secret}"
             lines.append(f"Create the administrator at {link} (it works once, within 24 hours)")
+        if not (settings.auth or urls.is_loopback(address)):
+            lines.append("Sign-in is off: whoever reaches this address can read, upload and delete models.")
         click.echo("\n".join(lines))
         if settings.browser and platform.has_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

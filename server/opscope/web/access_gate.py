@@ -53,10 +53,8 @@ class Gate:
             try:
                 caller = accounts and await self._admit(accounts, request, rule, parameters)
                 receive = _limited(request, receive, rule.body if rule else LARGE_BODY)
-                if caller and rule and rule.lane:
-                    await turn.enter_async_context(
-                        self._lanes.turn((rule.lane, caller.name or caller.shared))
-                    )
+                if caller and rule and (lane := rule.lane_for(request.query_params)):
+                    await turn.enter_async_context(self._lanes.turn((lane, caller.name or caller.shared)))
             except problems.EXPECTED as error:
                 scope["route"] = route.original_route  # for the log
                 if isinstance(error, NotSignedIn) and rule and rule.page:

@@ -1,5 +1,6 @@
 """Who may use each route. On a server with accounts, a route that is missing here is refused."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from opscope.library.access.caller import Role
@@ -16,6 +17,10 @@ class Rule(NamedTuple):
     body: int | None = ORDINARY_BODY  # the most bytes; None where the route streams it under its own limit
     lane: Literal["uploads", "jobs"] | None = None  # for routes that occupy a worker; see access_lanes
     page: bool = False  # a stranger is led to the sign-in page
+
+    def lane_for(self, query: Mapping[str, str]) -> str | None:
+        """Each new size for a symbol is a new analysis, whichever route asks for it."""
+        return self.lane or ("jobs" if self.who == "guest" and "dim" in query else None)
 
 
 _OPEN = Rule("open", body=SMALL_BODY)
@@ -47,7 +52,7 @@ RULES: dict[str, Rule] = {
     "GET /readyz": _OPEN,
     "GET /metrics": _ACCOUNT,
     # Models. Lists, and ids in a query or a body, are checked by their routes.
-    "GET /api/v1/schemas/graph": _OPEN,
+    "GET /api/v1/schemas/graph": _ACCOUNT,
     "GET /api/v1/models": _ACCOUNT,
     "POST /api/v1/models": Rule("account", body=None, lane="uploads"),
     "GET /api/v1/models/{model_id}": _GRAPH,

@@ -49,6 +49,7 @@ async def begin(request: Request, site: TheSite, accounts: TheAccounts) -> Respo
 
     ticket = await accounts.write(note)
     with _asking_provider():
+        await _metadata(provider, site.settings)
         asked = await provider.create_authorization_url(
             callback, state=flow.state, nonce=flow.nonce, code_verifier=flow.verifier
         )
@@ -70,7 +71,7 @@ async def finish(
     if not (flow and code and secrets.compare_digest(keys.digest(state), keys.digest(flow.state))):
         raise Forbidden("This sign-on has expired, or began in another browser or tab. Sign in again.")
     with _asking_provider():
-        claims = await _claims(provider, flow, code)
+        claims = await _claims(provider, await _metadata(provider, site.settings), flow, code)
     name = wished_name(claims, site.settings.oidc_domains)
 
     def sign_in(connection: Connection) -> tuple[str, str]:
@@ -89,18 +90,26 @@ async def finish(
 
 def wished_name(claims: Mapping[str, Any], domains: tuple[str, ...]) -> str:
     """Only a verified address gives a name with an @, since people add members by name."""
-    email = str(claims.get("email") or "").lower()
-    verified = claims.get("email_verified") in (True, "true") and "@" in email
-    if domains and not (verified and email.rpartition("@")[2] in map(str.lower, domains)):
+    email = str(claims.get("email") or "")
+    # Some letters outside ASCII have an ASCII one as their lower case.
+    verified = claims.get("email_verified") in (True, "true") and "@" in email and email.isascii()
+    admitted = [domain.lower().removeprefix("@") for domain in domains]
+    if domains and not (verified and email.rpartition("@")[2].lower() in admitted):
         raise Forbidden("This server admits only verified e-mail addresses of its own domains.")
     if verified:
         return email
     return str(claims.get("preferred_username") or email or claims["sub"]).partition("@")[0]
 
 
-async def _claims(provider: Any, flow: _Flow, code: str) -> dict[str, Any]:
+async def _metadata(provider: Any, settings: ServeSettings) -> Mapping[str, Any]:
+    metadata: Mapping[str, Any] = await provider.load_server_metadata()
+    if metadata["issuer"].rstrip("/") != settings.oidc_issuer.rstrip("/"):
+        raise ValueError(f"it calls itself {metadata['issuer']}, which is not --oidc-issuer")
+    return metadata
+
+
+async def _claims(provider: Any, metadata: Mapping[str, Any], flow: _Flow, code: str) -> dict[str, Any]:
     token = await provider.fetch_access_token(flow.callback, code=code, code_verifier=flow.verifier)
-    metadata = await provider.load_server_metadata()
     expected = {"iss": {"values": [metadata["issuer"]]}, "aud": {"values": [provider.client_id]}}
     if "id_token" not in token:
         raise ValueError("it sent no ID token")

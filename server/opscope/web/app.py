@@ -82,7 +82,7 @@ def _document_gate(method: str, path: str, operation: dict[str, Any]) -> None:
     """Adds the answers that come from the gate, and not from the route."""
     statuses = [403, 413]
     if (rule := rule_for(method, path)) and rule.who != "open":
-        statuses += [401, 503, *([429] if rule.lane else [])]
+        statuses += [401, 503, *([429] if rule.lane or rule.who == "guest" else [])]
         operation["security"] = [{"token": []}, {}]  # a server without accounts needs none
     for status, answer in problems.documented(*statuses).items():
         operation["responses"].setdefault(str(status), answer)

@@ -4,12 +4,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import quote
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from opscope.library.access import keys
 from opscope.library.access.errors import Conflict, NotFound
-from opscope.library.access.tables import now, shares, users
+from opscope.library.access.tables import members, now, shares, users
 from opscope.library.database import storable
+from opscope.library.schema import models
 
 _MOST_PER_MODEL = 100
 
@@ -23,10 +24,18 @@ class Share(NamedTuple):
 
 
 _COLUMNS = select(*shares.c[Share._fields])
+# Or someone could keep a model, by a link of their own, after being removed from its project.
+_AUTHOR_MAY_SHARE = users.c.admin | exists().where(
+    models.c.id == shares.c.model_id,
+    members.c.project_id == models.c.project_id,
+    members.c.name == shares.c.author,
+    members.c.role != "viewer",
+)
 _OPENED = _COLUMNS.join(users).where(
     shares.c.digest.in_(bindparam("digests", expanding=True)),
     shares.c.expires > bindparam("now"),
     ~users.c.disabled,
+    _AUTHOR_MAY_SHARE,
 )
 
 

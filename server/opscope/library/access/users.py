@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import keys, tickets
 from opscope.library.access.errors import Conflict, Invalid, NotFound
-from opscope.library.access.tables import now, sessions, users
+from opscope.library.access.tables import now, sessions, tokens, users
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")  # ASCII, so that no name can pass for another
 _COLUMNS = select(users.c.name, users.c.admin, users.c.disabled, users.c.password)
@@ -71,7 +71,7 @@ def change(
     disabled: bool | None = None,
     password: str | None = None,
 ) -> Account:
-    """None leaves a value as it is. A new password, or being disabled, signs the account out everywhere."""
+    """None leaves a value as it is. A new password ends the sessions; being disabled, the tokens too."""
     account = get(connection, name)
     if list(connection.scalars(_ADMINS)) == [account.name] and (admin is False or disabled):
         raise Conflict(f"{account.name} is the only administrator. Make another one first.")
@@ -80,6 +80,8 @@ def change(
         connection.execute(update(users).where(users.c.name == account.name).values(values))
     if disabled or password:
         connection.execute(delete(sessions).where(sessions.c.name == account.name))
+    if disabled:
+        connection.execute(delete(tokens).where(tokens.c.name == account.name))
     return get(connection, name)
 
 
@@ -88,6 +90,9 @@ def of_identity(connection: Connection, issuer: str, subject: str, wished_name: 
     identity = keys.digest(issuer, subject)
     if row := connection.execute(_COLUMNS.where(users.c.identity == identity)).first():
         return Account(*row)
-    stem = re.sub(r"[^a-z0-9._@+-]+", "-", folded(wished_name))[:56].strip("._@+-") or "user"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    # An address is kept whole or loses its domain, since a shortened one could be someone else's.
+    wished = folded(wished_name)
+    stem = re.sub(r"[^a-z0-9._+-]+", "-", wished.partition("@")[0])[:56].strip("._+-") or "user"
+    first = wished if _NAME.fullmatch(wished) else stem
+    names = itertools.chain([first], (f"{stem}-{number}" for number in itertools.count(2)))
     return add(connection, next(name for name in names if not find(connection, name)), None, False, identity)
