@@ -12,8 +12,10 @@ import httpx
 import pytest
 
 from tests.image.engines import ROOT, Buildah, Docker
+from tests.support.server import wait_until
 
 MODEL = (ROOT / "static/examples/transformer.onnx").read_bytes()
+EXAMPLES = "/opt/opscope/lib/python*/site-packages/opscope/static/examples"
 ADMINISTRATOR = {"name": "ada", "password": "a long enough password"}
 
 
@@ -54,7 +56,8 @@ def test_a_plain_run_is_a_team_server_whose_data_outlives_its_container(engine):
     engine.execute("python", "-c", "import boto3, psycopg")
 
     assert client.get("/api/v1/models").status_code == 401
-    key = re.search(r"http://\S+/setup#(\S+)", engine.log())[1]
+    key = wait_until(lambda: re.search(r"http://127\.0\.0\.1:\d+/setup#(\S+)", engine.log()))[1]
+    assert 'data-page="setup"' in client.get("/setup").text
     client.post("/api/page/setup", json=ADMINISTRATOR | {"token": key}).raise_for_status()
     script = re.search(r'<script[^>]* src="([^"]+)"', client.get("/").text)[1]
     assert "javascript" in client.get(script).raise_for_status().headers["content-type"]
@@ -64,6 +67,8 @@ def test_a_plain_run_is_a_team_server_whose_data_outlives_its_container(engine):
     assert httpx.get(
         client.base_url.join("/metrics"), headers={"Authorization": f"Bearer {token}"}, trust_env=False
     ).is_success
+    engine.execute("sh", "-c", f"opscope export {EXAMPLES}/transformer.onnx --to png -o /tmp/figure.png")
+    assert client.get("/readyz").status_code == 200
     records = [json.loads(line) for line in engine.log().splitlines() if line.startswith("{")]
     assert ("/api/v1/models", 201, "ada") in {
         (r.get("route"), r.get("status"), r.get("account")) for r in records
