@@ -169,8 +169,11 @@ def _open_layers(page: Page) -> float:
 
 
 def _open_in_explorer(page: Page) -> float:
+    canvas = page.locator("webgl-renderer canvas").first
+    canvas.click()  # its one closed box lies in the middle
+    time.sleep(2)
     page.evaluate(EXPLORER_STOPWATCH % viewers.EXPLORER_DRAWN)
-    page.locator("webgl-renderer canvas").first.dblclick()
+    canvas.dblclick()
     return _timed(page)
 
 
