@@ -1,6 +1,5 @@
 """`opscope diff`."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from opscope.cli.analysed import dim_option, json_option
 from opscope.cli.options import settings_from, with_flags
 from opscope.ir import ReadError
 from opscope.ir.original import Original
-from opscope.pipeline.comparing import compare
+from opscope.pipeline.comparing import collector_off, compare
 from opscope.pipeline.load import load_original
 from opscope.settings import ReadSettings
 
@@ -35,14 +34,14 @@ def diff(a: Path, b: Path, as_json: bool, markdown: bool, dims: dict[str, int], 
     from opscope.bundle import diff_json
     from opscope.cli import diff_text
 
-    gc.disable()  # nearly all that is made from here on is needed until the process ends
     try:
         # Two versions of a model often have the same file name, so messages give the whole path.
         models = [load_original(Original(path, limits, str(path)), dims) for path in (a, b)]
         symbols = {name for model in models for name in analysis.symbols(model._model)} if dims else set()
         if unknown := [name for name in dims if name not in symbols]:
             raise click.UsageError(terminal.printable(f"--dim {unknown[0]}: neither {a} nor {b} has it"))
-        document = diff_json.document(compare(*models))
+        with collector_off():
+            document = diff_json.document(compare(*models))
     except (ReadError, click.ClickException):
         raise
     except Exception as error:  # a traceback's exit status would read as "they differ"

@@ -95,6 +95,8 @@ def _edits(document: DiffDocument) -> Iterator[str]:
 
 def _places(changes: list[DiffChange]) -> Iterator[str]:
     shown = _MAX_PLACES * 2
+    # Constants come first in the data's order, and say the least.
+    changes = sorted(changes, key=lambda change: (change["op"] or "").casefold().startswith("const"))
     for change in changes[:shown]:
         yield f"    {_described(change)}"
         consequences = change["consequences"]
@@ -135,7 +137,9 @@ def _cost_rows(document: DiffDocument) -> list[tuple[str, ...]]:
     for scope in _outer_scopes(document["scopes"]):
         rows.append((shortened("/".join(scope["path"]), _MAX_SCOPE_NAME), *_steps(scope["a"], scope["b"])))
     columns = [(title, *cells) for title, *cells in zip(_COLUMNS, *rows, strict=True) if any(cells)]
-    return list(zip(*columns, strict=True)) if len(columns) > 1 else []
+    if len(columns) < 2:
+        return []
+    return list(zip(*((title, whole or "the same", *cells) for title, whole, *cells in columns), strict=True))
 
 
 def _left_out(document: DiffDocument, rows: Sequence[object]) -> list[str]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from opscope.analysis import Analysis
 from opscope.analysis.diff import edits
 from opscope.analysis.diff.changes import Changes
-from opscope.analysis.diff.matching import Matching, match
+from opscope.analysis.diff.matching import match
 from opscope.analysis.diff.merged import Merged
 from opscope.analysis.diff.originals import Reopened
+from opscope.analysis.diff.pairs import Matching
 from opscope.analysis.diff.report import Change, Difference, Group
 from opscope.analysis.diff.scopes import ScopeChange, changed_scopes
 from opscope.analysis.diff.side import Labels, Side
@@ -49,10 +50,11 @@ def compare(a: Subject, b: Subject) -> Result:
     """The models are not changed."""
     across = a.model.format != b.model.format
     labels: Labels = {}
-    matching = match(Side(a.model, labels, across), Side(b.model, labels, across))
+    left, right = (Side(each.model, each.analysis.shapes, labels, across) for each in (a, b))
     with ExitStack() as files:
         values = Values(*(Reopened(each.model, each.original, files) for each in (a, b)))
-        changes = Changes(matching, (a.analysis.shapes, b.analysis.shapes), values)
+        matching = match(left, right, lambda: values.alike(left, right))
+        changes = Changes(matching, values)
     groups, notes = edits.groups(matching, changes), _notes(a.model, b.model, values)
     return Result(matching, (a.structure, b.structure), (a.analysis, b.analysis), changes, groups, notes)
 
@@ -64,7 +66,7 @@ def _notes(a: Model, b: Model, values: Values) -> list[str]:
             "Attributes, result types and weight values were not compared."
         ]
     notes = [
-        f"The operator set {domain or 'of the format'} went from version {version} to {b.opsets[domain]}."
+        f"The {domain or 'default'} operator set went from version {version} to {b.opsets[domain]}."
         for domain, version in a.opsets.items()
         if b.opsets.get(domain, version) != version
     ]

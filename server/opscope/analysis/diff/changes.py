@@ -1,14 +1,12 @@
 """Turns a matching into changes, with each consequence under its cause."""
 
 from itertools import zip_longest
-from math import prod
 
-from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference
-from opscope.analysis.diff.side import CONTROL, Edge, Side
+from opscope.analysis.diff.side import CONTROL, Edge, Side, element_count
 from opscope.analysis.diff.values import Values
 from opscope.analysis.diff.wording import label, shape_text, slot_name, type_text, value_text
-from opscope.analysis.shapes import Shapes
 from opscope.ir import TensorType, Value
 
 _LEARNED = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "embedding"})
@@ -18,10 +16,9 @@ _INDEX_DTYPES = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string
 class Changes:
     """A weight that operators read is part of them, so it has no entry of its own but in `values`."""
 
-    def __init__(self, matching: Matching, shapes: tuple[Shapes, Shapes], values: Values) -> None:
+    def __init__(self, matching: Matching, values: Values) -> None:
         self._matching = matching
         self._a, self._b = a, b = matching.a, matching.b
-        self._shapes = shapes
         self._values = values
         self.removed = {x: Change("removed", x, None) for x in _unmatched(a, matching.in_b)}
         self.added = {y: Change("added", None, y) for y in _unmatched(b, matching.in_a)}
@@ -64,7 +61,10 @@ class Changes:
         found = self._own(x, y) + self._wiring(x, y, {})
         for before, after in zip(a.nodes[x].outputs, b.nodes[y].outputs, strict=False):
             if b.across:
-                if None not in (sizes := (_count(before), _count(after))) and sizes[0] != sizes[1]:
+                if (
+                    None not in (sizes := (element_count(before.type), element_count(after.type)))
+                    and sizes[0] != sizes[1]
+                ):
                     found += _type_differences("", before.type, after.type, True)
             elif types := _type_differences("", before.type, after.type, True):
                 previews = _preview(before), _preview(after)
@@ -161,6 +161,13 @@ class Changes:
         a, b = self._a, self._b
         before = list(zip(self._matching.in_terms_of_b(a.reads[x]), a.reads[x], strict=True))
         same = {edge for edge, _ in before}.intersection(b.reads[y])
+        if b.across:  # each format has its own order of operands, and its own way to share weights
+            both = {edge[1] for edge, _ in before} & {edge[1] for edge in b.reads[y]}
+            stored = {e[0] for e in a.reads[x] if a.stored[e[1]]} & {
+                e[0] for e in b.reads[y] if b.stored[e[1]]
+            }
+            edges = [*(edge for edge, _ in before), *b.reads[y]]
+            same.update(edge for edge in edges if edge[1] in both or edge[0] in stored)
         slots: dict[int, tuple[list[Edge], list[Edge]]] = {}
         for side, edges in enumerate((before, [(edge, edge) for edge in b.reads[y]])):
             for translated, edge in edges:
@@ -181,7 +188,7 @@ class Changes:
         if len(before) != len(after):
             found.append(Difference("wiring", "outputs", str(len(before)), str(len(after))))
         for port, (old, new) in enumerate(zip(before, after, strict=False)):
-            if old and new and (was := self._shapes[0].of(old).type) != (now := self._shapes[1].of(new).type):
+            if old and new and (was := self._a.shapes.of(old).type) != (now := self._b.shapes.of(new).type):
                 what = "" if q.kind != "op" else f"output {port} " if len(after) > 1 else "output "
                 found += _type_differences(what, was, now, symbols)
         return found
@@ -224,12 +231,6 @@ def _is_setting(side: Side, index: int) -> bool:
 
 def _preview(value: Value) -> str | None:
     return value.data.preview if value.data else None
-
-
-def _count(value: Value) -> int | None:
-    shape = value.type.shape
-    sizes = [size for size in shape or () if isinstance(size, int)]
-    return prod(sizes) if shape is not None and len(sizes) == len(shape) else None
 
 
 def _source_text(side: Side, edge: Edge | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from opscope.analysis.diff.changes import Changes
-from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference, Edit, Group, Kind
 from opscope.analysis.diff.side import Side
 from opscope.analysis.diff.wording import noun, shortened
@@ -90,6 +90,9 @@ def _changed(subject: str, differences: list[Difference]) -> str:
     # Results differ from place to place, and follow from the rest.
     told = [each for each in differences if not each.what.startswith("output ")] or differences
     parts = list(dict.fromkeys(map(_phrase, told)))
+    if all(each.aspect == "wiring" and each.what.startswith("input ") for each in told):
+        before, after = Counter(each.before for each in told), Counter(each.after for each in told)
+        parts = ["inputs reordered"] if before == after and len(before) > 1 else parts
     return f"{subject}: {', '.join(parts[:_MOST_LISTED])}{', …' * (len(parts) > _MOST_LISTED)}"
 
 

@@ -1,81 +1,75 @@
 """Finds which node of one model is which node of the other.
 
 Names give the first pairs. Aligning the two canonical orders gives more, of which those stay whose
-neighbours agree. From all these, pairs spread along edges, the best supported first.
+neighbours agree. From all these, pairs spread along edges, the best supported first, and
+then over operators that only one model has.
 """
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache
-from itertools import product
+from itertools import compress, product
 
 from opscope.analysis.diff.alignment import aligned
+from opscope.analysis.diff.gaps import pair_across_gaps
+from opscope.analysis.diff.pairs import NONE, Matching, Pairs
 from opscope.analysis.diff.side import Edge, Side
+from opscope.analysis.diff.swaps import rewirings, swap_where_better
 
-NONE = -1
 _MOST_CANDIDATES = 64  # pairs tried among the readers of one tensor; more are paired in order
 _MOVED_NAME = 0.5  # the cost of a name that goes to another node, where that of an edit is 1
 
 
-class Matching:
-    def __init__(self, a: Side, b: Side) -> None:
-        self.a, self.b = a, b
-        self.in_b = [NONE] * len(a.nodes)
-        self.in_a = [NONE] * len(b.nodes)
-        self.graphs: dict[int, int] = {}  # from a's to b's
-
-    def pairs(self) -> Iterator[tuple[int, int]]:
-        return ((x, y) for y, x in enumerate(self.in_a) if x != NONE)
-
-    def join(self, x: int, y: int) -> None:
-        self.in_b[x], self.in_a[y] = y, x
-
-    def part(self, x: int, y: int) -> None:
-        self.in_b[x] = self.in_a[y] = NONE
-
-    def are_free(self, x: int, y: int) -> bool:
-        return self.in_b[x] == NONE and self.in_a[y] == NONE
-
-    def in_terms_of_b(self, edges: list[Edge]) -> list[Edge]:
-        in_b = self.in_b
-        return [(slot, in_b[other], port) for slot, other, port in edges]
-
-
-def match(a: Side, b: Side) -> Matching:
+def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
     """Exporters number their names, so one insertion can hand each name to the next node.
 
-    Where names give a doubtful result, structure alone has a try, and the shorter account wins.
+    Where names give a doubtful result, structure alone has a try, and the shorter account wins. Where
+    weights came or went, structure cannot say which of several equal layers did, so their values have a try.
     """
     named = [(x, b.names[key]) for key, x in a.names.items() if key in b.names]
-    by_name = _complete(Matching(a, b), named)
-    cost, doubts = _cost(by_name) if named else (0, 0)
-    if doubts < 2:
-        return by_name
-    by_structure = _complete(Matching(a, b), [])
-    moved = sum(by_structure.in_b[x] != y for x, y in named)
-    return by_structure if _cost(by_structure)[0] + moved * _MOVED_NAME + 1 < cost else by_name
+    best = _complete(Matching(a, b), named)
+    alike: Pairs = []
+
+    def account(matching: Matching) -> float:
+        moved, changed = (sum(matching.in_b[x] != y for x, y in pairs) for pairs in (named, alike))
+        return _cost(matching) + moved * _MOVED_NAME + changed
+
+    if named and _is_doubtful(best):
+        best = min(best, _complete(Matching(a, b), []), key=account)
+    if NONE in compress(best.in_b, a.stored) or NONE in compress(best.in_a, b.stored):
+        alike = same_values()
+        if any(best.in_b[x] != y for x, y in alike):
+            best = min(best, _complete(Matching(a, b), _with_readers(a, b, alike)), key=account)
+    return best
 
 
-def _cost(matching: Matching) -> tuple[int, int]:
-    """How many nodes and edges differ, and how much of that speaks against the pairs themselves."""
+def _with_readers(a: Side, b: Side, weights: Pairs) -> Pairs:
+    only = [(a.readers[x], b.readers[y]) for x, y in weights if len(a.readers[x]) == len(b.readers[y]) == 1]
+    return weights + [(p[0][1], q[0][1]) for p, q in only if a.types[p[0][1]] == b.types[q[0][1]]]
+
+
+def _cost(matching: Matching) -> int:
+    """How many nodes and edges differ."""
     a, b = matching.a, matching.b
-    cost, doubts = matching.in_a.count(NONE) + matching.in_b.count(NONE), 0
-    for x, y in matching.pairs():
-        if a.labels[x] != b.labels[y]:
-            cost += 1
-            doubts += 1
-        if (before := matching.in_terms_of_b(a.reads[x])) != b.reads[y]:
-            lost, gained = set(before).difference(b.reads[y]), set(b.reads[y]).difference(before)
-            cost += max(len(lost), len(gained))
-            doubts += any(edge[1] != NONE for edge in lost) + any(matching.in_a[e[1]] != NONE for e in gained)
-    return cost, doubts
+    differing = sum((a.labels[x] != b.labels[y]) + rewirings(matching, x, y) for x, y in matching.pairs())
+    return matching.in_a.count(NONE) + matching.in_b.count(NONE) + differing
 
 
-def _complete(matching: Matching, seeds: list[tuple[int, int]]) -> Matching:
+def _is_doubtful(matching: Matching) -> bool:
+    """Whether both sides have nodes left over, or several pairs differ, or any is wired otherwise."""
+    a, b = matching.a, matching.b
+    if NONE in matching.in_a and NONE in matching.in_b:
+        return True
+    differing = sum(a.labels[x] != b.labels[y] for x, y in matching.pairs())
+    return differing > 1 or any(rewirings(matching, x, y) for x, y in matching.pairs())
+
+
+def _complete(matching: Matching, seeds: Pairs) -> Matching:
     a, b = matching.a, matching.b
     for x, y in seeds:
-        matching.join(x, y)
+        if matching.are_free(x, y):
+            matching.join(x, y)
     if NONE in matching.in_a and NONE in matching.in_b:
         spreader = _Spreader(matching)
         _align(matching, a.labels, b.labels)
@@ -84,12 +78,16 @@ def _complete(matching: Matching, seeds: list[tuple[int, int]]) -> Matching:
         spreader.spread(_pair_ends(matching))
         spreader.spread(_pair_alike(matching, lambda side, index: side.nodes[index].name or None))
         spreader.spread(_pair_retyped(matching))
+        spreader.spread(pair_across_gaps(matching))
+        spreader.spread(_pair_retyped(matching))
         _pair_alike(matching, _label_if_alone)
+    if NONE in matching.in_a or NONE in matching.in_b:
+        _Spreader(matching).spread(swap_where_better(matching))
     _settle_graphs(matching)
     return matching
 
 
-def _align(matching: Matching, tokens_a: list[int], tokens_b: list[int]) -> list[tuple[int, int]]:
+def _align(matching: Matching, tokens_a: list[int], tokens_b: list[int]) -> Pairs:
     a, b = matching.a, matching.b
     left = [x for x in a.order if matching.in_b[x] == NONE]
     right = [y for y in b.order if matching.in_a[y] == NONE]
@@ -168,7 +166,7 @@ def _around(side: Side, index: int) -> tuple[int, int]:
     return before, after
 
 
-def _pair_ends(matching: Matching) -> list[tuple[int, int]]:
+def _pair_ends(matching: Matching) -> Pairs:
     """Inputs and outputs that are left over pair in order."""
     graphs = _graph_pairs(matching)
 
@@ -185,7 +183,7 @@ def _label_if_alone(side: Side, index: int) -> Hashable:
     return None if side.reads[index] or side.readers[index] else side.labels[index]
 
 
-def _pair_alike(matching: Matching, key: Callable[[Side, int], Hashable]) -> list[tuple[int, int]]:
+def _pair_alike(matching: Matching, key: Callable[[Side, int], Hashable]) -> Pairs:
     """Pairs, in file order, the free nodes that have the same type and key, unless that is None."""
     a, b = matching.a, matching.b
     waiting: dict[Hashable, list[int]] = defaultdict(list)
@@ -200,7 +198,7 @@ def _pair_alike(matching: Matching, key: Callable[[Side, int], Hashable]) -> lis
     return pairs
 
 
-def _pair_retyped(matching: Matching) -> list[tuple[int, int]]:
+def _pair_retyped(matching: Matching) -> Pairs:
     """An operator of another type, with the same operands and readers, has changed its type."""
     a, b = matching.a, matching.b
 

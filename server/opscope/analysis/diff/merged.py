@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from opscope import structure
 from opscope.analysis import Analysis
-from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change
 from opscope.analysis.diff.side import CONTROL
 from opscope.ir import Graph, Model, Value

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache, cached_property
-from math import prod
 from typing import IO, Any
 
 import numpy as np
 
+from opscope.analysis.diff.side import element_count
 from opscope.ir import Model, ReadError, TensorType, Value
 from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, Array
@@ -38,13 +38,25 @@ class Reopened:
         """As `StoredTensor.chunks`. Raises ReadError."""
         if self._obstacle:
             raise ReadError(self._obstacle)
-        data, layout = value.data, self._layout(value.type)
-        is_raw = data and layout and data.file is None and data.length == layout[1]
-        if data and layout and is_raw and data.offset is not None and self._file:
-            return _plain(self._file, data.offset, *layout)
+        if place := self._place(value):
+            return _plain(*place)
         if isinstance(self._parsed, ReadError):
             raise ReadError(self._parsed.cause)
         return self._parsed.tensor(self._parsed.model.nodes[value.producer].outputs[value.port]).chunks()
+
+    def first(self, value: Value, count: int) -> Array | None:
+        """At most so many elements. Raises ReadError."""
+        if not self._obstacle and (place := self._place(value)):
+            file, offset, dtype, length = place
+            return next(_plain(file, offset, dtype, min(length, count * dtype.itemsize)), None)
+        chunk = next(self.chunks(value), None)
+        return None if chunk is None else chunk[:count]
+
+    def _place(self, value: Value) -> tuple[IO[bytes], int, np.dtype[Any], int] | None:
+        data, layout = value.data, self._layout(value.type)
+        if data and layout and data.file is None and data.length == layout[1] and data.offset is not None:
+            return (self._file, data.offset, *layout) if self._file else None
+        return None
 
     @cached_property
     def _obstacle(self) -> str:
@@ -77,11 +89,10 @@ class Reopened:
 
 def _layout(type: TensorType) -> tuple[np.dtype[Any], int] | None:
     """The elements, and the bytes that they take in all, of a tensor that NumPy can read as it is."""
-    sizes = [size for size in type.shape or () if isinstance(size, int)]
-    if type.dtype not in _PLAIN_DTYPES or type.shape is None or len(sizes) != len(type.shape):
+    if type.dtype not in _PLAIN_DTYPES or (count := element_count(type)) is None:
         return None
     dtype = _PLAIN_DTYPES[type.dtype]
-    return dtype, prod(sizes) * dtype.itemsize
+    return dtype, count * dtype.itemsize
 
 
 def _plain(file: IO[bytes], offset: int, dtype: np.dtype[Any], length: int) -> Iterator[Array]:

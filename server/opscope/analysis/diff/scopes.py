@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from opscope.analysis import Analysis, Cost, costs
-from opscope.analysis.diff.matching import NONE, Matching
+from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.structure import Scope, Structure
 
 _ROOT = 0

@@ -1,12 +1,15 @@
 """One of the two models, reduced to what matching looks at."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cache, cached_property
+from math import prod
 from zlib import crc32
 
 from opscope import opsets
-from opscope.ir import Json, Model, Node
+from opscope.analysis.shapes import Shapes
+from opscope.ir import Json, Model, Node, TensorType
 
 Edge = tuple[int, int, int]  # the reader's slot, the node at the other end, the producer's port
 CONTROL = -1  # the slot of control edges; lower ones bring the results of called graphs
@@ -15,11 +18,17 @@ Labels = dict[Hashable, int]  # shared by both sides, so that equal numbers mean
 _SAME_IN_ANY_FORMAT = frozenset({"convolution", "linear", "normalization", "softmax", "embedding"})
 
 
+def element_count(type: TensorType) -> int | None:
+    sizes = [size for size in type.shape or () if isinstance(size, int)]
+    return prod(sizes) if type.shape is not None and len(sizes) == len(type.shape) else None
+
+
 class Side:
     """Lists by node index. With `across`, the other model has another format, so little is comparable."""
 
-    def __init__(self, model: Model, labels: Labels, across: bool) -> None:
+    def __init__(self, model: Model, shapes: Shapes, labels: Labels, across: bool) -> None:
         self.model = model
+        self.shapes = shapes
         self.nodes = nodes = model.nodes
         self.across = across
         self.meaning = cache(lambda op: opsets.meaning(model.format, op))
@@ -146,6 +155,7 @@ class Side:
         if stored or kind != "op" or meaning.role == "input":
             return "weight" if stored else "input" if kind == "op" else kind
         word = op.removeprefix("aten.").removesuffix(".default").replace("_", "").casefold()
+        word = re.sub(r"v\d$", "", word)  # TensorFlow's AddV2
         if meaning.category == "pooling":
             return "pooling", "max" in word
         return "op", meaning.category if meaning.category in _SAME_IN_ANY_FORMAT else word

@@ -1,12 +1,17 @@
 """Compares stored values, a chunk of each tensor at a time."""
 
-from itertools import zip_longest
+from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+from itertools import compress, zip_longest
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from opscope.analysis.diff.originals import Reopened
+from opscope.analysis.diff.pairs import Pairs
+from opscope.analysis.diff.side import Side, element_count
 from opscope.ir import ReadError, Value
 from opscope.ir.stored import Array
 
@@ -17,6 +22,8 @@ class Verdict(NamedTuple):
 
 
 _SAME = Verdict(False)
+_START = 64  # elements
+_FEW = 8  # elements, as in a shape, which say nothing of the layer that they belong to
 
 
 class Values:
@@ -26,6 +33,13 @@ class Values:
         self._a, self._b = a, b
         self.unread = 0  # pairs of tensors
         self.first_cause = ""
+
+    def alike(self, a: Side, b: Side) -> Pairs:
+        """The weights that start with the same values, as no other weight of either model does."""
+        if a.across:
+            return []
+        left, right = _by_start(a, self._a), _by_start(b, self._b)
+        return [(xs[0], ys[0]) for key, xs in left.items() if len(xs) == len(ys := right.get(key, [])) == 1]
 
     def compare(self, before: Value, after: Value) -> Verdict:
         """Of two stored tensors of one type and shape."""
@@ -50,6 +64,17 @@ class Values:
             return verdicts[0]
         gaps = [verdict.largest for verdict in verdicts if verdict.largest is not None]
         return Verdict(any(verdict.differs for verdict in verdicts), max(gaps, default=None))
+
+
+def _by_start(side: Side, files: Reopened) -> dict[Hashable, list[int]]:
+    found: dict[Hashable, list[int]] = defaultdict(list)
+    for index in compress(range(len(side.nodes)), side.stored):
+        for value in side.nodes[index].outputs[:1]:
+            if value.data and (element_count(value.type) or 0) > _FEW:
+                with suppress(ReadError):  # comparing them will say why
+                    start = files.first(value, _START)
+                    found[value.type, start if start is None else start.tobytes()].append(index)
+    return found
 
 
 def _compare(p: Array | None, q: Array | None) -> Verdict:

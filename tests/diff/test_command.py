@@ -1,0 +1,84 @@
+"""`opscope diff`."""
+
+import json
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.diff import nets
+from tests.diff.nets import convnet, saved
+
+
+@pytest.fixture
+def pair(tmp_path):
+    return saved(tmp_path, convnet(), nets.edited())
+
+
+def test_equal_models_end_with_0(run, pair):
+    status, output, _ = run("diff", pair[0], pair[0])
+    assert (status, output.splitlines()[2:]) == (0, ["No difference."])
+
+
+def test_text_has_each_edit_and_what_follows_from_it(run, pair):
+    status, output, errors = run("diff", *pair)
+    assert (status, errors) == (1, "")
+    assert output.splitlines()[2:] == [
+        "1 added, 1 removed, 1 changed.",
+        "",
+        "+ Tanh added",
+        "    Tanh /block.1/Tanh: added",
+        "      so Relu /block.1/Relu: input X /block.1/first/Conv → /block.1/Tanh",
+        "- Relu removed",
+        "    Relu /block.2/Relu: removed",
+        "      so Conv /block.2/second/Conv: input X /block.2/Relu → /block.2/first/Conv",
+        "! Softmax: axis 1 → -1",
+        "    Softmax /head/Softmax: attribute axis 1 → -1",
+        "# Weight values changed",
+        "    stem.weight: by up to 0.5",
+    ]
+
+
+def test_renames_alone_are_a_difference(run, tmp_path):
+    status, output, _ = run("diff", *saved(tmp_path, convnet(), nets.unnamed(convnet())))
+    assert (status, output.splitlines()[2]) == (1, "No structural change.")
+
+
+def test_json_is_what_python_gives(run, pair):
+    status, output, _ = run("diff", *pair, "--json")
+    assert (status, json.loads(output)) == (1, nets.diff_of(*pair))
+
+
+def test_macs_need_a_size_for_each_symbol(run, tmp_path):
+    paths = saved(tmp_path, convnet(1, batch="n"), convnet(2, batch="n"))
+    assert "needs --dim" in run("diff", *paths)[1]
+    assert f"(+{3 * 2 * 8 * 8 * 9 * 16 * 16:,})" in run("diff", *paths, "--dim", "n=3")[1]
+
+
+def test_names_stay_text(run, tmp_path):
+    scope = "`|<img src=x>``` @someone\x1b[2J\n# title"
+    after = nets.set_weight(convnet(), "head.weight", lambda old: old[:, :5])
+    for node in after.graph.node:
+        node.name = node.name.replace("head", scope)
+    paths = saved(tmp_path, convnet(), after)
+    assert "\x1b" not in run("diff", *paths)[1]
+    tokens = MarkdownIt("commonmark").enable("table").parse(run("diff", *paths, "--markdown")[1])
+    tokens += [child for token in tokens for child in token.children or ()]
+    holders = {token.type for token in tokens if "someone" in token.content or "<img" in token.content}
+    assert holders - {"inline"} == {"fence", "code_inline"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.onnx"], "absent.onnx"),
+        (["junk.onnx"], "junk.onnx"),
+        (["b.onnx", "--json", "--markdown"], "either --json or --markdown"),
+        (["b.onnx", "--dim", "typo=1"], "--dim typo"),
+    ],
+)
+def test_trouble_ends_with_2_and_one_line(run, pair, monkeypatch, arguments, cause):
+    monkeypatch.chdir(pair[0].parent)
+    pair[0].with_name("junk.onnx").write_bytes(b"\xff" * 100)
+    status, output, errors = run("diff", "a.onnx", *arguments)
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert cause in errors
