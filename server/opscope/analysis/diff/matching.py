@@ -19,6 +19,7 @@ from opscope.analysis.diff.swaps import rewirings, swap_where_better
 
 _MOST_CANDIDATES = 64  # pairs tried among the readers of one tensor; more are paired in order
 _MOVED_NAME = 0.5  # the cost of a name that goes to another node, where that of an edit is 1
+_LOST_VALUES = 2  # of a weight's values, which outweigh its name and its reader's
 
 
 def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
@@ -33,11 +34,11 @@ def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
 
     def account(matching: Matching) -> float:
         moved, changed = (sum(matching.in_b[x] != y for x, y in pairs) for pairs in (named, alike))
-        return _cost(matching) + moved * _MOVED_NAME + changed
+        return _cost(matching) + moved * _MOVED_NAME + changed * _LOST_VALUES
 
-    if named and _is_doubtful(best):
+    if in_doubt := bool(named) and _is_doubtful(best):
         best = min(best, _complete(Matching(a, b), []), key=account)
-    if NONE in compress(best.in_b, a.stored) or NONE in compress(best.in_a, b.stored):
+    if in_doubt or NONE in compress(best.in_b, a.stored) or NONE in compress(best.in_a, b.stored):
         alike = same_values()
         if any(best.in_b[x] != y for x, y in alike):
             best = min(best, _complete(Matching(a, b), _with_readers(a, b, alike)), key=account)
