@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from opscope.cli.options import settings_from
-from opscope.library.access.errors import Conflict, Invalid, NotFound
-from opscope.library.errors import DataFolderError
+from opscope.library.errors import DataFolderError, Refusal
 from opscope.settings import ServeSettings
 
 if TYPE_CHECKING:
@@ -137,5 +136,5 @@ def _transaction(settings: ServeSettings) -> Iterator["Connection"]:
 def _refusals() -> Iterator[None]:
     try:
         yield
-    except (Conflict, DataFolderError, Invalid, NotFound) as error:
+    except (DataFolderError, Refusal) as error:
         raise click.ClickException(str(error)) from error

@@ -9,7 +9,7 @@ from pydantic import StringConstraints
 
 from opscope.library.access.accounts import Accounts
 from opscope.library.access.caller import OWNER, STRANGER, Caller
-from opscope.library.access.errors import NotFound
+from opscope.library.errors import NotFound
 from opscope.library.library import Library
 from opscope.settings import ServeSettings
 from opscope.web.schemas import Example, Progress

@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from opscope.library import comparisons
 from opscope.library.access import shares
-from opscope.library.access.errors import NotFound
 from opscope.library.entries import Entry
+from opscope.library.errors import NotFound
 from opscope.web import access_cookies
 from opscope.web.assets import entry_files
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from opscope.bundle import BadQuery, UnknownId
 from opscope.ir import ReadError
-from opscope.library.access.errors import Conflict, Forbidden, Invalid, NotFound, NotSignedIn, TooMany
+from opscope.library.access.errors import NotSignedIn, TooMany
 from opscope.library.errors import NotDeletable, Refusal, UnknownModel
 from opscope.pipeline.pool import Unavailable
 from opscope.web.assets import NotBuilt
@@ -25,17 +25,11 @@ from opscope.web.schemas import Problem
 MEDIA_TYPE = "application/problem+json"
 _log = logging.getLogger(__name__)
 _STATUSES: dict[type[Exception], int] = {
-    NotSignedIn: 401,
-    Forbidden: 403,
     NotDeletable: 403,
-    NotFound: 404,
     UnknownId: 404,
     UnknownModel: 404,
-    Conflict: 409,
     BadQuery: 422,
-    Invalid: 422,
     ReadError: 422,
-    TooMany: 429,
     NotBuilt: 503,
     Unavailable: 503,
 }

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from opscope.library.access.errors import Forbidden, NotFound
+from opscope.library.access.errors import Forbidden
+from opscope.library.errors import NotFound
 
 Role = Literal["viewer", "editor", "admin"]
 _RANK = {role: rank for rank, role in enumerate(get_args(Role))}

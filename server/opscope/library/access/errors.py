@@ -1,27 +1,23 @@
-"""Each message is shown to whoever asked."""
+"""The refusals that concern who is asking."""
+
+from opscope.library.errors import Refusal
 
 
-class NotSignedIn(Exception):
-    pass
+class NotSignedIn(Refusal):
+    status = 401
 
 
-class Forbidden(Exception):
-    pass
+class Forbidden(Refusal):
+    status = 403
 
 
-class NotFound(LookupError):
-    pass
+class Invalid(Refusal):
+    status = 422
 
 
-class Conflict(Exception):
-    pass
+class TooMany(Refusal):
+    status = 429
 
-
-class Invalid(ValueError):
-    pass
-
-
-class TooMany(Exception):
     def __init__(self, message: str, seconds: int) -> None:
         super().__init__(message)
         self.seconds = seconds  # until it is worth asking again

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from opscope.library.access import keys
-from opscope.library.access.errors import Conflict, NotFound
 from opscope.library.access.tables import members, now, shares, users
 from opscope.library.database import storable
+from opscope.library.errors import Conflict, NotFound
 from opscope.library.schema import models
 
 _MOST_PER_MODEL = 100

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import keys, users
-from opscope.library.access.errors import Conflict, Invalid, NotFound
+from opscope.library.access.errors import Invalid
 from opscope.library.access.tables import now, tokens
 from opscope.library.database import storable
+from opscope.library.errors import Conflict, NotFound
 
 PREFIX = "opscope_"  # so that a scanner can recognise a leaked one
 _MOST_PER_ACCOUNT = 100

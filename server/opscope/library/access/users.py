@@ -7,8 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import keys, tickets
-from opscope.library.access.errors import Conflict, Invalid, NotFound
+from opscope.library.access.errors import Invalid
 from opscope.library.access.tables import now, sessions, tokens, users
+from opscope.library.errors import Conflict, NotFound
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")  # ASCII, so that no name can pass for another
 _COLUMNS = select(users.c.name, users.c.admin, users.c.disabled, users.c.password)
