@@ -102,10 +102,12 @@ class Bundle:
         full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
         return model, Structure(folded, noise, params, full, declared)
 
-    def analyse(self, dims: Mapping[str, int], target: Path) -> None:
+    def analyse(self, dims: Mapping[str, int], target: Path) -> analysis.Analysis:
         """Write the overlay for these sizes of the symbols."""
         model, structure = self.model_and_structure()
-        write_overlay(self._tables, model, analysis.run(model, structure, dims), target)
+        found = analysis.run(model, structure, dims)
+        write_overlay(self._tables, model, found, target)
+        return found
 
     def overlay(self, path: Path) -> Overlay:
         """Opens what `analyse` wrote, for `Projection.analysed`."""

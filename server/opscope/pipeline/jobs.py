@@ -93,7 +93,8 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
 def _analyse(job: Analyse, send: Send) -> None:
     with contextlib.closing(bundle.Bundle(_path(job.bundle))) as opened:
         if job.product == "overlay":
-            opened.analyse(job.dims, _path(job.target))
+            # Freed only after the answer is sent, because that takes a while for a large model.
+            _kept = opened.analyse(job.dims, _path(job.target))
         else:
             loaded = LoadedModel(*opened.model_and_structure(), job.dims)
             write = {"graph": loaded.to_dict, "summary": loaded.summary, "check": loaded.check}[job.product]

@@ -226,7 +226,7 @@ class Pool:
                     on_report(reply)
         except TimeoutError:
             await worker.stop()
-            excess = f"reading it takes longer than {self._caps.seconds:g} s"
+            excess = f"{'reading it' if isinstance(job, Build) else 'it'} takes longer than {self._caps.seconds:g} s"
             return Unreadable(past_limit(excess, "max_parse_seconds"))
         except BaseException:
             await worker.stop()

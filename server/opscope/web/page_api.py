@@ -56,9 +56,11 @@ class _View:
         return bundle.projection(self.tree, bundle.default_hide if self.hide is None else self.hide)
 
     async def answer(self, question: Callable[[Projection], object]) -> Response:
-        entry = await self.site.library.get(self.model_id, fresh=False)
+        library = self.site.library
         if self.dims is None:
+            entry = await library.viewed(self.model_id, fresh=False)
             return await _answer(self.site, entry, lambda bundle: question(self.of(bundle)))
+        entry = await library.get(self.model_id, fresh=False)  # a comparison has no analysis
         return await _analysed_answer(
             self.site, entry, self.dims, lambda bundle, overlay: question(self.of(bundle).analysed(overlay))
         )
@@ -109,7 +111,7 @@ async def overview(view: View) -> Response:
     if view.dims is not None:
         return await view.answer(Projection.overview)
     library = view.site.library
-    entry = await library.get(view.model_id)
+    entry = await library.viewed(view.model_id)
 
     def question(bundle: Bundle) -> views.Overview:
         answer = view.of(bundle).overview()
@@ -172,7 +174,7 @@ async def marks(view: View, body: MarksRequest) -> Response:
 @router.get("/models/{model_id}/documentation", response_model=views.OperatorDoc)
 async def documentation(site: TheSite, model_id: ModelId, box_id: BoxId) -> Response:
     """What an operator does, from its operator set's own documentation."""
-    entry = await site.library.get(model_id, fresh=False)
+    entry = await site.library.viewed(model_id, fresh=False)
     return await _answer(site, entry, lambda bundle: bundle.documentation(box_id))
 
 
@@ -192,7 +194,7 @@ async def progress(site: TheSite, caller: TheCaller, token: str) -> Progress:
         return site.uploads[token]
     answer = Progress(stage="idle", done=None)
     with contextlib.suppress(UnknownModel):
-        entry = await site.library.get(token)
+        entry = await site.library.viewed(token)
         seen = all(caller.sees(side.id, side.project) for side in entry.sides or [entry])
         if seen and (report := site.library.bundles.progress(entry)):
             answer.follow(report)

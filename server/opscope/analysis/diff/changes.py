@@ -166,8 +166,8 @@ class Changes:
             stored = {e[0] for e in a.reads[x] if a.stored[e[1]]} & {
                 e[0] for e in b.reads[y] if b.stored[e[1]]
             }
-            edges = [*(edge for edge, _ in before), *b.reads[y]]
-            same.update(edge for edge in edges if edge[1] in both or edge[0] in stored)
+            either = [*(edge for edge, _ in before), *b.reads[y]]
+            same.update(edge for edge in either if edge[1] in both or edge[0] in stored)
         slots: dict[int, tuple[list[Edge], list[Edge]]] = {}
         for side, edges in enumerate((before, [(edge, edge) for edge in b.reads[y]])):
             for translated, edge in edges:
