@@ -3,65 +3,21 @@
 import base64
 import hashlib
 import json
-import threading
 from urllib.parse import parse_qsl, urlsplit
 
-import oidc_provider_mock
 import pytest
-from flask import request
-from werkzeug.serving import make_server
 
 from opscope.library.access import tables
 from opscope.library.access.errors import Forbidden
 from opscope.web.access_sso import wished_name
 from tests.access.team import expire, ok, team_server, who
 from tests.support.nginx import free_port
-from tests.support.server import client_of
-
-
-class Provider:
-    """`tamper` changes the next token answer, and `verifier` is the last one that it was sent."""
-
-    def __init__(self):
-        self.tamper = self.verifier = None
-        app = oidc_provider_mock.app(require_client_registration=True, require_nonce=True)
-        app.after_request(self._answering)
-        self.server = make_server("127.0.0.1", 0, app, threaded=True)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        self.client = client_of(self.url)
-
-    def _answering(self, response):
-        if request.path.endswith("/token"):
-            self.verifier, tamper, self.tamper = request.form.get("code_verifier"), self.tamper, None
-            if tamper:
-                response.data = json.dumps(tamper(response.json))
-        return response
-
-    def approve(self, address, subject, **claims):
-        """Signs in at the provider, and returns where it sends the browser."""
-        self.client.put(f"/users/{subject}", json=claims).raise_for_status()
-        return self.client.post(address, data={"sub": subject}).headers["location"]
-
-
-@pytest.fixture(scope="module")
-def provider():
-    provider = Provider()
-    threading.Thread(target=provider.server.serve_forever, daemon=True).start()
-    with provider.client:
-        yield provider
-    provider.server.shutdown()
 
 
 @pytest.fixture(scope="module")
 def team(provider, tmp_path_factory):
     port = free_port()
-    callback = f"http://127.0.0.1:{port}/sign-in/sso/callback"
-    client = provider.client.post("/oauth2/clients", json={"redirect_uris": [callback]}).json()
-    env = {
-        "OPSCOPE_OIDC_ISSUER": f"{provider.url}/",
-        "OPSCOPE_OIDC_CLIENT_ID": client["client_id"],
-        "OPSCOPE_OIDC_CLIENT_SECRET": client["client_secret"],
-    }
+    env = provider.variables(f"http://127.0.0.1:{port}")
     with team_server(tmp_path_factory.mktemp("sso"), "--port", port, env=env) as team:
         yield team
 
