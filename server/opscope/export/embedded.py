@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from opscope.bundle import Bundle, Projection, UnknownId
 from opscope.bundle.views import AnalysisView, OperatorDoc, ScopeView
 from opscope.export.parts import Part
@@ -52,7 +54,7 @@ class _Answers:
         self._domains = {node_id(node): node.domain for node in model.nodes if node.domain}
         self._drawn: set[str] = set()
         self.scopes: dict[str, ScopeView] = {}
-        self.entries: dict[str, dict[str, Any]] = {}
+        self.entries: dict[str, msgspec.Raw] = {}  # encoded at once, which takes far less memory
         self.documentation: list[OperatorDoc] = []
 
     def ids(self, beside: str, nodes: list[int]) -> list[str]:
@@ -108,7 +110,7 @@ class _Answers:
                 entry["box"] = box
             if "op" in box and (number := self._document(id, box["op"])) is not None:
                 entry["documentation"] = number
-            self.entries[id] = entry
+            self.entries[id] = msgspec.Raw(msgspec.json.encode(entry))
 
     def _document(self, id: str, op: str) -> int | None:
         key = (op, self._domains.get(id.rpartition("/")[2], ""))
