@@ -9,7 +9,7 @@ export interface NamedFile {
   data: Blob;
 }
 
-const modelPath = (id: string): string => `/api/v1/models/${encodeURIComponent(id)}`;
+export const modelPath = (id: string): string => `/api/v1/models/${encodeURIComponent(id)}`;
 
 export const viewerUrl = (id: string): string => urlOf(`/models/${encodeURIComponent(id)}`);
 export const compareUrl = (a: string, b: string): string =>
@@ -18,10 +18,9 @@ export const originalUrl = (id: string): string => urlOf(`${modelPath(id)}/file`
 export const graphJsonUrl = (id: string): string => urlOf(`${modelPath(id)}/graph`);
 
 export const startInfo = (): Promise<StartInfo> => request("/api/page/start");
-export const deleteModel = (id: string): Promise<void> => request(modelPath(id), { method: "DELETE" });
 
 export const listModels = (offset: number, limit: number): Promise<ModelList> =>
-  request(`/api/v1/models?offset=${offset}&limit=${limit}`);
+  request(`/api/v1/models?latest=true&offset=${offset}&limit=${limit}`);
 
 const POLL_MS = 400;
 
@@ -39,6 +38,12 @@ export function watchProgress(token: string, report: (progress: Progress) => voi
   };
 }
 
+/** With a `name`, the upload is the next version of the project's model of that name. */
+export interface Destination {
+  project?: string;
+  name?: string;
+}
+
 export interface UploadWatcher {
   signal: AbortSignal;
   sent(share: number): void;
@@ -46,14 +51,15 @@ export interface UploadWatcher {
 }
 
 /** Uses XMLHttpRequest, because `fetch` cannot say how much has been sent. */
-export function upload(files: NamedFile[], { signal, sent, read }: UploadWatcher): Promise<ModelItem> {
+export function upload(files: NamedFile[], to: Destination, { signal, sent, read }: UploadWatcher): Promise<ModelItem> {
   const form = new FormData();
   for (const { name, data } of files) form.append("file", data, name);
   const token = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16)).join("");
+  const query = `${new URLSearchParams({ ...to })}`;
   const sending = new XMLHttpRequest();
   let stopWatching = (): void => {};
   return new Promise<ModelItem>((resolve, reject) => {
-    sending.open("POST", urlOf("/api/v1/models"));
+    sending.open("POST", urlOf(`/api/v1/models${query && `?${query}`}`));
     sending.setRequestHeader("X-Progress-Token", token);
     sending.setRequestHeader(...OWN_PAGE);
     sending.responseType = "json";

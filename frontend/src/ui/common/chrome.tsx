@@ -1,4 +1,4 @@
-/** The parts that both pages have. */
+/** The parts that every page has. */
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
@@ -15,17 +15,20 @@ export function Brand(): JSX.Element {
   );
 }
 
+const otherLanguage = () => (language.value === "zh" ? "en" : "zh");
+
+export function switchLanguage(): void {
+  language.value = otherLanguage();
+}
+
+export function switchTheme(): void {
+  chosenTheme.value = themeName.value === "dark" ? "light" : "dark";
+}
+
 export function Preferences(): JSX.Element {
-  const other = language.value === "zh" ? "en" : "zh";
-  const switchLanguage = (): void => {
-    language.value = other;
-  };
-  const switchTheme = (): void => {
-    chosenTheme.value = themeName.value === "dark" ? "light" : "dark";
-  };
   return (
     <>
-      <button type="button" class="quiet" lang={other} onClick={switchLanguage}>
+      <button type="button" class="quiet" lang={otherLanguage()} onClick={switchLanguage}>
         {words.value.common.language}
       </button>
       <IconButton icon="theme" label={words.value.common.theme} onClick={switchTheme} />
@@ -63,7 +66,12 @@ export function Working(props: { label: string; share: number | null; onCancel?(
 
 export function Dialog(props: { title: string; onClose(): void; children: ComponentChildren }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    dialog.current?.showModal();
+    // The browser gives the focus back when a dialog closes, but not when it is removed.
+    return () => queueMicrotask(() => opener?.focus({ preventScroll: true }));
+  }, []);
   return (
     <dialog ref={dialog} aria-label={props.title} onClose={props.onClose}>
       <div class="dialog-head">

@@ -1,6 +1,6 @@
 /** What one person prefers, kept in their browser and never in a link. */
 
-import { computed, effect, type Signal, signal } from "@preact/signals";
+import { computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { ThemeName } from "../../paint/theme";
 import { ApiError } from "../../source/http";
 import { en } from "../text/en";
@@ -41,6 +41,10 @@ export const language = remembered<"en" | "zh">(
   navigator.language.startsWith("zh") ? "zh" : "en",
 );
 export const words = computed(() => (language.value === "zh" ? zh : en));
+
+/** The texts of a part that not every page loads. */
+export const translated = <T>(english: T, chinese: NoInfer<T>): ReadonlySignal<T> =>
+  computed(() => (language.value === "zh" ? chinese : english));
 
 effect(() => {
   document.documentElement.dataset.theme = themeName.value;

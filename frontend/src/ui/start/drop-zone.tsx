@@ -4,20 +4,16 @@ import { useRef } from "preact/hooks";
 import { Alert, Dialog, Working } from "../common/chrome";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
+import { visitor } from "../../source/visitor";
+import { libraryWords } from "../text/library";
 import { chosenFiles } from "./files";
-import { dragging, error, openFiles, openText, sending } from "./opening";
+import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";
 
 function take(input: HTMLInputElement): void {
   const files = chosenFiles(input.files);
   // Emptied, so that choosing the same file again counts as a change.
   input.value = "";
   void openFiles(files);
-}
-
-function chooseFolder(): void {
-  const input = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
-  input.addEventListener("change", () => take(input));
-  input.click();
 }
 
 function PasteDialog({ text, onClose }: { text: { value: string }; onClose(): void }): JSX.Element {
@@ -30,6 +26,7 @@ function PasteDialog({ text, onClose }: { text: { value: string }; onClose(): vo
     <Dialog title={start.paste} onClose={onClose}>
       <p class="muted">{start.pasteHint}</p>
       <textarea
+        class="pasted"
         aria-label={start.pasteLabel}
         rows={14}
         spellcheck={false}
@@ -46,6 +43,12 @@ function PasteDialog({ text, onClose }: { text: { value: string }; onClose(): vo
       </div>
     </Dialog>
   );
+}
+
+function hint(): string {
+  const { into, intoOwn } = libraryWords.value;
+  if (receiver.value) return into(receiver.value.name);
+  return visitor.hasAccounts ? intoOwn : words.value.start.formats;
 }
 
 export function DropZone(): JSX.Element {
@@ -71,12 +74,12 @@ export function DropZone(): JSX.Element {
           <>
             <Icon name="upload" />
             <h2>{start.drop}</h2>
-            <p class="muted">{start.formats}</p>
+            <p class="muted">{hint()}</p>
             <div class="buttons">
               <button type="button" class="primary" onClick={() => input.current?.click()}>
                 {start.choose}
               </button>
-              <button type="button" onClick={chooseFolder}>
+              <button type="button" onClick={() => chooseFiles(undefined, true)}>
                 {start.chooseFolder}
               </button>
               <button type="button" onClick={setPasting(true)}>

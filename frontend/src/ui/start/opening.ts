@@ -1,10 +1,12 @@
 /** Sending a model, from any way that it arrives, and going to it. */
 
-import { effect, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
 import type { StartInfo } from "../../source/api-types";
-import { type NamedFile, upload, viewerUrl } from "../../source/library";
+import { type Destination, type NamedFile, upload, viewerUrl } from "../../source/library";
 import { errorText, words } from "../common/preferences";
+import { mayEdit } from "../../source/visitor";
+import { project } from "../library/state";
 import { chosenFiles, droppedFiles } from "./files";
 
 export const info = signal<StartInfo | null>(null);
@@ -12,11 +14,15 @@ export const error = signal<string | null>(null);
 export const dragging = signal(false);
 export const sending = signal<{ label: string; share: number | null; cancel(): void } | null>(null);
 
+/** The project that is open, if one may add to it. Otherwise the server chooses. */
+export const receiver = computed(() => (mayEdit(project.value?.role) ? project.value : undefined));
+
 export function fail(cause: unknown): void {
   error.value = errorText(cause);
 }
 
-export async function openFiles(files: NamedFile[]): Promise<void> {
+export async function openFiles(files: NamedFile[], destination?: Destination): Promise<void> {
+  const to = destination ?? (receiver.value ? { project: receiver.value.id } : {});
   const { start, common } = words.value;
   if (!files.length) return fail(start.noFiles);
   const name = files[0].name.split("/")[0];
@@ -35,8 +41,9 @@ export async function openFiles(files: NamedFile[]): Promise<void> {
   };
   error.value = null;
   report(start.sending(name), 0);
+  scrollTo({ top: 0 }); // where the progress shows
   try {
-    const { id } = await upload(files, {
+    const { id } = await upload(files, to, {
       signal: control.signal,
       sent: (share) => (share < 1 ? report(start.sending(name), share) : report(common.reading(name), null)),
       read: ({ done }) => report(common.reading(name), done ?? null),
@@ -47,6 +54,13 @@ export async function openFiles(files: NamedFile[]): Promise<void> {
     sending.value = null;
     fail(cause);
   }
+}
+
+/** Asks for files, or a folder, and sends them. */
+export function chooseFiles(destination?: Destination, webkitdirectory = false): void {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory });
+  input.addEventListener("change", () => openFiles(chosenFiles(input.files), destination));
+  input.click();
 }
 
 export const openText = (text: string): Promise<void> =>
@@ -69,7 +83,7 @@ export function listenForModels(): void {
     droppedFiles(event.dataTransfer).then(openFiles, fail);
   });
   addEventListener("paste", ({ clipboardData, target }) => {
-    if (!clipboardData || target instanceof HTMLTextAreaElement) return;
+    if (!clipboardData || (target instanceof Element && target.closest("input[type=search], dialog"))) return;
     const text = clipboardData.getData("text/plain");
     if (clipboardData.files.length) void openFiles(chosenFiles(clipboardData.files));
     else if (text.trim()) void openText(text);

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { viewerUrl } from "../../source/library";
-import { Brand, Preferences } from "../common/chrome";
+import { visitor } from "../../source/visitor";
+import { TopBar } from "../account/menu";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
 import { DropZone } from "./drop-zone";
-import { Library } from "./library";
-import { info } from "./opening";
+import { hasSide, Library } from "../library/library";
+import { fail, info } from "./opening";
 
 function Examples(): JSX.Element | null {
   const examples = info.value?.examples;
@@ -32,20 +33,25 @@ export function StartPage(): JSX.Element {
   const { start } = words.value;
   return (
     <>
-      <header class="bar">
-        <Brand />
-        <span class="spacer" />
-        <Preferences />
-      </header>
-      <main class="start">
-        <div>
-          <h1>{start.title}</h1>
-          <p class="muted">{start.lead}</p>
-        </div>
-        <DropZone />
-        <Examples />
-        <Library />
-      </main>
+      <TopBar onError={fail} />
+      {visitor.hasAccounts ? (
+        <main class="start wide team">
+          <h1 class="unseen">Opscope</h1>
+          <DropZone />
+          <Library />
+          <Examples />
+        </main>
+      ) : (
+        <main class={`start${hasSide() ? " wide" : ""}`}>
+          <div>
+            <h1>{start.title}</h1>
+            <p class="muted">{start.lead}</p>
+          </div>
+          <DropZone />
+          <Examples />
+          <Library />
+        </main>
+      )}
     </>
   );
 }

@@ -1,12 +1,12 @@
-/** Menus, and the buttons that run commands. */
+/** The buttons and menu items that run commands. */
 
-import { useSignal } from "@preact/signals";
-import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Point } from "../../scene/hit";
-import { Icon, IconButton } from "../common/icon";
+import type { JSX } from "preact";
+import { IconButton } from "../common/icon";
+import { MenuItem } from "../common/menu";
 import { words } from "../common/preferences";
 import { COMMANDS, type CommandName, keyText, run } from "./commands";
+
+export { MenuButton, MenuItem } from "../common/menu";
 
 export function CommandButton({ name }: { name: CommandName }): JSX.Element {
   const { icon = "help", action, checked } = COMMANDS[name];
@@ -20,27 +20,6 @@ export function CommandButton({ name }: { name: CommandName }): JSX.Element {
       disabled={!action()}
       onClick={() => run(name)}
     />
-  );
-}
-
-interface ItemProps {
-  label: string;
-  hint?: string;
-  checked?: boolean;
-  onClick(): void;
-}
-
-export function MenuItem({ label, hint, checked, onClick }: ItemProps): JSX.Element {
-  const role =
-    checked === undefined
-      ? ({ role: "menuitem" } as const)
-      : ({ role: "menuitemcheckbox", "aria-checked": checked } as const);
-  return (
-    <button type="button" tabIndex={-1} onClick={onClick} {...role}>
-      <span class="tick">{checked && <Icon name="check" />}</span>
-      <span class="spacer">{label}</span>
-      <span class="muted">{hint}</span>
-    </button>
   );
 }
 
@@ -60,94 +39,3 @@ export function CommandItems({ names }: { names: CommandName[] }): JSX.Element {
   return <div class="menu-section">{items}</div>;
 }
 
-interface MenuProps {
-  label: string;
-  /** Inside its parent; without it the menu hangs from the parent's lower edge. */
-  at?: Point;
-  onClose(): void;
-  children: ComponentChildren;
-}
-
-export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
-  const menu = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    const [element, opener] = [menu.current, document.activeElement as HTMLElement | null];
-    if (!element) return;
-    const { right, bottom } = element.getBoundingClientRect();
-    element.style.translate = `${Math.min(0, innerWidth - 8 - right)}px ${Math.min(0, innerHeight - 8 - bottom)}px`;
-    element.focus();
-    const dismiss = ({ target }: Event): void => {
-      if (!(at ? element : element.parentElement)?.contains(target as Node)) onClose();
-    };
-    addEventListener("pointerdown", dismiss, true);
-    return () => {
-      removeEventListener("pointerdown", dismiss, true);
-      if (element.contains(document.activeElement)) opener?.focus({ preventScroll: true });
-    };
-  }, [at]);
-
-  const press = (event: KeyboardEvent): void => {
-    const items = [...(menu.current?.querySelectorAll<HTMLElement>("[role^=menuitem]") ?? [])];
-    const now = items.indexOf(document.activeElement as HTMLElement);
-    const moves: Record<string, number> = {
-      ArrowDown: (now + 1) % items.length,
-      ArrowUp: Math.max(now, 0) - 1,
-      Home: 0,
-      End: -1,
-    };
-    if (event.key === "Escape" || event.key === "Tab") onClose();
-    else if (Object.hasOwn(moves, event.key)) items.at(moves[event.key])?.focus();
-    else return;
-    event.preventDefault();
-  };
-  // A switch leaves the menu open, since people often try several.
-  const choose = ({ target }: MouseEvent): void => {
-    if ((target as Element).closest("[role=menuitem]")) onClose();
-  };
-  const style = at && { left: `${at.x}px`, top: `${at.y}px` };
-  return (
-    <div
-      ref={menu}
-      class="menu card"
-      role="menu"
-      tabIndex={-1}
-      aria-label={label}
-      style={style}
-      onKeyDown={press}
-      onClick={choose}
-    >
-      {children}
-    </div>
-  );
-}
-
-export function MenuButton(props: {
-  label: string;
-  face: ComponentChildren;
-  children: ComponentChildren;
-}): JSX.Element {
-  const open = useSignal(false);
-  const setOpen = (value: boolean) => (): void => {
-    open.value = value;
-  };
-  return (
-    <div class="menu-button">
-      <button
-        type="button"
-        class="quiet"
-        title={props.label}
-        aria-haspopup="menu"
-        aria-expanded={open.value}
-        onClick={setOpen(!open.value)}
-      >
-        {props.face}
-        <Icon name="down" />
-      </button>
-      {open.value && (
-        <Menu label={props.label} onClose={setOpen(false)}>
-          {props.children}
-        </Menu>
-      )}
-    </div>
-  );
-}

@@ -9,7 +9,8 @@ import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
 import { asked, marks } from "./answers";
 import { cancelChanges } from "./change";
-import { CommandButton, CommandItems, Menu } from "./menu";
+import { CommandButton, CommandItems } from "./menu";
+import { Menu } from "../common/menu";
 import {
   analysisFailure,
   busy,

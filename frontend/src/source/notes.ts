@@ -1,0 +1,29 @@
+/** What people attach to a model: comments, saved views and share links. */
+
+import type { Comment, NewComment, NewShare, NewView, SavedView, Share } from "./api-types";
+import { post, remove, request } from "./http";
+import { type Projection, pagePath } from "./model";
+
+const notePath = (model: string, kind: string, id: string): string =>
+  `${pagePath(model)}/${kind}/${encodeURIComponent(id)}`;
+
+/** Which scopes lie around a node depends on the tree. */
+const commentsPath = (model: string, tree: Projection["tree"]): string =>
+  `${pagePath(model)}/comments?tree=${tree}`;
+
+export const listComments = (model: string, tree: Projection["tree"]): Promise<Comment[]> =>
+  request(commentsPath(model, tree));
+export const addComment = (model: string, tree: Projection["tree"], comment: NewComment): Promise<Comment> =>
+  post(commentsPath(model, tree), comment);
+export const deleteComment = (model: string, id: string): Promise<void> =>
+  remove(notePath(model, "comments", id));
+
+export const listViews = (model: string): Promise<SavedView[]> => request(`${pagePath(model)}/views`);
+export const saveView = (model: string, view: NewView): Promise<SavedView> =>
+  post(`${pagePath(model)}/views`, view);
+export const deleteView = (model: string, id: string): Promise<void> => remove(notePath(model, "views", id));
+
+export const listShares = (model: string): Promise<Share[]> => request(`${pagePath(model)}/shares`);
+export const createShare = (model: string, share: NewShare): Promise<Share> =>
+  post(`${pagePath(model)}/shares`, share);
+export const revokeShare = (model: string, id: string): Promise<void> => remove(notePath(model, "shares", id));

@@ -1,0 +1,17 @@
+/** Who is looking, as the server wrote it into the page. It decides what is offered; the server decides what is allowed. */
+
+import type { Member } from "./api-types";
+
+export type Role = Member["role"];
+
+const { accounts, user, role } = document.body.dataset;
+
+export const visitor = {
+  hasAccounts: accounts !== undefined,
+  name: user ?? null,
+  /** On the model of a viewer page. `shared` is the holder of a share link. */
+  role: (role ?? "admin") as Role | "shared",
+};
+
+export const mayEdit = (role: Role | "shared" | null | undefined): boolean =>
+  role === "editor" || role === "admin";

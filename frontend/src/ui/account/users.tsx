@@ -1,0 +1,94 @@
+/** The accounts of a server, for its administrators. */
+
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { addUser, editUser, listUsers } from "../../source/access";
+import type { User, UserEdit } from "../../source/api-types";
+import { visitor } from "../../source/visitor";
+import { Avatar } from "../common/avatar";
+import { Alert } from "../common/chrome";
+import { type Entered, Field, FormDialog } from "../common/form";
+import { Icon } from "../common/icon";
+import { MenuButton, MenuItem } from "../common/menu";
+import { useLoaded } from "../common/requests";
+import { accountWords } from "../text/account";
+import { formWords } from "../text/forms";
+import { NewPassword } from "./password";
+
+function Row(props: { user: User; onEdit(edit: UserEdit): void; onPassword(): void }): JSX.Element {
+  const [text, form] = [accountWords.value, formWords.value];
+  const { name, admin, disabled, has_password } = props.user;
+  return (
+    <li>
+      <Avatar name={name} />
+      <span class="spacer">
+        {name} {name === visitor.name && <span class="tag">{form.you}</span>}
+      </span>
+      {!has_password && <span class="tag">{text.sso}</span>}
+      {admin && <span class="tag accent">{text.administrator}</span>}
+      {disabled && <span class="tag alarm">{text.disabled}</span>}
+      {name === visitor.name ? (
+        <span class="button-room" />
+      ) : (
+        <MenuButton label={form.actionsFor(name)} face={<Icon name="more" />}>
+          <MenuItem label={`${text.setPassword}…`} onClick={props.onPassword} />
+          <MenuItem label={admin ? text.demote : text.promote} onClick={() => props.onEdit({ admin: !admin })} />
+          <MenuItem label={disabled ? text.enable : text.disable} onClick={() => props.onEdit({ disabled: !disabled })} />
+        </MenuButton>
+      )}
+    </li>
+  );
+}
+
+export function Users(): JSX.Element {
+  const [text, form] = [accountWords.value, formWords.value];
+  const users = useLoaded(listUsers);
+  const dialog = useSignal<"add" | User | null>(null);
+  const show = (which: typeof dialog.value) => (): void => {
+    dialog.value = which;
+  };
+  const add = (entered: Entered): Promise<void> =>
+    addUser({ name: entered("name").trim(), password: entered("password"), admin: !!entered("admin") }).then(users.reload);
+  const open = dialog.value;
+  return (
+    <>
+      <div class="lead-row">
+        <p class="muted spacer">{text.usersLead}</p>
+        <button type="button" class="primary" onClick={show("add")}>
+          {text.addUser}
+        </button>
+      </div>
+      {users.error && <Alert text={users.error} />}
+      <ul class="rows">
+        {users.value?.map((user) => (
+          <Row
+            key={user.name}
+            user={user}
+            onEdit={(edit) => users.change(() => editUser(user.name, edit))}
+            onPassword={show(user)}
+          />
+        ))}
+      </ul>
+      {open === "add" && (
+        <FormDialog title={text.addUser} action={form.add} onSubmit={add} onClose={show(null)}>
+          <Field label={form.userName} name="name" required autofocus />
+          <NewPassword label={text.password} />
+          <label class="check">
+            <input type="checkbox" name="admin" />
+            {text.administrator}
+          </label>
+        </FormDialog>
+      )}
+      {open && open !== "add" && (
+        <FormDialog
+          title={`${text.setPassword} · ${open.name}`}
+          action={form.save}
+          onSubmit={(entered) => editUser(open.name, { password: entered("password") }).then(users.reload)}
+          onClose={show(null)}
+        >
+          <NewPassword label={text.newPassword} autofocus />
+        </FormDialog>
+      )}
+    </>
+  );
+}

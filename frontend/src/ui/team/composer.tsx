@@ -1,0 +1,86 @@
+/** Writing a comment. */
+
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { addComment } from "../../source/notes";
+import { visitor } from "../../source/visitor";
+import { Alert } from "../common/chrome";
+import { useTask } from "../common/requests";
+import { teamWords } from "../text/team";
+import { model } from "../viewer/state";
+import { refreshComments, tree } from "./follow";
+import { commentingOn } from "./state";
+
+const draftKey = (box: string): string => `opscope.draft.${JSON.stringify([visitor.name, model.id, box])}`;
+
+/** Unsent text outlives another selection, a reload and signing in again. */
+export function draftOf(box: string): string {
+  try {
+    return sessionStorage.getItem(draftKey(box)) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+function keepDraft(box: string, text: string): void {
+  try {
+    if (text) sessionStorage.setItem(draftKey(box), text);
+    else sessionStorage.removeItem(draftKey(box));
+  } catch {}
+}
+
+export function Composer({ box }: { box: string }): JSX.Element {
+  const words = teamWords.value;
+  const field = useRef<HTMLTextAreaElement>(null);
+  const text = useSignal(draftOf(box));
+  const { busy, error, run } = useTask();
+  const wanted = commentingOn.value;
+  useEffect(() => {
+    if (wanted?.id === box) field.current?.focus();
+  }, [wanted]);
+  const write = (value: string): void => {
+    text.value = value;
+    keepDraft(box, value);
+  };
+  const send = (event: Event): void => {
+    event.preventDefault();
+    if (!text.value.trim()) return;
+    void run(async () => {
+      await addComment(model.id, tree.value, { box, text: text.value.trim() });
+      write("");
+      field.current?.focus();
+      await refreshComments();
+    });
+  };
+  const press = (event: KeyboardEvent): void => {
+    if (event.isComposing) return; // these keys then belong to the input method
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send(event);
+    if (event.key !== "Escape") return;
+    commentingOn.value = null;
+    document.querySelector<HTMLElement>(".graph")?.focus();
+  };
+  return (
+    <form class="composer field" aria-busy={busy} onSubmit={send}>
+      <textarea
+        ref={field}
+        rows={2}
+        aria-label={words.write}
+        placeholder={words.write}
+        readOnly={busy}
+        value={text.value}
+        onInput={({ currentTarget }) => write(currentTarget.value)}
+        onKeyDown={press}
+      />
+      {error && <Alert text={error} />}
+      {text.value.trim() && (
+        <div>
+          <span class="muted spacer">{words.sendKeys}</span>
+          <button type="submit" class="primary">
+            {words.send}
+          </button>
+        </div>
+      )}
+    </form>
+  );
+}
