@@ -6,7 +6,7 @@ import { type JSX, render } from "preact";
 import { whoAmI } from "./source/access";
 import type { Me } from "./source/api-types";
 import { SetUp, SignIn } from "./ui/account/entrance";
-import { TopBar } from "./ui/account/menu";
+import { TopBar } from "./ui/account/top-bar";
 import { Settings } from "./ui/account/settings";
 import { Alert } from "./ui/common/chrome";
 import { errorText } from "./ui/common/preferences";

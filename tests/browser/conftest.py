@@ -1,9 +1,12 @@
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.access.team import team_server
 from tests.browser import samples
+from tests.browser.people import PREFIX, sign_in_as, under_prefix
 from tests.browser.viewer import Viewer
 from tests.support.server import client_of, running_server
 
@@ -84,3 +87,23 @@ def view(new_page, upload):
         return Viewer(new_page(**options)).open(f"{url}?{query}" if query else url)
 
     return open_viewer
+
+
+@pytest.fixture(scope="package")
+def team(tmp_path_factory):
+    with team_server(tmp_path_factory.mktemp("team"), *under_prefix()) as running:
+        yield running
+
+
+@pytest.fixture
+def page_of(new_page):
+    """Makes the page of a client's account, or a stranger's. It fails the test if it leaves the prefix."""
+    urls = []
+
+    def make(client=None, **options):
+        page = new_page(**options)
+        page.on("request", lambda request: urls.append(urlsplit(request.url)))
+        return sign_in_as(page, client) if client else page
+
+    yield make
+    assert [url for url in urls if url.scheme == "http" and not url.path.startswith(f"{PREFIX}/")] == []

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.people import pick
 from tests.browser.viewer import serious_faults
 
 
@@ -55,7 +56,7 @@ def test_the_theme_follows_the_system_until_it_is_chosen(view):
     corner = {"x": 2, "y": 50, "width": 2, "height": 2}
     viewer = view(color_scheme="dark")
     assert viewer.ink(corner) > 200
-    viewer.page.get_by_role("button", name="Switch between light and dark").click()
+    pick(viewer.page, "More", "Light theme")
     viewer.page.reload()
     assert viewer.drawn().ink(corner) < 20
 
@@ -64,7 +65,7 @@ def test_chinese_reaches_the_panel_and_the_picture(view):
     viewer = view(query="open=", locale="zh-CN")
     expect(viewer.page.locator("html")).to_have_attribute("lang", "zh-Hans")
     assert any(re.search("[一-鿿]", text) for text in viewer.texts())
-    viewer.page.get_by_role("button", name="English").click()
+    pick(viewer.page, "更多", "English")
     expect(viewer.page.get_by_role("tree", name="Scopes")).to_be_visible()
     assert not any(re.search("[一-鿿]", text) for text in viewer.settle().texts())
 

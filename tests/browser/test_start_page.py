@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import samples
+from tests.browser.people import button, expect_listed
 from tests.browser.viewer import Viewer
 from tests.support.server import client_of, running_server
 
@@ -16,6 +17,7 @@ DISPATCH = """([kind, name, content]) => {
     : new ClipboardEvent(kind, { clipboardData: data, bubbles: true });
   document.body.dispatchEvent(event);
 }"""
+MORE_ITEMS = ["Copy a link", "Keys and help", "Dark theme", "中文"]
 GRAPH_DEF = (
     'node {\n name: "x"\n op: "Placeholder"\n}\nnode {\n name: "squash"\n op: "Tanh"\n input: "x"\n}\n'
 )
@@ -96,16 +98,30 @@ def test_an_upload_shows_progress_and_can_be_cancelled(start, server):
     assert "slow.onnx" not in stored(server)
 
 
-def test_deleting_asks_first(page, server, upload):
-    upload("doomed.pbtxt", GRAPH_DEF.encode())
+def test_text_pasted_into_the_search_is_no_model(page, server, upload):
+    upload("searched.pbtxt", GRAPH_DEF.encode())
     page.goto(f"{server}/models")
-    page.get_by_role("button", name="Delete doomed.pbtxt").click()
-    page.get_by_role("button", name="Cancel").click()
-    assert "doomed.pbtxt" in stored(server)
-    page.get_by_role("button", name="Delete doomed.pbtxt").click()
-    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("link", name="doomed.pbtxt")).to_have_count(0)
-    assert "doomed.pbtxt" not in stored(server)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("navigator.clipboard.writeText('searched')")
+    methods = []
+    page.on("request", lambda request: methods.append(request.method))
+    page.get_by_role("searchbox").press("Control+v")
+    expect_listed(page, "searched.pbtxt")
+    page.wait_for_url(re.compile("q=searched"))
+    assert set(methods) == {"GET"}
+
+
+def test_one_person_sees_nothing_of_accounts(view, server):
+    viewer = view()
+    page = viewer.page
+    expect(button(page, "Saved views")).to_be_visible()
+    expect(button(page, "Share")).to_have_count(0)
+    button(page, "More").click()
+    expect(page.get_by_role("menuitem")).to_have_text([re.compile(word) for word in MORE_ITEMS])
+    page.goto(f"{server}/models")
+    expect(page.get_by_role("table")).to_be_visible()
+    expect(page.get_by_role("navigation", name="Projects and tags")).to_have_count(0)
+    expect(page.locator("body")).not_to_contain_text(re.compile("Sign|Member|Admin|project", re.I))
 
 
 def test_every_example_opens_in_one_click(start):

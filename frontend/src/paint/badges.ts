@@ -11,6 +11,7 @@ type Badge = [text: string, fill: string, color: string];
 
 export const CHANGE_SIGNS = { added: "+", removed: "−", changed: "Δ" };
 const HEIGHT = 16;
+const BUBBLE_SIGN = 10;
 
 /** What is wrong or different in a box. An open scope leaves that to its children. */
 function alarms({ theme }: Brush, box: SceneBox): Badge[] {
@@ -28,6 +29,30 @@ function alarms({ theme }: Brush, box: SceneBox): Badge[] {
   return badges;
 }
 
+const zoomAt = (scale: number): number => Math.min(2.5, Math.max(1, 0.85 / scale));
+
+/** Where a box shows its number of comments: at the right end of its badges. */
+export function bubbleRect(rect: Rect, count: number, scale: number): Rect {
+  const zoom = zoomAt(scale);
+  const [width, height] = [(badgeWidth(`${count}`) + BUBBLE_SIGN) * zoom, HEIGHT * zoom];
+  return { x: rect.x + rect.width + 14 * zoom - width, y: rect.y - height * 0.65, width, height };
+}
+
+function paintBubble({ surface, theme }: Brush, bubble: Rect, count: number): void {
+  const zoom = bubble.height / HEIGHT;
+  const round = bubble.height / 2;
+  surface.rect(bubble, [round, round, round, zoom], { fill: theme.accent, stroke: theme.canvas });
+  const sign = [5.5, 5, 13.5, 5, 13.5, 10.5, 9.5, 10.5, 7.5, 12.3, 7.5, 10.5, 5.5, 10.5, 5.5, 5];
+  const corners = sign.map((value, at) => (at % 2 ? bubble.y : bubble.x) + value * zoom);
+  surface.lines([corners], { stroke: theme.onAccent, width: 1.1 * zoom });
+  surface.text(`${count}`, bubble.x + (bubble.width + BUBBLE_SIGN * zoom) / 2, bubble.y + 12 * zoom, {
+    size: BADGE.size * zoom,
+    bold: true,
+    color: theme.onAccent,
+    centred: true,
+  });
+}
+
 export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: number): void {
   const { surface, theme, scale, marking, colouring } = brush;
   if (scale < TEXT_SCALE) return;
@@ -37,7 +62,7 @@ export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: numb
     right.push([`${hits}`, theme.mark, theme.onMark]);
   if (colouring?.tags[index]) right.push([colouring.tags[index], theme.text, theme.surface]);
 
-  const zoom = Math.min(2.5, Math.max(1, 0.85 / scale));
+  const zoom = zoomAt(scale);
   const [height, y] = [HEIGHT * zoom, rect.y - HEIGHT * zoom * 0.65];
   const row = (badges: Badge[], start: number, way: 1 | -1): void => {
     let edge = start;
@@ -55,5 +80,8 @@ export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: numb
     }
   };
   row(alarms(brush, box), rect.x - 10 * zoom, 1);
-  row(right, rect.x + rect.width + 14 * zoom, -1);
+  const comments = brush.comments?.get(index);
+  const bubble = comments ? bubbleRect(rect, comments, scale) : null;
+  if (comments && bubble) paintBubble(brush, bubble, comments);
+  row(right, bubble ? bubble.x - 2 : rect.x + rect.width + 14 * zoom, -1);
 }

@@ -35,6 +35,8 @@ export interface PaintOptions {
   accents?: Accents;
   marking?: Marking;
   colouring?: Colouring;
+  /** How many comments a box carries, by its index. */
+  comments?: ReadonlyMap<number, number>;
   hovered?: number;
   motion?: Motion;
   /** A figure, in which nothing can be clicked, has no buttons. */

@@ -6,6 +6,7 @@ import { setUp, signIn } from "../../source/access";
 import type { Me } from "../../source/api-types";
 import { ApiError, urlOf } from "../../source/http";
 import { type Entered, Field, Form } from "../common/form";
+import { words } from "../common/preferences";
 import { accountWords } from "../text/account";
 import { formWords } from "../text/forms";
 import { confirmedPassword, NewPassword, RepeatedPassword } from "./password";
@@ -57,7 +58,7 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
           <p class="or muted">{text.or}</p>
         </>
       )}
-      <Form action={formWords.value.signIn} onSubmit={enter}>
+      <Form action={words.value.common.signIn} onSubmit={enter}>
         <UserName />
         <Field label={text.password} name="password" type="password" autocomplete="current-password" required />
       </Form>
@@ -77,7 +78,7 @@ export function SetUp({ me }: { me: Me }): JSX.Element {
     return (
       <Entrance title={text.alreadySetUp}>
         <a class="button" href={urlOf("/sign-in")}>
-          {formWords.value.signIn}
+          {words.value.common.signIn}
         </a>
       </Entrance>
     );

@@ -1,50 +1,22 @@
-/** The signed-in person's menu, and the bar that holds it. */
+/** What a menu offers about one's account. */
 
 import type { JSX } from "preact";
 import { signOut } from "../../source/access";
 import { urlOf } from "../../source/http";
 import { visitor } from "../../source/visitor";
-import { Avatar } from "../common/avatar";
-import { Brand, Preferences } from "../common/chrome";
-import { MenuButton, MenuItem } from "../common/menu";
-import { formWords } from "../text/forms";
+import { MenuItem } from "../common/menu";
+import { words } from "../common/preferences";
 
-interface Props {
-  onError(cause: unknown): void;
-}
-
-export function AccountItems({ onError }: Props): JSX.Element | null {
-  if (!visitor.name) return null;
-  const text = formWords.value;
-  const leave = (): Promise<void> => signOut().then(() => location.assign(urlOf("/sign-in")), onError);
+export function AccountItems({ onError }: { onError(cause: unknown): void }): JSX.Element | null {
+  if (!visitor.hasAccounts) return null;
+  const text = words.value.common;
+  const goTo = (path: string) => (): void => location.assign(urlOf(path));
+  if (!visitor.name)
+    return <MenuItem label={text.signIn} onClick={goTo(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`)} />;
   return (
     <div class="menu-section">
-      <MenuItem label={text.settings} onClick={() => location.assign(urlOf("/settings"))} />
-      <MenuItem label={text.signOut} hint={visitor.name} onClick={leave} />
+      <MenuItem label={text.settings} onClick={goTo("/settings")} />
+      <MenuItem label={text.signOut} hint={visitor.name} onClick={() => signOut().then(goTo("/sign-in"), onError)} />
     </div>
-  );
-}
-
-export function TopBar({ onError }: Props): JSX.Element {
-  const { name } = visitor;
-  return (
-    <header class="bar">
-      <Brand />
-      <span class="spacer" />
-      <Preferences />
-      {name && (
-        <MenuButton
-          label={formWords.value.account}
-          face={
-            <>
-              <Avatar name={name} />
-              <span class="user-name">{name}</span>
-            </>
-          }
-        >
-          <AccountItems onError={onError} />
-        </MenuButton>
-      )}
-    </header>
   );
 }

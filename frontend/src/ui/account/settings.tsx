@@ -69,7 +69,7 @@ function SingleSignOn({ on }: { on: boolean }): JSX.Element {
 }
 
 export function Settings({ user, sso }: { user: User; sso: boolean }): JSX.Element {
-  const [text, { settings }] = [accountWords.value, formWords.value];
+  const [text, { settings }] = [accountWords.value, words.value.common];
   const sections = [
     { id: "password", title: text.password, content: <Password user={user} /> },
     { id: "tokens", title: text.tokens, content: <Tokens /> },

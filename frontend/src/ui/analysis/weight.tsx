@@ -7,6 +7,7 @@ import { weightFileUrl, weightSummary } from "../../source/model";
 import { Working } from "../common/chrome";
 import { errorText, language, words } from "../common/preferences";
 import { type Fact, Facts } from "../panel/parts";
+import { isShared } from "../team/state";
 import { model } from "../viewer/state";
 
 function numberText(value: number | string | null): string | undefined {
@@ -95,9 +96,9 @@ export function WeightValues({ node }: { node: string }): JSX.Element {
         <>
           <Histogram {...found} />
           <Facts facts={facts(found)} />
-          <a href={weightFileUrl(model.id, node)} download>
+          {!isShared && (<a href={weightFileUrl(model.id, node)} download>
             {weight.download}
-          </a>
+          </a>)}
         </>
       )}
     </details>

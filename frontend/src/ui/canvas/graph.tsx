@@ -5,6 +5,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Step, walk } from "../../scene/walk";
 import { words } from "../common/preferences";
 import { describe } from "../panel/describe";
+import { commentCounts } from "../team/state";
 import { withoutHistory } from "../viewer/address";
 import { marking } from "../viewer/answers";
 import { busy, select, selectedBox, selectedIndex, shown } from "../viewer/state";
@@ -51,6 +52,7 @@ function Cursor(): JSX.Element {
   const { x, y, width, height } = rect ? onScreen(rect, pose.value) : { x: 0, y: 0, width: 0, height: 0 };
   const hits =
     marking.value?.kind === "search" && box?.openable ? marking.value.counts[selectedIndex.value] : 0;
+  const comments = commentCounts.value?.get(selectedIndex.value);
   return (
     <div
       class="cursor"
@@ -60,6 +62,7 @@ function Cursor(): JSX.Element {
       <span class="unseen">
         {box && describe(box, words.value)}
         {hits > 0 && `, ${words.value.panel.hits(hits)}`}
+        {comments && `, ${words.value.viewer.comments(comments)}`}
       </span>
     </div>
   );

@@ -5,6 +5,7 @@ import { lastSegment, typeText } from "../../scene/format";
 import { type Hit, hitAt, type Point } from "../../scene/hit";
 import type { Picture } from "../../scene/picture";
 import { words } from "../common/preferences";
+import { bubbleAt, openBubble } from "../team/bubbles";
 import { change, type Edit } from "../viewer/change";
 import { reveal, step, toggle, toggleUnrolled } from "../viewer/edits";
 import { contextMenu, select, selection, shown } from "../viewer/state";
@@ -76,6 +77,8 @@ export function attachPointer(canvas: HTMLCanvasElement): void {
   let last = { time: -Infinity, x: 0, y: 0, toggled: false, acted: false };
   on("click", (picture, hit, at, { timeStamp }) => {
     canvas.parentElement?.focus({ preventScroll: true });
+    const bubble = bubbleAt(picture, at);
+    if (bubble >= 0) return openBubble(picture, bubble);
     const near = Math.hypot(at.x - last.x, at.y - last.y) < DOUBLE_CLICK_PX;
     const second = near && timeStamp - last.time < DOUBLE_CLICK_MS;
     const box = hit && "box" in hit ? picture.scene.boxes[hit.box].box : null;
@@ -98,13 +101,16 @@ export function attachPointer(canvas: HTMLCanvasElement): void {
     contextMenu.value = at;
   });
 
-  on("mousemove", (picture, hit, _at, { buttons }) => {
+  on("mousemove", (picture, hit, at, { buttons }) => {
     if (buttons) return;
     const box = hit && "box" in hit ? hit.box : -1;
     const onFrame = picture.scene.boxes[box]?.look === "frame";
     hovered.value = onFrame || pose.peek().k < DETAIL_SCALE ? -1 : box;
     canvas.style.cursor = !hit || (onFrame && "box" in hit && !hit.button) ? "" : "pointer";
     canvas.title = tooltip(picture, hit);
+    if (bubbleAt(picture, at) < 0) return;
+    canvas.style.cursor = "pointer";
+    canvas.title = words.peek().commands.comments;
   });
   canvas.addEventListener("mouseleave", () => {
     hovered.value = -1;

@@ -8,6 +8,7 @@ import { boxAccents, noAccents, tensorAccents } from "../../scene/emphasis";
 import type { Picture } from "../../scene/picture";
 import { colouring } from "../analysis/state";
 import { reducedMotion, themeName } from "../common/preferences";
+import { commentCounts } from "../team/state";
 import { marking } from "../viewer/answers";
 import { type Aim, drawn, selection, shown } from "../viewer/state";
 import { glideTo, jumpTo, pose, viewport } from "./camera";
@@ -106,6 +107,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       accents: accents.value,
       marking: marking.value,
       colouring: colouring.value,
+      comments: commentCounts.value,
       hovered: hovered.value,
     };
     paint(canvasSurface(context), picture, {
@@ -159,7 +161,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       before = picture;
     });
   });
-  for (const source of [shown, accents, marking, colouring, themeName, viewport, hovered])
+  for (const source of [shown, accents, marking, colouring, commentCounts, themeName, viewport, hovered])
     source.subscribe(repaint);
   pose.subscribe(schedule);
   document.fonts.addEventListener("loadingdone", repaint);

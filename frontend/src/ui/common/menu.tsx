@@ -1,7 +1,7 @@
 /** Menus that work by keyboard. */
 
 import { useSignal } from "@preact/signals";
-import { type ComponentChildren, isValidElement, type JSX } from "preact";
+import { type ComponentChildren, type JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Point } from "../../scene/hit";
 import { Icon } from "./icon";
@@ -90,12 +90,12 @@ export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
 
 export function MenuButton(props: {
   label: string;
-  /** A face that is only an icon goes without an arrow. */
+  /** For a face that does not look like a button. */
+  arrow?: boolean;
   face: ComponentChildren;
   children: ComponentChildren;
 }): JSX.Element {
   const open = useSignal(false);
-  const isIcon = isValidElement(props.face) && props.face.type === Icon;
   const setOpen = (value: boolean) => (): void => {
     open.value = value;
   };
@@ -110,7 +110,7 @@ export function MenuButton(props: {
         onClick={setOpen(!open.value)}
       >
         {props.face}
-        {!isIcon && <Icon name="down" />}
+        {props.arrow && <Icon name="down" />}
       </button>
       {open.value && (
         <Menu label={props.label} onClose={setOpen(false)}>

@@ -9,6 +9,7 @@ import { Alert } from "../common/chrome";
 import { Icon, IconButton } from "../common/icon";
 import { MenuButton, MenuItem } from "../common/menu";
 import { words } from "../common/preferences";
+import { info } from "../start/opening";
 import { formWords } from "../text/forms";
 import { libraryWords, versionedName } from "../text/library";
 import { Dialogs, opening } from "./dialogs";
@@ -147,6 +148,7 @@ export function Library(): JSX.Element | null {
           {!untouched && <Tools />}
         </div>
         {project.value?.description && <p class="muted description">{project.value.description}</p>}
+        {now.trashed && !!info.value?.trash_days && <p class="muted">{text.keptFor(info.value.trash_days)}</p>}
         {failure.value && <Alert text={failure.value} onClose={dismiss} />}
         <p class="unseen" aria-live="polite">
           {text.found(list.total)}

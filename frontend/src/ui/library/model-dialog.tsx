@@ -34,6 +34,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
   };
   return (
     <FormDialog title={text.editNamed(model.name)} action={text.save} onSubmit={save} onClose={onClose}>
+      {model.versions > 1 && <p class="muted">{text.onlyVersion(model.version)}</p>}
       <Field label={text.name} name="name" hint={text.nameHint} defaultValue={before.name} required autofocus />
       <LongField label={text.description} name="description" defaultValue={before.description} />
       <Field label={text.tags} name="tags" hint={text.tagsHint} defaultValue={before.tags} />

@@ -9,6 +9,7 @@ import { analysis, findings } from "../analysis/state";
 import { Symbols } from "../analysis/symbols";
 import { formatName } from "../common/formats";
 import { language, words } from "../common/preferences";
+import { isShared, team } from "../team/state";
 import { change } from "../viewer/change";
 import { focus } from "../viewer/edits";
 import { model, shown } from "../viewer/state";
@@ -38,6 +39,7 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   const size: Fact[] = analysis.value
     ? costFacts(analysis.value.totals)
     : [[panel.parameters, overview.params.toLocaleString(language.value)]];
+  const Team = team.value;
   const root = shown.value?.view.root;
   return (
     <>
@@ -71,11 +73,12 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
           </select>
         </Section>
       )}
+      {Team && <Team.About />}
       {!model.isComparison && !model.isEmbedded && (
         <p class="downloads">
-          <a href={originalUrl(model.id)} download>
+          {!isShared && (<a href={originalUrl(model.id)} download>
             {panel.original}
-          </a>
+          </a>)}
           <a href={graphJsonUrl(model.id)} download={`${model.name}.json`}>
             {panel.graphJson}
           </a>

@@ -8,6 +8,7 @@ import { dataMeasures } from "../analysis/own-data";
 import { WeightValues } from "../analysis/weight";
 import { language, words } from "../common/preferences";
 import { Differences } from "../compare/differences";
+import { team } from "../team/state";
 import { COMMANDS } from "../viewer/commands";
 import { CommandButton } from "../viewer/menu";
 import { model, store } from "../viewer/state";
@@ -53,7 +54,8 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
   const count = (value?: number): string | undefined =>
     value ? value.toLocaleString(language.value) : undefined;
   const size: Fact[] = box.costs ? costFacts(box.costs) : [[panel.parameters, count(box.params)]];
-  const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween"] as const;
+  const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween", "comment"] as const;
+  const Team = team.value;
   return (
     <>
       <div class="page-head">
@@ -70,6 +72,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
         <h2>{box.op || box.name || panel.unnamed}</h2>
         <p class="muted">{box.op ? box.name : box.detail}</p>
       </div>
+      {Team && <Team.NodeComments key={box.id} id={box.id} />}
       <Findings findings={node.findings ?? []} />
       <Differences differences={node.differences ?? []} />
       <Facts

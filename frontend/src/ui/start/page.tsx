@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { viewerUrl } from "../../source/library";
 import { visitor } from "../../source/visitor";
-import { TopBar } from "../account/menu";
+import { TopBar } from "../account/top-bar";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
 import { DropZone } from "./drop-zone";

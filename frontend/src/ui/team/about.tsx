@@ -51,9 +51,9 @@ export function Versions(): JSX.Element | null {
         <VersionItems project={project} />
       </MenuButton>
       {previous && (
-        <a class="step-back" href={compareUrl(previous, model.id)} title={text.compareWithPrevious} aria-label={text.compareWithPrevious}>
+        <a class="step-back" href={compareUrl(previous, model.id)} title={text.compareWithPrevious}>
           <Icon name="compare" />
-          <span>{teamWords.value.changes}</span>
+          <span>{text.compareWithPrevious}</span>
         </a>
       )}
     </>

@@ -2,6 +2,7 @@
 
 import { effect, type Signal } from "@preact/signals";
 import { type ServerFormat, saveFromServer, savePng, saveSvg } from "../../export/download";
+import { mayEdit, visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
 import { fitted, onScreen, showing } from "../canvas/framing";
@@ -9,6 +10,7 @@ import { moveTo } from "../canvas/graph";
 import type { IconName } from "../common/icon";
 import { errorText, words } from "../common/preferences";
 import { places, stepThroughChanges } from "../compare/state";
+import { commentingOn, hasNotes, showComments, teamDialog } from "../team/state";
 import type { Words } from "../text/en";
 import { cancelChanges, change, type Edit } from "./change";
 import * as edits from "./edits";
@@ -93,6 +95,13 @@ function focusSearch(): void {
   requestAnimationFrame(() => document.querySelector<HTMLInputElement>("input[type=search]")?.select());
   document.querySelector<HTMLInputElement>("input[type=search]")?.focus();
 }
+
+function startComment(id: string): void {
+  state.showPanel.value = true;
+  commentingOn.value = { id };
+}
+
+const writesNotes = hasNotes && mayEdit(visitor.role);
 
 export const COMMANDS: Record<CommandName, Command> = {
   toggle: { keys: ["Enter", " "], action: onOpenable(edits.toggle) },
@@ -209,7 +218,18 @@ export const COMMANDS: Record<CommandName, Command> = {
   saveCsv: { action: saving("csv") },
   saveMarkdown: { action: saving("md") },
   saveJson: { action: saving("json") },
-  copyLink: { icon: "link", action: () => isSecureContext && copyLink },
+  comment: {
+    keys: ["k"],
+    icon: "comment",
+    action() {
+      const id = selectedNode.value?.id;
+      return writesNotes && id !== undefined && (() => startComment(id));
+    },
+  },
+  comments: { keys: ["K"], icon: "comment", ...flag(showComments), ...(!hasNotes && { action: () => null }) },
+  views: { keys: ["b"], icon: "bookmark", action: () => hasNotes && (() => setTo(teamDialog, "views")) },
+  share: { icon: "share", action: () => writesNotes && visitor.hasAccounts && (() => setTo(teamDialog, "share")) },
+  copyLink: { icon: "link", action: () => isSecureContext && !state.model.isEmbedded && visitor.role !== "shared" && copyLink },
   help: { keys: ["?"], icon: "help", action: () => () => setTo(state.helpOpen, true) },
 };
 

@@ -7,21 +7,27 @@ import { ExportMenu } from "../../export/menu";
 import type { ModelItem } from "../../source/api-types";
 import { urlOf } from "../../source/http";
 import { compareUrl, listModels, viewerUrl } from "../../source/library";
+import { AccountItems } from "../account/menu";
 import { ColourMenu } from "../analysis/colour";
 import { FindingsButton } from "../analysis/findings";
 import { showCosts } from "../analysis/state";
-import { Brand, Preferences } from "../common/chrome";
+import { Brand, switchLanguage, switchTheme } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
-import { errorText, language, words } from "../common/preferences";
+import { errorText, language, themeName, words } from "../common/preferences";
+import { comments, hasLibrary, hasNotes, isShared, showComments, team } from "../team/state";
 import { asked } from "./answers";
 import { change } from "./change";
-import { run } from "./commands";
+import { COMMANDS, run } from "./commands";
 import { focus, toggleNoise } from "./edits";
 import { CommandButton, CommandItems, MenuButton, MenuItem } from "./menu";
 import { error, model, shown, store } from "./state";
 
 const MOST_MODELS = 15;
+
+function fail(cause: unknown): void {
+  error.value = errorText(cause);
+}
 
 function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
   const models = useSignal<ModelItem[]>([]);
@@ -30,25 +36,15 @@ function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
       ({ items }) => {
         models.value = items.filter(({ id }) => id !== model.id);
       },
-      (cause) => {
-        error.value = errorText(cause);
-      },
+      fail,
     );
   }, []);
   return (
-    <>
-      <div class="menu-section">
-        {models.value.map(({ id, name, format }) => (
-          <MenuItem
-            key={id}
-            label={name}
-            hint={formatName(format ?? "")}
-            onClick={() => location.assign(urlFor(id))}
-          />
-        ))}
-      </div>
-      <MenuItem label={words.value.common.allModels} onClick={() => location.assign(urlOf("/models"))} />
-    </>
+    <div class="menu-section">
+      {models.value.map(({ id, name, format, version }) => (
+        <MenuItem key={id} label={version > 1 ? `${name} v${version}` : name} hint={formatName(format ?? "")} onClick={() => location.assign(urlFor(id))} />
+      ))}
+    </div>
   );
 }
 
@@ -97,7 +93,7 @@ function ViewMenu(): JSX.Element | null {
   const face = (
     <>
       <Icon name="sliders" />
-      {viewer.viewMenu}
+      <span class="wide-only">{viewer.viewMenu}</span>
       {hidden > 0 && <span class="tag">{viewer.hidden(hidden)}</span>}
     </>
   );
@@ -122,6 +118,7 @@ function ViewMenu(): JSX.Element | null {
 
 function Questions(): JSX.Element {
   const { costs, compare } = words.value;
+  const Team = team.value;
   const face = (
     <>
       <Icon name="compare" />
@@ -141,40 +138,80 @@ function Questions(): JSX.Element {
         <span class="wide-only">{costs.title}</span>
       </button>
       <ColourMenu />
-      {!model.isEmbedded && (
+      {hasNotes && (
         <MenuButton label={compare.compareWith} face={face}>
+{Team && <Team.PreviousItem />}
           <OtherModels urlFor={(id) => compareUrl(model.id, id)} />
+<MenuItem label={compare.chooseInLibrary} onClick={() => location.assign(urlOf(`/models?compare=${encodeURIComponent(model.id)}`))} />
         </MenuButton>
       )}
     </>
   );
 }
 
+function TeamButtons(): JSX.Element {
+  const { commands } = words.value;
+  const count = comments.value.length;
+  return (
+    <>
+      <button type="button" class="quiet" title={commands.comments} aria-label={count ? words.value.viewer.comments(count) : commands.comments} aria-pressed={showComments.value} onClick={() => run("comments")}>
+        <Icon name="comment" />
+        {count > 0 && count}
+      </button>
+      <CommandButton name="views" />
+      {COMMANDS.share.action() && <CommandButton name="share" />}
+    </>
+  );
+}
+
+function MoreMenu(): JSX.Element {
+  const { viewer, common } = words.value;
+  return (
+    <MenuButton label={viewer.more} face={<Icon name="more" />}>
+      <CommandItems names={["copyLink", "help"]} />
+      <div class="menu-section">
+        <MenuItem label={viewer.theOtherTheme[themeName.value]} onClick={switchTheme} />
+        <MenuItem label={common.language} onClick={switchLanguage} />
+      </div>
+      <AccountItems onError={fail} />
+    </MenuButton>
+  );
+}
+
 export function Header(): JSX.Element {
+  const { viewer, common } = words.value;
   const name = <strong class="model-name">{model.name}</strong>;
+  const Team = team.value;
   return (
     <header class="bar">
-      {model.isEmbedded ? <span class="brand">Opscope</span> : <Brand />}
-      <h1 class="unseen">{model.name}</h1>
-      {model.isEmbedded ? (
-        name
-      ) : (
-        <MenuButton label={words.value.viewer.switchModel} face={name}>
-          <OtherModels urlFor={viewerUrl} />
-        </MenuButton>
-      )}
-      <Breadcrumbs />
-      <span class="spacer" />
-      <FindingsButton />
-      {!model.isComparison && <Questions />}
-      <ViewMenu />
-      <ExportMenu />
-      <span class="wide-only">
-        {!model.isEmbedded && <CommandButton name="copyLink" />}
-        <Preferences />
-        <CommandButton name="help" />
-      </span>
-      <CommandButton name="panel" />
+      <div class="bar-group where">
+        {hasLibrary ? <Brand /> : <span class="brand">Opscope</span>}
+        <h1 class="unseen">{model.name}</h1>
+        {hasLibrary ? (
+          <MenuButton arrow label={viewer.switchModel} face={name}>
+            <OtherModels urlFor={viewerUrl} />
+            <MenuItem label={common.allModels} onClick={() => location.assign(urlOf("/models"))} />
+          </MenuButton>
+        ) : (
+          name
+        )}
+        {isShared && <span class="tag">{viewer.readOnly}</span>}
+        {Team && <Team.Versions />}
+        <Breadcrumbs />
+      </div>
+      <div class="bar-group">
+        <FindingsButton />
+        {!model.isComparison && <Questions />}
+        <ViewMenu />
+      </div>
+      <div class="bar-group">
+        {hasNotes && <TeamButtons />}
+        <ExportMenu />
+      </div>
+      <div class="bar-group">
+        <MoreMenu />
+        <CommandButton name="panel" />
+      </div>
     </header>
   );
 }

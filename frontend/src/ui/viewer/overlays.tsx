@@ -57,6 +57,7 @@ export function ContextMenu(): JSX.Element | null {
       <CommandItems names={["toggle", "openBelow", "closeBelow", "focus", "unfocus"]} />
       <CommandItems names={["previousMember", "nextMember", "unroll"]} />
       <CommandItems names={["traceUp", "traceDown", "traceBetween"]} />
+      <CommandItems names={["comment"]} />
       <CommandItems names={["fit", "firstView", "copyLink"]} />
     </Menu>
   );

@@ -17,6 +17,7 @@ import { Minimap } from "../canvas/minimap";
 import { language } from "../common/preferences";
 import { ChangesDrawer } from "../compare/drawer";
 import { Panel } from "../panel/panel";
+import { showComments, team } from "../team/state";
 import { followAddress } from "./address";
 import { change } from "./change";
 import { listenForKeys } from "./commands";
@@ -26,11 +27,13 @@ import { ContextMenu, Messages, Tools } from "./overlays";
 import { error, model, showMinimap, shown, showPanel, useProxies } from "./state";
 
 function Viewer(): JSX.Element {
+  const Team = team.value;
   return (
     <div class="viewer">
       <Header />
       {model.isComparison && <ChangesDrawer />}
       {showCosts.value && <CostsDrawer />}
+      {Team && showComments.value && <Team.CommentsDrawer />}
       <main class="stage">
         <Graph />
         <Tools />
@@ -43,6 +46,7 @@ function Viewer(): JSX.Element {
       </main>
       {showPanel.value && <Panel />}
       <Help />
+      {Team && <Team.Dialogs />}
     </div>
   );
 }
