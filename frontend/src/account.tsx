@@ -6,8 +6,8 @@ import { type JSX, render } from "preact";
 import { whoAmI } from "./source/access";
 import type { Me } from "./source/api-types";
 import { SetUp, SignIn } from "./ui/account/entrance";
-import { TopBar } from "./ui/account/top-bar";
 import { Settings } from "./ui/account/settings";
+import { TopBar } from "./ui/account/top-bar";
 import { Alert } from "./ui/common/chrome";
 import { errorText } from "./ui/common/preferences";
 

@@ -14,5 +14,7 @@ export function pinnedBoxes(picture: Picture, comments: Pick<Comment, "on" | "wi
     if (look === "rest") for (const id of standsFor) folded.set(id, index);
   });
   const indexOf = (id: string): number => folded.get(id) ?? picture.indexOf(id);
-  return comments.map(({ on, within }) => [on.id, ...[...within].reverse()].map(indexOf).find((index) => index >= 0) ?? -1);
+  return comments.map(
+    ({ on, within }) => [on.id, ...[...within].reverse()].map(indexOf).find((index) => index >= 0) ?? -1,
+  );
 }

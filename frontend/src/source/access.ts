@@ -1,6 +1,16 @@
 /** Sessions, accounts, tokens and the members of projects. */
 
-import type { Credentials, Me, Member, NewUser, PasswordChange, Setup, Token, User, UserEdit } from "./api-types";
+import type {
+  Credentials,
+  Me,
+  Member,
+  NewUser,
+  PasswordChange,
+  Setup,
+  Token,
+  User,
+  UserEdit,
+} from "./api-types";
 import { patch, post, put, remove, request } from "./http";
 
 const membersPath = (project: string): string => `/api/page/projects/${encodeURIComponent(project)}/members`;
@@ -13,7 +23,8 @@ export const changePassword = (change: PasswordChange): Promise<void> => put("/a
 
 export const listTokens = (): Promise<Token[]> => request("/api/page/tokens");
 export const createToken = (label: string): Promise<Token> => post("/api/page/tokens", { label });
-export const revokeToken = (id: string): Promise<void> => remove(`/api/page/tokens/${encodeURIComponent(id)}`);
+export const revokeToken = (id: string): Promise<void> =>
+  remove(`/api/page/tokens/${encodeURIComponent(id)}`);
 
 export const listUsers = (): Promise<User[]> => request("/api/page/users");
 export const addUser = (user: NewUser): Promise<User> => post("/api/page/users", user);
@@ -21,6 +32,7 @@ export const editUser = (name: string, edit: UserEdit): Promise<User> =>
   patch(`/api/page/users/${encodeURIComponent(name)}`, edit);
 
 export const listMembers = (project: string): Promise<Member[]> => request(membersPath(project));
-export const setMember = (project: string, member: Member): Promise<Member> => put(membersPath(project), member);
+export const setMember = (project: string, member: Member): Promise<Member> =>
+  put(membersPath(project), member);
 export const removeMember = (project: string, name: string): Promise<void> =>
   remove(`${membersPath(project)}/${encodeURIComponent(name)}`);

@@ -51,7 +51,11 @@ export interface UploadWatcher {
 }
 
 /** Uses XMLHttpRequest, because `fetch` cannot say how much has been sent. */
-export function upload(files: NamedFile[], to: Destination, { signal, sent, read }: UploadWatcher): Promise<ModelItem> {
+export function upload(
+  files: NamedFile[],
+  to: Destination,
+  { signal, sent, read }: UploadWatcher,
+): Promise<ModelItem> {
   const form = new FormData();
   for (const { name, data } of files) form.append("file", data, name);
   const token = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16)).join("");

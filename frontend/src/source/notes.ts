@@ -26,4 +26,5 @@ export const deleteView = (model: string, id: string): Promise<void> => remove(n
 export const listShares = (model: string): Promise<Share[]> => request(`${pagePath(model)}/shares`);
 export const createShare = (model: string, share: NewShare): Promise<Share> =>
   post(`${pagePath(model)}/shares`, share);
-export const revokeShare = (model: string, id: string): Promise<void> => remove(notePath(model, "shares", id));
+export const revokeShare = (model: string, id: string): Promise<void> =>
+  remove(notePath(model, "shares", id));

@@ -60,7 +60,13 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
       )}
       <Form action={words.value.common.signIn} onSubmit={enter}>
         <UserName />
-        <Field label={text.password} name="password" type="password" autocomplete="current-password" required />
+        <Field
+          label={text.password}
+          name="password"
+          type="password"
+          autocomplete="current-password"
+          required
+        />
       </Form>
     </Entrance>
   );

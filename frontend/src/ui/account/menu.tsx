@@ -12,11 +12,20 @@ export function AccountItems({ onError }: { onError(cause: unknown): void }): JS
   const text = words.value.common;
   const goTo = (path: string) => (): void => location.assign(urlOf(path));
   if (!visitor.name)
-    return <MenuItem label={text.signIn} onClick={goTo(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`)} />;
+    return (
+      <MenuItem
+        label={text.signIn}
+        onClick={goTo(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`)}
+      />
+    );
   return (
     <div class="menu-section">
       <MenuItem label={text.settings} onClick={goTo("/settings")} />
-      <MenuItem label={text.signOut} hint={visitor.name} onClick={() => signOut().then(goTo("/sign-in"), onError)} />
+      <MenuItem
+        label={text.signOut}
+        hint={visitor.name}
+        onClick={() => signOut().then(goTo("/sign-in"), onError)}
+      />
     </div>
   );
 }

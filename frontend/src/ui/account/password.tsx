@@ -48,7 +48,13 @@ export function Password({ user }: { user: User }): JSX.Element {
       <Form action={text.changePassword} onSubmit={change}>
         {/* Tells a password manager whose password this is. */}
         <input hidden readOnly autocomplete="username" value={user.name} />
-        <Field label={text.currentPassword} name="current" type="password" autocomplete="current-password" required />
+        <Field
+          label={text.currentPassword}
+          name="current"
+          type="password"
+          autocomplete="current-password"
+          required
+        />
         <NewPassword label={text.newPassword} />
         <RepeatedPassword />
       </Form>

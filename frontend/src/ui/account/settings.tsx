@@ -60,7 +60,9 @@ function SingleSignOn({ on }: { on: boolean }): JSX.Element {
         <span class="muted">{on ? text.ssoOn : text.ssoOff}</span>
       </p>
       {!on && (
-        <pre class="command">{"OPSCOPE_OIDC_ISSUER=…\nOPSCOPE_OIDC_CLIENT_ID=…\nOPSCOPE_OIDC_CLIENT_SECRET=…"}</pre>
+        <pre class="command">
+          {"OPSCOPE_OIDC_ISSUER=…\nOPSCOPE_OIDC_CLIENT_ID=…\nOPSCOPE_OIDC_CLIENT_SECRET=…"}
+        </pre>
       )}
       <h3>{text.redirect}</h3>
       <pre class="command">{location.origin + urlOf("/sign-in/sso/callback")}</pre>

@@ -35,7 +35,9 @@ export function Tokens(): JSX.Element {
       <Form look="row" action={text.createToken} onSubmit={create}>
         <Field label={text.tokenLabel} name="label" placeholder={text.tokenExample} required />
       </Form>
-      {fresh.value?.secret && <Secret label={text.newToken} value={fresh.value.secret} hint={text.tokenOnce} />}
+      {fresh.value?.secret && (
+        <Secret label={text.newToken} value={fresh.value.secret} hint={text.tokenOnce} />
+      )}
       {tokens.error && <Alert text={tokens.error} />}
       <ul class="rows">
         {tokens.value?.map((token) => (
@@ -44,7 +46,8 @@ export function Tokens(): JSX.Element {
             <div class="spacer">
               <strong>{token.label}</strong>
               <p class="muted">
-                {text.created(dateText(token.created))} · {token.used ? text.used(timeText(token.used)) : text.unused}
+                {text.created(dateText(token.created))} ·{" "}
+                {token.used ? text.used(timeText(token.used)) : text.unused}
               </p>
             </div>
             <button type="button" aria-label={form.revokeNamed(token.label)} onClick={ask(token)}>
@@ -54,7 +57,13 @@ export function Tokens(): JSX.Element {
         ))}
       </ul>
       {revoking && (
-        <FormDialog danger title={form.revoke} action={form.revoke} onSubmit={() => revoke(revoking)} onClose={ask(null)}>
+        <FormDialog
+          danger
+          title={form.revoke}
+          action={form.revoke}
+          onSubmit={() => revoke(revoking)}
+          onClose={ask(null)}
+        >
           <p>{text.confirmRevoke(revoking.label)}</p>
         </FormDialog>
       )}

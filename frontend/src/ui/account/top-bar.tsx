@@ -15,7 +15,7 @@ export function TopBar({ onError }: { onError(cause: unknown): void }): JSX.Elem
       <Preferences />
       {name && (
         <MenuButton
- arrow
+          arrow
           label={words.value.common.account}
           face={
             <>

@@ -32,8 +32,14 @@ function Row(props: { user: User; onEdit(edit: UserEdit): void; onPassword(): vo
       ) : (
         <MenuButton label={form.actionsFor(name)} face={<Icon name="more" />}>
           <MenuItem label={`${text.setPassword}…`} onClick={props.onPassword} />
-          <MenuItem label={admin ? text.demote : text.promote} onClick={() => props.onEdit({ admin: !admin })} />
-          <MenuItem label={disabled ? text.enable : text.disable} onClick={() => props.onEdit({ disabled: !disabled })} />
+          <MenuItem
+            label={admin ? text.demote : text.promote}
+            onClick={() => props.onEdit({ admin: !admin })}
+          />
+          <MenuItem
+            label={disabled ? text.enable : text.disable}
+            onClick={() => props.onEdit({ disabled: !disabled })}
+          />
         </MenuButton>
       )}
     </li>
@@ -48,7 +54,9 @@ export function Users(): JSX.Element {
     dialog.value = which;
   };
   const add = (entered: Entered): Promise<void> =>
-    addUser({ name: entered("name").trim(), password: entered("password"), admin: !!entered("admin") }).then(users.reload);
+    addUser({ name: entered("name").trim(), password: entered("password"), admin: !!entered("admin") }).then(
+      users.reload,
+    );
   const open = dialog.value;
   return (
     <>

@@ -96,9 +96,11 @@ export function WeightValues({ node }: { node: string }): JSX.Element {
         <>
           <Histogram {...found} />
           <Facts facts={facts(found)} />
-          {!isShared && (<a href={weightFileUrl(model.id, node)} download>
-            {weight.download}
-          </a>)}
+          {!isShared && (
+            <a href={weightFileUrl(model.id, node)} download>
+              {weight.download}
+            </a>
+          )}
         </>
       )}
     </details>

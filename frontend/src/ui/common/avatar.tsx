@@ -9,6 +9,11 @@ export function Avatar({ name }: { name: string }): JSX.Element {
   const sum = letters.reduce((total, letter) => total + (letter.codePointAt(0) ?? 0), 0);
   const { fill, text } = classes[sum % classes.length];
   return (
-    <span class="avatar" aria-hidden="true" data-initial={letters[0]} style={{ background: fill, color: text }} />
+    <span
+      class="avatar"
+      aria-hidden="true"
+      data-initial={letters[0]}
+      style={{ background: fill, color: text }}
+    />
   );
 }

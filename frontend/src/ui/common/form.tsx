@@ -55,7 +55,11 @@ export function Form({ action, look, danger, onSubmit, onCancel, children }: For
 }
 
 /** A form that closes once it has gone through. */
-export function FormDialog({ title, onClose, ...form }: FormProps & { title: string; onClose(): void }): JSX.Element {
+export function FormDialog({
+  title,
+  onClose,
+  ...form
+}: FormProps & { title: string; onClose(): void }): JSX.Element {
   const submit = (entered: Entered): Promise<void> => form.onSubmit(entered).then(onClose);
   return (
     <Dialog title={title} onClose={onClose}>
@@ -96,21 +100,35 @@ interface TextProps extends Labelled {
 
 export function Field({ label, name, hint, ...input }: TextProps): JSX.Element {
   const control = (attributes: object) => (
-    <input autocomplete="off" autocapitalize="none" spellcheck={false} {...attributes} {...(input as object)} />
+    <input
+      autocomplete="off"
+      autocapitalize="none"
+      spellcheck={false}
+      {...attributes}
+      {...(input as object)}
+    />
   );
   return <Label {...{ label, name, hint, control }} />;
 }
 
-export function LongField({ label, name, hint, ...area }: Labelled & ComponentProps<"textarea">): JSX.Element {
+export function LongField({
+  label,
+  name,
+  hint,
+  ...area
+}: Labelled & ComponentProps<"textarea">): JSX.Element {
   const control = (attributes: object) => <textarea rows={3} {...attributes} {...area} />;
   return <Label {...{ label, name, hint, control }} />;
 }
 
-export function Choice(props: Labelled & { options: [value: string, label: string][]; initial?: string }): JSX.Element {
+export function Choice(
+  props: Labelled & { options: [value: string, label: string][]; initial?: string },
+): JSX.Element {
   const select = useRef<HTMLSelectElement>(null);
   // The default, not the value: drawing again must leave what was chosen alone.
   useEffect(() => {
-    for (const option of select.current?.options ?? []) option.defaultSelected = option.value === props.initial;
+    for (const option of select.current?.options ?? [])
+      option.defaultSelected = option.value === props.initial;
   }, [props.initial]);
   const control = (attributes: object) => (
     <select ref={select} {...attributes}>

@@ -1,7 +1,7 @@
 /** Menus that work by keyboard. */
 
 import { useSignal } from "@preact/signals";
-import { type ComponentChildren, type JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Point } from "../../scene/hit";
 import { Icon } from "./icon";

@@ -69,7 +69,13 @@ export function Dialogs(): JSX.Element | null {
       return <MembersDialog project={now.project} onClose={closeMembers} />;
     case "purge":
       return (
-        <FormDialog danger title={text.purge} action={text.purge} onSubmit={() => purge(now.model)} onClose={close}>
+        <FormDialog
+          danger
+          title={text.purge}
+          action={text.purge}
+          onSubmit={() => purge(now.model)}
+          onClose={close}
+        >
           <p>{text.confirmPurge(versionedName(now.model))}</p>
         </FormDialog>
       );

@@ -15,7 +15,20 @@ import { libraryWords, versionedName } from "../text/library";
 import { Dialogs, opening } from "./dialogs";
 import { type Filter, readFilter } from "./filter";
 import { Side } from "./side";
-import { failure, filter, inTrash, justTrashed, listing, project, projects, restore, show, tags, ticked, typeSearch } from "./state";
+import {
+  failure,
+  filter,
+  inTrash,
+  justTrashed,
+  listing,
+  project,
+  projects,
+  restore,
+  show,
+  tags,
+  ticked,
+  typeSearch,
+} from "./state";
 import { Table } from "./table";
 
 const newProject = opening({ to: "describe" });
@@ -119,9 +132,18 @@ function Ticked(): JSX.Element | null {
     <div class="card">
       <p role="status">
         <strong>{versionedName(first)}</strong> →{" "}
-        {second ? <strong>{versionedName(second)}</strong> : <span class="muted">{libraryWords.value.tickAnother}</span>}
+        {second ? (
+          <strong>{versionedName(second)}</strong>
+        ) : (
+          <span class="muted">{libraryWords.value.tickAnother}</span>
+        )}
       </p>
-      <button type="button" class="primary" disabled={!second} onClick={() => location.assign(compareUrl(first.id, second.id))}>
+      <button
+        type="button"
+        class="primary"
+        disabled={!second}
+        onClick={() => location.assign(compareUrl(first.id, second.id))}
+      >
         {compare.compare}
       </button>
       <IconButton icon="close" label={common.cancel} onClick={clear} />
@@ -143,18 +165,24 @@ export function Library(): JSX.Element | null {
       <div class="library-list" aria-busy={list.filter !== now}>
         <div class="library-head">
           <h2>{now.trashed ? `${title} · ${text.trash}` : title}</h2>
-          {visitor.hasAccounts && project.value && <span class="tag">{formWords.value.roles[project.value.role]}</span>}
+          {visitor.hasAccounts && project.value && (
+            <span class="tag">{formWords.value.roles[project.value.role]}</span>
+          )}
           <span class="spacer" />
           {!untouched && <Tools />}
         </div>
         {project.value?.description && <p class="muted description">{project.value.description}</p>}
-        {now.trashed && !!info.value?.trash_days && <p class="muted">{text.keptFor(info.value.trash_days)}</p>}
+        {now.trashed && !!info.value?.trash_days && (
+          <p class="muted">{text.keptFor(info.value.trash_days)}</p>
+        )}
         {failure.value && <Alert text={failure.value} onClose={dismiss} />}
         <p class="unseen" aria-live="polite">
           {text.found(list.total)}
         </p>
         {list.items.length > 0 && <Table {...list} />}
-        {!list.items.length && !failure.value && <p class={untouched ? "muted" : "muted nothing"}>{emptyText(list.filter)}</p>}
+        {!list.items.length && !failure.value && (
+          <p class={untouched ? "muted" : "muted nothing"}>{emptyText(list.filter)}</p>
+        )}
       </div>
       <div class="floating">
         {justTrashed.value && <Undo model={justTrashed.value} />}

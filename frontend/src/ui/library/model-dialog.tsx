@@ -21,7 +21,12 @@ interface Props {
 export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
   const text = formWords.value;
   const projects = useLoaded(listProjects).value?.filter(({ role }) => mayEdit(role)) ?? [];
-  const before = { name: model.name, description: model.description, tags: model.tags.join(", "), project: model.project };
+  const before = {
+    name: model.name,
+    description: model.description,
+    tags: model.tags.join(", "),
+    project: model.project,
+  };
   // Only what was changed is sent, so that a colleague's edit of another field is kept.
   const save = async (entered: Entered): Promise<void> => {
     const changed = (field: keyof typeof before): boolean => entered(field) !== before[field];
@@ -35,7 +40,14 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
   return (
     <FormDialog title={text.editNamed(model.name)} action={text.save} onSubmit={save} onClose={onClose}>
       {model.versions > 1 && <p class="muted">{text.onlyVersion(model.version)}</p>}
-      <Field label={text.name} name="name" hint={text.nameHint} defaultValue={before.name} required autofocus />
+      <Field
+        label={text.name}
+        name="name"
+        hint={text.nameHint}
+        defaultValue={before.name}
+        required
+        autofocus
+      />
       <LongField label={text.description} name="description" defaultValue={before.description} />
       <Field label={text.tags} name="tags" hint={text.tagsHint} defaultValue={before.tags} />
       {projects.length > 1 && (

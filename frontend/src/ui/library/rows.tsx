@@ -55,7 +55,10 @@ function Actions({ model }: { model: ModelItem }): JSX.Element | null {
           <>
             <MenuItem label={`${form.edit}…`} onClick={opening({ to: "edit", model })} />
             <MenuItem label={`${text.newVersion}…`} onClick={() => chooseFiles({ project, name })} />
-            <MenuItem label={model.versions > 1 ? text.trashVersion : text.moveToTrash} onClick={() => trash(model)} />
+            <MenuItem
+              label={model.versions > 1 ? text.trashVersion : text.moveToTrash}
+              onClick={() => trash(model)}
+            />
           </>
         )}
       </MenuButton>

@@ -1,7 +1,7 @@
 /** The projects and tags beside the list. */
 
-import type { JSX } from "preact";
 import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
 import { Icon, type IconName } from "../common/icon";
 import { PageLink } from "../common/page-link";
 import { language, words } from "../common/preferences";
@@ -28,7 +28,12 @@ function Place(props: { project: string; icon: IconName; name: string }): JSX.El
 
 export function TagButton({ name, count }: { name: string; count?: number }): JSX.Element {
   return (
-    <button type="button" class="chip" aria-pressed={filter.value.tags.includes(name)} onClick={() => toggleTag(name)}>
+    <button
+      type="button"
+      class="chip"
+      aria-pressed={filter.value.tags.includes(name)}
+      onClick={() => toggleTag(name)}
+    >
       <span>{name}</span>
       {count !== undefined && <span class="muted">{count.toLocaleString(language.value)}</span>}
     </button>
@@ -40,7 +45,10 @@ function Tags(): JSX.Element | null {
   const text = libraryWords.value;
   const all = useSignal(false);
   const chosen = filter.value.tags;
-  const counts = new Map([...chosen.map((name) => [name, 0] as const), ...tags.value.map(({ name, models }) => [name, models] as const)]);
+  const counts = new Map([
+    ...chosen.map((name) => [name, 0] as const),
+    ...tags.value.map(({ name, models }) => [name, models] as const),
+  ]);
   const listed = [...counts]
     .sort(([, a], [, b]) => b - a)
     .filter(([name], at) => all.value || at < MOST_TAGS || chosen.includes(name))

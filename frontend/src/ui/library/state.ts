@@ -2,7 +2,14 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import type { ModelItem, ModelList, Project, Tag } from "../../source/api-types";
-import { findModels, getModel, listProjects, listTags, restoreModel, trashModel } from "../../source/catalogue";
+import {
+  findModels,
+  getModel,
+  listProjects,
+  listTags,
+  restoreModel,
+  trashModel,
+} from "../../source/catalogue";
 import { visitor } from "../../source/visitor";
 import { errorText } from "../common/preferences";
 import { type Filter, readFilter, writeFilter } from "./filter";
@@ -126,7 +133,8 @@ export function followLibrary(): void {
   addEventListener("pageshow", ({ persisted }) => persisted && refresh());
   addEventListener("popstate", () => show(readFilter(location.search), "replaceState"));
   // A missed look is made up by the next.
-  const look = (): unknown => document.hidden || (listing.peek()?.filter === filter.peek() && load().catch(() => {}));
+  const look = (): unknown =>
+    document.hidden || (listing.peek()?.filter === filter.peek() && load().catch(() => {}));
   setInterval(look, POLL_MS);
   document.addEventListener("visibilitychange", look);
 }

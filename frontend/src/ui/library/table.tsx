@@ -14,7 +14,11 @@ function Heading({ sort, look }: { sort: Sort; look?: string }): JSX.Element {
   const current = filter.value.sort === sort;
   return (
     <th class={look} aria-sort={current ? (descending ? "descending" : "ascending") : undefined}>
-      <button type="button" class="quiet" onClick={() => narrow({ sort, descending: current ? !descending : startsDescending(sort) })}>
+      <button
+        type="button"
+        class="quiet"
+        onClick={() => narrow({ sort, descending: current ? !descending : startsDescending(sort) })}
+      >
         {libraryWords.value.columns[sort]}
         {current && <Icon name={descending ? "downstream" : "upstream"} />}
       </button>
@@ -37,7 +41,9 @@ function Pager({ total, page }: { total: number; page: number }): JSX.Element | 
   };
   return (
     <nav class="pager" aria-label={text.pages}>
-      <span class="muted spacer">{text.range(page * PAGE + 1, Math.min(total, (page + 1) * PAGE), total)}</span>
+      <span class="muted spacer">
+        {text.range(page * PAGE + 1, Math.min(total, (page + 1) * PAGE), total)}
+      </span>
       {last > 1 && step(text.first, 0)}
       {step(text.previous, page - 1)}
       {step(text.next, page + 1)}

@@ -76,9 +76,11 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
       {Team && <Team.About />}
       {!model.isComparison && !model.isEmbedded && (
         <p class="downloads">
-          {!isShared && (<a href={originalUrl(model.id)} download>
-            {panel.original}
-          </a>)}
+          {!isShared && (
+            <a href={originalUrl(model.id)} download>
+              {panel.original}
+            </a>
+          )}
           <a href={graphJsonUrl(model.id)} download={`${model.name}.json`}>
             {panel.graphJson}
           </a>

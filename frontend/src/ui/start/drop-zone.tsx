@@ -1,10 +1,10 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { visitor } from "../../source/visitor";
 import { Alert, Dialog, Working } from "../common/chrome";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
-import { visitor } from "../../source/visitor";
 import { libraryWords } from "../text/library";
 import { chosenFiles } from "./files";
 import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";

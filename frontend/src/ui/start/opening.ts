@@ -4,8 +4,8 @@ import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
 import type { StartInfo } from "../../source/api-types";
 import { type Destination, type NamedFile, upload, viewerUrl } from "../../source/library";
-import { errorText, words } from "../common/preferences";
 import { mayEdit } from "../../source/visitor";
+import { errorText, words } from "../common/preferences";
 import { project } from "../library/state";
 import { chosenFiles, droppedFiles } from "./files";
 
@@ -58,7 +58,11 @@ export async function openFiles(files: NamedFile[], destination?: Destination): 
 
 /** Asks for files, or a folder, and sends them. */
 export function chooseFiles(destination?: Destination, webkitdirectory = false): void {
-  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory });
+  const input = Object.assign(document.createElement("input"), {
+    type: "file",
+    multiple: true,
+    webkitdirectory,
+  });
   input.addEventListener("change", () => openFiles(chosenFiles(input.files), destination));
   input.click();
 }

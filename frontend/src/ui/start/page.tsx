@@ -4,8 +4,8 @@ import { visitor } from "../../source/visitor";
 import { TopBar } from "../account/top-bar";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
-import { DropZone } from "./drop-zone";
 import { hasSide, Library } from "../library/library";
+import { DropZone } from "./drop-zone";
 import { fail, info } from "./opening";
 
 function Examples(): JSX.Element | null {

@@ -18,7 +18,8 @@ import { item, teamDialog } from "./state";
 
 const MOST_VERSIONS = 20;
 
-const libraryUrl = (filter: Record<string, string>): string => urlOf(`/models?${new URLSearchParams(filter)}`);
+const libraryUrl = (filter: Record<string, string>): string =>
+  urlOf(`/models?${new URLSearchParams(filter)}`);
 
 function VersionItems({ project }: { project: string }): JSX.Element {
   const { value, error } = useLoaded(() => listVersions(model.id, 0, MOST_VERSIONS));
@@ -35,7 +36,10 @@ function VersionItems({ project }: { project: string }): JSX.Element {
         />
       ))}
       {(error || more > 0) && (
-        <MenuItem label={error ?? words.value.scene.more(more)} onClick={() => location.assign(libraryUrl({ project, q: model.name }))} />
+        <MenuItem
+          label={error ?? words.value.scene.more(more)}
+          onClick={() => location.assign(libraryUrl({ project, q: model.name }))}
+        />
       )}
     </>
   );
@@ -65,7 +69,10 @@ export function PreviousItem(): JSX.Element | null {
   if (!previous) return null;
   return (
     <div class="menu-section">
-      <MenuItem label={formWords.value.compareWithPrevious} onClick={() => location.assign(compareUrl(previous, model.id))} />
+      <MenuItem
+        label={formWords.value.compareWithPrevious}
+        onClick={() => location.assign(compareUrl(previous, model.id))}
+      />
     </div>
   );
 }
@@ -88,7 +95,12 @@ export function About(): JSX.Element | null {
         {description && <p class="description">{description}</p>}
         <Facts
           facts={[
-            [form.project, <a key="project" href={libraryUrl({ project })}>{project_name}</a>],
+            [
+              form.project,
+              <a key="project" href={libraryUrl({ project })}>
+                {project_name}
+              </a>,
+            ],
             [form.tags, tags.length ? <span class="chip-row">{tagLinks}</span> : undefined],
             [text.added, [timeText(created), owner].filter(Boolean).join(" · ")],
           ]}

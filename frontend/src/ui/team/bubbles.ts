@@ -22,7 +22,12 @@ export function bubbleAt(picture: Picture, at: Point): number {
 
 /** Goes to the commented node. If a box hides several, it is selected, and the panel lists them. */
 export function openBubble(picture: Picture, index: number): void {
-  const ids = new Set(comments.peek().filter((_, at) => carriers.peek()[at] === index).map(({ on }) => on.id));
+  const ids = new Set(
+    comments
+      .peek()
+      .filter((_, at) => carriers.peek()[at] === index)
+      .map(({ on }) => on.id),
+  );
   const { box, parent } = picture.scene.boxes[index];
   showPanel.value = true;
   if (ids.size > 1 || (box && ids.has(box.id))) select(box?.id ?? picture.scene.boxes[parent].id);

@@ -22,5 +22,7 @@ function takeUp(edited: ModelItem): void {
 export function Dialogs(): JSX.Element | null {
   if (teamDialog.value === "views") return <ViewsDialog onClose={close} />;
   if (teamDialog.value === "share") return <ShareDialog onClose={close} />;
-  return teamDialog.value && item.value && <ModelDialog model={item.value} onSaved={takeUp} onClose={close} />;
+  return (
+    teamDialog.value && item.value && <ModelDialog model={item.value} onSaved={takeUp} onClose={close} />
+  );
 }

@@ -47,9 +47,20 @@ export function ShareDialog({ onClose }: { onClose(): void }): JSX.Element {
       <div class="dialog-body wide">
         <p class="muted">{text.shareLead}</p>
         <Form look="row" action={text.createLink} onSubmit={create}>
-          <Choice label={text.lasts} name="days" options={DAYS.map((days) => [`${days}`, text.days(days)])} initial="7" />
+          <Choice
+            label={text.lasts}
+            name="days"
+            options={DAYS.map((days) => [`${days}`, text.days(days)])}
+            initial="7"
+          />
         </Form>
-        {fresh.value?.path && <Secret label={text.newLink} value={location.origin + urlOf(fresh.value.path)} hint={text.linkOnce} />}
+        {fresh.value?.path && (
+          <Secret
+            label={text.newLink}
+            value={location.origin + urlOf(fresh.value.path)}
+            hint={text.linkOnce}
+          />
+        )}
         {shares.error && <Alert text={shares.error} />}
         <ul class="rows">{shares.value?.map(row)}</ul>
         {shares.value?.length === 0 && <p class="muted">{text.noLinks}</p>}

@@ -36,7 +36,11 @@ export function ViewsDialog({ onClose }: { onClose(): void }): JSX.Element {
       </PageLink>
       <span class="muted">{author}</span>
       {deletable ? (
-        <IconButton icon="trash" label={text.deleteNamed(name)} onClick={() => views.change(() => deleteView(model.id, id))} />
+        <IconButton
+          icon="trash"
+          label={text.deleteNamed(name)}
+          onClick={() => views.change(() => deleteView(model.id, id))}
+        />
       ) : (
         <span class="button-room" />
       )}

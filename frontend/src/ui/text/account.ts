@@ -52,7 +52,8 @@ export const accountWords = translated(
     on: "On",
     off: "Off",
     ssoOn: "People can sign in with your OpenID Connect provider. Their first sign-in creates their account.",
-    ssoOff: "To use an OpenID Connect provider, register Opscope there and start the server with these variables.",
+    ssoOff:
+      "To use an OpenID Connect provider, register Opscope there and start the server with these variables.",
     redirect: "The redirect address to register",
   },
   {

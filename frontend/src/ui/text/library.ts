@@ -22,7 +22,8 @@ export const libraryWords = translated(
     format: "Format",
     by: (name: string) => `by ${name}`,
     pages: "Pages",
-    range: (from: number, to: number, total: number) => `${grouped(from)}–${grouped(to)} of ${grouped(total)}`,
+    range: (from: number, to: number, total: number) =>
+      `${grouped(from)}–${grouped(to)} of ${grouped(total)}`,
     first: "First",
     previous: "Previous",
     next: "Next",
@@ -42,13 +43,15 @@ export const libraryWords = translated(
     moveToTrash: "Move to the trash",
     trashVersion: "Move this version to the trash",
     trashed: (name: string) => `${name} is in the trash.`,
-    keptFor: (days: number) => `Models are deleted for good after ${days} ${days === 1 ? "day" : "days"} here.`,
+    keptFor: (days: number) =>
+      `Models are deleted for good after ${days} ${days === 1 ? "day" : "days"} here.`,
     undo: "Undo",
     restore: "Restore",
     restoreNamed: (name: string) => `Restore ${name}`,
     purge: "Delete for good",
     purgeNamed: (name: string) => `Delete ${name} for good`,
-    confirmPurge: (name: string) => `Delete ${name}, with its comments and saved views? This cannot be undone.`,
+    confirmPurge: (name: string) =>
+      `Delete ${name}, with its comments and saved views? This cannot be undone.`,
   },
   {
     library: "模型库",

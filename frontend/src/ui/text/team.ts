@@ -47,7 +47,8 @@ export const teamWords = translated(
     viewsLead: "视图会记住展开的作用域、选中项、搜索、追踪和着色。",
     viewName: "将当前视图保存为",
     noViews: "还没有保存的视图。",
-    shareLead: "持有链接的人无需登录即可从当前视图开始查看计算图，但看不到评论，不能下载模型文件，也不能做任何修改。",
+    shareLead:
+      "持有链接的人无需登录即可从当前视图开始查看计算图，但看不到评论，不能下载模型文件，也不能做任何修改。",
     lasts: "有效期",
     days: (count) => `${count} 天`,
     createLink: "创建链接",

@@ -228,8 +228,14 @@ export const COMMANDS: Record<CommandName, Command> = {
   },
   comments: { keys: ["K"], icon: "comment", ...flag(showComments), ...(!hasNotes && { action: () => null }) },
   views: { keys: ["b"], icon: "bookmark", action: () => hasNotes && (() => setTo(teamDialog, "views")) },
-  share: { icon: "share", action: () => writesNotes && visitor.hasAccounts && (() => setTo(teamDialog, "share")) },
-  copyLink: { icon: "link", action: () => isSecureContext && !state.model.isEmbedded && visitor.role !== "shared" && copyLink },
+  share: {
+    icon: "share",
+    action: () => writesNotes && visitor.hasAccounts && (() => setTo(teamDialog, "share")),
+  },
+  copyLink: {
+    icon: "link",
+    action: () => isSecureContext && !state.model.isEmbedded && visitor.role !== "shared" && copyLink,
+  },
   help: { keys: ["?"], icon: "help", action: () => () => setTo(state.helpOpen, true) },
 };
 

@@ -32,17 +32,19 @@ function fail(cause: unknown): void {
 function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
   const models = useSignal<ModelItem[]>([]);
   useEffect(() => {
-    listModels(0, MOST_MODELS).then(
-      ({ items }) => {
-        models.value = items.filter(({ id }) => id !== model.id);
-      },
-      fail,
-    );
+    listModels(0, MOST_MODELS).then(({ items }) => {
+      models.value = items.filter(({ id }) => id !== model.id);
+    }, fail);
   }, []);
   return (
     <div class="menu-section">
       {models.value.map(({ id, name, format, version }) => (
-        <MenuItem key={id} label={version > 1 ? `${name} v${version}` : name} hint={formatName(format ?? "")} onClick={() => location.assign(urlFor(id))} />
+        <MenuItem
+          key={id}
+          label={version > 1 ? `${name} v${version}` : name}
+          hint={formatName(format ?? "")}
+          onClick={() => location.assign(urlFor(id))}
+        />
       ))}
     </div>
   );
@@ -140,9 +142,12 @@ function Questions(): JSX.Element {
       <ColourMenu />
       {hasNotes && (
         <MenuButton label={compare.compareWith} face={face}>
-{Team && <Team.PreviousItem />}
+          {Team && <Team.PreviousItem />}
           <OtherModels urlFor={(id) => compareUrl(model.id, id)} />
-<MenuItem label={compare.chooseInLibrary} onClick={() => location.assign(urlOf(`/models?compare=${encodeURIComponent(model.id)}`))} />
+          <MenuItem
+            label={compare.chooseInLibrary}
+            onClick={() => location.assign(urlOf(`/models?compare=${encodeURIComponent(model.id)}`))}
+          />
         </MenuButton>
       )}
     </>
@@ -154,7 +159,14 @@ function TeamButtons(): JSX.Element {
   const count = comments.value.length;
   return (
     <>
-      <button type="button" class="quiet" title={commands.comments} aria-label={count ? words.value.viewer.comments(count) : commands.comments} aria-pressed={showComments.value} onClick={() => run("comments")}>
+      <button
+        type="button"
+        class="quiet"
+        title={commands.comments}
+        aria-label={count ? words.value.viewer.comments(count) : commands.comments}
+        aria-pressed={showComments.value}
+        onClick={() => run("comments")}
+      >
         <Icon name="comment" />
         {count > 0 && count}
       </button>

@@ -38,4 +38,3 @@ export function CommandItems({ names }: { names: CommandName[] }): JSX.Element {
     ));
   return <div class="menu-section">{items}</div>;
 }
-

@@ -6,11 +6,11 @@ import { useEffect } from "preact/hooks";
 import { watchProgress } from "../../source/library";
 import { Alert, Working } from "../common/chrome";
 import { IconButton } from "../common/icon";
+import { Menu } from "../common/menu";
 import { words } from "../common/preferences";
 import { asked, marks } from "./answers";
 import { cancelChanges } from "./change";
 import { CommandButton, CommandItems } from "./menu";
-import { Menu } from "../common/menu";
 import {
   analysisFailure,
   busy,
