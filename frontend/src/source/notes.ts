@@ -7,14 +7,14 @@ import { type Projection, pagePath } from "./model";
 const notePath = (model: string, kind: string, id: string): string =>
   `${pagePath(model)}/${kind}/${encodeURIComponent(id)}`;
 
-/** Which scopes lie around a node depends on the tree. */
-const commentsPath = (model: string, tree: Projection["tree"]): string =>
-  `${pagePath(model)}/comments?tree=${tree}`;
+/** Which boxes lie around a node depends on the projection. */
+const commentsPath = (model: string, { tree, hide }: Projection): string =>
+  `${pagePath(model)}/comments?tree=${tree}${hide ? `&hide=${hide.join()}` : ""}`;
 
-export const listComments = (model: string, tree: Projection["tree"]): Promise<Comment[]> =>
-  request(commentsPath(model, tree));
-export const addComment = (model: string, tree: Projection["tree"], comment: NewComment): Promise<Comment> =>
-  post(commentsPath(model, tree), comment);
+export const listComments = (model: string, projection: Projection): Promise<Comment[]> =>
+  request(commentsPath(model, projection));
+export const addComment = (model: string, projection: Projection, comment: NewComment): Promise<Comment> =>
+  post(commentsPath(model, projection), comment);
 export const deleteComment = (model: string, id: string): Promise<void> =>
   remove(notePath(model, "comments", id));
 

@@ -9,7 +9,7 @@ import { Alert } from "../common/chrome";
 import { useTask } from "../common/requests";
 import { teamWords } from "../text/team";
 import { model } from "../viewer/state";
-import { refreshComments, tree } from "./follow";
+import { projection, refreshComments } from "./follow";
 import { commentingOn } from "./state";
 
 const draftKey = (box: string): string => `opscope.draft.${JSON.stringify([visitor.name, model.id, box])}`;
@@ -47,7 +47,7 @@ export function Composer({ box }: { box: string }): JSX.Element {
     event.preventDefault();
     if (!text.value.trim()) return;
     void run(async () => {
-      await addComment(model.id, tree.value, { box, text: text.value.trim() });
+      await addComment(model.id, projection.value, { box, text: text.value.trim() });
       write("");
       field.current?.focus();
       await refreshComments();

@@ -2,6 +2,7 @@
 
 import { computed, effect, signal } from "@preact/signals";
 import { getModel } from "../../source/catalogue";
+import type { Projection } from "../../source/model";
 import { listComments } from "../../source/notes";
 import { visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
@@ -11,7 +12,7 @@ import { comments, item, showComments } from "./state";
 
 const POLL_MS = 20_000;
 
-export const tree = computed(() => shown.value?.projection.tree ?? "full");
+export const projection = computed<Projection>(() => shown.value?.projection ?? { tree: "full", hide: null });
 export const commentsFailure = signal<string | null>(null);
 
 let latest = 0;
@@ -19,7 +20,7 @@ let latest = 0;
 export async function refreshComments(): Promise<void> {
   const turn = ++latest;
   try {
-    const found = await listComments(model.id, tree.value);
+    const found = await listComments(model.id, projection.value);
     if (turn !== latest) return;
     commentsFailure.value = null;
     // An equal list would only paint the graph again.
@@ -38,7 +39,7 @@ export function followTeam(): void {
       error.value = errorText(cause);
     },
   );
-  tree.subscribe(() => void refreshComments());
+  projection.subscribe(() => void refreshComments());
   const look = (): unknown => document.hidden || refreshComments();
   document.addEventListener("visibilitychange", look);
   if (visitor.hasAccounts) setInterval(look, POLL_MS);
