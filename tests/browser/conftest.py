@@ -4,9 +4,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.access.team import team_server
 from tests.browser import samples
-from tests.browser.people import PREFIX, sign_in_as, under_prefix
+from tests.browser.people import PREFIX, prefixed_team, sign_in_as
 from tests.browser.viewer import Viewer
 from tests.support.server import client_of, running_server
 
@@ -91,7 +90,7 @@ def view(new_page, upload):
 
 @pytest.fixture(scope="package")
 def team(tmp_path_factory):
-    with team_server(tmp_path_factory.mktemp("team"), *under_prefix()) as running:
+    with prefixed_team(tmp_path_factory.mktemp("team")) as running:
         yield running
 
 

@@ -1,21 +1,36 @@
 """People at a team server, each in a browser of their own."""
 
+import contextlib
 import itertools
 
 from playwright.sync_api import expect
 
-from tests.access.team import ok
+from tests.access.team import PASSWORD, Team, ok, setup_link
 from tests.browser import samples
 from tests.support.nginx import free_port
+from tests.support.server import server_process
 
 PREFIX = "/ml/graphs"
 _numbers = itertools.count(1)
 
 
-def under_prefix():
-    """The arguments that start a server under a path prefix."""
+@contextlib.contextmanager
+def prefixed_server(data_dir):
+    """A server with accounts, under a path prefix, that is not set up yet."""
     port = free_port()
-    return "--port", port, "--public-url", f"http://127.0.0.1:{port}{PREFIX}"
+    url = f"http://127.0.0.1:{port}{PREFIX}"
+    with server_process(data_dir, "--auth", "--workers", "1", "--port", port, "--public-url", url) as server:
+        server.url = url
+        yield server
+
+
+@contextlib.contextmanager
+def prefixed_team(data_dir):
+    with prefixed_server(data_dir) as server, contextlib.ExitStack() as stack:
+        team = Team(server, data_dir, stack)
+        setup = {"name": "root", "password": PASSWORD, "token": setup_link(server).partition("#")[2]}
+        ok(team.root.post("/api/page/setup", json=setup), 201)
+        yield team
 
 
 def new_project(client):

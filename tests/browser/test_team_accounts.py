@@ -6,9 +6,17 @@ from playwright.sync_api import expect
 
 from tests.access.team import PASSWORD, ok, setup_link, sign_in
 from tests.browser import samples
-from tests.browser.people import button, expect_listed, fill, new_project, pick, store, submit, under_prefix
+from tests.browser.people import (
+    button,
+    expect_listed,
+    fill,
+    new_project,
+    pick,
+    prefixed_server,
+    store,
+    submit,
+)
 from tests.browser.viewer import Viewer, serious_faults
-from tests.support.server import server_process
 
 
 def enter(page, name, password=PASSWORD):
@@ -17,7 +25,7 @@ def enter(page, name, password=PASSWORD):
 
 
 def test_from_the_first_sign_in_to_a_colleague_opening_a_commented_node(page_of, tmp_path):
-    with server_process(tmp_path, "--auth", "--workers", "1", *under_prefix()) as server:
+    with prefixed_server(tmp_path) as server:
         admin, link = page_of(), setup_link(server)
         admin.goto(link)
         fill(admin, {"User name": "founder", "Password": PASSWORD, "Repeat the password": "another one"})
