@@ -1,6 +1,6 @@
 /** Who is looking, as the server wrote it into the page. It decides what is offered; the server decides what is allowed. */
 
-import type { Member } from "./api-types";
+import type { Member, ModelItem } from "./api-types";
 
 export type Role = Member["role"];
 
@@ -15,3 +15,7 @@ export const visitor = {
 
 export const mayEdit = (role: Role | "shared" | null | undefined): boolean =>
   role === "editor" || role === "admin";
+
+/** Out of its project: to another, or for good. */
+export const mayTakeOut = ({ role, owner }: ModelItem): boolean =>
+  role === "admin" || (role === "editor" && owner === visitor.name);

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import type { ModelEdit, ModelItem } from "../../source/api-types";
 import { editModel, listProjects } from "../../source/catalogue";
-import { mayEdit } from "../../source/visitor";
+import { mayEdit, mayTakeOut } from "../../source/visitor";
 import { Choice, type Entered, Field, FormDialog, LongField } from "../common/form";
 import { useLoaded } from "../common/requests";
 import { formWords } from "../text/forms";
@@ -50,7 +50,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
       />
       <LongField label={text.description} name="description" defaultValue={before.description} />
       <Field label={text.tags} name="tags" hint={text.tagsHint} defaultValue={before.tags} />
-      {projects.length > 1 && (
+      {projects.length > 1 && mayTakeOut(model) && (
         <Choice
           label={text.project}
           name="project"

@@ -6,7 +6,7 @@ import { bytesText } from "../../scene/format";
 import type { ModelItem, ModelList } from "../../source/api-types";
 import { listVersions } from "../../source/catalogue";
 import { compareUrl, originalUrl, viewerUrl } from "../../source/library";
-import { mayEdit, visitor } from "../../source/visitor";
+import { mayEdit, mayTakeOut } from "../../source/visitor";
 import { formatName } from "../common/formats";
 import { Icon, IconButton } from "../common/icon";
 import { MenuButton, MenuItem } from "../common/menu";
@@ -36,7 +36,7 @@ function Actions({ model }: { model: ModelItem }): JSX.Element | null {
         <button type="button" aria-label={text.restoreNamed(label)} onClick={() => restore(model)}>
           {text.restore}
         </button>
-        {(role === "admin" || model.owner === visitor.name) && (
+        {mayTakeOut(model) && (
           <IconButton icon="trash" label={text.purgeNamed(label)} onClick={opening({ to: "purge", model })} />
         )}
       </>
@@ -50,7 +50,7 @@ function Actions({ model }: { model: ModelItem }): JSX.Element | null {
         </a>
       )}
       <MenuButton label={form.actionsFor(label)} face={<Icon name="more" />}>
-        <MenuItem label={words.value.panel.original} onClick={() => download(id)} />
+        <MenuItem label={text.download} onClick={() => download(id)} />
         {deletable && project && (
           <>
             <MenuItem label={`${form.edit}…`} onClick={opening({ to: "edit", model })} />

@@ -4,7 +4,7 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Icon, type IconName } from "../common/icon";
 import { PageLink } from "../common/page-link";
-import { language, words } from "../common/preferences";
+import { words } from "../common/preferences";
 import { libraryWords } from "../text/library";
 import { readFilter, writeFilter } from "./filter";
 import { filter, projects, show, tags, toggleTag } from "./state";
@@ -26,7 +26,7 @@ function Place(props: { project: string; icon: IconName; name: string }): JSX.El
   );
 }
 
-export function TagButton({ name, count }: { name: string; count?: number }): JSX.Element {
+export function TagButton({ name }: { name: string }): JSX.Element {
   return (
     <button
       type="button"
@@ -35,7 +35,6 @@ export function TagButton({ name, count }: { name: string; count?: number }): JS
       onClick={() => toggleTag(name)}
     >
       <span>{name}</span>
-      {count !== undefined && <span class="muted">{count.toLocaleString(language.value)}</span>}
     </button>
   );
 }
@@ -61,8 +60,8 @@ function Tags(): JSX.Element | null {
     <>
       <h3>{text.tags}</h3>
       <div class="chip-row">
-        {listed.map(([name, count]) => (
-          <TagButton key={name} name={name} count={filter.value.trashed ? undefined : count} />
+        {listed.map(([name]) => (
+          <TagButton key={name} name={name} />
         ))}
         {listed.length < counts.size && (
           <button type="button" class="link" onClick={showAll}>

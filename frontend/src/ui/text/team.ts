@@ -19,7 +19,7 @@ export const teamWords = translated(
     viewName: "Save this view as",
     noViews: "No saved views yet.",
     shareLead:
-      "Anyone with the link sees the graph, starting at this view, without signing in. They get no comments and no model file, and can change nothing.",
+      "Anyone with the link sees the graph and summaries of its weights, starting at this view, without signing in. They get no comments and no model file, and can change nothing.",
     lasts: "Expires after",
     days: (count: number) => `${count} ${count === 1 ? "day" : "days"}`,
     createLink: "Create a link",
@@ -48,7 +48,7 @@ export const teamWords = translated(
     viewName: "将当前视图保存为",
     noViews: "还没有保存的视图。",
     shareLead:
-      "持有链接的人无需登录即可从当前视图开始查看计算图，但看不到评论，不能下载模型文件，也不能做任何修改。",
+      "持有链接的人无需登录即可从当前视图开始查看计算图和权重摘要，但看不到评论，不能下载模型文件，也不能做任何修改。",
     lasts: "有效期",
     days: (count) => `${count} 天`,
     createLink: "创建链接",
