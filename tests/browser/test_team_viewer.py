@@ -162,7 +162,8 @@ def test_the_header_fits_with_a_long_name_and_a_focus(team, page_of, project, wi
     viewer = Viewer(page).open(f"{team.url}/models/{model}?select=/layers.1/mlp/MatMul")
     viewer.press("Backspace", "f")
     expect(page.get_by_role("link", name="Compare with previous")).to_be_visible()
-    boxes = [control.bounding_box() for control in page.locator("header :is(a, button):visible").all()]
+    controls = page.locator("header :is(a, button, nav):not(nav *):visible")
+    boxes = [control.bounding_box() for control in controls.all()]
     assert all(0 <= box["x"] <= width - box["width"] for box in boxes)
     for left, right in itertools.pairwise(boxes):
         assert left["x"] + left["width"] <= right["x"] + 1 or left["y"] + left["height"] <= right["y"] + 1
