@@ -122,6 +122,7 @@ def test_a_disabled_user_is_led_to_sign_in(team, page_of):
     search.wait_for()
     admin.goto(f"{team.url}/settings#users")
     pick(admin, f"Actions for {person.name}", "Disable")
+    submit(admin, "Disable")
     expect(admin.get_by_role("listitem").filter(has_text="Disabled")).to_contain_text(person.name)
     search.fill("anything")
     expect(theirs.get_by_role("heading", name="Sign in to Opscope")).to_be_visible()

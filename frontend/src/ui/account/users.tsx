@@ -15,7 +15,12 @@ import { accountWords } from "../text/account";
 import { formWords } from "../text/forms";
 import { NewPassword } from "./password";
 
-function Row(props: { user: User; onEdit(edit: UserEdit): void; onPassword(): void }): JSX.Element {
+function Row(props: {
+  user: User;
+  onEdit(edit: UserEdit): void;
+  onPassword(): void;
+  onDisable(): void;
+}): JSX.Element {
   const [text, form] = [accountWords.value, formWords.value];
   const { name, admin, disabled, has_password } = props.user;
   return (
@@ -37,8 +42,8 @@ function Row(props: { user: User; onEdit(edit: UserEdit): void; onPassword(): vo
             onClick={() => props.onEdit({ admin: !admin })}
           />
           <MenuItem
-            label={disabled ? text.enable : text.disable}
-            onClick={() => props.onEdit({ disabled: !disabled })}
+            label={disabled ? text.enable : `${text.disable}…`}
+            onClick={disabled ? () => props.onEdit({ disabled: false }) : props.onDisable}
           />
         </MenuButton>
       )}
@@ -49,7 +54,7 @@ function Row(props: { user: User; onEdit(edit: UserEdit): void; onPassword(): vo
 export function Users(): JSX.Element {
   const [text, form] = [accountWords.value, formWords.value];
   const users = useLoaded(listUsers);
-  const dialog = useSignal<"add" | User | null>(null);
+  const dialog = useSignal<{ to: "add" } | { to: "reset" | "disable"; user: User } | null>(null);
   const show = (which: typeof dialog.value) => (): void => {
     dialog.value = which;
   };
@@ -62,7 +67,7 @@ export function Users(): JSX.Element {
     <>
       <div class="lead-row">
         <p class="muted spacer">{text.usersLead}</p>
-        <button type="button" class="primary" onClick={show("add")}>
+        <button type="button" class="primary" onClick={show({ to: "add" })}>
           {text.addUser}
         </button>
       </div>
@@ -73,11 +78,12 @@ export function Users(): JSX.Element {
             key={user.name}
             user={user}
             onEdit={(edit) => users.change(() => editUser(user.name, edit))}
-            onPassword={show(user)}
+            onPassword={show({ to: "reset", user })}
+            onDisable={show({ to: "disable", user })}
           />
         ))}
       </ul>
-      {open === "add" && (
+      {open?.to === "add" && (
         <FormDialog title={text.addUser} action={form.add} onSubmit={add} onClose={show(null)}>
           <Field label={form.userName} name="name" required autofocus />
           <NewPassword label={text.password} />
@@ -87,11 +93,24 @@ export function Users(): JSX.Element {
           </label>
         </FormDialog>
       )}
-      {open && open !== "add" && (
+      {open?.to === "disable" && (
         <FormDialog
-          title={`${text.setPassword} · ${open.name}`}
+          danger
+          title={text.disable}
+          action={text.disable}
+          onSubmit={() => editUser(open.user.name, { disabled: true }).then(users.reload)}
+          onClose={show(null)}
+        >
+          <p>{text.confirmDisable(open.user.name)}</p>
+        </FormDialog>
+      )}
+      {open?.to === "reset" && (
+        <FormDialog
+          title={`${text.setPassword} · ${open.user.name}`}
           action={form.save}
-          onSubmit={(entered) => editUser(open.name, { password: entered("password") }).then(users.reload)}
+          onSubmit={(entered) =>
+            editUser(open.user.name, { password: entered("password") }).then(users.reload)
+          }
           onClose={show(null)}
         >
           <NewPassword label={text.newPassword} autofocus />
