@@ -105,11 +105,12 @@ define(
 )
 define(
     "arithmetic",
-    """Abs Neg Sign Ceil Floor Round Rint Reciprocal Inv Square Sqrt Rsqrt Exp Expm1 Log Log1p Erf Erfc
+    """Abs Sign Ceil Floor Round Rint Reciprocal Inv Square Sqrt Rsqrt Exp Expm1 Log Log1p Erf Erfc
     Lgamma Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh LogicalNot Invert IsFinite IsInf IsNan
     Real Imag Conj ComplexAbs FFT IFFT FFT2D IFFT2D MatrixInverse Cholesky""",
     "x",
 )
+define("arithmetic", "Neg", "x", carries_constant=True)  # as PReLU's slopes pass through it
 define("arithmetic", "RFFT IRFFT RFFT2D IRFFT2D", "x length#")
 
 define(
@@ -174,12 +175,13 @@ define("quantization", "Requantize RequantizationRange QuantizeDownAndShrinkRang
 define("control", "NoOp ControlTrigger Assert DisableCopyOnRead", role="plumbing", forwards=())
 # A loop's weights reach its body through Enter.
 define("control", "Enter RefEnter", "x", role="plumbing", carries_constant=True)
-define("control", "Switch RefSwitch", "x condition")
+define("control", "Switch RefSwitch", "x condition", forwards=(0,))
+define("control", "Merge RefMerge", forwards=(0,))
 define("control", "If StatelessIf", "condition")
 define("control", "Case StatelessCase", "branch")
 define(
     "control",
-    """Merge RefMerge Exit RefExit NextIteration RefNextIteration LoopCond While StatelessWhile For
+    """Exit RefExit NextIteration RefNextIteration LoopCond While StatelessWhile For
     PartitionedCall StatefulPartitionedCall TPUPartitionedCall RemoteCall BatchFunction XlaCallModule""",
 )
 

@@ -7,6 +7,7 @@ from opscope.opsets.shapes.tensorflow import (  # noqa: F401  (importing a modul
     layers,
     layout,
     lists,
+    ragged,
     sources,
     spatial,
     training,

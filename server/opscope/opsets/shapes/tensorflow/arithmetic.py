@@ -194,6 +194,21 @@ def _qr(op: Op) -> Result:
     return [op[0].shaped((*batch, rows, inner)), op[0].shaped((*batch, inner, columns))]
 
 
+@rule("Svd")
+def _singular_values(op: Op) -> Result:
+    *batch, rows, columns = op[0].dims
+    least, is_full = minimum(rows, columns), op.integer("full_matrices", 0)
+    bases = [(*batch, size, size if is_full else least) for size in (rows, columns)]
+    return [
+        op[0].shaped(shape) for shape in ((*batch, least), *(bases if op.integer("compute_uv", 1) else ()))
+    ]
+
+
+@rule("SelfAdjointEigV2")
+def _eigenvalues(op: Op) -> Result:
+    return [op[0].shaped(op[0].dims[:-1]), *([op[0].like()] if op.integer("compute_v", 1) else [])]
+
+
 @rule("RFFT RFFT2D RFFT3D", "complex64")
 @rule("IRFFT IRFFT2D IRFFT3D", "float32")
 def _real_fourier(op: Op) -> Result:

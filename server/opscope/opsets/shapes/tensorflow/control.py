@@ -29,6 +29,11 @@ def _switch(op: Op) -> Result:
     return [handles.dead(op[0]) if taken == 1 - port else op[0] for port in range(2)]
 
 
+@rule("_SwitchN")
+def _switch_many(op: Op) -> Result:
+    return [op[0]] * op.output_count
+
+
 @rule("Merge RefMerge")
 def _merge(op: Op) -> Result:
     """In a loop, the engine leaves out the operand from the round before until it has one."""

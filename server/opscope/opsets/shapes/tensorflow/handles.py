@@ -47,7 +47,7 @@ def passed_as(tensor: Tensor, dtype: str | None) -> Tensor:
 
 def dead(tensor: Tensor) -> Tensor:
     """Marked as never computed, so that nothing it meets is held against the model."""
-    return tensor if tensor.items else replace(tensor, items=_DEAD)
+    return tensor if tensor.dtype == "resource" and tensor.items else replace(tensor, items=_DEAD)
 
 
 def is_dead(tensor: Tensor) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common, elements
-from opscope.opsets.shapes.sizes import differ, product, total
+from opscope.opsets.shapes.sizes import differ, minimum, product, total
 from opscope.opsets.shapes.tensorflow import handles
 from opscope.opsets.shapes.tensorflow.registry import like, listed_shape, number, rule
 from opscope.opsets.shapes.tensors import scalar, small_count, text, unknown_dims, vector
@@ -235,6 +235,13 @@ def _bits(dtype: str | None) -> int:
 @rule("Diag")
 def _diagonal(op: Op) -> Result:
     return op[0].shaped(op[0].dims * 2)
+
+
+@rule("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3")
+def _diagonal_part(op: Op) -> Result:
+    *batch, rows, columns = op[0].dims
+    offset = number(op[1]) if op.has(1) else 0
+    return op[0].shaped((*batch, minimum(rows + min(offset, 0), columns - max(offset, 0))))
 
 
 @rule("MatrixDiag MatrixDiagV2 MatrixDiagV3")

@@ -30,7 +30,11 @@ class _List(NamedTuple):
 
     def stacked(self, count: Size, promised: Shape | None) -> Tensor:
         member = self.member(promised)
-        return member.shaped((count, *member.dims))
+        stack = member.shaped(None if member.shape is None else (count, *member.shape))
+        # TensorFlow cannot make this. It arises while a loop's first round is followed, and must not
+        # cost a second loop, which reads it, the sizes that later rounds will show.
+        is_early = self.written is None and count != 0 and UNKNOWN in (member.shape or (UNKNOWN,))
+        return handles.dead(stack) if is_early else stack
 
 
 def _opened(tensor: Tensor) -> _List:
@@ -178,6 +182,12 @@ def _size(op: Op) -> Result:
 @rule("StackPushV2")
 def _push_stack(op: Op) -> Result:
     return op[1]
+
+
+@rule("StackPopV2")
+def _pop_stack(op: Op) -> Result:
+    """No edge leads to what was pushed, so only the dtype is known."""
+    return Tensor(op.string("elem_type"))
 
 
 fixed("StackV2", (2,), dtypes="resource")

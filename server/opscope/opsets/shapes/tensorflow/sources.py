@@ -27,7 +27,7 @@ fixed("OptionalHasValue", (), dtypes="bool")
 fixed("QueueSizeV2 StatelessRandomGetAlg", (), dtypes="int32")
 fixed("LookupTableSizeV2", (), dtypes="int64")
 fixed("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", (1,), (2,), ())
-fixed("StringSplit StringSplitV2", (UNKNOWN, 2), (UNKNOWN,), (2,))
+fixed("RngReadAndSkip", (3,), dtypes="int64")
 
 
 @rule("PlaceholderWithDefault")
