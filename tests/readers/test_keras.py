@@ -62,36 +62,36 @@ LSTM = {"class_name": "LSTM", "config": {"units": 2}}
 
 
 @pytest.mark.parametrize(
-    ("kind", "config", "weights", "made"),
+    ("kind", "config", "weights"),
     [
-        ("Conv2D", WINDOW | {"filters": 6, "groups": 2}, [(3, 2, 2, 6), (6,)], (4, 4, 6)),
-        ("Conv2D", WINDOW | {"filters": 6, "data_format": "channels_first"}, [(3, 2, 9, 6), (6,)], (6, 3, 2)),
-        ("Conv2DTranspose", WINDOW | {"filters": 6, "use_bias": False}, [(3, 2, 6, 4)], None),
-        ("DepthwiseConv2D", WINDOW | {"depth_multiplier": 2}, [(3, 2, 4, 2), (8,)], (4, 4, 8)),
-        ("MaxPooling2D", {"pool_size": [2, 2], "strides": [2, 2], "padding": "same"}, [], (5, 4, 4)),
-        ("BatchNormalization", {"axis": -1, "scale": False}, [(4,)] * 3, (9, 8, 4)),
-        ("PReLU", {"shared_axes": [1]}, [(1, 8, 4)], (9, 8, 4)),
-        ("Flatten", {}, [], (288,)),
-        ("GRU", {"units": 5, "reset_after": True}, [(4, 15), (5, 15), (2, 15)], (5,)),
-        ("Bidirectional", {"layer": LSTM}, [(4, 8), (2, 8), (8,)] * 2, None),
+        ("Conv2D", WINDOW | {"filters": 6, "groups": 2}, [(3, 2, 2, 6), (6,)]),
+        ("Conv2D", WINDOW | {"filters": 6, "data_format": "channels_first"}, [(3, 2, 9, 6), (6,)]),
+        ("Conv2DTranspose", WINDOW | {"filters": 6, "use_bias": False}, [(3, 2, 6, 4)]),
+        ("DepthwiseConv2D", WINDOW | {"depth_multiplier": 2}, [(3, 2, 4, 2), (8,)]),
+        ("MaxPooling2D", {"pool_size": [2, 2], "strides": [2, 2], "padding": "same"}, []),
+        ("BatchNormalization", {"axis": -1, "scale": False}, [(4,)] * 3),
+        ("PReLU", {"shared_axes": [1]}, [(1, 8, 4)]),
+        ("AdditiveAttention", {}, [(4,)]),
+        ("LayerScale", {"projection_dim": 4}, [(4,)]),
+        ("ReversibleEmbedding", {"input_dim": 7, "output_dim": 3, "tie_weights": False}, [(7, 3), (3, 7)]),
+        ("Flatten", {}, []),
+        ("GRU", {"units": 5, "reset_after": True}, [(4, 15), (5, 15), (2, 15)]),
+        ("Bidirectional", {"layer": LSTM}, [(4, 8), (2, 8), (8,)] * 2),
         (
             "EinsumDense",
             {"equation": "...x,xy->...y", "output_shape": 5, "bias_axes": "y"},
             [(4, 5), (5,)],
-            None,
         ),
-        ("Embedding", {"input_dim": 10**6, "output_dim": 10**6}, [(10**6, 10**6)], (9, 8, 4, 10**6)),
+        ("Embedding", {"input_dim": 10**6, "output_dim": 10**6}, [(10**6, 10**6)]),
     ],
 )
-def test_shapes_follow_from_the_configuration(kind, config, weights, made, tmp_path):
+def test_weights_follow_from_the_configuration(kind, config, weights, tmp_path):
     model = sequential(tmp_path, (9, 8, 4), layer(kind, "a", **config))
     assert weight_shapes(model) == weights
-    assert node(model, "a").outputs[0].type.shape == (made and (None, *made))
 
 
 def test_mixed_precision_keeps_weights_in_float32(tmp_path):
     model = sequential(tmp_path, (4,), layer("Dense", "a", units=2, dtype="mixed_float16"))
-    assert node(model, "a").outputs[0].type == TensorType("float16", (None, 2))
     assert node(model, "a/kernel").outputs[0].type == TensorType("float32", (4, 2))
 
 

@@ -5,6 +5,12 @@ import re
 from opscope.opsets.meaning import Meaning
 from opscope.opsets.notation import Meanings
 
+OPERATIONS = "keras.ops"  # their domain. Keras's layers have none, and that of any other is its module
+# Attributes of a layer that runs several times. A call with 0 results shares those of the call before.
+OPERANDS_PER_CALL = "operands_per_call"
+RESULTS_PER_CALL = "results_per_call"
+
+_FLOATS = ("float16", "bfloat16", "float32", "float64")
 _PROJECTIONS = "Wq* Bq* Wk* Bk* Wv* Bv* Wo* Bo* Wg* Bg*"
 
 MEANINGS = Meanings()
@@ -15,14 +21,17 @@ define("convolution", "SeparableConv", "X W_depth* W_point* B*")
 define("linear", "Dense EinsumDense", "X W* B*")
 define("linear", "Dot Matmul Einsum", "A B")
 define("attention", "MultiHeadAttention GroupedQueryAttention", f"Q V K {_PROJECTIONS}")
-define("attention", "Attention AdditiveAttention DotProductAttention")
+define("attention", "Attention DotProductAttention")
+define("attention", "AdditiveAttention", "Q V K scale*")
 define("recurrent", "LSTM GRU SimpleRNN ConvLSTM RNN", "X W* R* B*")
 define("recurrent", "Bidirectional", "X W* R* B* W_back* R_back* B_back*")
 define("other", "TimeDistributed", "X W* B* W* W*")
 define("embedding", "Embedding", "indices W*")
+define("embedding", "ReversibleEmbedding", "indices W* W_reverse*")
 define("normalization", "BatchNormalization", "X scale* B* mean* var*")
 define("normalization", "LayerNormalization GroupNormalization RMSNormalization", "X scale* B*")
 define("normalization", "Normalization", "X mean* var*")
+define("normalization", "LayerScale", "X scale*")
 define("normalization", "UnitNormalization", "X")
 define("activation", "Activation ReLU LeakyReLU ELU Relu Relu6 Gelu Silu Sigmoid Tanh Clip", "X")
 define("activation", "PReLU", "X slope*")
@@ -55,6 +64,14 @@ define("dropout", "Dropout SpatialDropout GaussianDropout GaussianNoise AlphaDro
 def without_rank(layer: str) -> str:
     """`ConvTranspose` for `Conv2DTranspose`."""
     return re.sub("[123]D", "", layer)
+
+
+def policy_dtypes(policy: object) -> tuple[str | None, str | None]:
+    """Of a layer's weights and results. A quantized layer's are not worked out."""
+    computed = str(policy).removeprefix("mixed_")
+    if computed not in _FLOATS:
+        return None, None
+    return (computed if computed == policy else "float32"), computed
 
 
 def meaning(op: str) -> Meaning:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from opscope.ir import UNKNOWN, Dim, TensorType
+from opscope.opsets.keras import OPERATIONS
+from opscope.readers import values
 from opscope.readers.assembly import Assembly
 
 # Keywords that name what is usually passed by position, in that order.
-_MAIN_KEYWORDS = ("inputs", "sequences", "x", "x1", "x2", "query", "value", "key")
+_MAIN_KEYWORDS = ("inputs", "sequences", "x", "x1", "x2", "y", "b", "query", "value", "key")
 
 
 class Record(msgspec.Struct):
@@ -25,6 +27,19 @@ class Record(msgspec.Struct):
     @property
     def is_model(self) -> bool:
         return "layers" in self.config and (self.class_name == "Sequential" or "input_layers" in self.config)
+
+    @property
+    def is_custom(self) -> bool:
+        if self.module is None:
+            return bool(self.registered_name)
+        return self.module.partition(".")[0] not in ("keras", "tf_keras")
+
+    @property
+    def domain(self) -> str:
+        """Tells apart a layer, an operation and a custom layer of one name."""
+        if self.is_custom:
+            return values.text(self.module or "custom")
+        return OPERATIONS if "ops" in (self.module or "").split(".")[:3] else ""
 
     @property
     def built_shape(self) -> tuple[Dim, ...] | None:
@@ -88,27 +103,38 @@ def _chain(model: Layer) -> None:
         model.layers.insert(0, Layer("input", Record("InputLayer", {"batch_shape": shape}), model))
     model.by_name = {str(position): layer for position, layer in enumerate(model.layers)}
     for position, layer in enumerate(model.layers[1:]):
-        before = Reference(str(position), type=TensorType(None, layer.record.built_shape))
-        layer.calls = [LayerCall([before], [], {})]
+        layer.calls = [LayerCall([Reference(str(position))], [], {})]
     model.input_names = ["0"]
     model.outputs = [("", Reference(str(len(model.layers) - 1)))]
 
 
 def _call(node: Any) -> LayerCall:
-    if not isinstance(node, dict):  # Keras 2: [layer, call, port, keywords], alone or in nested lists
-        return LayerCall([found for _, found in _references(node, True)], [], {})
-    args, keywords = node.get("args"), node.get("kwargs")
+    is_old = not isinstance(node, dict)
+    args, keywords = _old_arguments(node) if is_old else (node.get("args"), node.get("kwargs"))
     given = {
         f"arg{position}": item for position, item in enumerate(args if isinstance(args, list) else [args])
     }
     main = [*given, *_MAIN_KEYWORDS]
     given |= keywords if isinstance(keywords, dict) else {}
-    found = {key: [reference for _, reference in _references(item, False)] for key, item in given.items()}
+    found = {key: [reference for _, reference in _references(item, is_old)] for key, item in given.items()}
     return LayerCall(
         [reference for key in main for reference in found.get(key, ())],
         [reference for key in found if key not in main for reference in found[key]],
         {key: item for key, item in given.items() if not found[key]},
     )
+
+
+def _old_arguments(node: Any) -> tuple[list[Any], Any]:
+    """Keras 2 writes the first argument as `[layer, call, port, keywords]`, alone or in lists or a dict."""
+    first = node
+    while isinstance(first, list | dict) and first:
+        match first:
+            case [str(), -1, constant, *keywords] if first is node:
+                return [constant], next(iter(keywords), None)
+            case [str(), int(), _, *keywords]:
+                return [node], next(iter(keywords), None)
+        first = first[0] if isinstance(first, list) else next(iter(first.values()))
+    return [node], None
 
 
 def _references(tree: Any, as_triples: bool) -> list[tuple[str, Reference]]:
@@ -122,10 +148,9 @@ def _references(tree: Any, as_triples: bool) -> list[tuple[str, Reference]]:
                 dtype = config.get("dtype")
                 type = TensorType(dtype if isinstance(dtype, str) else None, shape_of(config.get("shape")))
                 found.append((key, Reference(layer, call, port, type)))
-            case [str(layer), int(call), int(port), *keywords] if as_triples:
+            case [str(layer), int(call), int(port), *_] if as_triples:
                 if call >= 0:  # -1 marks a constant
                     found.append((key, Reference(layer, call, port)))
-                waiting += [("", inner) for inner in keywords]
             case list():
                 waiting += [(key, inner) for inner in reversed(item)]
             case dict():

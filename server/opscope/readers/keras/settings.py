@@ -6,7 +6,8 @@ from opscope.ir import Json
 from opscope.readers import values
 
 Config = dict[str, Any]
-_FLOATS = ("float16", "bfloat16", "float32", "float64")
+# What working with a configuration raises if a setting is missing, or is not what it should be.
+TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
 
 def attributes(config: Config) -> dict[str, Json]:
@@ -27,7 +28,9 @@ def _value(item: Any) -> Any:
             return _value(inner)
         case {"class_name": "__tuple__", "items": inner} | {"class_name": "__tuple__", "config": inner}:
             return _value(inner)
-        case {"class_name": "__slice__", "config": dict(bounds)}:
+        case {"class_name": "__slice__", "config": dict(bounds)} | (
+            {"start": _, "stop": _, "step": _} as bounds
+        ):
             parts = (bounds.get(key) for key in ("start", "stop", "step"))
             return ":".join("" if part is None else str(part) for part in parts).removesuffix(":")
         case {"class_name": "__ellipsis__"}:
@@ -44,15 +47,6 @@ def _value(item: Any) -> Any:
         case list():
             return [_value(inner) for inner in item]
     return item
-
-
-def dtypes(config: Config) -> tuple[str | None, str | None]:
-    """Of a simplified configuration's weights and results. A quantized layer's are not worked out."""
-    policy = str(config.get("dtype"))
-    computed = policy.removeprefix("mixed_")
-    if computed not in _FLOATS:
-        return None, None
-    return (computed if computed == policy else "float32"), computed
 
 
 def channel_axis(config: Config) -> int:

@@ -10,11 +10,21 @@ Shape = Sequence[Any]
 Weights = list[tuple[str, Shape] | None]  # in the order of the layer's slots; None is one that it lacks
 
 _GATES = {"SimpleRNN": 1, "GRU": 3, "LSTM": 4}
+_NOT_TOLD = (
+    "FlaxLayer",
+    "JaxLayer",
+    "SpectralNormalization",
+    "TernaryDense",
+    "TFSMLayer",
+    "TorchModuleWrapper",
+)
 
 
 def of(kind: str, config: Config, shapes: list[Shape]) -> Weights:
     """Raises LookupError, TypeError, ValueError or ArithmeticError if the file says too little."""
     kind = without_rank(kind).removesuffix("Cell")
+    if kind in _NOT_TOLD:
+        raise LookupError(kind)
     if kind in _GATES:
         return _recurrent(_GATES[kind], config, shapes[0][-1])
     return _RULES[kind](config, shapes) if kind in _RULES else []
@@ -154,6 +164,14 @@ def _attention(config: Config, shapes: list[Shape]) -> Weights:
     return found
 
 
+def _embedding(config: Config, _: list[Shape]) -> Weights:
+    shape = config["input_dim"], config["output_dim"]
+    return [
+        ("embeddings", shape),
+        *([] if config.get("tie_weights", True) else [("reverse_embeddings", shape[::-1])]),
+    ]
+
+
 _RULES: dict[str, Callable[[Config, list[Shape]], Weights]] = {
     "Dense": _dense,
     "EinsumDense": _einsum_dense,
@@ -165,7 +183,10 @@ _RULES: dict[str, Callable[[Config, list[Shape]], Weights]] = {
     "RNN": lambda config, shapes: _wrapped(config["cell"], shapes),
     "Bidirectional": _bidirectional,
     "TimeDistributed": lambda config, shapes: _wrapped(config["layer"], [shapes[0][1:]]),
-    "Embedding": lambda config, _: [("embeddings", (config["input_dim"], config["output_dim"]))],
+    "Embedding": _embedding,
+    "ReversibleEmbedding": _embedding,
+    "LayerScale": lambda config, _: [("gamma", (config["projection_dim"],))],
+    "AdditiveAttention": lambda config, shapes: [_unless_off(config, "use_scale", "scale", shapes[0][-1:])],
     "BatchNormalization": _batch_normalization,
     "LayerNormalization": _scale_and_shift,
     "GroupNormalization": _scale_and_shift,
