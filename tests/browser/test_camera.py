@@ -92,3 +92,14 @@ def test_full_screen(viewer):
     viewer.page.get_by_role("button", name="Full screen").click()
     viewer.settle()
     assert viewer.page.evaluate("document.fullscreenElement !== null")
+
+
+def test_the_picture_follows_the_window_until_the_camera_is_moved(viewer):
+    def size_at(height):
+        viewer.page.set_viewport_size({"width": 1280, "height": height})
+        return viewer.settle().selected["width"]
+
+    viewer.press("h")
+    assert size_at(420) < 0.8 * size_at(720)
+    viewer.press("Shift+ArrowUp")
+    assert size_at(420) == size_at(720)

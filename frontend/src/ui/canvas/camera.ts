@@ -30,9 +30,17 @@ const gestures = zoom<HTMLCanvasElement, unknown>()
 let canvas: HTMLCanvasElement | null = null;
 let glide: { frame: number; to: Pose } | null = null;
 
+let framing: (() => Pose) | null = null;
+
 function stopGlide(): void {
   if (glide) cancelAnimationFrame(glide.frame);
   glide = null;
+  framing = null;
+}
+
+/** Until the camera is moved again, a change of the canvas's size asks `poseNow` where it should be. */
+export function keepFramed(poseNow: () => Pose): void {
+  framing = poseNow;
 }
 
 function place({ x, y, k }: Pose): void {
@@ -117,8 +125,10 @@ export function attachCamera(element: HTMLCanvasElement): void {
   measure();
   // A drawer or panel that opens takes room from both sides of the picture.
   new ResizeObserver(() => {
-    const before = viewport.peek().width;
+    const [before, poseNow] = [viewport.peek(), framing];
     measure();
-    if (element.clientWidth !== before) jumpTo(panned((element.clientWidth - before) / 2, 0));
+    if (element.clientWidth === before.width && element.clientHeight === before.height) return;
+    jumpTo(poseNow ? poseNow() : panned((element.clientWidth - before.width) / 2, 0));
+    framing = poseNow;
   }).observe(element);
 }

@@ -11,7 +11,7 @@ import { reducedMotion, themeName } from "../common/preferences";
 import { commentCounts } from "../team/state";
 import { marking } from "../viewer/answers";
 import { type Aim, drawn, selection, shown } from "../viewer/state";
-import { glideTo, jumpTo, pose, viewport } from "./camera";
+import { glideTo, jumpTo, keepFramed, pose, viewport } from "./camera";
 import { firstLook, fitted, held, inverse, nudged, onScreen, type Pose, showing } from "./framing";
 import { MOST_MOVING_BOXES, MOTION_MS, motionBetween } from "./motion";
 
@@ -157,6 +157,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       }
       jumpTo(light ? start : end);
       glideTo(end);
+      if (aim.to === "fit") keepFramed(() => wholeOrStart(picture));
       hovered.value = -1;
       before = picture;
     });

@@ -57,6 +57,10 @@ export function Links({ links, more }: { links: Link[]; more?: number }): JSX.El
   );
 }
 
+/** A long shape wraps between its dimensions, not inside one. */
+const breakable = (type: string): ComponentChildren =>
+  type.split(/(?<=×)/).flatMap((piece, at) => [piece, <wbr key={at} />]);
+
 export function TensorType({ tensor }: { tensor: Tensor }): JSX.Element {
   const { scene, panel, legend } = words.value;
   const type = typeText(tensor, scene);
@@ -65,7 +69,7 @@ export function TensorType({ tensor }: { tensor: Tensor }): JSX.Element {
       class={type ? `type${tensor.inferred ? " inferred" : ""}` : "muted"}
       title={tensor.inferred ? legend.inferredShape : undefined}
     >
-      {type || panel.undeclared}
+      {type ? breakable(type) : panel.undeclared}
       {tensor.preview !== undefined && ` = ${tensor.preview}`}
     </span>
   );
