@@ -1,7 +1,6 @@
 """What a worker does. Importing this module imports every stage."""
 
 import contextlib
-import importlib
 import os
 import pkgutil
 import tempfile
@@ -23,7 +22,6 @@ from opscope.pipeline.messages import (
     Compare,
     Compared,
     Done,
-    Export,
     Export,
     FindModels,
     Job,
@@ -52,10 +50,6 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             _analyse(job, send)
         case Compare():
             _compare(job, limits, send)
-        case Export():
-            # By name, because that layer lies above this one.
-            importlib.import_module("opscope.export.files").perform(job)
-            send(Done(None))
         case Export():
             pkgutil.resolve_name(job.performer)(job)
             send(Done(None))

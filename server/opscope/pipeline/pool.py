@@ -21,7 +21,6 @@ from opscope.pipeline.messages import (
     DiskFull,
     Done,
     Export,
-    Export,
     FindModels,
     Job,
     LocateWeights,
@@ -127,10 +126,6 @@ class Pool:
         async with self._analyses:
             await self._run(job)
 
-    async def export(self, job: Export) -> None:
-        async with self._analyses:
-            await self._run(job)
-
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])
         return [Path(os.fsdecode(path)) for path in found]
@@ -226,7 +221,8 @@ class Pool:
                     on_report(reply)
         except TimeoutError:
             await worker.stop()
-            excess = f"{'reading it' if isinstance(job, Build) else 'it'} takes longer than {self._caps.seconds:g} s"
+            subject = "reading it" if isinstance(job, Build) else "it"
+            excess = f"{subject} takes longer than {self._caps.seconds:g} s"
             return Unreadable(past_limit(excess, "max_parse_seconds"))
         except BaseException:
             await worker.stop()
