@@ -117,6 +117,11 @@ def test_details_have_before_and_after(client, ids):
     ]
 
 
+def test_details_name_a_lost_edge(client, ids):
+    inputs = page(client, ids, "details", name="/block.2/second/Conv")["inputs"]
+    assert [each["slot"] for each in inputs] == ["X", "W", "removed"]
+
+
 @pytest.mark.parametrize("pair", CORPUS_PAIRS)
 def test_every_place_of_unlike_models_can_be_shown(client, corpus, pair):
     ids = [store(client, path.rpartition("/")[2], (corpus / path).read_bytes()) for path in pair]

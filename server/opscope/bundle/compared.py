@@ -10,7 +10,7 @@ from opscope.bundle.changes import ADDED, CHANGES, REMOVED, Changes
 from opscope.bundle.marks import BoxCounter
 from opscope.bundle.places import Place
 from opscope.bundle.tables import Tables
-from opscope.bundle.views import Box, Difference, NoiseName, TreeName
+from opscope.bundle.views import Box, Details, Difference, NoiseName, TreeName
 from opscope.bundle.visible import Visible
 
 _MAX_DIFFERENCES = 200
@@ -60,6 +60,23 @@ class Compared:
             name = tables.node(node).name or tables.id(node)
             found += [{**each, "what": f"{name} {each['what']}"} for each in known.nodes.get(node, ())]
         return found[:_MAX_DIFFERENCES]
+
+    def name_lost_edges(self, place: Place, details: Details) -> None:
+        """The merged graph has them as control edges, which the models do not."""
+        find, node = self._visible.tables.find, place.number
+        for operands, enters in ((details["inputs"], True), (details["outputs"], False)):
+            for operand in operands if not place.is_scope else ():
+                ends = [find(end["id"].rpartition("/")[2]) for end in operand["ends"]]
+                pairs = {(end, node) if enters else (node, end) for end in ends}
+                if operand.get("control") and pairs <= self._lost:
+                    operand["slot"] = "removed"
+
+    @cached_property
+    def _lost(self) -> set[tuple[int, int]]:
+        """The source and target of each edge that only the first model has."""
+        edges = self._visible.tables.edges
+        lost = self._changes.of_edges(edges) == REMOVED
+        return set(zip(edges.source[lost].tolist(), edges.target[lost].tolist(), strict=True))
 
     @cached_property
     def _others_before(self) -> dict[int, np.ndarray]:

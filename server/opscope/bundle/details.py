@@ -48,6 +48,7 @@ def details(visible: Visible, place: Place) -> Details:
         found["findings"] = visible.analysed.findings(place)
     if visible.compared:
         found["differences"] = visible.compared.differences(place)
+        visible.compared.name_lost_edges(place, found)
     return found
 
 

@@ -32,7 +32,7 @@ function Operands({ title, operands }: { title: string; operands: Operand[] }): 
       <ul class="operands">
         {operands.map(({ slot, tensor, ends, more_ends, control, stored }) => (
           <li key={`${slot} ${tensor.key}`}>
-            <span class="slot">{control ? words.value.panel.control : slot}</span>
+            <span class="slot">{slot || (control && words.value.panel.control)}</span>
             <div>
               {!control && <TensorType tensor={tensor} />}
               {!control && tensor.name !== ends[0]?.name && <div class="muted">{tensor.name}</div>}
@@ -61,7 +61,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
       <div class="page-head">
         <div>
           <span class="tag">{kindText(box, words.value)}</span>
-          {box.change && <span class="tag">{words.value.compare.changes[box.change]}</span>}
+          {box.change && <span class="tag change">{words.value.compare.changes[box.change]}</span>}
           <span class="spacer" />
           {actions
             .filter((name) => COMMANDS[name].action())

@@ -1,0 +1,74 @@
+"""Two models in one graph."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.viewer import Viewer, serious_faults
+from tests.diff import nets
+
+
+@pytest.fixture
+def urls(upload):
+    models = {"earlier.onnx": nets.convnet(), "later.onnx": nets.edited()}
+    return [upload(name, model.SerializeToString()) for name, model in models.items()]
+
+
+def comparison_url(*urls):
+    return "{}/{}".format(urls[0].replace("/models/", "/compare/"), urls[1].rpartition("/")[2])
+
+
+@pytest.fixture
+def viewer(page, urls):
+    viewer = Viewer(page).open(comparison_url(*urls))
+    expect(drawer(page).get_by_role("status")).to_be_visible()
+    return viewer
+
+
+def drawer(page):
+    return page.get_by_role("complementary", name="Changes")
+
+
+def test_choosing_the_other_model_in_the_viewer(page, urls):
+    Viewer(page).open(urls[0])
+    page.get_by_title("Compare with another model").click()
+    page.get_by_role("menu").get_by_text("later.onnx").click()
+    page.wait_for_url(comparison_url(*urls))
+    expect(drawer(page).get_by_role("status")).to_have_text("+ 1 added − 1 removed Δ 1 changed")
+
+
+def test_closed_scopes_count_their_changes(viewer):
+    assert viewer.texts().count("Δ 1") == 3
+    expect(viewer.row("block.1")).to_contain_text("Δ 1")
+    expect(viewer.row("block.0")).not_to_contain_text("Δ")
+
+
+def test_next_and_previous_change(viewer):
+    seen = []
+    for key in "nnnnnN":
+        viewer.press(key)
+        seen.append(viewer.name.inner_text() or viewer.title.inner_text())
+    places = ["/block.1/Tanh", "/block.2/Relu", "/head/Softmax", "stem.weight"]
+    assert seen == [*places, places[0], places[-1]]
+    expect(drawer(viewer.page)).to_contain_text("4 / 4")
+    assert {"+", "−", "Δ"} <= set(viewer.texts())  # the marks that need no colour
+
+
+def test_a_link_restores_before_and_after(viewer, new_page):
+    drawer(viewer.page).get_by_text("Softmax: axis 1 → -1").click()
+    drawer(viewer.page).get_by_text("/head/Softmax").click()
+    viewer.page.wait_for_url("**node=*")
+    other = Viewer(new_page()).open(viewer.page.url)
+    expect(other.details.get_by_role("row", name="attribute axis").get_by_role("cell")).to_have_text(
+        ["1", "-1"]
+    )
+    assert serious_faults(other.page) == []
+
+
+def test_swapping_turns_additions_into_removals(viewer):
+    drawer(viewer.page).get_by_role("link", name="Swap before and after").click()
+    expect(drawer(viewer.page)).to_contain_text("Tanh removed")
+
+
+def test_equal_models_say_so(page, urls):
+    Viewer(page).open(comparison_url(urls[0], urls[0]))
+    expect(drawer(page)).to_contain_text("The two models are the same.")
