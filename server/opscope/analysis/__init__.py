@@ -58,7 +58,8 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         _guarded("unused nodes", unused.find(flow)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
-    return Analysis(shapes, costs, found, shapes.symbols)
+    bindable = shapes.symbols + shapes.run_time_symbols(costs.uncounted())
+    return Analysis(shapes, costs, found, list(dict.fromkeys(bindable)))
 
 
 def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
@@ -70,9 +71,12 @@ def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
         yield Finding("analysis-failed", "warning", f"The check for {subject} failed: {error!r:.200}")
 
 
-def symbols(model: Model) -> list[str]:
-    """Every name that `dims` can bind: the inputs', then any that only other tensors declare."""
+def symbols(model: Model, dims: Mapping[str, int] | None = None) -> list[str]:
+    """The inputs' symbols, any that only other tensors declare, and the run-time sizes that `dims` binds."""
     shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
     declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
     others = (name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {})))
-    return list(dict.fromkeys([*Inputs(model).symbols, *others]))
+    found = dict.fromkeys([*Inputs(model).symbols, *others])
+    if dims and not dims.keys() <= found.keys():
+        found |= dict.fromkeys(infer(model, dims).run_time_symbols(()))
+    return list(found)

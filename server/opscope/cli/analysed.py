@@ -51,7 +51,7 @@ def read(path: Path, dims: Mapping[str, int], flags: Mapping[str, Any]) -> tuple
     from opscope import analysis, readers, structure
 
     model = readers.read(path, limits=limits)
-    symbols = analysis.symbols(model) if dims else []
+    symbols = analysis.symbols(model, dims) if dims else []
     if unknown := [name for name in dims if name not in symbols]:
         listed = ", ".join(symbols[:_MAX_LISTED]) + (", …" if len(symbols) > _MAX_LISTED else "")
         others = f"its symbols are {listed}" if symbols else "it has no symbolic dimensions"

@@ -48,7 +48,7 @@ def _onnx_defines(op: str, domain: str) -> bool:
 
 def is_loop_end(format: str, node: Node) -> bool:
     """Whether the operator hands a value to a loop's next round."""
-    return format == "tensorflow" and node.op in ("NextIteration", "RefNextIteration")
+    return format in ("tensorflow", "table") and node.op in ("NextIteration", "RefNextIteration")
 
 
 def allows_cycles(format: str) -> bool:

@@ -51,6 +51,12 @@ class Costs:
         frame = frame or self._shapes.first_frame(self._model.nodes[node].graph)
         return self._count(frame).whole.get(node, FREE)
 
+    def uncounted(self) -> list[int]:
+        """The main graph's operators whose MACs are missing from the totals."""
+        if not self.totals.uncounted:
+            return []
+        return [index for index, cost in self._count(self._shapes.main).whole.items() if cost.uncounted]
+
     @cached_property
     def by_type(self) -> list[OperatorType]:
         """Costliest first. An operator that calls a graph is listed without it, so these sum to `totals`."""

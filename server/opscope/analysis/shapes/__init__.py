@@ -27,4 +27,7 @@ __all__ = [
 def infer(model: Model, dims: Mapping[str, int] | None = None) -> Shapes:
     """Work out what the file leaves unsaid, with `dims` bound. The model is not changed."""
     engine = Engine(model, dims or {})
-    return Shapes(model, engine.run(), engine.declarations, engine.inputs.symbols, engine.labels)
+    roots = engine.run()
+    return Shapes(
+        model, roots, engine.declarations, engine.inputs.symbols, engine.labels, engine.run_time_sizes
+    )

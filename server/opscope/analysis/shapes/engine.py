@@ -10,7 +10,7 @@ from opscope.analysis.shapes import causes
 from opscope.analysis.shapes.causes import Causes, Outcome, Problem
 from opscope.analysis.shapes.declarations import Declarations, Known, contradiction
 from opscope.analysis.shapes.frames import Frame, Visit
-from opscope.analysis.shapes.inputs import Inputs
+from opscope.analysis.shapes.inputs import Inputs, axis_name
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
 from opscope.opsets.shapes import (
@@ -29,7 +29,9 @@ from opscope.opsets.shapes.sizes import nameless
 from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
 
 MAX_CALL_DEPTH = 48
-MAX_PASSES = 10  # over a graph whose loops are cycles
+# Over a graph whose loops are cycles. A loop that reads another's result takes one pass more.
+BASE_PASSES = 10
+MAX_PASSES = 40
 MAX_FORMULA_CHARACTERS = 160
 # Nodes that may be visited inside calls: a few files of nested functions would otherwise never end.
 BASE_VISITS = 200_000
@@ -45,6 +47,7 @@ class Engine:
     def __init__(self, model: Model, dims: Mapping[str, int]) -> None:
         self.inputs = Inputs(model)
         self.labels: dict[str, str] = {}  # what the inputs' nameless sizes can be bound as, by their text
+        self.run_time_sizes: dict[str, Size] = {}  # of the main graph, by the names that bind them
         self._dims = dims
         self.declarations = Declarations(self.inputs.named, dims)
         self._model = model
@@ -54,6 +57,7 @@ class Engine:
         self._order = Order(model)
         self._outcomes: dict[Hashable, Outcome] = {}
         self._frames: dict[Hashable, Frame] = {}
+        self._roots: dict[int, Frame] = {}
         self._open: list[int] = []  # the graphs that are being visited, outermost first
         self._serial = 0  # of the newest nameless size
         self._visits_left = BASE_VISITS + VISITS_PER_NODE * len(model.nodes)
@@ -61,7 +65,7 @@ class Engine:
     def run(self) -> dict[int, Frame]:
         """By graph, a frame for the main one and for each that has no call, or one that was not followed."""
         model = self._model
-        roots: dict[int, Frame] = {}
+        roots = self._roots
         called = {call.graph for node in model.nodes for call in node.calls}
         todo = [graph for graph in reversed(range(len(model.graphs))) if graph not in called]
         todo += [model.main] if model.graphs else []
@@ -96,7 +100,7 @@ class Engine:
         # A loop that is written as a cycle is followed until what it carries holds in every round.
         carried: dict[int, Tensor | None] = dict.fromkeys(self._order.loop_ends.get(graph, ()))
         names: _Names = {}
-        for _ in range(MAX_PASSES):
+        for _ in range(min(BASE_PASSES + len(carried), MAX_PASSES)):
             frame = self._pass(graph, arguments, dict(captured), settings, carried, names)
             before, carried = carried, {end: frame.outputs[end][0].tensor for end in carried}
             if carried == before:
@@ -269,6 +273,10 @@ class Engine:
         graph = self._model.nodes[index].calls[number].graph
         counts = self._model.graphs[graph].counts
         outer.visits.pop((index, number), None)
+        if graph == self._model.main and graph in self._roots:
+            # A wrapper around the main graph must not blur the sizes that the user has given it.
+            outer.visits[index, number] = Visit(self._roots[graph], times)
+            return [NOTHING] * counts.get("output", 0)
         captured = {
             node: outer.outputs[node] for node in self._order.captured(graph) if node in outer.outputs
         }
@@ -289,29 +297,42 @@ class Engine:
         """Gives each unknown size an identity, so that later operators can see that two are equal."""
         labels = self.inputs.unnamed.get(index, {})
         outputs = []
-        for type, inferred, tensor in outcome.outputs:
+        for port, (type, inferred, tensor) in enumerate(outcome.outputs):
             if tensor.shape and not tensor.container:
                 shape = tuple(
-                    self._fresh(labels.get(axis)) if size is UNKNOWN else size
+                    size
+                    if size is not UNKNOWN
+                    else self._of_input(labels[axis])
+                    if axis in labels
+                    else self._at_run_time(index, port, axis)
                     for axis, size in enumerate(tensor.shape)
                 )
                 tensor = Tensor(tensor.dtype, shape, tensor.values, items=tensor.items)
-                if labels and type.shape:
+                if self._dims and type.shape and len(type.shape) == len(shape):
                     dims = [
-                        size if isinstance(size, int) else dim
-                        for size, dim in zip(shape, type.shape, strict=False)
+                        size if isinstance(size, int) and not isinstance(dim, int) else dim
+                        for size, dim in zip(shape, type.shape, strict=True)
                     ]
                     type = TensorType(type.dtype, tuple(dims))
             outputs.append(Known(type, inferred, tensor))
         return tuple(outputs)
 
-    def _fresh(self, label: str | None) -> Size:
-        if label is not None and label in self._dims:
+    def _of_input(self, label: str) -> Size:
+        if label in self._dims:
             return self._dims[label]
         self._serial += 1
-        size = nameless(self._serial, low=int(label is not None))
-        if label is not None:
-            self.labels[str(size)] = label
+        size = nameless(self._serial, low=1)
+        self.labels[str(size)] = label
+        return size
+
+    def _at_run_time(self, index: int, port: int, axis: int) -> Size:
+        """A size that the data decides, as that of NonZero's result. In the main graph it can be bound."""
+        self._serial += 1
+        size = nameless(self._serial)
+        node = self._model.nodes[index]
+        if node.graph == self._model.main and node.outputs[port].name:
+            label = axis_name(node.outputs[port].name, axis)
+            size = self.run_time_sizes[label] = self._dims.get(label, size)
         return size
 
 

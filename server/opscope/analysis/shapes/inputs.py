@@ -25,13 +25,16 @@ class Inputs:
         return list(dict.fromkeys([*self.named, *given]))
 
     def _add(self, index: int, node: Node) -> None:
-        stem = re.sub(r"\W+", "_", node.name[:60]).strip("_")
         for axis, dim in enumerate(node.outputs[0].type.shape or ()):
             size = formulas.parse(dim, {})
             self.named.update(dict.fromkeys(symbols_in(size)))
             if size is UNKNOWN:
-                name = f"{stem}_{axis}" if stem.isidentifier() else f"input{stem}_{axis}"
-                self.unnamed.setdefault(index, {})[axis] = name if axis else "batch"
+                self.unnamed.setdefault(index, {})[axis] = axis_name(node.name, axis) if axis else "batch"
+
+
+def axis_name(tensor: str, axis: int) -> str:
+    stem = re.sub(r"\W+", "_", tensor[-60:]).strip("_")
+    return f"{stem}_{axis}" if stem.isidentifier() else f"input{stem}_{axis}"
 
 
 def _is_input(model: Model, node: Node) -> bool:

@@ -1,6 +1,7 @@
 """The shapes of a whole model."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, reduce
 
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
@@ -10,6 +11,7 @@ from opscope.opsets.shapes import Shape, Size, Tensor, formulas
 from opscope.opsets.shapes.sizes import at_least, is_known
 from opscope.opsets.shapes.tensors import either
 
+_NAMELESS = re.compile(r"\?\d+\+?")
 _NEVER, _MAYBE, _SURELY = range(3)  # whether a frame runs
 
 
@@ -21,11 +23,13 @@ class Shapes:
         declarations: Declarations,
         symbols: list[str],
         labels: dict[str, str],
+        run_time_sizes: dict[str, Size],
     ) -> None:
         self._model = model
         self._roots = roots
         self._declarations = declarations
         self._labels = labels
+        self._run_time_sizes = run_time_sizes
         self._in_symbols: dict[Size, Size] = {}
         self.symbols = symbols  # that can be bound, whether they are or not
         self._runs = self._how_frames_run()
@@ -56,13 +60,25 @@ class Shapes:
         if is_known(size) or not self._labels:
             return size
         if size not in self._in_symbols:
-            text = re.sub(r"\?\d+\+?", lambda match: self._labels.get(match[0], "?"), str(size))
+            text = _NAMELESS.sub(lambda match: self._labels.get(match[0], "?"), str(size))
             self._in_symbols[size] = size if "?" in text or "'" in text else formulas.parse(text, {})
         return self._in_symbols[size]
 
     def shape_in_symbols(self, tensor: Tensor) -> Shape | None:
         shape = tensor.shape
         return tuple(map(self.in_symbols, shape)) if shape and self._labels else shape
+
+    def run_time_symbols(self, nodes: Iterable[int]) -> list[str]:
+        """Names for sizes that the data decides: those bound, and the first that these nodes' operands lack.
+
+        Later ones often follow from the first.
+        """
+        operands = (value for index in nodes for value in self._model.nodes[index].inputs if value)
+        sizes = {size for value in operands for size in self.of(value).tensor.shape or ()}
+        lacking = {name for size in sizes for name in _NAMELESS.findall(str(size))}
+        known = self._run_time_sizes.items()
+        bound = [name for name, size in known if isinstance(size, int)]
+        return bound + [name for name, size in known if str(size) in lacking][:1]
 
     @cached_property
     def findings(self) -> list[Finding]:

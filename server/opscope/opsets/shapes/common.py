@@ -197,7 +197,7 @@ def slice_length(size: Size, start: Size | None, stop: Size | None, step: Size =
         last = size - 1 if start is None else _position(start, size, -1, size - 1)
         first = -1 if stop is None else _position(stop, size, -1, size - 1)
     span = last - first
-    whole = same(span, size) or same(span, last)
+    whole = same(span, size) or (step > 0 and same(span, last))
     return ((span if whole else maximum(span, 0)) + abs(step) - 1) // abs(step)
 
 

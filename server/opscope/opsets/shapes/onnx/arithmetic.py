@@ -54,7 +54,7 @@ gives("Where CastLike", 1)
 gives("Cast", named_by("to"))
 gives("Constant ConstantOfShape", None)
 gives("ArgMax ArgMin", "int64")
-gives("Dropout", 0, lambda op: "bool" if op.version >= 10 else None)
+gives("Dropout", 0, lambda op: "bool" if op.version >= 10 else op[0].dtype)
 gives("RandomNormal RandomUniform", named_by("dtype", "float32"))
 gives("RandomNormalLike RandomUniformLike Bernoulli EyeLike", named_by("dtype", 0))
 
@@ -105,13 +105,20 @@ def _cast(op: Op) -> Tensor:
 
 
 @RULES("""Acos Acosh Asin Asinh Atan Atanh Bernoulli BitwiseNot Celu Cos Cosh CumSum Dropout Elu Erf Exp
-    EyeLike Gelu HardSigmoid HardSwish Hardmax InstanceNormalization GroupNormalization IsInf IsNaN LRN
-    LeakyRelu Log LogSoftmax LpNormalization MeanVarianceNormalization Mish PRelu RMSNormalization
+    EyeLike Gelu HardSigmoid HardSwish InstanceNormalization GroupNormalization IsInf IsNaN LRN
+    LeakyRelu Log LpNormalization MeanVarianceNormalization Mish PRelu RMSNormalization
     RandomNormalLike RandomUniformLike ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND
-    Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu""")
+    Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu""")
 @RULES("Binarizer Imputer Normalizer Scaler", "ai.onnx.ml")
 def same_shape(op: Op) -> Result:
     return results(op, *[op[0].shape] * op.output_count)
+
+
+@RULES("Hardmax LogSoftmax Softmax")
+def _along_axis(op: Op) -> Result:
+    if op[0].shape is not None and "axis" in op.attributes:
+        common.axis_of(op.integer("axis"), op[0].rank)
+    return same_shape(op)
 
 
 gives("RMSNormalization", 1)

@@ -1,9 +1,10 @@
 """Matrix products, normalization, recurrent layers and quantization."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Unknown, common
+from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common
 from opscope.opsets.shapes.einsum import einsum
 from opscope.opsets.shapes.onnx.arithmetic import check_dtypes, same_shape
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
+from opscope.opsets.shapes.sizes import differ
 from opscope.opsets.shapes.tensors import unknown_dims
 
 gives("MatMulInteger", "int32")
@@ -32,6 +33,8 @@ def matmul(op: Op) -> Result:
 @RULES("Gemm")
 @RULES("FusedGemm QGemm", MICROSOFT)
 def _gemm(op: Op) -> Result:
+    if op.type == "Gemm":
+        check_dtypes(op.operands)
     weight, bias = (3, 6) if op.type == "QGemm" else (1, 2)
     a, b = (unknown_dims(2) if op[slot].shape is None else op[slot].dims for slot in (0, weight))
     # Before operator set 29, a higher rank is from the first exporters, who relied on Caffe2 to flatten.
@@ -52,14 +55,27 @@ def _einsum(op: Op) -> Result:
 @RULES("LayerNormalization SimplifiedLayerNormalization")
 def _layer_normalization(op: Op) -> Result:
     shape = op[0].dims
+    for factor in op.operands[1:]:
+        # onnxruntime also takes the normalized axes flattened.
+        if factor.shape and (len(factor.shape) > 1 or op.integer("axis", -1) in (-1, len(shape) - 1)):
+            common.broadcast(shape, factor.shape)
     statistics = common.reduce(
         shape, range(common.axis_of(op.integer("axis", -1), len(shape)), len(shape)), True
     )
     return results(op, shape, statistics, statistics)
 
 
+def check_channels(channels: Size, factor: Tensor) -> None:
+    """For a bias or scale that has one value for each channel."""
+    if factor.shape and len(factor.shape) == 1 and differ(channels, factor.shape[0]):
+        message = f"There are {channels} channels, but {factor.shape[0]} values to scale or shift them by."
+        raise Impossible("impossible-broadcast", message)
+
+
 @RULES("BatchNormalization")
 def _batch_normalization(op: Op) -> Result:
+    for factor in op.operands[1:] if len(op[0].shape or ()) > 1 else ():
+        check_channels(op[0].dims[1], factor)
     return results(op, op[0].shape, *[op[3].shape] * 4)
 
 

@@ -16,6 +16,8 @@ from opscope.opsets.shapes import (
     common,
     elements,
 )
+from opscope.opsets.shapes.onnx.arithmetic import check_dtypes
+from opscope.opsets.shapes.onnx.layers import check_channels
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
 from opscope.opsets.shapes.sizes import ceil_div, differ, minimum
 from opscope.opsets.shapes.tensors import Element, text, unknown_dims
@@ -80,6 +82,9 @@ def _convolution(op: Op) -> Result:
     filters = _filters(op, 3 if op.type == "QLinearConv" else 1)
     image = _image(op, len(filters))
     _check_fit(op, image, filters, filters[1] * op.integer("group", 1))
+    if (op.domain, op.type) == ("", "Conv"):
+        check_dtypes(op.operands)
+        check_channels(filters[0], op[2])
     sizes = []
     for size, kernel, stride, dilation, before, after in _axes(op, image[2:], filters[2:]):
         spare = size + before + after - dilation * (kernel - 1) - 1
