@@ -84,5 +84,5 @@ def _values_agree(values, array, sizes):
     numbers = [v if isinstance(v, int | float) else _number(shapes.written(v), sizes) for v in values or ()]
     return all(
         have is None or np.isclose(have, want, rtol=1e-6)
-        for have, want in zip(numbers, np.ravel(array).tolist(), strict=False)
+        for have, want in zip(numbers, np.ravel(array)[: len(numbers)].tolist(), strict=False)
     )
