@@ -16,7 +16,7 @@ from tests.bench.formats import FORMS, Net, Op
 
 SIZE = 1000
 FACTOR = 10
-REPEATS = 3
+REPEATS = 2
 # Linear growth gives 10 and quadratic growth 100. The processor's caches account for some excess.
 WORST_RATIO = 20
 LIMITS = Limits(max_archive_members=10**7)

@@ -198,5 +198,6 @@ def test_on_a_terminal_the_bar_redraws_one_line(capsys, monkeypatch):
         bar.advance(5 * 10**8)
         bar.advance(15 * 10**8)
     assert capsys.readouterr().err == (
-        "\r[######------------------]  25% 500.0 MB of 2.0 GB\r[########################] 100%   2.0 GB of 2.0 GB\n"
+        "\r[######------------------]  25% 500.0 MB of 2.0 GB"
+        "\r[########################] 100%   2.0 GB of 2.0 GB\n"
     )

@@ -2,21 +2,13 @@
 
 import ipaddress
 import re
-from pathlib import Path
 
 import pytest
-import yaml
 
 from opscope.settings import ServeSettings, variable
+from tests.image.compose_files import DOCKER, compose
 
-DOCKER = Path(__file__).parents[2] / "docker"
 PORT = re.search(r"OPSCOPE_PORT=(\d+)", (DOCKER / "Dockerfile").read_text())[1]
-
-
-def compose(name):
-    """As Compose reads it when only the required variables are set."""
-    text = re.sub(r"\$\{\w+:-([^}]*)\}", r"'\1'", (DOCKER / name).read_text())
-    return yaml.safe_load(re.sub(r"\$\{(\w+):\?[^}]*\}", r"\1", text))
 
 
 @pytest.mark.parametrize(
