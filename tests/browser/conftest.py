@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.access.provider import running_provider
 from tests.browser import samples
 from tests.browser.people import PREFIX, prefixed_team, sign_in_as
 from tests.browser.viewer import Viewer
@@ -89,8 +90,14 @@ def view(new_page, upload):
 
 
 @pytest.fixture(scope="package")
-def team(tmp_path_factory):
-    with prefixed_team(tmp_path_factory.mktemp("team")) as running:
+def provider():
+    with running_provider() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def team(tmp_path_factory, provider):
+    with prefixed_team(tmp_path_factory.mktemp("team"), provider) as running:
         yield running
 
 

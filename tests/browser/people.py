@@ -15,18 +15,19 @@ _numbers = itertools.count(1)
 
 
 @contextlib.contextmanager
-def prefixed_server(data_dir):
+def prefixed_server(data_dir, provider=None):
     """A server with accounts, under a path prefix, that is not set up yet."""
     port = free_port()
     url = f"http://127.0.0.1:{port}{PREFIX}"
-    with server_process(data_dir, "--auth", "--workers", "1", "--port", port, "--public-url", url) as server:
+    options = ["--auth", "--workers", "1", "--port", port, "--public-url", url]
+    with server_process(data_dir, *options, env=provider and provider.variables(url)) as server:
         server.url = url
         yield server
 
 
 @contextlib.contextmanager
-def prefixed_team(data_dir):
-    with prefixed_server(data_dir) as server, contextlib.ExitStack() as stack:
+def prefixed_team(data_dir, provider):
+    with prefixed_server(data_dir, provider) as server, contextlib.ExitStack() as stack:
         team = Team(server, data_dir, stack)
         setup = {"name": "root", "password": PASSWORD, "token": setup_link(server).partition("#")[2]}
         ok(team.root.post("/api/page/setup", json=setup), 201)

@@ -83,6 +83,17 @@ def test_from_the_first_sign_in_to_a_colleague_opening_a_commented_node(page_of,
         expect(other.get_by_role("heading", name="This server is already set up.")).to_be_visible()
 
 
+def test_single_sign_on_leads_back_to_the_page_that_was_wanted(team, provider, page_of):
+    page = page_of()
+    page.goto(f"{team.url}/settings")
+    link = page.get_by_role("link", name="Sign in with single sign-on").evaluate("(link) => link.href")
+    # The provider's own form is left out, so that the browser shows only our pages.
+    at_provider = page.request.get(link, max_redirects=0).headers["location"]
+    page.goto(provider.approve(at_provider, "subject", email="member@example.org", email_verified=True))
+    expect(button(page, "member@example.org")).to_be_visible()
+    expect(page.get_by_text("your provider keeps your password")).to_be_visible()
+
+
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(team, page_of):
     page = page_of(team.person())
     page.goto(f"{team.url}/settings#tokens")

@@ -96,6 +96,13 @@ def test_the_first_view_does_not_wait_for_comments(team, page_of, model):
     expect(button(page, "1 comment")).to_be_visible()
 
 
+def test_comments_that_fail_to_load_are_not_taken_for_none(team, page_of, model):
+    page = page_of(team.root)
+    page.route("**/comments?*", lambda route: route.abort())
+    Viewer(page).open(f"{team.url}/models/{model}")
+    expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
+
+
 def test_a_viewer_reads_comments_and_opens_saved_views_but_adds_none(team, project, model, open_model):
     comment(team.root, model, "/head/Softmax", "Look here")
     author = open_model("select=/head/Softmax&dir=right&color=params")

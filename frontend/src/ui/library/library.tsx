@@ -153,6 +153,11 @@ function Ticked(): JSX.Element | null {
 
 export function Library(): JSX.Element | null {
   const [text, list, now] = [libraryWords.value, listing.value, filter.value];
+  const section = useRef<HTMLElement>(null);
+  // For one person the library lies below the examples, and a link into it should not land above them.
+  useEffect(() => {
+    if (location.search && !visitor.hasAccounts) section.current?.scrollIntoView();
+  }, [!list]);
   if (!list) return null;
   const title = project.value?.name ?? text.library;
   const untouched = !hasSide() && !list.total && !inTrash.value && !now.trashed && !now.q && !list.filter.q;
@@ -160,7 +165,7 @@ export function Library(): JSX.Element | null {
     failure.value = null;
   };
   return (
-    <section class={`library${hasSide() ? " with-side" : ""}`} aria-label={text.library}>
+    <section ref={section} class={`library${hasSide() ? " with-side" : ""}`} aria-label={text.library}>
       {hasSide() && <Side onNewProject={newProject} />}
       <div class="library-list" aria-busy={list.filter !== now}>
         <div class="library-head">

@@ -30,6 +30,7 @@ export function openBubble(picture: Picture, index: number): void {
   );
   const { box, parent } = picture.scene.boxes[index];
   showPanel.value = true;
+  document.querySelector(".panel .page")?.scrollTo({ top: 0 }); // where comments are
   if (ids.size > 1 || (box && ids.has(box.id))) select(box?.id ?? picture.scene.boxes[parent].id);
   else void change(reveal({ id: [...ids][0] }));
 }

@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Comment } from "../../source/api-types";
 import { deleteComment } from "../../source/notes";
 import { mayEdit, visitor } from "../../source/visitor";
@@ -99,9 +99,11 @@ export function NodeComments({ id }: { id: string }): JSX.Element {
   const text = teamWords.value;
   const own = comments.value.filter(({ on }) => on.id === id);
   const inside = threadsOf(comments.value.filter(({ within }) => within.includes(id)));
-  // Once there, the field stays: emptying it must not take it away from under the cursor.
-  const hadDraft = useSignal(!!draftOf(id)).value;
-  const writes = mayEdit(visitor.role) && (own.length > 0 || hadDraft || commentingOn.value?.id === id);
+  // Once it has held text, the field stays: emptying it must not take it away from under the cursor.
+  const drafted = useRef(false);
+  drafted.current ||= !!draftOf(id);
+  const writes =
+    mayEdit(visitor.role) && (own.length > 0 || drafted.current || commentingOn.value?.id === id);
   useEffect(
     () => () => {
       if (commentingOn.value?.id === id) commentingOn.value = null;

@@ -6,7 +6,7 @@ import type { Projection } from "../../source/model";
 import { listComments } from "../../source/notes";
 import { visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
-import { errorText } from "../common/preferences";
+import { errorText, words } from "../common/preferences";
 import { error, model, shown } from "../viewer/state";
 import { comments, item, showComments } from "./state";
 
@@ -26,7 +26,10 @@ export async function refreshComments(): Promise<void> {
     // An equal list would only paint the graph again.
     if (JSON.stringify(found) !== JSON.stringify(comments.peek())) comments.value = found;
   } catch (cause) {
-    if (turn === latest) commentsFailure.value = errorText(cause);
+    if (turn !== latest) return;
+    commentsFailure.value = errorText(cause);
+    // Otherwise a graph without badges would pass for one without comments.
+    if (turn === 1) error.value = words.peek().viewer.teamFailed;
   }
 }
 

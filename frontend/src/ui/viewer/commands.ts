@@ -219,15 +219,24 @@ export const COMMANDS: Record<CommandName, Command> = {
   saveMarkdown: { action: saving("md") },
   saveJson: { action: saving("json") },
   comment: {
-    keys: ["k"],
+    keys: writesNotes ? ["k"] : [],
     icon: "comment",
     action() {
       const id = selectedNode.value?.id;
       return writesNotes && id !== undefined && (() => startComment(id));
     },
   },
-  comments: { keys: ["K"], icon: "comment", ...flag(showComments), ...(!hasNotes && { action: () => null }) },
-  views: { keys: ["b"], icon: "bookmark", action: () => hasNotes && (() => setTo(teamDialog, "views")) },
+  comments: {
+    keys: hasNotes ? ["K"] : [],
+    icon: "comment",
+    ...flag(showComments),
+    ...(!hasNotes && { action: () => null }),
+  },
+  views: {
+    keys: hasNotes ? ["b"] : [],
+    icon: "bookmark",
+    action: () => hasNotes && (() => setTo(teamDialog, "views")),
+  },
   share: {
     icon: "share",
     action: () => writesNotes && visitor.hasAccounts && (() => setTo(teamDialog, "share")),
