@@ -222,6 +222,53 @@ _define(
     "FusedBatchNormGrad",
     "x_backprop:T scale_backprop:T offset_backprop:T reserve_space_3:T reserve_space_4:T",
 )
+_define(
+    """AdjustContrastv2 AdjustHue AdjustSaturation AvgPool3DGrad BesselI0e BesselI1e Bincount CheckNumericsV2
+    CountUpTo CumulativeLogsumexp DebugGradientIdentity DebugIdentity DeepCopy DenseBincount
+    DepthwiseConv2dNativeBackpropFilter Diag Digamma Dilation2DBackpropFilter Dilation2DBackpropInput
+    EluGrad Erfinv ExtractVolumePatches GuaranteeConst HSVToRGB Igamma Igammac InplaceAdd InplaceSub
+    InplaceUpdate InvGrad LRNGrad LeakyReluGrad LinSpace MatrixDeterminant MatrixDiag MatrixDiagPart
+    MatrixDiagPartV2 MatrixDiagPartV3 MatrixDiagV2 MatrixDiagV3 MatrixSetDiag MatrixSetDiagV2
+    MatrixSetDiagV3 MatrixSolve MatrixTriangularSolve MaxPool3DGrad MaxPoolGradV2 MaxPoolGradWithArgmax
+    MirrorPadGrad Ndtri NextAfter ParallelDynamicStitch Polygamma Print QuantizeAndDequantize RGBToHSV
+    RaggedTensorToTensor RandomShuffle ReciprocalGrad Relu6Grad ResizeBicubicGrad ResizeBilinearGrad
+    ResizeNearestNeighborGrad RsqrtGrad ScatterDiv ScatterMax ScatterMin ScatterMul ScatterNdAdd
+    ScatterNdSub ScatterNdUpdate ScatterUpdate SegmentMin SegmentProd SeluGrad SoftplusGrad SoftsignGrad
+    SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments SparseSegmentSqrtNGrad
+    SparseSegmentSqrtNWithNumSegments SparseSegmentSumGrad SparseSegmentSumWithNumSegments SqrtGrad
+    StackPushV2 StridedSliceGrad TensorScatterMax TensorScatterMin TensorScatterSub
+    TensorStridedSliceUpdate UnsortedSegmentMin UnsortedSegmentProd XlaEinsum XlaSharding Xlog1py Zeta
+    _FusedDepthwiseConv2dNative""",
+    "output:T",
+)
+_define("Angle LookupTableFindV2", "output:Tout")
+_define(
+    """Empty FakeParam ImageProjectiveTransformV2 ImageProjectiveTransformV3 ParameterizedTruncatedNormal
+    StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2
+    StatelessTruncatedNormal""",
+    "output:dtype",
+)
+_define("FFT3D IFFT3D RFFT3D", "output:Tcomplex")
+_define(
+    "FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient",
+    "backprops_wrt_input=float32 backprop_wrt_min=float32 backprop_wrt_max=float32",
+)
+_define(
+    "FusedBatchNormGradV2",
+    "x_backprop:T scale_backprop:U offset_backprop:U reserve_space_3:U reserve_space_4:U",
+)
+_define("IRFFT3D", "output:Treal")
+_define("IteratorGetNextSync OptionalGetValue", "output:[output_types]")
+_define("LowerBound StringToNumber UpperBound", "output:out_type")
+_define("Multinomial StatelessMultinomial", "output:output_dtype")
+_define("QuantizedRelu6", "activations:out_type min_activations=float32 max_activations=float32")
+_define("StackPopV2", "output:elem_type")
+_define("TensorListElementShape", "output:shape_type")
+_define("TensorListGather", "output:element_dtype")
+_define(
+    "_FusedBatchNormEx",
+    "y:T batch_mean:U batch_variance:U reserve_space_1:U reserve_space_2:U reserve_space_3:U",
+)
 
 _CUDNN = "output:T output_h:T output_c:T reserve_space:T"
 _define("CudnnRNN", _CUDNN)

@@ -93,7 +93,7 @@ def _reduced(op: Op) -> Shape:
     return common.reduce(shape, numbers(op, "axis", 1, tuple(range(len(shape)))), is_on(op, "keepdims"))
 
 
-@rule("Amax Amin Logsumexp Max Mean Median Min Prod Std Sum Var", OPERATIONS)
+@rule("Amax Amin Average Logsumexp Max Mean Median Min Prod Std Sum Var", OPERATIONS)
 def _reduce(op: Op) -> Result:
     return Tensor(_shared_float([op[0]]), _reduced(op))
 

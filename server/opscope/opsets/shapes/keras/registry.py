@@ -45,7 +45,8 @@ def _layer_dtype(op: Op) -> str | None:
     category = meaning(op.type).category
     if category in _ALWAYS_FLOAT or is_float(op[0]):
         return compute_dtype(op)
-    return op[0].dtype if category == "layout" else None
+    is_resampled = op.type.startswith(("Resizing", "CenterCrop", "UpSampling"))  # to floats, or not
+    return op[0].dtype if category == "layout" and not is_resampled else None
 
 
 def compute_dtype(op: Op) -> str | None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from opscope.opsets.shapes import Impossible, Op, Result, Shape, Size, Unknown, common
 from opscope.opsets.shapes.keras.registry import (
-    compute_dtype,
     image,
     is_channels_first,
     is_on,
@@ -117,4 +116,4 @@ def _border(op: Op) -> Result:
 @rule("Resizing CenterCrop RandomCrop")
 def _resize(op: Op) -> Result:
     batch, _, channels = parts(op)
-    return image(op, batch, [op.integer("height"), op.integer("width")], channels).like(compute_dtype(op))
+    return image(op, batch, [op.integer("height"), op.integer("width")], channels)

@@ -6,7 +6,7 @@ from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor
 from opscope.opsets.shapes.einsum import einsum
 from opscope.opsets.shapes.sizes import minimum, same
 from opscope.opsets.shapes.tensorflow.handles import refined
-from opscope.opsets.shapes.tensorflow.registry import check_dtypes, fixed, like, of_rank, rule
+from opscope.opsets.shapes.tensorflow.registry import check_dtypes, like, of_rank, rule
 from opscope.opsets.shapes.tensors import text, unknown_dims
 
 _FOLDS: dict[str, elements.Function] = {
@@ -58,7 +58,7 @@ like("Angle ComplexAbs Imag Real", 0, dtypes="float32")
 like("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", 0)
 like("Bucketize", 0, dtypes="int32")
 like("LowerBound UpperBound", 1, dtypes="int32")
-fixed("L2Loss", ())
+rule("L2Loss")(lambda op: op[0].shaped(()))
 
 
 @rule(" ".join(_FOLDS))

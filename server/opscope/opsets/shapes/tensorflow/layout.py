@@ -39,7 +39,7 @@ def shape_of(tensor: Tensor) -> Tensor:
 
 @rule("Shape ShapeN", "int32")
 def _shape(op: Op) -> Result:
-    return [shape_of(operand) for operand in op.operands]
+    return [elements.cast(shape_of(each), op.declared[0].dtype or "int32") for each in op.operands]
 
 
 @rule("VariableShape", "int32")

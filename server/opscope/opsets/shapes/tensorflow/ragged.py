@@ -5,7 +5,7 @@ from opscope.opsets.shapes.tensorflow.registry import fixed, like, rule
 from opscope.opsets.shapes.tensors import unknown_dims, vector
 
 fixed("StringFormat", (), dtypes="string")
-fixed("RaggedRange UnicodeDecode", (UNKNOWN,), (UNKNOWN,))
+fixed("RaggedRange UnicodeDecode", (UNKNOWN,), (UNKNOWN,), dtypes="int64")
 like("SparseReorder", 0, 1)
 
 
@@ -33,12 +33,11 @@ def _ngrams(op: Op) -> Result:
 def _to_dense(op: Op) -> Result:
     """A size of -1, or the scalar -1 for all, leaves it to the longest row."""
     kinds = op.attributes["row_partition_types"]
-    if not op[0].dims:
-        return op[1].shaped((*unknown_dims(1 + len(kinds) - kinds.count("FIRST_DIM_SIZE")), *op[1].dims[1:]))
-    rows, *sizes = (UNKNOWN if size == -1 else size for size in op[0].sizes())
-    if op[0].sizes()[0] == -1:
-        rows = op[3].dim(0) - 1 if kinds[0] == "ROW_SPLITS" else op[3].size()
-    return op[1].shaped((rows, *sizes))
+    rank = 1 + len(kinds) - kinds.count("FIRST_DIM_SIZE")
+    asked = op[0].sizes() if op[0].dims else (-1,) * rank + op[1].dims[1:]
+    rows = op[3].dim(0) - 1 if kinds[0] == "ROW_SPLITS" else op[3].size()
+    found = rows, *unknown_dims(rank - 1), *op[1].dims[1:]
+    return op[1].shaped(own if size == -1 else size for size, own in zip(asked, found, strict=True))
 
 
 @rule("SparseReshape")
@@ -49,7 +48,7 @@ def _reshape(op: Op) -> Result:
 @rule("SparseFillEmptyRows")
 def _fill_rows(op: Op) -> Result:
     shapes = (UNKNOWN, op[0].dim(1)), (UNKNOWN,), op[2].sizes()[:1], (op[0].dim(0),)
-    return [Tensor(None, shape) for shape in shapes]
+    return [Tensor(op[1].dtype if port == 1 else None, shape) for port, shape in enumerate(shapes)]
 
 
 @rule("DenseBincount")

@@ -60,7 +60,7 @@ def _transposed_convolution(op: Op) -> Result:
     rank = len(op.integers("strides"))
     sizes = op[0].sizes() if op[0].values else unknown_dims(rank)
     if len(sizes) == rank - 2:  # height and width alone
-        sizes = _image(op, UNKNOWN, sizes, UNKNOWN)
+        sizes = _image(op, UNKNOWN, sizes, op[1].dim(-2))
     batch = common.clearest(sizes[0], op[2].dim(0))
     return op[2].shaped((batch, *sizes[1:]))
 
