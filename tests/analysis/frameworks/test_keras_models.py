@@ -89,6 +89,25 @@ def test_a_custom_layer_has_only_the_shape_that_the_file_states(tmp_path):
     assert (found.shape("dense"), found.errors) == ([None, 2], [])
 
 
+def test_a_constant_among_the_tensors_of_a_join_leaves_its_shape_open(tmp_path):
+    token = {"class_name": "__numpy__", "config": {"value": [[0.0, 0.0]], "dtype": "float32"}}
+    join = layer("Concatenate", "join", call([token, *reads("x")["args"]]))
+    assert Inferred(keras(tmp_path, [keras_input("x", "1x3"), join], ["join", 0, 0])).shape("join") is None
+
+
+def test_a_reversible_embedding_runs_both_ways(tmp_path):
+    tied = layer("ReversibleEmbedding", "e", reads("x"), reads("e", reverse=True), input_dim=9, output_dim=4)
+    found = Inferred(keras(tmp_path, [keras_input("x", "int32:?x5"), tied], ["e", 1, 0]))
+    assert (found.shape("e"), found.shape("e@1")) == (["batch", 5, 4], ["batch", 5, 9])
+
+
+def test_settings_that_make_no_sense_cost_only_their_own_shapes(tmp_path):
+    odd = layer("ExpandDims", "odd", reads("x"), axis=[0, 0]) | {"module": "keras.src.ops.numpy"}
+    layers = [keras_input("x", "?x3"), odd, layer("Dense", "dense", reads("x"), units=2)]
+    found = Inferred(keras(tmp_path, layers, [["odd", 0, 0], ["dense", 0, 0]]))
+    assert (found.shape("odd"), found.shape("dense")) == (None, ["batch", 2])
+
+
 def test_a_layer_that_was_built_for_another_size_is_no_error(tmp_path):
     reused = layer("Dense", "dense", units=2) | {"build_config": {"input_shape": [32, 9, 3]}}
     layers = [keras_input("x", "?x5x3"), layer("ReLU", "relu"), reused]

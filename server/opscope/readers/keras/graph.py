@@ -17,6 +17,8 @@ from opscope.readers.keras.operands import Operands, Step
 from opscope.readers.keras.runs import Run, Runs
 from opscope.readers.stored import recorded
 
+_TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
+
 
 def build(root: Layer, assembly: Assembly) -> None:
     _Builder(root, assembly).build()
@@ -115,7 +117,7 @@ class _Builder:
         config = settings.simplified(layer.record.config)
         try:
             listed = weights.of(layer.record.class_name, config, shapes)
-        except settings.TOO_LITTLE_SAID:
+        except _TOO_LITTLE_SAID:
             return None
         found: list[Value | None] = [None] * len(listed)
         names = [weight[0] for weight in listed if weight]

@@ -117,10 +117,15 @@ def _call(node: Any) -> LayerCall:
     main = [*given, *_MAIN_KEYWORDS]
     given |= keywords if isinstance(keywords, dict) else {}
     found = {key: [reference for _, reference in _references(item, is_old)] for key, item in given.items()}
+    constants = {key: item for key, item in given.items() if not found[key]}
+    for key, item in given.items():
+        if found[key] and isinstance(item, list) and not is_old:  # tensors and constants in one list
+            others = [member for member in item if member is not None and not _references(member, False)]
+            constants |= {key: others} if others else {}
     return LayerCall(
         [reference for key in main for reference in found.get(key, ())],
         [reference for key in found if key not in main for reference in found[key]],
-        {key: item for key, item in given.items() if not found[key]},
+        constants,
     )
 
 

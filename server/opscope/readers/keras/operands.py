@@ -11,12 +11,11 @@ from functools import reduce
 from typing import NamedTuple
 
 from opscope.ir import Dim, Node, TensorType, Value
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Impossible, Op, Size, Tensor, formulas
+from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Size, Tensor, formulas
 from opscope.opsets.shapes.keras import call_results
 from opscope.opsets.shapes.sizes import is_known, written
 from opscope.opsets.shapes.tensors import MAX_RANK, either
 from opscope.readers.keras.runs import Run
-from opscope.readers.keras.settings import TOO_LITTLE_SAID
 
 
 class Step(NamedTuple):
@@ -49,7 +48,7 @@ class Operands:
     def _run(self, step: Step, run: Run) -> list[Tensor]:
         node, operands = step.node, [self._tensor(value) for value in run.operands + run.extras]
         op = Op(node.op, node.domain, 0, node.attributes, operands, list(map(_stated, step.results)))
-        with suppress(Impossible, *TOO_LITTLE_SAID):
+        with suppress(Exception):  # analysis reports what is impossible, and the model must open
             return call_results(op)
         return [NOTHING] * len(step.results)
 

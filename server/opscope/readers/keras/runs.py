@@ -12,7 +12,8 @@ from opscope.ir import UNKNOWN, TensorType, Value
 from opscope.readers.assembly import Assembly
 from opscope.readers.keras.layers import Layer, LayerCall, Reference
 
-_MAX_PORTS = 1024
+_MAX_PORTS = 4096
+_MAX_BORDERS = 1024  # that one edge crosses; models that only hand it on could make it endless
 
 Context = tuple[int, ...]  # which call of each model around a layer is running, outermost first
 
@@ -41,7 +42,9 @@ class Runs:
         """The runs of one call are listed together."""
         assert layer.parent
         model, counts = layer.parent, [len(_calls(outer)) for outer in _nested(layer.parent)][::-1]
-        self._assembly.expect_operators(prod(counts) * len(_calls(layer)) - 1)
+        # Repeats multiply with nesting, so each operand of a further one is charged as an operator.
+        written = sum(max(len(call.operands) + len(call.extras), 1) for call in _calls(layer))
+        self._assembly.expect_operators((prod(counts) - 1) * written)
         return [
             Run(
                 number,
@@ -53,9 +56,7 @@ class Runs:
         ]
 
     def resolve(self, model: Layer, reference: Reference, context: Context = ()) -> Value:
-        seen = set()
-        while (model, reference, context) not in seen:
-            seen.add((model, reference, context))
+        for _ in range(_MAX_BORDERS):
             name, call, port, type = reference
             layer = model.by_name.get(name)
             if layer is None or not 0 <= port < (len(layer.outputs) if layer.record.is_model else _MAX_PORTS):

@@ -6,8 +6,6 @@ from opscope.ir import Json
 from opscope.readers import values
 
 Config = dict[str, Any]
-# What working with a configuration raises if a setting is missing, or is not what it should be.
-TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
 
 def attributes(config: Config) -> dict[str, Json]:

@@ -1,8 +1,18 @@
 """Dense, merging, reshaping and preprocessing layers."""
 
+from opscope.opsets.keras import OPERANDS_PER_CALL
 from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor, Unknown, common
 from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.keras.registry import apply_rule, compute_dtype, numbers, rule, sized, wrapped
+from opscope.opsets.shapes.keras.registry import (
+    apply_rule,
+    compute_dtype,
+    is_float,
+    members,
+    numbers,
+    rule,
+    sized,
+    wrapped,
+)
 from opscope.opsets.shapes.sizes import differ, product
 from opscope.opsets.shapes.tensors import text
 
@@ -50,7 +60,11 @@ def _einsum_dense(op: Op) -> Result:
 
 @rule("Embedding ReversibleEmbedding")
 def _embedding(op: Op) -> Result:
-    if op.integer("reverse", 0):
+    is_reversed = bool(op.integer("reverse", 0))
+    if op.type == "ReversibleEmbedding" and OPERANDS_PER_CALL in op.attributes:
+        # Only the first call's keywords are kept, so the operand must tell the direction.
+        is_reversed = is_float(op[0]) and op[0].dims[-1] == op.integer("output_dim")
+    if is_reversed:
         return sized(*op[0].dims[:-1], op.integer("input_dim"))
     return sized(*op[0].dims, op.integer("output_dim"))
 
@@ -63,14 +77,14 @@ def _wrapper(op: Op) -> Result:
 @rule("Add Subtract Multiply Average Maximum Minimum CustomScaleLayer")
 def _merge(op: Op) -> Result:
     """Unlike NumPy, Keras keeps the batch axes aligned, and adds the missing ones after them."""
-    shapes = [operand.dims for operand in op.operands]
+    shapes = [member.dims for member in members(op)]
     rank = max(map(len, shapes))
     return sized(*common.broadcast(*((*s[:1], *(1,) * (rank - len(s)), *s[1:]) for s in shapes)))
 
 
 @rule("Concatenate")
 def _concatenate(op: Op) -> Result:
-    return sized(*common.concat([operand.shape for operand in op.operands], op.integer("axis", -1)))
+    return sized(*common.concat([member.shape for member in members(op)], op.integer("axis", -1)))
 
 
 @rule("Dot")

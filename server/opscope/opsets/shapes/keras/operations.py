@@ -7,7 +7,7 @@ from opscope.ir import Json
 from opscope.opsets.keras import OPERATIONS
 from opscope.opsets.shapes import Op, Result, Shape, Size, Tensor, Unknown, common
 from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.keras.registry import apply_rule, is_float, is_on, numbers, rule
+from opscope.opsets.shapes.keras.registry import apply_rule, is_float, is_on, members, numbers, rule
 from opscope.opsets.shapes.sizes import product
 
 _ELEMENTWISE = """Abs Absolute Add Arccos Arcsin Arctan Arctan2 Ceil Celu Clip Copy Cos Cosh Divide
@@ -161,7 +161,7 @@ def _squeeze(op: Op) -> Result:
 
 @rule("Concatenate Stack", OPERATIONS)
 def _join(op: Op) -> Result:
-    axis, shapes = op.integer("axis", 0), [operand.dims for operand in op.operands]
+    axis, shapes = op.integer("axis", 0), [member.dims for member in members(op)]
     if op.type == "Stack":
         shapes = [common.unsqueeze(shape, [axis]) for shape in shapes]
     return Tensor(_shared_float(op.operands), common.concat(shapes, axis))

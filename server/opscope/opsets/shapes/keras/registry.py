@@ -61,6 +61,13 @@ def sized(*sizes: Size) -> Tensor:
     return Tensor(None, sizes)
 
 
+def members(op: Op) -> list[Tensor]:
+    """The list that a layer joins. Constants in it are attributes, and their places are not known."""
+    if any(name in op.attributes for name in ("arg0", "inputs", "xs")):
+        raise Unknown
+    return op.operands
+
+
 def wrapped(op: Op, setting: str, operands: Sequence[Tensor | None]) -> Op:
     """A call of the layer that a wrapper holds."""
     config = op.attributes.get(setting)
