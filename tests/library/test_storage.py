@@ -1,121 +1,114 @@
+"""Originals in the store, and the catalogue's account of them, on both back ends."""
+
 import asyncio
-import contextlib
 import errno
-import hashlib
-import os
-import shutil
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
+from sqlalchemy import select, update
 
-from opscope.library import schema
-from opscope.library.cache import BundleCache
-from opscope.library.database import Database
-from opscope.library.entries import ModelFile
-from opscope.library.errors import DataFolderError
+from opscope.library import catalogue, schema
+from opscope.library.errors import StorageFull, StoreUnavailable
 from opscope.library.scratch import Scratch
-from opscope.library.uploads import Uploads
-from opscope.pipeline import platform
-from opscope.pipeline.messages import Summary
-from tests.support.server import client_of, running_server
-from tests.support.uploads import chain_bytes, stored
-
-FORMATS = Path(__file__).with_name("data_folders")
 
 
-def add(uploads, staged, content=b"model"):
-    staged.write_bytes(content)
-    file = ModelFile("net", hashlib.sha256(content).hexdigest(), len(content), staged)
-    return uploads.add("net", [file], Summary("onnx", 1))
+def content_of(uploads, entry):
+    return b"".join(uploads.store.read(uploads.files(entry.id)[0].key))
 
 
-def run_sql(data_dir, script):
-    with contextlib.closing(sqlite3.connect(data_dir / "catalogue.sqlite")) as database:
-        database.executescript(script)
+def rows(database, table):
+    with database.reading() as connection:
+        return connection.execute(select(table)).all()
 
 
-def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def test_the_migrations_make_the_declared_tables(tmp_path):
-    with Database(tmp_path).reading() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, schema.metadata) == []
-        assert context.get_current_revision() == schema.REVISION
-
-
-@pytest.mark.parametrize("revision", sorted(path.name for path in FORMATS.iterdir()))
-def test_a_data_folder_of_every_format_opens(tmp_path, revision):
-    shutil.copytree(FORMATS / revision / "originals", tmp_path / "originals")
-    run_sql(tmp_path, (FORMATS / revision / "catalogue.sql").read_text(encoding="utf-8"))
-    with running_server(tmp_path, "--workers", "1") as url, client_of(url) as client:
-        items = client.get("/api/v1/models").json()["items"]
-        assert [(item["name"], item["created"]) for item in items] == [
-            ("folder", "2026-01-02T03:04:06Z"),
-            ("模型.onnxtxt", "2026-01-02T03:04:05Z"),
-        ]
-        for item in items:
-            assert (
-                client.get(f"/api/v1/models/{item['id']}/graph").json()["totals"]["ops"] == item["ops"] == 2
-            )
-        original = client.get(f"/api/v1/models/{items[1]['id']}/file").content
-        assert (tmp_path / "originals" / hashlib.sha256(original).hexdigest()).exists()
-        stored(client, ("new.onnx", chain_bytes()))
-
-
-def test_a_newer_catalogue_is_refused_untouched(tmp_path):
-    Database(tmp_path).close()
-    run_sql(tmp_path, "UPDATE alembic_version SET version_num = '9999'")
-    before = snapshot(tmp_path)
-    with pytest.raises(DataFolderError, match="newer Opscope"):
-        Uploads(Database(tmp_path), tmp_path)
-    assert snapshot(tmp_path) == before
-
-
-def test_a_damaged_catalogue_is_refused_untouched(tmp_path):
-    (tmp_path / "catalogue.sqlite").write_bytes(b"not a database" * 100)
-    before = snapshot(tmp_path)
-    with pytest.raises(DataFolderError, match="not a database"):
-        Uploads(Database(tmp_path), tmp_path)
-    assert snapshot(tmp_path) == before
-
-
-def test_losing_the_catalogue_does_not_lose_the_originals(tmp_path):
-    entry = add(Uploads(Database(tmp_path), tmp_path), tmp_path / "staged")
-    (tmp_path / "catalogue.sqlite").unlink()
-    Uploads(Database(tmp_path), tmp_path)
-    assert (tmp_path / "originals" / entry.content).read_bytes() == b"model"
-
-
-def test_a_failure_while_storing_keeps_what_was_there_and_adds_nothing(tmp_path, monkeypatch):
-    def fail(_folder):
+def test_a_failure_while_storing_keeps_what_was_there_and_adds_nothing(place, monkeypatch):
+    def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    uploads = Uploads(Database(tmp_path), tmp_path)
-    kept = add(uploads, tmp_path / "staged", b"kept")
-    monkeypatch.setattr(platform, "sync_folder", fail)
-    for content in (b"new", b"kept"):
-        with pytest.raises(OSError, match="No space"):
-            add(uploads, tmp_path / "staged", content)
-    assert uploads.newest(10) == ([kept], 1)
-    assert [path.read_bytes() for path in (tmp_path / "originals").iterdir()] == [b"kept"]
+    with place.opened() as (database, uploads):
+        kept, before = place.add(uploads, b"kept"), place.objects()
+        monkeypatch.setattr(catalogue, "add", fail)
+        for content in (b"new", b"kept"):
+            with pytest.raises(OSError, match="No space"):
+                place.add(uploads, content)
+        assert [row.id for row in rows(database, schema.models)] == [kept.id]
+        assert (place.objects(), rows(database, schema.loose_files)) == (before, [])
 
 
-def test_deleting_never_takes_a_file_from_another_servers_upload(tmp_path):
-    def churn(number, uploads):
-        for _ in range(10):
-            entry = add(uploads, tmp_path / f"staged{number}")
-            assert uploads.files(entry.id)[0].location.read_bytes() == b"model"
-            uploads.remove(entry.id)
+def test_what_a_crash_left_goes_once_no_upload_can_still_want_it(place, monkeypatch):
+    with place.opened() as (database, uploads):
+        with monkeypatch.context() as crash:
+            crash.setattr(catalogue, "add", lambda *_: 1 / 0)
+            crash.setattr(uploads, "collect", lambda *_: None)
+            with pytest.raises(ZeroDivisionError):
+                place.add(uploads)
+        uploads.collect()
+        assert len(place.objects()) == 1
+        with database.writing() as connection:
+            connection.execute(
+                update(schema.loose_files).values(due=datetime.now(UTC) - timedelta(seconds=1))
+            )
+        uploads.collect()
+        assert (place.objects(), rows(database, schema.loose_files)) == ([], [])
+
+
+def test_an_upload_whose_file_was_collected_meanwhile_is_not_listed(place, monkeypatch):
+    with place.opened() as (database, uploads):
+        put = uploads.store.put
+
+        def put_slowly(key, file):
+            uploads.collect(schema.loose_files.c.key == key)
+            put(key, file)
+
+        monkeypatch.setattr(uploads.store, "put", put_slowly)
+        with pytest.raises(StoreUnavailable, match="too long"):
+            place.add(uploads)
+        assert (rows(database, schema.models), place.objects()) == ([], [])
+
+
+def test_purging_never_takes_a_file_from_another_servers_upload(place):
+    def churn(_):
+        with place.opened() as (_, uploads):
+            for _ in range(5):
+                entry = place.add(uploads)
+                assert content_of(uploads, entry) == b"model"
+                uploads.purge(schema.models.c.id == entry.id)
 
     with ThreadPoolExecutor() as threads:
-        list(threads.map(churn, range(3), [Uploads(Database(tmp_path), tmp_path) for _ in range(3)]))
-    assert not list((tmp_path / "originals").iterdir())
+        list(threads.map(churn, range(3)))
+    assert place.objects() == []
+
+
+def test_uploading_a_lost_original_again_mends_its_models(place):
+    with place.opened() as (_, uploads):
+        first = place.add(uploads)
+        uploads.store.remove(*place.objects())
+        place.add(uploads)
+        assert content_of(uploads, first) == b"model"
+
+
+def test_the_storage_limit_counts_the_trash_and_equal_uploads_in_full(place):
+    with place.opened(most_bytes=10) as (database, uploads):
+        first = place.add(uploads, b"12345")
+        place.add(uploads, b"12345")
+        with database.writing() as connection:
+            catalogue.trash(connection, first.id)
+        for content in (b"12345", b"6"):
+            with pytest.raises(StorageFull, match="10 bytes, the limit max_storage_bytes"):
+                place.add(uploads, content)
+        uploads.purge(schema.models.c.id == first.id)
+        assert content_of(uploads, place.add(uploads, b"6")) == b"6"
+
+
+def test_losing_the_catalogue_does_not_lose_the_originals(new_place):
+    place = new_place("folder")
+    with place.opened() as (_, uploads):
+        place.add(uploads)
+    (place.folder / "catalogue.sqlite").unlink()
+    with place.opened() as (_, uploads):
+        uploads.collect()
+    assert len(place.copies_of(b"model")) == 1
 
 
 def test_a_starting_server_leaves_a_running_ones_work_alone(tmp_path):
@@ -126,17 +119,3 @@ def test_a_starting_server_leaves_a_running_ones_work_alone(tmp_path):
 
     running = Scratch(tmp_path)
     asyncio.run(scenario())
-
-
-def test_the_cache_drops_what_was_used_longest_ago(tmp_path):
-    async def keep(content, written):
-        (tmp_path / "built").write_bytes(bytes(100))
-        os.utime(tmp_path / "built", (written, written))
-        cache.keep(content, tmp_path / "built")
-
-    cache = BundleCache(tmp_path / "bundles", budget=250)
-    asyncio.run(keep("a", 1))
-    asyncio.run(keep("b", 2))
-    cache.mark_used("a")
-    asyncio.run(keep("c", 3))
-    assert [content for content in "abc" if cache.find(content)] == ["a", "c"]

@@ -1,6 +1,8 @@
 """Small models, and ways to send them to a server."""
 
+import os
 import socket
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -74,5 +76,8 @@ def detail(response, status):
 
 def files_in(data_dir):
     """Everything in a data folder but the catalogue and the servers' locks."""
-    found = (path for path in data_dir.rglob("*") if path.is_file() and path.suffix != ".lock")
+    walked = os.walk(data_dir)  # which, unlike `rglob`, passes over a folder that has just gone
+    found = (
+        Path(parent, name) for parent, _, names in walked for name in names if not name.endswith(".lock")
+    )
     return {path.relative_to(data_dir).as_posix() for path in found} - {"catalogue.sqlite"}

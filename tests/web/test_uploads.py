@@ -33,17 +33,27 @@ def unchanged(client, data_dir):
 
 def test_an_upload_is_listed_parsed_and_given_back(client, tmp_path):
     (tmp_path / "net.onnx").write_bytes(content := chain_bytes(3))
-    response = client.post("/api/v1/models", files={"file": ("net.onnx", content)}, data={"note": "ignored"})
+    response = client.post("/api/v1/models", files={"file": ("listed.onnx", content)}, data={"note": "ignored"})
     assert response.status_code == 201
     item, address = response.json(), response.headers["location"]
     assert item | {"id": "", "created": ""} == {
         "id": "",
-        "name": "net.onnx",
+        "name": "listed.onnx",
         "format": "onnx",
         "size": len(content),
         "ops": 3,
         "created": "",
         "deletable": True,
+        "project": "default",
+        "project_name": "Default",
+        "description": "",
+        "tags": [],
+        "version": 1,
+        "versions": 1,
+        "previous": None,
+        "owner": None,
+        "trashed": None,
+        "role": "admin",
     }
     assert client.get(address).json() == item == client.get("/api/v1/models").json()["items"][0]
     assert client.get(f"{address}/file").content == content
@@ -57,7 +67,7 @@ def test_a_file_of_many_batches_arrives_whole(client, data_dir):
     model.graph.initializer[0].raw_data = random.Random(0).randbytes(9_000_000)
     content = model.SerializeToString()
     assert client.get(stored(client, ("big.onnx", content)) + "/file").content == content
-    assert f"originals/{hashlib.sha256(content).hexdigest()}" in files_in(data_dir)
+    assert list((data_dir / "originals").glob(f"{hashlib.sha256(content).hexdigest()}.*"))
 
 
 def test_the_same_bytes_are_stored_once_and_leave_with_their_last_user(client, data_dir, unchanged):
@@ -66,11 +76,11 @@ def test_the_same_bytes_are_stored_once_and_leave_with_their_last_user(client, d
     on_disk = files_in(data_dir)
     second = stored(client, ("second.onnx", content))
     assert files_in(data_dir) == on_disk
-    assert client.delete(first).status_code == 204
+    assert client.delete(f"{first}?purge=true").status_code == 204
     assert "no such model" in detail(client.get(f"{first}/file"), 404)
     assert client.get(f"{second}/file").content == content
     assert "first.onnx" not in client.get(f"{second}/graph").text
-    assert client.delete(second).status_code == 204
+    assert client.delete(f"{second}?purge=true").status_code == 204
     detail(client.delete(second), 404)
 
 
@@ -102,10 +112,11 @@ def test_a_zip_is_one_model_and_comes_back_as_it_was_sent(client, tmp_path):
     assert client.get(f"{address}/file").content == packed.getvalue()
 
 
-def test_a_lone_upload_cannot_reach_other_originals(client, tmp_path):
+def test_a_lone_upload_cannot_reach_other_originals(client, data_dir, tmp_path):
     neighbour = chain_bytes(5)
     stored(client, ("neighbour.onnx", neighbour))
-    files = with_external_weights(tmp_path, hashlib.sha256(neighbour).hexdigest())
+    (original,) = (data_dir / "originals").glob(f"{hashlib.sha256(neighbour).hexdigest()}.*")
+    files = with_external_weights(tmp_path, original.name)
     address = stored(client, ("net.onnx", files["net.onnx"]))
     assert client.get(f"{address}/graph").json()["findings"]
 

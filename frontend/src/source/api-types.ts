@@ -520,31 +520,31 @@ export interface ModelItem {
   /**
    * Its project's id. Null for a file read in place.
    */
-  project?: string | null;
-  project_name?: string | null;
-  description?: string;
-  tags?: string[];
+  project: string | null;
+  project_name: string | null;
+  description: string;
+  tags: string[];
   /**
    * Uploads of one name to one project are numbered from 1.
    */
-  version?: number;
+  version: number;
   /**
    * The id of the version before.
    */
-  previous?: string | null;
+  previous: string | null;
   /**
    * How many versions of it are outside the trash.
    */
-  versions?: number;
+  versions: number;
   /**
    * Who uploaded it, on a server with accounts.
    */
-  owner?: string | null;
-  trashed?: string | null;
+  owner: string | null;
+  trashed: string | null;
   /**
    * The caller's. Null for the holder of a share link.
    */
-  role?: ("viewer" | "editor" | "admin") | null;
+  role: ("viewer" | "editor" | "admin") | null;
 }
 export interface ModelList {
   items: ModelItem[];

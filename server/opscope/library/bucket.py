@@ -1,8 +1,8 @@
 """An S3 bucket as the store. It also holds what is derived from originals, so that replicas share it."""
 
 import contextlib
-from collections.abc import Collection, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -77,13 +77,14 @@ class Bucket:
     def read_derived(self, content: str, name: str) -> Iterator[bytes]:
         return self._download(self._derived(content) + name)
 
-    def remove_derived(self, content: str, but: Collection[str] = ()) -> None:
+    def remove_derived(self, content: str, but: str = "") -> None:
+        """All of it, or all but the files whose stem is `but`."""
         if not but:
             self._abort_uploads(self._derived(content))
         with _explained():
             listed = self._client.list_objects_v2(Bucket=self._name, Prefix=self._derived(content))
             for found in listed.get("Contents", ()):
-                if found["Key"].rpartition("/")[2] not in but:
+                if PurePosixPath(found["Key"]).stem != but:
                     self._client.delete_object(Bucket=self._name, Key=found["Key"])
 
     def _original(self, key: str) -> str:

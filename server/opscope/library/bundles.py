@@ -131,7 +131,7 @@ class Bundles:
                 files = await self._sources.whole(entry, work)
                 source = await source_of(files, work)
                 await self._pool.build(entry.name, source, len(files) == 1, target, on_report)
-                await self._sources.share_again(entry, files, source, target)
+                await self._sources.share_again(entry, files, source, work)
             return self._cache.keep(entry.content, target)
 
 

@@ -25,8 +25,10 @@ from opscope.library.errors import DataFolderError, MissingExtra
 from opscope.library.schema import REVISION
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+SQLITE_FILE = "catalogue.sqlite"
 _LOCK_WAIT_SECONDS = 30
 _WRITE_LOCK = int.from_bytes(b"opscope")  # the number of PostgreSQL's advisory lock
+_POSTGRESQL_DEFAULTS = {"connect_timeout": "10", "client_encoding": "utf8", "tcp_user_timeout": "30000"}
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -38,14 +40,22 @@ def storable(text: str) -> bool:
 class Database:
     """Thread-safe; every method blocks. Without a `url`, it is SQLite in the data folder."""
 
-    def __init__(self, data_dir: Path, url: str = "", revision: str = REVISION) -> None:
-        file = data_dir / "catalogue.sqlite"
+    def __init__(self, data_dir: Path, url: str = "", upgrade: bool = True) -> None:
+        file = data_dir / SQLITE_FILE
         self._is_sqlite = not url
         self._engine = _postgresql(url) if url else _sqlite(file)
         address = self._engine.url
         self.place = f"PostgreSQL database {address.database or ''}".strip() if url else str(file)
         try:
-            self.upgrade(revision)
+            with self.reading(snapshot=True) as connection:
+                revision = revision_of(connection)
+                if url and connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
+                    raise DataFolderError(f"{self.place}: it must be created with the encoding UTF8")
+            if revision != REVISION:
+                check_known(revision, self.place)
+                if upgrade:
+                    with self.rebuilding() as connection:
+                        migrate(connection, REVISION, self.place)
         except DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
             raise DataFolderError(f"{self.place}: the catalogue cannot be opened: {cause}") from error
@@ -84,13 +94,6 @@ class Database:
         finally:
             self._engine.dispose()
 
-    def upgrade(self, revision: str) -> None:
-        with self.reading(snapshot=True) as connection:
-            if revision_of(connection) == revision:
-                return
-        with self.rebuilding() as connection:
-            migrate(connection, revision, self.place)
-
     def _lock(self, connection: Connection, patience: str) -> None:
         if self._is_sqlite:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -111,18 +114,21 @@ def revision_of(connection: Connection) -> str | None:
     return revision
 
 
-def migrate(connection: Connection, target: str, place: str) -> None:
-    from alembic import command, config, script  # slow to import, and most starts do not need it
-
-    setup = config.Config(attributes={"connection": connection})
-    setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    known = {step.revision for step in script.ScriptDirectory.from_config(setup).walk_revisions()}
-    revision = revision_of(connection)
+def check_known(revision: str | None, place: str) -> None:
+    known = {path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*.py")}
     if revision is not None and revision not in known:
         raise DataFolderError(
             f"{place}: written by a newer Opscope (format {revision}; this one knows up to {REVISION}). "
-            "Upgrade Opscope or choose another --data-dir or --database-url; nothing was changed"
+            "Upgrade Opscope to use it; nothing was changed"
         )
+
+
+def migrate(connection: Connection, target: str, place: str) -> None:
+    from alembic import command, config  # slow to import, and most starts do not need it
+
+    check_known(revision_of(connection), place)  # again, now that the lock is held
+    setup = config.Config(attributes={"connection": connection})
+    setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(setup, target)
 
 
@@ -151,7 +157,7 @@ def _postgresql(url: str) -> Engine:
         raise DataFolderError("database_url must look like postgresql://user:password@host/database")
     try:
         return create_engine(
-            address.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **address.query}),
+            address.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **address.query}),
             isolation_level="READ COMMITTED",  # a writer must see what was committed while it waited
             pool_pre_ping=True,  # so that a restart of the database costs no request
             hide_parameters=True,

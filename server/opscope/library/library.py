@@ -177,7 +177,7 @@ class Library:
         synced = asyncio.ensure_future(transfer(_sync, () if self._sources.is_remote else files))
         try:
             summary = await self._pool.build(name, source, len(files) == 1, bundle, on_report)
-            derived = await self._sources.derive(name, files, source, bundle)
+            derived = await self._sources.derive(name, files, source, work)
         except BaseException as error:
             synced.cancel()
             if isinstance(error, ReadError) and error.file and not names.shared_folder(files):

@@ -13,7 +13,8 @@ import msgspec
 from opscope.library.entries import ModelFile, StoredFile
 from opscope.library.store import Store
 
-MOST_BYTES = 2**25
+MOST_BYTES = 2**26
+_LARGE_BYTES = 2**14  # far more than a reader looks into for a preview or a shape
 Span = tuple[int, int, int]  # a file's position in the upload, an offset and a length
 _LENGTH = struct.Struct("<Q")
 
@@ -23,14 +24,16 @@ class _Index(msgspec.Struct):
 
     names: list[str]
     kept: list[Span] | None  # in the order of their bytes; None if there would be too many
-    weights: dict[str, list[Span]]  # by node id
+    weights: dict[str, list[Span]]  # by node id. Small ones too, since one may be a view of a large one
 
 
 def write(files: Sequence[ModelFile], weights: dict[str, list[Span]], target: Path) -> None:
-    holes = sorted({span for spans in weights.values() for span in spans})
-    kept = list(_between(holes, [file.size for file in files]))
+    sizes = [file.size for file in files]
+    weights = {node: list(_clipped(spans, sizes)) for node, spans in weights.items()}
+    holes = sorted({span for spans in weights.values() for span in spans if span[2] >= _LARGE_BYTES})
+    kept = list(_between(holes, sizes))
     fits = sum(length for _, _, length in kept) <= MOST_BYTES
-    index = msgspec.json.encode(_Index(_names(files), kept if fits else None, weights))
+    index = msgspec.json.encode(_Index(_names(files), kept if fits else None, weights if fits else {}))
     with target.open("wb") as outline:
         outline.write(_LENGTH.pack(len(index)) + index)
         for number, offset, length in kept if fits else ():
@@ -65,6 +68,13 @@ def expand(
 
 def _names(files: Sequence[ModelFile | StoredFile]) -> list[str]:
     return [file.name for file in files] if len(files) > 1 else [""]
+
+
+def _clipped(spans: Sequence[Span], sizes: Sequence[int]) -> Iterator[Span]:
+    """A damaged record may point past the end, which a bucket would refuse."""
+    for number, offset, length in spans:
+        if length > 0 and 0 <= offset < sizes[number]:
+            yield number, offset, min(length, sizes[number] - offset)
 
 
 def _between(holes: Sequence[Span], sizes: Sequence[int]) -> Iterator[Span]:

@@ -28,10 +28,13 @@ class Scratch:
     def close(self) -> None:
         _remove(self._folder, self._lock)
 
+    def new_folder(self) -> Path:
+        self._folder.mkdir(parents=True, exist_ok=True)  # someone may have tidied it away
+        return Path(tempfile.mkdtemp(dir=self._folder))
+
     @contextlib.asynccontextmanager
     async def folder(self) -> AsyncIterator[Path]:
-        self._folder.mkdir(parents=True, exist_ok=True)  # someone may have tidied it away
-        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        folder = self.new_folder()
         try:
             yield folder
         finally:

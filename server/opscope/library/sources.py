@@ -1,6 +1,7 @@
 """An upload's files as a reader needs them, from a store on this machine or from a bucket."""
 
 import asyncio
+import contextlib
 import logging
 import os
 from collections.abc import Iterable, Sequence
@@ -47,47 +48,41 @@ class Sources:
 
         return await transfer(gather)
 
-    async def for_weight(self, entry: Entry, node: str, work: Path) -> list[ModelFile]:
-        """Files in which at least this node's values are real."""
-        if not (bucket := self._bucket):
-            return await self.whole(entry, work)
-        try:
-            held = await transfer(lambda: b"".join(bucket.read_derived(entry.content, self._outline_name)))
-        except FileNotFoundError:
-            return await self.whole(entry, work)
-
-        def expand() -> list[ModelFile] | None:
-            try:
-                return outline.expand(held, self._uploads.files(entry.id), node, bucket, work)
-            except FileNotFoundError:
-                raise MissingOriginal(entry.name) from None
-
-        if files := await transfer(expand):
-            return files
-        raise NotFound(
-            "This server keeps models in object storage, and in this one's form a weight cannot be fetched "
-            "without the rest. Download the model and run `opscope weights` on it."
-        )
+    async def for_weight(self, entry: Entry, node: str, work: Path) -> tuple[Path, bool]:
+        """What a reader is given, in which at least this node's values are real, and whether it is alone."""
+        bucket, held = self._bucket, None
+        if bucket:
+            with contextlib.suppress(FileNotFoundError):
+                held = await transfer(
+                    lambda: b"".join(bucket.read_derived(entry.content, self._outline_name))
+                )
+        if held is None:
+            files = await self.whole(entry, work)
+            source = await source_of(files, work)
+            await self.share_again(entry, files, source, work)
+        else:
+            files = await transfer(self._expand, entry, held, node, work)
+            source = await source_of(files, work)
+        return source, len(files) == 1
 
     async def derive(
-        self, name: str, files: Sequence[ModelFile], source: Path, bundle: Path
+        self, name: str, files: Sequence[ModelFile], source: Path, work: Path
     ) -> dict[str, Path]:
-        """What a bucket holds beside the original, by name. `source` comes from `source_of`."""
+        """What a bucket holds beside the original, by name: its outline, and any bundle in `work`."""
         if not self._bucket:
             return {}
-        work, alone = bundle.parent, len(files) == 1
-        paths = [source] if alone else [work / "model" / file.name for file in files]
-        job = LocateWeights(
-            name, os.fsencode(source), alone, list(map(os.fsencode, paths)), os.fsencode(work)
-        )
+        alone = len(files) == 1
+        paths = map(os.fsencode, [source] if alone else [work / "model" / file.name for file in files])
+        job = LocateWeights(name, os.fsencode(source), alone, list(paths), os.fsencode(work))
         await transfer(outline.write, files, await self._pool.locate_weights(job), work / "outline")
-        return {self._outline_name: work / "outline", self._bundle_name: bundle}
+        made = {self._outline_name: work / "outline", self._bundle_name: work / "bundle"}
+        return {name: path for name, path in made.items() if path.exists()}
 
-    async def share_again(self, entry: Entry, files: Sequence[ModelFile], source: Path, bundle: Path) -> None:
+    async def share_again(self, entry: Entry, files: Sequence[ModelFile], source: Path, work: Path) -> None:
         """So that no other replica has to fetch the original too."""
         try:
-            if derived := await self.derive(entry.name, files, source, bundle):
-                await transfer(self._uploads.replace_derived, entry.content, derived)
+            if derived := await self.derive(entry.name, files, source, work):
+                await transfer(self._uploads.replace_derived, entry.content, derived, builder())
         except Refusal as error:
             _log.warning("A bundle was not shared with other replicas: %s", error)
 
@@ -99,6 +94,18 @@ class Sources:
         except FileNotFoundError:
             return False
         return True
+
+    def _expand(self, entry: Entry, held: bytes, node: str, work: Path) -> list[ModelFile]:
+        try:
+            files = outline.expand(held, self._uploads.files(entry.id), node, self._uploads.store, work)
+        except FileNotFoundError:
+            raise MissingOriginal(entry.name) from None
+        if files is None:
+            raise NotFound(
+                "This server keeps models in object storage, and from this one's form a weight cannot be "
+                "fetched without the rest. Download the model and run `opscope weights` on it."
+            )
+        return files
 
 
 async def source_of(files: Sequence[ModelFile], work: Path) -> Path:

@@ -15,11 +15,20 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, 
 from sqlalchemy.exc import OperationalError
 
 from opscope.library import catalogue, listing
+from opscope.library.access.tables import shares
 from opscope.library.database import Database
 from opscope.library.entries import Description, ModelFile, StoredFile, content_of
 from opscope.library.errors import Refusal, StorageFull, StoreUnavailable, UnknownModel
 from opscope.library.listing import Listed
-from opscope.library.schema import comments, loose_files, model_files, models, originals, saved_views
+from opscope.library.schema import (
+    comments,
+    loose_files,
+    model_files,
+    model_tags,
+    models,
+    originals,
+    saved_views,
+)
 from opscope.library.store import Folder, Store
 from opscope.pipeline.messages import Summary, past_limit
 
@@ -28,8 +37,13 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 _LONGEST_STORING = timedelta(hours=6)  # after which a loose file counts as left by a crash
+_LONGEST_RESTORE = timedelta(days=7)
 _CONDEMNED = datetime(2000, 1, 1, tzinfo=UTC)  # due by any server's clock
 _DERIVED = "derived/"  # begins a loose key that stands for all that a bucket holds about some content
+
+
+class _TooLate(StoreUnavailable):
+    pass
 
 
 class Uploads:
@@ -84,7 +98,7 @@ class Uploads:
             with self._database.writing() as connection:
                 still_noted = connection.execute(update(loose_files).where(ours).values(due=_CONDEMNED))
                 if still_noted.rowcount < len(keys):
-                    raise StoreUnavailable("Storing the model took too long. Nothing was stored.")
+                    raise _TooLate("Storing the model took too long. Nothing was stored.")
                 self._check_room(connection, size)
                 for key, file in distinct.items():
                     _adopt(connection, key, file, lost)
@@ -95,10 +109,23 @@ class Uploads:
                 ]
                 connection.execute(insert(model_files), rows)
                 return listing.one(connection, model_id)
+        except _TooLate:
+            for key in keys:  # their notes may have gone before they arrived
+                self._remove(key)
+            raise
         finally:
             self.collect(loose_files.c.key.in_(keys))
 
-    def replace_derived(self, content: str, derived: Mapping[str, Path]) -> None:
+    def put_loose(self, sha256: str, file: Path) -> str:
+        """For a restore, which may take days. Returns the file's key."""
+        key = new_key(sha256)
+        with self._database.writing() as connection:
+            connection.execute(insert(loose_files).values(key=key, due=datetime.now(UTC) + _LONGEST_RESTORE))
+        self.store.put(key, file)
+        return key
+
+    def replace_derived(self, content: str, derived: Mapping[str, Path], builder: str) -> None:
+        """Also removes what other releases derived."""
         assert self.bucket
         key = _derived_key(content)  # in case the model is purged meanwhile
         with self._database.writing() as connection:
@@ -106,7 +133,7 @@ class Uploads:
         try:
             for name, path in derived.items():
                 self.bucket.put_derived(content, name, path)
-            self.bucket.remove_derived(content, but=derived)  # an earlier release's
+            self.bucket.remove_derived(content, but=builder)
         finally:
             self.collect(loose_files.c.key == key)
 
@@ -116,19 +143,7 @@ class Uploads:
             if not connection.scalar(select(exists().where(which))):
                 return []
         with self._database.writing() as connection:
-            contents = set(connection.scalars(select(models.c.content).where(which)))
-            for notes in (comments, saved_views):
-                connection.execute(
-                    delete(notes).where(notes.c.model_id.in_(select(models.c.id).where(which)))
-                )
-            connection.execute(delete(models).where(which))
-            unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
-            keys = list(connection.scalars(select(originals.c.key).where(unused)))
-            connection.execute(delete(originals).where(unused))
-            gone = [content for content in contents if not _holds(connection, content)]
-            keys += map(_derived_key, gone if self.bucket else ())
-            if keys:
-                connection.execute(insert(loose_files), [{"key": key, "due": _CONDEMNED} for key in keys])
+            gone = remove_models(connection, which, with_derived=self.bucket is not None)
         self.collect()
         return gone
 
@@ -175,6 +190,22 @@ class Uploads:
             if used + size > self._most_bytes:
                 excess = f"with this upload the library would hold more than {self._most_bytes:,} bytes"
                 raise StorageFull(f"{past_limit(excess, 'max_storage_bytes')}; the trash counts too")
+
+
+def remove_models(connection: Connection, which: ColumnElement[bool], with_derived: bool) -> list[str]:
+    """Their rows go, and files that nothing else uses become loose. Returns the contents that went."""
+    contents = set(connection.scalars(select(models.c.content).where(which)))
+    for attached in (comments, saved_views, shares, model_tags, model_files):  # not all of them cascade
+        connection.execute(delete(attached).where(attached.c.model_id.in_(select(models.c.id).where(which))))
+    connection.execute(delete(models).where(which))
+    unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
+    keys = list(connection.scalars(select(originals.c.key).where(unused)))
+    connection.execute(delete(originals).where(unused))
+    gone = [content for content in contents if not _holds(connection, content)]
+    keys += map(_derived_key, gone if with_derived else ())
+    if keys:
+        connection.execute(insert(loose_files), [{"key": key, "due": _CONDEMNED} for key in keys])
+    return gone
 
 
 def new_key(sha256: str) -> str:

@@ -9,7 +9,7 @@ from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
 from opscope.library.entries import Entry
 from opscope.library.in_place import InPlace
-from opscope.library.sources import Sources, source_of
+from opscope.library.sources import Sources
 from opscope.pipeline.messages import Export, MatchData, ReadWeight, WeightAnswer
 from opscope.pipeline.pool import Pool
 
@@ -26,8 +26,7 @@ class Values:
         if entry.path:
             source, alone = entry.path, False
         else:
-            files = await self._sources.for_weight(entry, node, target.parent)
-            source, alone = await source_of(files, target.parent), len(files) == 1
+            source, alone = await self._sources.for_weight(entry, node, target.parent)
         job = ReadWeight(entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy)
         answer = await self._pool.read_weight(job)
         self._check_unchanged(entry)

@@ -62,7 +62,7 @@ class WeightAnswer(Struct, frozen=True):
 
 
 class LocateWeights(Struct, tag=True):
-    """Find where in `files` the large weights lie. The result is `WeightSpans`."""
+    """Find where in `files` the weights lie. The result is `WeightSpans`."""
 
     name: str
     source: bytes

@@ -1,5 +1,6 @@
 """Uploading, listing, describing and deleting models. Part of the public API."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -57,7 +58,9 @@ async def upload_model(
             files = await receive_files(request, work, site.settings.limits)
             parsed = await unless_disconnected(request, library.parse(files, work, progress.follow))
             progress.stage, progress.done = "storing", None
-            project_id = project_id or await library.write(projects.for_uploads_of, caller)
+            if not project_id:
+                project_id = await library.write(projects.for_uploads_of, caller)
+                caller = replace(caller, roles={project_id: "admin", **caller.roles})  # it may be new
             about = Description(name or parsed.name, project_id, description, tag, caller.name)
             stored = await library.store(parsed, about)
     finally:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from opscope.library.access.caller import Caller
 from opscope.library.listing import Listed
@@ -20,8 +20,6 @@ class Problem(BaseModel):
 
 
 class ModelItem(BaseModel):
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
-
     id: str
     name: str
     format: str | None = Field(description="Null for a file read in place that has not been opened yet.")
@@ -29,16 +27,16 @@ class ModelItem(BaseModel):
     ops: int | None = Field(description="Operators. Null when `format` is.")
     created: datetime = Field(description="When it was uploaded or, if read in place, last changed.")
     deletable: bool = Field(description="False for a file read in place, and for a mere viewer.")
-    project: str | None = Field(None, description="Its project's id. Null for a file read in place.")
-    project_name: str | None = None
-    description: str = ""
-    tags: list[str] = []
-    version: int = Field(1, description="Uploads of one name to one project are numbered from 1.")
-    previous: str | None = Field(None, description="The id of the version before.")
-    versions: int = Field(1, description="How many versions of it are outside the trash.")
-    owner: str | None = Field(None, description="Who uploaded it, on a server with accounts.")
-    trashed: datetime | None = None
-    role: Role | None = Field("admin", description="The caller's. Null for the holder of a share link.")
+    project: str | None = Field(description="Its project's id. Null for a file read in place.")
+    project_name: str | None
+    description: str
+    tags: list[str]
+    version: int = Field(description="Uploads of one name to one project are numbered from 1.")
+    previous: str | None = Field(description="The id of the version before.")
+    versions: int = Field(description="How many versions of it are outside the trash.")
+    owner: str | None = Field(description="Who uploaded it, on a server with accounts.")
+    trashed: datetime | None
+    role: Role | None = Field(description="The caller's. Null for the holder of a share link.")
 
     @classmethod
     def of(cls, listed: Listed, caller: Caller) -> Self:

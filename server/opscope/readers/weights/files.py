@@ -60,20 +60,35 @@ class Files:
 
     def blocks(self, offset: int, length: int, location: str | None = None) -> Iterator[bytes]:
         with self.open(location) as file:
-            yield from span(file, offset, length)
+            yield from self.span(file, offset, length)
+
+    def span(self, file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
+        """Of a file from `open` or `member`. Values are read only through this, so it can be watched."""
+        file.seek(offset)
+        while length > 0:
+            block = file.read(min(length, BLOCK))
+            if not block:
+                raise ReadError("the file ends before its values do")
+            length -= len(block)
+            yield block
+
+    def archive(self, file: IO[bytes]) -> ZipFile:
+        """The model's own file, which stays the caller's to close."""
+        return ZipFile(file)
 
     def member_names(self) -> list[str]:
         """Of the model's own file; none unless that is a zip file."""
         with self.open() as file:
             if not file.read(4).startswith(archives.ZIP):
                 return []
-            with archives.as_damage("zip"), ZipFile(file) as archive:
-                return archive.namelist()
+            with archives.as_damage("zip"):
+                return self.archive(file).namelist()
 
     @contextmanager
     def member(self, name: str) -> Iterator[IO[bytes]]:
         """One member, in which seeking is cheap. Python 3.11's zipfile seeks by reading."""
-        with self.open() as file, ZipFile(file) as archive:
+        with self.open() as file:
+            archive = self.archive(file)
             if name not in archive.namelist():
                 raise NoValues(f"its values belong in {quoted(name)}, which the archive lacks")
             member = archive.getinfo(name)
@@ -83,7 +98,7 @@ class Files:
             if member.compress_type == ZIP_STORED:
                 file.seek(member.header_offset)
                 header = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
-                yield io.BufferedReader(_Window(file, file.tell() + sum(header), member.file_size))
+                yield io.BufferedReader(Window(file, file.tell() + sum(header), member.file_size))
                 return
             with tempfile.TemporaryFile() as inflated:
                 with archives.as_damage("zip"):
@@ -92,12 +107,12 @@ class Files:
                 yield inflated
 
 
-class _Window(io.RawIOBase):
+class Window(io.RawIOBase):
     """Part of a file, as a file."""
 
     def __init__(self, file: IO[bytes], start: int, size: int) -> None:
         self._file = file
-        self._start = start
+        self.start = start
         self._size = size
         self._position = 0
 
@@ -112,21 +127,11 @@ class _Window(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._start + self._position)
+        self._file.seek(self.start + self._position)
         data = self._file.read(max(0, min(len(buffer), self._size - self._position)))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
-
-
-def span(file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
-    file.seek(offset)
-    while length > 0:
-        block = file.read(min(length, BLOCK))
-        if not block:
-            raise ReadError("the file ends before its values do")
-        length -= len(block)
-        yield block
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:

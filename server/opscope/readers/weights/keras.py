@@ -9,7 +9,6 @@ from opscope.ir.stored import NoValues
 from opscope.readers import values
 from opscope.readers.keras.layers import Layer
 from opscope.readers.weights import elements
-from opscope.readers.weights.files import span
 from opscope.readers.weights.formats import Format, Reading
 
 _MEMBER = "model.weights.h5"
@@ -46,7 +45,7 @@ class Keras(Format):
 
         def reading() -> elements.Arrays:
             with self.files.member(_MEMBER) as file:
-                yield from elements.from_bytes(span(file, offset or 0, size), type.dtype)
+                yield from elements.from_bytes(self.files.span(file, offset or 0, size), type.dtype)
 
         return type, reading
 

@@ -11,7 +11,7 @@ from opscope.ir import ReadError
 from opscope.ir.stored import CHUNK
 from opscope.readers import wire
 from opscope.readers.weights import elements
-from opscope.readers.weights.files import Files, span
+from opscope.readers.weights.files import Files
 
 _FLOATS: dict[int, str] = {FieldDescriptor.TYPE_FLOAT: "float32", FieldDescriptor.TYPE_DOUBLE: "float64"}
 _HEADER_BYTES = 20  # a tag and a length or number
@@ -34,7 +34,7 @@ class Listed:
             return
         with self._files.open() as file:
             for offset, length in self._pieces(file):
-                yield from span(file, offset, length)
+                yield from self._files.span(file, offset, length)
 
     def numbers(self) -> elements.Arrays:
         """Floats as they are. Integers in 64 bits, of which the sign is the caller's to read."""
@@ -51,7 +51,7 @@ class Listed:
             yield from elements.from_list(self._held, object)
             return
         with self._files.open() as file:
-            items = (b"".join(span(file, *piece)) for piece in self._pieces(file))
+            items = (b"".join(self._files.span(file, *piece)) for piece in self._pieces(file))
             while batch := list(islice(items, CHUNK)):
                 yield np.array(batch, object)
 

@@ -12,7 +12,6 @@ from opscope.ir.stored import CHUNK, NoValues
 from opscope.readers.limits import enforce
 from opscope.readers.pt2.schema import DTYPES
 from opscope.readers.weights import elements
-from opscope.readers.weights.files import span
 from opscope.readers.weights.formats import Format, Reading
 
 _PICKLED = "its values are pickled, and unpickling can run code; save the program with a newer PyTorch"
@@ -83,7 +82,7 @@ class Pt2(Format):
         with self.files.member(member) as file:
             if not file.seek(0, 2):
                 raise NoValues("it was saved without values, as a fake or meta tensor is")
-            blocks = span(file, start * own.itemsize, reach * own.itemsize)
+            blocks = self.files.span(file, start * own.itemsize, reach * own.itemsize)
             stored = elements.from_bytes(blocks, type.dtype, packed=False)
             if all(stride == math.prod(sizes[at + 1 :]) for at, (_, stride) in enumerate(steps)):
                 yield from stored

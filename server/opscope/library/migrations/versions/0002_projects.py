@@ -1,6 +1,7 @@
 """Projects, versions, tags, the trash, saved views and comments. Originals get a key in a store."""
 
 from collections import Counter
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -57,7 +58,7 @@ def upgrade() -> None:
 
 
 def _extend_models() -> None:
-    required = {
+    required: dict[str, sa.types.TypeEngine[Any]] = {
         "project_id": sa.String(32),
         "version": sa.Integer(),
         "description": sa.Text(),

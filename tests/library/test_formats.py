@@ -1,0 +1,127 @@
+"""The catalogue's formats: every earlier one opens, and a later one is left alone."""
+
+import contextlib
+import hashlib
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import inspect, select, text
+
+from opscope.library import database as databases
+from opscope.library import schema
+from opscope.library.database import MIGRATIONS, Database, migrate, revision_of
+from opscope.library.errors import DataFolderError
+from tests.access.team import PASSWORD, ok, sign_in
+from tests.library.places import MODELS, add, api, listed, page
+
+FORMATS = Path(__file__).with_name("data_folders")
+REVISIONS = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*.py"))
+
+
+def lay_out(revision, folder):
+    shutil.copytree(FORMATS / revision / "originals", folder / "originals")
+    with contextlib.closing(sqlite3.connect(folder / "catalogue.sqlite")) as database:
+        database.executescript((FORMATS / revision / "catalogue.sql").read_text(encoding="utf-8"))
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def check_models(client):
+    """What every format's folder holds."""
+    items = ok(client.get(MODELS, params={"project": "default", "sort": "name"}))["items"]
+    assert [item["name"] for item in items] == ["folder", "模型.onnxtxt"]
+    for item in items:
+        assert ok(client.get(api(item, "/graph")))["totals"]["ops"] == item["ops"] == 2
+    assert hashlib.sha256(client.get(api(items[1], "/file")).content).hexdigest().startswith("d36e9f6a7f60")
+    assert listed(client, q="模型 onnx", project="default") == ["模型.onnxtxt"]
+    assert add(client, name="folder", project="default")["previous"] == items[0]["id"]
+
+
+def test_the_migrations_make_the_declared_tables(place):
+    with contextlib.closing(place.database()) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert revision_of(connection) == schema.REVISION == REVISIONS[-1]
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_data_folder_of_every_format_opens(new_place, revision):
+    place = new_place("folder")
+    lay_out(revision, place.folder)
+    with place.serving("--trash-days", "36500", *["--auth"] * (revision >= "0003")) as client:
+        if revision >= "0003":
+            client.headers["X-Requested-With"] = "opscope"
+            ok(sign_in(client, "root", PASSWORD))
+            (model,) = ok(client.get(MODELS, params={"project": "Vision", "tag": "prod"}))["items"]
+            assert (model["version"], model["description"], model["owner"]) == (2, "Described", "root")
+            assert listed(client, "version", trashed=True) == [1]
+            assert [view["query"] for view in ok(client.get(page(model, "/views")))] == ["node=o1"]
+            assert [note["on"]["op"] for note in ok(client.get(page(model, "/comments")))] == ["Softmax"]
+        check_models(client)
+
+
+def test_a_backup_of_the_first_format_changes_nothing_and_restores_anywhere(new_place, place):
+    old = new_place("folder")
+    lay_out(REVISIONS[0], old.folder)
+    before = snapshot(old.folder)
+    backup = old.run("backup", "-")
+    assert (backup.returncode, snapshot(old.folder)) == (0, before)
+    assert place.run("restore", "-", stdin=backup.stdout).stderr == b"Restored 2 models.\n"
+    with place.serving() as client:
+        check_models(client)
+
+
+def test_servers_that_start_together_migrate_once(place):
+    def start(_):
+        with contextlib.closing(place.database()) as database, database.reading() as connection:
+            return connection.scalars(select(schema.projects.c.id)).all()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(start, range(4))) == [["default"]] * 4
+
+
+def test_a_migration_that_fails_leaves_the_earlier_format(place, monkeypatch):
+    def fail_at_the_end(*arguments):
+        migrate(*arguments)
+        raise KeyboardInterrupt
+
+    with contextlib.closing(place.database(upgrade=False)) as database:
+        with database.rebuilding() as connection:
+            migrate(connection, REVISIONS[0], "here")
+        monkeypatch.setattr(databases, "migrate", fail_at_the_end)
+        with pytest.raises(KeyboardInterrupt):
+            place.database()
+        with database.reading() as connection:
+            assert revision_of(connection) == REVISIONS[0]
+            assert not inspect(connection).has_table("projects")
+
+
+def test_a_newer_catalogue_is_refused_untouched(place):
+    with contextlib.closing(place.database()) as database:
+        with database.writing() as connection:
+            connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+        before = snapshot(place.folder)
+        refused = place.run("serve", "--no-browser", "--port", "0", "--workers", "1")
+        assert refused.returncode == 2
+        assert b"written by a newer Opscope (format 9999;" in refused.stderr
+        with database.reading() as connection:
+            assert (revision_of(connection), snapshot(place.folder)) == ("9999", before)
+
+
+def test_a_damaged_catalogue_is_refused_untouched(tmp_path):
+    (tmp_path / "catalogue.sqlite").write_bytes(b"not a database" * 100)
+    before = snapshot(tmp_path)
+    with pytest.raises(DataFolderError, match="not a database"):
+        Database(tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_a_database_that_cannot_hold_every_name_is_refused(postgresql, tmp_path):
+    with pytest.raises(DataFolderError, match="UTF8"):
+        Database(tmp_path, postgresql.new_database("ENCODING LATIN1"))
