@@ -1,10 +1,11 @@
 """Adds what an overlay knows to boxes and details."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from opscope.bundle.arrays import Ints, ints
+from opscope.bundle.arrays import Grouped, Ints, ints
 from opscope.bundle.columns import OP
 from opscope.bundle.marks import BoxCounter, span_of
 from opscope.bundle.overlay import Overlay
@@ -14,6 +15,16 @@ from opscope.bundle.visible import Visible
 from opscope.ir import Severity
 
 _MAX_FINDINGS = 20
+
+
+class _FindingIndex(NamedTuple):
+    # The numbers of findings:
+    at_position: Grouped
+    on_row: Grouped
+    in_graph: Grouped
+    # By the position of a box, its rows that have findings and the graphs that it calls:
+    rows: Grouped
+    called: Grouped
 
 
 class Analysed:
@@ -45,18 +56,16 @@ class Analysed:
 
     def findings(self, place: Place) -> list[FindingView]:
         """The first few of those on a box, in it, in what it calls, and on its rows."""
-        visible = self._visible
-        tables = visible.tables
-        start, end = span_of(visible, place)
-        inside = (visible.position >= start) & (visible.position < end)
-        called = tables.columns.called[inside[tables.columns.caller]]
-        rows = tables.rows.source[inside[tables.rows.target]]
-        nodes = self._found_nodes
-        concerns = inside[nodes] | (tables.folded[nodes] & np.isin(tables.row_of[nodes], rows))
-        concerns |= np.isin(
-            tables.columns.graph[nodes], visible.frames.reachable(called.tolist(), place.frame)
-        )
-        return [self.overlay.findings[at][1] for at in np.flatnonzero(concerns)[:_MAX_FINDINGS].tolist()]
+        if not self.overlay.findings:
+            return []
+        index, span = self._findings, span_of(self._visible, place)
+        found = [index.at_position.between(*span)]
+        found += [index.on_row.between(row, row + 1) for row in set(index.rows.between(*span).tolist())]
+        if len(called := index.called.between(*span)):
+            graphs = self._visible.frames.reachable(called.tolist(), place.frame)
+            found += [index.in_graph.between(graph, graph + 1) for graph in graphs]
+        first = np.unique(np.concatenate(found))[:_MAX_FINDINGS]
+        return [self.overlay.findings[at][1] for at in first.tolist()]
 
     def _dtype_of_node(self, box: Box, place: Place) -> str:
         tables = self._visible.tables
@@ -74,8 +83,20 @@ class Analysed:
         return working if len(working) else nodes
 
     @cached_property
-    def _found_nodes(self) -> Ints:
-        return ints(node for node, _ in self.overlay.findings)
+    def _findings(self) -> _FindingIndex:
+        tables, position = self._visible.tables, self._visible.position
+        columns, size = tables.columns, tables.size
+        nodes = ints(node for node, _ in self.overlay.findings)
+        folded = np.flatnonzero(tables.folded[nodes])
+        found_rows = tables.row_of[nodes[folded]]
+        rows = tables.rows.pick(np.isin(tables.rows.source, found_rows))
+        return _FindingIndex(
+            at_position=Grouped(position[nodes], size),
+            on_row=Grouped(found_rows, size, folded),
+            in_graph=Grouped(columns.graph[nodes], len(self._visible.tree.roots)),
+            rows=Grouped(position[rows.target], size, rows.source),
+            called=Grouped(position[columns.caller], size, columns.called),
+        )
 
     @cached_property
     def _errors(self) -> BoxCounter | None:
