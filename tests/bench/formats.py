@@ -175,6 +175,11 @@ def rows(net):
     return [table_samples.HEADER, *given, *ops]
 
 
+def scalars(net):
+    """A training log's other events, as many as there are operators."""
+    return [ms.message(2, step, 5, nested(b"loss", 1, 1)) for step in range(len(net.ops))]
+
+
 def pasted(text):
     return "Our model\n\n" + "".join(f"{n}  {line}\n" for n, line in enumerate(text.splitlines(), 1))
 
@@ -206,7 +211,7 @@ FORMS = {
     "GraphDef text": graph_def,
     "GraphDef text, pasted": lambda net: pasted(graph_def(net)),
     "SavedModel": lambda net: tf.binary(saved_model(net), "SavedModel"),
-    "TensorFlow events": lambda net: event_file(nested(tf.binary(graph_def(net)), 4)),
+    "TensorFlow events": lambda net: event_file(*scalars(net), nested(tf.binary(graph_def(net)), 4)),
     "TFLite": tflite,
     "TOSA": lambda net: tosa_samples.binary(tosa(net)),
     "TOSA JSON": lambda net: tosa_samples.text(tosa(net)),
@@ -216,7 +221,7 @@ FORMS = {
     "Keras JSON": lambda net: json.dumps(keras(net)),
     "MindSpore": anf,
     "MindSpore JSON": anf_json,
-    "MindSpore summary": lambda net: ms.summary(ms.message(4, anf(net))),
+    "MindSpore summary": lambda net: ms.summary(*scalars(net), ms.message(4, anf(net))),
     "MindIR": mindir,
     "Markdown table": lambda net: table_samples.markdown(rows(net)),
     "CSV table": lambda net: table_samples.sheet(rows(net)),

@@ -149,7 +149,9 @@ def test_one_person_on_loopback_sees_no_log(tmp_path):
 
 
 def test_the_log_says_who_did_what_and_holds_no_secret(site, direct):
-    model_id = upload(direct, ("unreleased.onnx", chain_bytes())).json()["id"]
+    uploaded = upload(direct, ("unreleased.onnx", chain_bytes()))
+    model_id = uploaded.json()["id"]
+    assert logged(site, uploaded)["model"] == model_id
     record = logged(site, direct.get(f"/api/v1/models/{model_id}/file"))
     expected = {"method": "GET", "route": "/api/v1/models/{model_id}/file", "status": 200, "account": "ada"}
     assert record.items() >= (expected | {"model": model_id, "level": "info"}).items()
@@ -209,7 +211,7 @@ def test_probes_need_no_sign_in_and_readiness_follows_the_storage(site):
         assert client.get("/readyz").status_code == 200
 
 
-def test_a_probe_that_hangs_fails_in_time_and_is_not_started_again():
+def test_a_probe_that_hangs_fails_in_time_and_is_not_started_again(caplog):
     started, release = [], threading.Event()
 
     async def ask():
@@ -222,3 +224,4 @@ def test_a_probe_that_hangs_fails_in_time_and_is_not_started_again():
             pass
 
     asyncio.run(ask())
+    assert (caplog.records[0].part, caplog.records[0].cause) == ("database", "no answer in 0.1 s")

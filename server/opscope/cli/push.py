@@ -37,7 +37,7 @@ from opscope.cli.terminal import printable, write_lines
     envvar="OPSCOPE_PROJECT",
     show_envvar=True,
     metavar="NAME",
-    help="If unset, the account's own.",
+    help="A name or an id. If unset, the account's own.",
 )
 @click.option("--name", metavar="NAME", help="If unset, the file's or folder's.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat it for each.")
@@ -64,7 +64,7 @@ def push(
     parts = parts_of(paths)
     total = sum(part.size for part in parts)
     with contextlib.closing(Remote(server, token)) as remote, contextlib.closing(ByteBar(total)) as bar:
-        remote.check()
+        remote.check(labels["project"])
         what = parts[0].name if len(parts) == 1 else f"{len(parts):,} files"
         click.echo(f"Sending {printable(what)} to {server}", err=True)
         model_id = remote.upload(Body(parts, bar.advance), query)

@@ -1,5 +1,6 @@
 """Talks to an Opscope server, and turns every failure into one line that says what to do."""
 
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
@@ -15,6 +16,7 @@ from opscope.cli.terminal import printable
 _MODELS = "/api/v1/models"
 _PATIENCE = httpx.Timeout(60, connect=15)
 _UPLOAD_PATIENCE = httpx.Timeout(300, connect=15, read=3600)  # the answer comes once the model is parsed
+_TOO_LONG = "the project, name, description and tags are too long"
 _MAYBE_STORED = "The model may have been stored: look before sending it again."
 
 
@@ -36,19 +38,15 @@ class Remote:
     def close(self) -> None:
         self._client.close()
 
-    def check(self) -> None:
-        """Finds a wrong address or token before any of the model is sent."""
-        try:
-            response = self._client.get(f"{self._url}{_MODELS}?limit=1", timeout=_PATIENCE)
-        except httpx.RequestError as error:
-            advice = "; name your authority's certificate in SSL_CERT_FILE" * (
-                "CERTIFICATE_VERIFY" in str(error)
-            )
-            raise self._failure(f"cannot be reached: {_cause(error)}{advice}") from None
+    def check(self, project: str | None) -> None:
+        """Finds a wrong address, token or project first: a proxy may take the whole model before it says."""
+        response = self._list()
         if response.status_code == 404 or (response.is_success and "items" not in _fields(response)):
             raise self._failure("no Opscope server answers there; check the URL and its path prefix")
         if not response.is_success:
             raise self._refusal(response)
+        if project and self._list(project=project).status_code == 404:
+            raise self._failure(f"there is no project {project!r}, or the account is not one of its members")
 
     def upload(self, body: Body, query: Sequence[tuple[str, str]]) -> str:
         """The new model's id."""
@@ -58,7 +56,7 @@ class Remote:
         try:
             response = self._client.post(url, content=body, headers=headers, timeout=_UPLOAD_PATIENCE)
         except httpx.InvalidURL:
-            raise click.UsageError("the name, description and tags are too long") from None
+            raise click.UsageError(_TOO_LONG) from None
         except httpx.RequestError as error:
             outcome = _MAYBE_STORED if body.sent else "Nothing was stored."
             raise self._failure(f"the upload broke off: {_cause(error)}. {outcome}") from None
@@ -68,6 +66,17 @@ class Remote:
             )
         return str(_fields(response)["id"])
 
+    def _list(self, **filters: str) -> httpx.Response:
+        query = urlencode({"limit": 1, **filters}, errors="replace")
+        try:
+            return self._client.get(f"{self._url}{_MODELS}?{query}", timeout=_PATIENCE)
+        except httpx.InvalidURL:
+            raise click.UsageError(_TOO_LONG) from None
+        except httpx.RequestError as error:
+            untrusted = "CERTIFICATE_VERIFY" in str(error)
+            advice = "; name your authority's certificate in SSL_CERT_FILE" if untrusted else ""
+            raise self._failure(f"cannot be reached: {_cause(error)}{advice}") from None
+
     def _refusal(self, response: httpx.Response, outcome: str = "") -> click.ClickException:
         status = response.status_code
         if status == 401 and self._has_token:
@@ -75,7 +84,8 @@ class Remote:
         if status == 401:
             return self._failure("sign-in is required: put an API token in OPSCOPE_TOKEN")
         if detail := _fields(response).get("detail"):
-            return click.ClickException(printable(str(detail)))
+            as_flag = re.sub(r"^query\.(\w+)(\.\d+)?:", r"--\1:", str(detail))
+            return click.ClickException(printable(as_flag))
         if response.has_redirect_location:  # never followed: it would take the token and the model elsewhere
             target = response.headers["location"].partition("?")[0].removesuffix(_MODELS)
             return self._failure(f"it redirects to {target}; give the server's own URL")

@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opscope.web import logs, metrics
@@ -34,6 +35,8 @@ class Observed:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
+                if status == 201 and (created := Headers(scope=message).get("location")):
+                    scope["state"]["model"] = created.partition("/api/v1/models/")[2] or None
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", request.encode())]
             else:
                 metrics.SENT.inc(len(message.get("body", b"")))
@@ -56,6 +59,7 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     metrics.SECONDS.labels(method, route).observe(seconds)
     if not _log.isEnabledFor(logging.INFO) or (route in _UNLOGGED and status < 400):
         return
+    model = scope.get("path_params", {}).get("model_id") or scope["state"].get("model")
     fields = {
         "method": method,
         "route": route,
@@ -64,7 +68,7 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
         "client": scope["client"][0] if scope.get("client") else None,
         "account": scope["state"].get("account"),
         # Only an id that proved to be one: anything else is the client's own words.
-        "model": scope.get("path_params", {}).get("model_id") if status < 300 else None,
+        "model": model if status < 300 else None,
     }
     _log.info("request", extra={name: value for name, value in fields.items() if value is not None})
 

@@ -35,6 +35,9 @@ class Readiness:
                 self._tries[name] = asyncio.wrap_future(self._start(name))
         tries = dict(self._tries)
         await asyncio.wait(tries.values(), timeout=self._seconds)
+        for name, outcome in tries.items():
+            if not outcome.done():
+                _log.warning("not ready", extra={"part": name, "cause": f"no answer in {self._seconds} s"})
         return [name for name, outcome in tries.items() if not (outcome.done() and outcome.result())]
 
     def _start(self, name: str) -> Future[bool]:
