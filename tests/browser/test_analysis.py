@@ -3,6 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.analysis import nets
 from tests.browser import samples
 from tests.browser.viewer import Viewer, serious_faults
 
@@ -77,6 +78,21 @@ def test_the_table_sorts_opens_and_leads_to_the_graph(view):
     drawer.get_by_role("button", name="By operator type").click()
     drawer.get_by_role("button", name="MatMul ×6").click()
     expect(viewer.page.get_by_role("listbox").get_by_role("option")).to_have_count(6)
+
+
+def test_a_partial_sum_is_marked_until_the_size_that_the_data_decides_is_bound(page, upload):
+    net = nets.parsed("""net (float[6, 4] x, bool[6] keep, float[4, 4] w) => (y) {
+        ["first"] h = MatMul (x, w)
+        ["pick"] kept = Compress <axis = 0> (h, keep)
+        ["second"] y = MatMul (kept, w)
+    }""")
+    drawer = costs(Viewer(page).open(upload("masked.onnx", net.SerializeToString())))
+    whole, second = (drawer.get_by_role("row", name=name).get_by_role("cell") for name in ("Model", "second"))
+    expect(whole).to_have_text(["16", "64 B", "96+", "96 B+"])
+    expect(second).to_have_text(["–", "–", "?", "?"])
+    drawer.get_by_label("kept_0").fill("2")
+    page.keyboard.press("Enter")
+    expect(whole).to_have_text(["16", "64 B", "128", "160 B"])
 
 
 def test_colouring_by_a_cost_asks_for_sizes_and_then_labels_each_box(view):

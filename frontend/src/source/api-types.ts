@@ -102,6 +102,7 @@ export interface Costs {
   macs_formula?: string;
   activation_formula?: string;
   uncounted?: number;
+  unsized?: number;
 }
 export interface OpType {
   op: string;

@@ -80,6 +80,8 @@ def costs_view(cost: Cost) -> Costs:
         view["activation_formula"] = formula
     if cost.uncounted:
         view["uncounted"] = cost.uncounted
+    if cost.unsized:
+        view["unsized"] = cost.unsized
     return view
 
 

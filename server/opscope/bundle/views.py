@@ -39,6 +39,7 @@ class Costs(TypedDict):
     macs_formula: NotRequired[str]  # beside None
     activation_formula: NotRequired[str]
     uncounted: NotRequired[int]  # operators whose MACs could not be counted
+    unsized: NotRequired[int]  # operators whose activations could not
 
 
 class Row(TypedDict):

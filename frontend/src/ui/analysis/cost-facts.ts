@@ -9,6 +9,10 @@ import { analysis } from "./state";
 export const exactText = (name: CostName, value: number): string =>
   name.endsWith("bytes") ? bytesText(value) : value.toLocaleString(language.value);
 
+/** Whether a sum leaves out operators that could not be counted. */
+export const isPartial = (costs: Costs, name: CostName): boolean =>
+  Boolean(name === "macs" ? costs.uncounted : name === "activation_bytes" && costs.unsized);
+
 /** Each cost that is not zero, with its share of the model unless it is the model's. */
 export function costFacts(costs: Costs): Fact[] {
   const totals = analysis.value?.totals;
@@ -17,11 +21,12 @@ export function costFacts(costs: Costs): Fact[] {
     const [value, total] = [costs[name], totals?.[name]];
     const formula = formulaOf(costs, name);
     if (!value) return [names[name], formula && formulaText(formula)];
+    const text = exactText(name, value) + (isPartial(costs, name) ? "+" : "");
     const share =
       total &&
       costs !== totals &&
       (value / total).toLocaleString(language.value, { style: "percent", maximumSignificantDigits: 2 });
-    return [names[name], share ? `${exactText(name, value)} (${share})` : exactText(name, value)];
+    return [names[name], share ? `${text} (${share})` : text];
   });
   return [...facts, [notCounted, costs.uncounted ? words.value.scene.ops(costs.uncounted) : undefined]];
 }

@@ -11,6 +11,7 @@ import { asked } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
 import { colour, query, selectedNode, showPanel, store } from "../viewer/state";
+import { isPartial } from "./cost-facts";
 import { formulaText } from "./formula";
 import { type DataMeasure, dataMeasures } from "./own-data";
 import { analysis } from "./state";
@@ -115,11 +116,12 @@ function follow({ id, name }: Box): void {
 
 function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMeasure }): JSX.Element {
   const value = measure.of(box);
+  const partial = !!box.costs && isCost(name) && isPartial(box.costs, name);
   if (!value) {
     const formula = box.costs && isCost(name) ? formulaOf(box.costs, name) : undefined;
     return (
       <td class="muted" title={formula && formulaText(formula)}>
-        {formula ? "?" : "–"}
+        {formula || partial ? "?" : "–"}
       </td>
     );
   }
@@ -127,7 +129,7 @@ function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMea
   const percent = share?.toLocaleString(language.value, { style: "percent", maximumFractionDigits: 1 });
   return (
     <td title={[value.toLocaleString(language.value), percent].filter(Boolean).join(" · ")}>
-      {measure.text(value)}
+      {measure.text(value) + (partial ? "+" : "")}
       <span class="share" style={{ width: `${100 * Math.max(0, Math.min(1, share ?? 0))}%` }} />
     </td>
   );

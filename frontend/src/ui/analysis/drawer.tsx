@@ -7,6 +7,7 @@ import { words } from "../common/preferences";
 import { analysisFailure } from "../viewer/state";
 import { byType, CostTable } from "./cost-table";
 import { DataSection } from "./data-section";
+import { formulaText } from "./formula";
 import { analysing, analysis, showCosts } from "./state";
 import { Symbols } from "./symbols";
 
@@ -39,7 +40,11 @@ export function CostsDrawer(): JSX.Element {
       {analysisFailure.value && <Alert text={costs.failed(analysisFailure.value)} />}
       {!totals && analysing.value && <Working label={costs.analysing} share={null} />}
       <Symbols />
-      {totals?.macs_formula && <p class="muted">{`${costs.names.macs} = ${totals.macs_formula}`}</p>}
+      {totals?.macs_formula && (
+        <p class="muted" title={totals.macs_formula}>
+          {`${costs.names.macs} = ${formulaText(totals.macs_formula)}`}
+        </p>
+      )}
       {totals?.uncounted ? <p class="muted">{costs.uncounted(totals.uncounted)}</p> : null}
       <div class="drawer-body">
         <CostTable />
