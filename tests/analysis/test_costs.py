@@ -8,6 +8,7 @@ import pytest
 
 import opscope
 from opscope.analysis import costs
+from tests.analysis.frameworks.test_tensorflow_graphs import stacked_layers
 from tests.analysis.nets import analysed
 from tests.analysis.operators import constant as w
 from tests.analysis.operators import single
@@ -150,3 +151,9 @@ def test_scopes_and_types_add_up_in_every_corpus_file(corpus):
             assert costs.total(type.cost for type in answers.costs.by_type) == answers.costs.totals, row[
                 "path"
             ]
+
+
+@pytest.mark.parametrize(("test", "macs", "uncounted"), [("Less", 5 * 36, 0), ("NotEqual", 36, 2)])
+def test_a_loop_that_is_written_as_a_cycle_counts_its_rounds(tmp_path, test, macs, uncounted):
+    totals = analysed(stacked_layers(tmp_path, 2, test), x_1=2).totals
+    assert (totals.macs, totals.uncounted) == (macs, uncounted)

@@ -62,6 +62,11 @@ def may_be_excerpt(format: str) -> bool:
     return format in ("mindspore", "table")
 
 
+def has_leftovers(format: str) -> bool:
+    """Whether healthy files are full of dead operators, which tracing leaves and the runtime prunes."""
+    return format == "tensorflow"
+
+
 def may_recurse(format: str) -> bool:
     return format != "onnx"
 

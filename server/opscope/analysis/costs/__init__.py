@@ -8,9 +8,8 @@ from opscope.analysis.costs import calls
 from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, total
 from opscope.analysis.costs.operators import Operators
 from opscope.analysis.costs.weights import weight_costs
-from opscope.analysis.findings.cycles import cycles
-from opscope.analysis.shapes import Frame, Shapes, Size
-from opscope.opsets import validity
+from opscope.analysis.shapes import Frame, Shapes, Size, is_known
+from opscope.opsets.costs import rounds_in_cycles
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
@@ -35,7 +34,6 @@ class _Counted(NamedTuple):
 class Costs:
     def __init__(self, flow: Flow, structure: Structure, shapes: Shapes, unknown: set[int]) -> None:
         self._model = model = flow.model
-        self._flow = flow
         self._shapes = shapes
         self._operators = Operators(flow, shapes, unknown)
         self._own_weights = weight_costs(flow, structure, shapes)
@@ -92,21 +90,15 @@ class Costs:
             weights[caller] = total([weights.get(caller, FREE), *inner])
         return weights
 
-    @cached_property
-    def _loops(self) -> list[tuple[int, list[int]]]:
-        """The loops that are written as cycles, each with the operator that closes it."""
-        model = self._model
-        return [
-            (closing, members)
-            for members in cycles(self._flow, cut_loops=False)
-            for closing in [i for i in members if validity.is_loop_end(model.format, model.nodes[i])][:1]
-        ]
-
     def _count(self, start: Frame) -> _Counted:
         if start not in self._counted:
             for frame in calls.callees_first(start, self._counted.__contains__):
                 self._counted[frame] = self._count_frame(frame)
         return self._counted[start]
+
+    def _rounds(self, frame: Frame) -> dict[int, Size]:
+        in_symbols = self._shapes.in_symbols
+        return rounds_in_cycles(self._model, frame.graph, lambda v: in_symbols(frame.of(v).tensor.size()))
 
     def _count_frame(self, frame: Frame) -> _Counted:
         model, operators = self._model, self._operators
@@ -120,9 +112,15 @@ class Costs:
                     model, self._shapes, frame, index, lambda inner: self._counted[inner].total
                 )
                 own[index] = own[index]._replace(uncounted=int(not is_counted))
-        for closing, members in self._loops:
-            if closing in own and any(own.get(index, FREE).macs != 0 for index in members):
-                own[closing] = own[closing]._replace(uncounted=1)
+        for index, times in self._rounds(frame).items():
+            if index in own and is_known(times):
+                own[index] = _repeated(own[index], times, 1)
+                if index in called:
+                    called[index] = [(inner, count * times) for inner, count in called[index]]
+            elif index in own:  # one round counts
+                parts = [own[index], *(self._counted[inner].total for inner, _ in called.get(index, ()))]
+                if any(cost.macs != 0 for cost in parts):
+                    own[index] = own[index]._replace(uncounted=1)
         whole = dict(own)
         for index, runs in called.items():
             whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])

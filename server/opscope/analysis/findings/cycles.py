@@ -11,7 +11,7 @@ from opscope.structure.graphs import strong_components
 
 def find(flow: Flow) -> Iterator[Finding]:
     model = flow.model
-    for cycle in () if validity.allows_cycles(model.format) else cycles(flow, cut_loops=True):
+    for cycle in () if validity.allows_cycles(model.format) else _cycles(flow):
         name = label(model.nodes[cycle[0]])
         others = f", through {counted(len(cycle) - 1, 'other operator')}" if len(cycle) > 1 else ""
         message = f"{name} depends on its own result{others}, so it can never run."
@@ -20,14 +20,14 @@ def find(flow: Flow) -> Iterator[Finding]:
         yield from _recursion(model)
 
 
-def cycles(flow: Flow, cut_loops: bool) -> list[list[int]]:
-    """Sets of nodes that all depend on each other. `cut_loops` leaves only the illegal ones."""
+def _cycles(flow: Flow) -> list[list[int]]:
+    """Sets of nodes that all depend on each other, and not through the end of a loop."""
     if not flow.looped:
         return []
     model = flow.model
     before = [
         ()
-        if cut_loops and validity.is_loop_end(model.format, node)
+        if validity.is_loop_end(model.format, node)
         else (*flow.sources[index], *flow.looped.get(index, ()))
         for index, node in enumerate(model.nodes)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from opscope.analysis.findings.wording import counted, label
-from opscope.ir import Finding, Model, Node
+from opscope.ir import Finding, Model, Node, Severity
 from opscope.opsets import validity
 from opscope.structure.flow import Flow
 
@@ -20,6 +20,7 @@ def find(flow: Flow) -> Iterator[Finding]:
     dead = [index for index in unread if not reached[index]]
     read = {source for index in dead for source in _sources(nodes[index])}
     redefined = _redefined_names(flow)
+    gravity: Severity = "info" if validity.has_leftovers(model.format) else "warning"
     for index in dead:
         node, meaning = nodes[index], flow.meanings[index]
         if index in read or any(value.name in redefined for value in node.outputs):
@@ -35,7 +36,7 @@ def find(flow: Flow) -> Iterator[Finding]:
             others = computing - _computes(flow, index)
             tail = f", or on the {counted(others, 'operator')} before it" if others else ""
             message = f"No output of the graph depends on {label(node)}{tail}."
-            yield Finding("dead-operator", "warning", message, index)
+            yield Finding("dead-operator", gravity, message, index)
 
 
 def _needed(flow: Flow) -> Iterator[int]:

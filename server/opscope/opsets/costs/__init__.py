@@ -1,14 +1,25 @@
 """How many multiply-accumulates an operator does, per operator set. docs/costs.md has the definitions."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
+from opscope.ir import Model, Value
 from opscope.opsets import meaning
 from opscope.opsets.costs import keras, mindspore, onnx, pt2, table, tensorflow, tflite, tosa
 from opscope.opsets.costs.site import Rule, Site, Size, UncountableError
 from opscope.opsets.keras import without_rank
 
-__all__ = ["Rule", "Site", "Size", "UncountableError", "assumed_dtype", "macs_rule", "no_rule"]
+__all__ = [
+    "Rule",
+    "Site",
+    "Size",
+    "UncountableError",
+    "assumed_dtype",
+    "macs_rule",
+    "no_rule",
+    "rounds_in_cycles",
+]
 
 _RULES = {
     "onnx": onnx.RULES,
@@ -40,6 +51,15 @@ def macs_rule(format: str, op: str) -> Rule | None:
     category = meaning(format, op).category
     multiplies = category in _MULTIPLYING or (category == "other" and _SOUNDS_MULTIPLYING.search(op))
     return rule or (no_rule if multiplies else None)
+
+
+def rounds_in_cycles(model: Model, graph: int, size_of: Callable[[Value], Size]) -> dict[int, Size]:
+    """How often each node runs that lies in a loop written as a cycle. `size_of` gives a scalar's value."""
+    if model.format not in ("tensorflow", "table"):
+        return {}
+    from opscope.opsets.shapes.tensorflow.rounds import rounds  # with it come all of TensorFlow's rules
+
+    return rounds(model, graph, size_of)
 
 
 def assumed_dtype(format: str) -> str | None:
