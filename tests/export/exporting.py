@@ -1,5 +1,7 @@
 """Exports in this process, and models to export."""
 
+from xml.etree import ElementTree
+
 from onnx import TensorProto, helper
 
 import opscope
@@ -20,6 +22,10 @@ HOSTILE = [
 def export(path, to, **options):
     loaded = opscope.load(path)
     return files.render(path.name, loaded._model, loaded._structure, Request(to=to, **options))
+
+
+def texts(svg):
+    return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 def saved(model, folder, name="net.onnx"):

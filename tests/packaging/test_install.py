@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.server import client_of, environment, server_process
+from tests.support.server import COMMAND, client_of, environment, server_process
 from tests.support.uploads import chain_bytes, stored
 
 ROOT = Path(__file__).parents[2]
@@ -35,6 +35,10 @@ def test_an_installed_copy_serves_its_own_frontend_without_node(tmp_path):
     where = [sys.executable, "-c", "from opscope.web.assets import STATIC; print(STATIC)"]
     static = subprocess.check_output(where, env=environment(**variables), cwd=tmp_path, text=True)
     assert Path(static.strip()) == site / "opscope" / "static"
+    assert (site / "opscope" / "py.typed").is_file()
+    for to, start in (("png", b"\x89PNG"), ("html", b"<!doctype html>")):
+        export = [*COMMAND, "export", Path(static.strip(), "examples", "u-net.md"), "--to", to]
+        assert subprocess.check_output(export, env=environment(**variables), cwd=tmp_path).startswith(start)
     with (
         server_process(tmp_path / "data", "--workers", "1", env=variables, cwd=tmp_path) as server,
         client_of(server.url) as client,

@@ -10,6 +10,7 @@ import msgspec
 
 from opscope import analysis, bundle
 from opscope.bundle import BadQuery, Bundle, UnknownId, graph_json
+from opscope.bundle.views import AnalysisView
 from opscope.export import embedded, opening, page, parts, table
 from opscope.export.request import ExportError, Request
 from opscope.ir import Model, ReadError
@@ -17,6 +18,8 @@ from opscope.structure.tree import Structure
 
 if TYPE_CHECKING:
     from opscope.pipeline.messages import Export
+
+_MAX_SYMBOLS_LISTED = 8
 
 
 def render(name: str, model: Model, structure: Structure, request: Request) -> bytes:
@@ -70,7 +73,21 @@ def _view(name: str, model: Model, part: parts.Part, request: Request, opened: B
             name, answers, address if request.address is None else request.address, request.theme
         )
 
+    _check_colour(overlay.summary, request)
+
     from opscope.export import figure, raster  # two native libraries that nothing else needs
 
     drawn = figure.draw(projection.scopes(scope["id"] for scope in scopes), request)
     return drawn.svg.encode() if request.to == "svg" else raster.png(drawn)
+
+
+def _check_colour(summary: AnalysisView, request: Request) -> None:
+    """A figure has no room to explain why its boxes are grey."""
+    totals = summary["totals"]
+    formulas = {"macs": totals.get("macs_formula"), "activation_bytes": totals.get("activation_formula")}
+    unbound = [symbol for symbol in summary["symbols"] if symbol not in request.dims]
+    if formulas.get(request.colour) and unbound:
+        flags = " ".join(f"--dim {symbol}=N" for symbol in unbound[:_MAX_SYMBOLS_LISTED])
+        raise ExportError(f"colouring by {request.colour} needs the symbols' sizes; add {flags}")
+    if request.colour == "device" and not summary["has_devices"]:
+        raise ExportError("the model names no devices to colour by")

@@ -88,9 +88,12 @@ def _walk(model: Model, roots: list[Scope]) -> Iterator[_Named]:
             for scope in outer.children:
                 if not isinstance(scope, int):
                     own = _steps(scope.name)
-                    id = scope_id(depth, node_id(model.nodes[first_node(scope)]))
+                    first = model.nodes[first_node(scope)]
+                    id = scope_id(depth, node_id(first))
                     yield _Named(Part(id, scope, graph), path + own, declared + own, len(own))
-                    kept = own if scope.origin == "declared" else ()
+                    # A repeat that is all of a declared scope has taken its name: encoder/layer.0–5.
+                    taken = tuple(step for step in own[:-1] if step in first.path)
+                    kept = {"declared": own, "repeat": taken}.get(scope.origin, ())
                     todo.append((scope, depth + 1, path + own, declared + kept))
 
 

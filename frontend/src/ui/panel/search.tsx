@@ -6,7 +6,7 @@ import { withoutHistory } from "../viewer/address";
 import { results } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
-import { query, selectedNode } from "../viewer/state";
+import { model, query, selectedNode } from "../viewer/state";
 import { labelOf } from "./describe";
 import { List } from "./list";
 
@@ -53,7 +53,7 @@ export function SearchBox(): JSX.Element {
       <input
         type="search"
         aria-label={panel.search}
-        placeholder={panel.searchHint}
+        placeholder={(model.isEmbedded ? words.value.exporting : panel).searchHint}
         spellcheck={false}
         value={text}
         onInput={(event) => ask({ text: event.currentTarget.value })}

@@ -128,6 +128,7 @@ export const en = {
     preparing: "Preparing the download…",
     tooLarge: "This view is too large for a legible PNG. Close some scopes, or download it as SVG.",
     absent: "This exported page does not hold that.",
+    searchHint: "Search: name, op:Conv",
     namesOnly: "An exported page searches by name and op: only.",
   },
   panel: {

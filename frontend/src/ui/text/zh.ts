@@ -123,6 +123,7 @@ export const zh: Words = {
     preparing: "正在准备下载…",
     tooLarge: "当前视图太大，PNG 将无法看清。请折叠一些作用域，或下载 SVG。",
     absent: "导出的页面不含此内容。",
+    searchHint: "搜索：名称、op:Conv",
     namesOnly: "导出的页面只能按名称和 op: 搜索。",
   },
   panel: {

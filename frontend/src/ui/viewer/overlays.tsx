@@ -79,11 +79,12 @@ function Progress(): JSX.Element | null {
     const timer = setTimeout(() => {
       late.value = true;
     }, PATIENCE_MS);
-    const stopWatching = first
-      ? watchProgress(model.id, ({ done }) => {
-          share.value = done;
-        })
-      : null;
+    const stopWatching =
+      first && !model.isEmbedded
+        ? watchProgress(model.id, ({ done }) => {
+            share.value = done;
+          })
+        : null;
     return () => {
       clearTimeout(timer);
       stopWatching?.();
