@@ -84,6 +84,15 @@ def test_another_type_is_one_change(diff, strip):
     assert lines(diff(convnet(), strip(after))) == {"Relu became Sigmoid": 1}
 
 
+def test_a_setting_with_many_new_values_is_one_line(diff):
+    def chain(alphas):
+        nodes = [helper.make_node("Elu", [f"t{i}"], [f"t{i + 1}"], alpha=a) for i, a in enumerate(alphas)]
+        return nets.model_of(nodes, {}, {"t0": [1]}, [f"t{len(nodes)}"])
+
+    assert lines(diff(chain([1.0] * 8), chain([2.0 + i for i in range(8)]))) == {"Elu: alpha changed": 8}
+    assert lines(diff(chain([1.0] * 8), chain([2.0] * 8))) == {"Elu: alpha 1.0 → 2.0": 8}
+
+
 def test_swapped_operands(diff):
     after = convnet()
     nets.node(after, "/block.1/Add").input.reverse()

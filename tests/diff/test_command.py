@@ -1,6 +1,8 @@
 """`opscope diff`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from markdown_it import MarkdownIt
@@ -82,3 +84,9 @@ def test_trouble_ends_with_2_and_one_line(run, pair, monkeypatch, arguments, cau
     status, output, errors = run("diff", "a.onnx", *arguments)
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert cause in errors
+
+
+@pytest.mark.parametrize("module", ["opscope.web.app", "opscope.pipeline.jobs"])
+def test_servers_and_workers_start_without_importing_the_matcher(module):
+    code = f"import sys, {module}; print('opscope.analysis.diff' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

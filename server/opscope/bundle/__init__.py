@@ -1,18 +1,8 @@
 """One model's derived SQLite file, and everything that the page asks of it."""
 
-from opscope.bundle.comparison_writer import write_comparison
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.file import BUILDER_VERSION, Bundle, write
 from opscope.bundle.overlay import Overlay
 from opscope.bundle.projection import Projection
 
-__all__ = [
-    "BUILDER_VERSION",
-    "BadQuery",
-    "Bundle",
-    "Overlay",
-    "Projection",
-    "UnknownId",
-    "write",
-    "write_comparison",
-]
+__all__ = ["BUILDER_VERSION", "BadQuery", "Bundle", "Overlay", "Projection", "UnknownId", "write"]

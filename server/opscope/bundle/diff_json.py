@@ -1,94 +1,10 @@
-"""The diff JSON. Public, so only ever added to."""
-
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+"""Writes a comparison as the diff JSON."""
 
 from opscope.analysis import Cost
-from opscope.analysis.diff import Change, Result, report
+from opscope.analysis.diff import Change, Result
 from opscope.bundle import graph_json
-from opscope.bundle.graph_schema import GraphTotals
-from opscope.ir import Kind, node_id
-
-
-class DiffDifference(TypedDict):
-    """`what`, `before` and `after` are text for people. Null is absent, or too large to show."""
-
-    aspect: report.Aspect
-    what: str
-    before: str | None
-    after: str | None
-
-
-class DiffNode(TypedDict):
-    """An operator, input, output or weight. Its name and type are those in `b`, if it is there."""
-
-    kind: Kind
-    name: str
-    op: str | None
-    id_a: str | None
-    id_b: str | None
-    differences: list[DiffDifference]
-
-
-class DiffChange(DiffNode):
-    """`summary` is the position of its line in the document's `summary`."""
-
-    summary: int
-    consequences: list[DiffNode]
-
-
-class DiffValues(DiffNode):
-    """`largest_difference` is absolute, and null unless two finite numbers differ."""
-
-    largest_difference: float | None
-
-
-class DiffLine(TypedDict):
-    """The same edit, made in `count` places."""
-
-    text: str
-    change: report.Kind
-    count: int
-
-
-class DiffCosts(TypedDict):
-    """As in the graph JSON's `totals`."""
-
-    params: int | str
-    weight_bytes: int | str | None
-    macs: int | str | None
-    macs_formula: NotRequired[str]
-
-
-class DiffScope(TypedDict):
-    """`path` has the names of the scopes around it, and then its own."""
-
-    path: list[str]
-    a: DiffCosts
-    b: DiffCosts
-
-
-class DiffModel(TypedDict):
-    format: str
-    totals: GraphTotals
-
-
-class DiffDocument(TypedDict):
-    """What changed from model `a` to model `b`. `notes` says what could not be compared."""
-
-    schema_version: Literal[1]
-    different: bool
-    a: DiffModel
-    b: DiffModel
-    summary: list[DiffLine]
-    added: list[DiffChange]
-    removed: list[DiffChange]
-    changed: list[DiffChange]
-    renamed: list[DiffNode]
-    values: list[DiffValues]
-    scopes: list[DiffScope]
-    notes: list[str]
+from opscope.bundle.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffModel, DiffNode
+from opscope.ir import node_id
 
 
 def document(result: Result) -> DiffDocument:

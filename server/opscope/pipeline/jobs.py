@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 
 from opscope import bundle, readers, structure
-from opscope.bundle import diff_json
 from opscope.ir import Limits
 from opscope.ir.original import Original
 from opscope.pipeline import comparing, value_jobs, weight_spans
@@ -97,6 +96,8 @@ def _analyse(job: Analyse, send: Send) -> None:
 
 
 def _compare(job: Compare, limits: Limits, send: Send) -> None:
+    from opscope.bundle import comparison_writer, diff_json  # late, so that a first view never waits for them
+
     def loaded(side: Compared) -> LoadedModel:
         original = Original(_path(side.source), limits, side.name, side.alone) if side.source else None
         with contextlib.closing(bundle.Bundle(_path(side.bundle))) as opened:
@@ -106,7 +107,7 @@ def _compare(job: Compare, limits: Limits, send: Send) -> None:
     tempfile.tempdir = str(target.parent)
     result = comparing.compare(*map(loaded, job.sides))
     if job.product == "bundle":
-        bundle.write_comparison(result, target)
+        comparison_writer.write_comparison(result, target)
     else:
         target.write_bytes(msgspec.json.encode(diff_json.document(result)))
     send(Done(None))

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Path, Request, Response
 
-from opscope.bundle import diff_json, views
+from opscope.bundle import diff_schema, views
 from opscope.library import comparisons
 from opscope.library.errors import UnknownModel
 from opscope.web.context import Dims, ModelId, TheSite
@@ -19,7 +19,7 @@ OtherId = Annotated[str, Path(description="The `id` of the later model.")]
 
 
 @router.get(
-    "/api/v1/models/{model_id}/diff/{other_id}", response_model=diff_json.DiffDocument, tags=["Public"]
+    "/api/v1/models/{model_id}/diff/{other_id}", response_model=diff_schema.DiffDocument, tags=["Public"]
 )
 async def get_diff(
     request: Request, site: TheSite, model_id: ModelId, other_id: OtherId, dims: Dims

@@ -9,6 +9,7 @@ from opscope.analysis.diff.side import Side
 from opscope.analysis.diff.wording import noun, shortened
 
 _MOST_LISTED = 5  # operators, and differences, in one line
+_MOST_VARIANTS = 4  # lines that differ only in their values
 
 
 def groups(matching: Matching, changes: Changes) -> list[Group]:
@@ -36,8 +37,8 @@ def groups(matching: Matching, changes: Changes) -> list[Group]:
             note(f"{_listed(b, run)} added", "added", members)
     for run in gone.values():
         note(f"{_listed(a, run)} removed", "removed", [changes.removed[x] for x in reversed(run)])
-    for y, change in changes.changed.items():
-        note(_changed(noun(b, y), change.differences), "changed", [change])
+    for change, text in zip(changes.changed.values(), _changed_texts(b, changes.changed), strict=True):
+        note(text, "changed", [change])
     structural = sorted(found.values(), key=lambda group: -len(group.edits))
     apart = [
         Group("Weight values changed", "values", [Edit([change]) for change in changes.values]),
@@ -84,23 +85,33 @@ def _listed(side: Side, run: list[int]) -> str:
     return f"{len(nouns):,} operators ({', '.join(common[:3])}{', …' * (len(common) > 3)})"
 
 
-def _changed(subject: str, differences: list[Difference]) -> str:
+def _changed_texts(side: Side, changed: dict[int, Change]) -> list[str]:
+    """Where one setting takes many new values, as scales do after calibration, the values are left out."""
+    texts = [
+        [_changed(noun(side, y), change.differences, with_values) for with_values in (False, True)]
+        for y, change in changed.items()
+    ]
+    variants = Counter(general for general, _ in set(map(tuple, texts)))
+    return [general if variants[general] > _MOST_VARIANTS else exact for general, exact in texts]
+
+
+def _changed(subject: str, differences: list[Difference], with_values: bool) -> str:
     if differences[0].aspect == "type":
         return f"{differences[0].before} became {differences[0].after}"
     # Results differ from place to place, and follow from the rest.
     told = [each for each in differences if not each.what.startswith("output ")] or differences
-    parts = list(dict.fromkeys(map(_phrase, told)))
+    parts = list(dict.fromkeys(_phrase(each, with_values) for each in told))
     if all(each.aspect == "wiring" and each.what.startswith("input ") for each in told):
         before, after = Counter(each.before for each in told), Counter(each.after for each in told)
         parts = ["inputs reordered"] if before == after and len(before) > 1 else parts
     return f"{subject}: {', '.join(parts[:_MOST_LISTED])}{', …' * (len(parts) > _MOST_LISTED)}"
 
 
-def _phrase(difference: Difference) -> str:
+def _phrase(difference: Difference, with_values: bool) -> str:
     what = difference.what.removeprefix("attribute ")
     if difference.aspect == "wiring" and what not in ("position", "outputs"):
         return f"{what} {'added' if not difference.before else 'rewired' if difference.after else 'removed'}"
-    if difference.before is None and difference.after is None:
+    if not with_values or (difference.before is None and difference.after is None):
         return f"{what} changed"
     before, after = (
         "unset" if text is None else shortened(text) for text in (difference.before, difference.after)

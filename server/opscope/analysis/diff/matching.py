@@ -58,12 +58,11 @@ def _cost(matching: Matching) -> int:
 
 
 def _is_doubtful(matching: Matching) -> bool:
-    """Whether both sides have nodes left over, or several pairs differ, or any is wired otherwise."""
+    """Whether a shorter account could exist: not if there are only additions, only removals or one edit."""
     a, b = matching.a, matching.b
-    if NONE in matching.in_a and NONE in matching.in_b:
-        return True
-    differing = sum(a.labels[x] != b.labels[y] for x, y in matching.pairs())
-    return differing > 1 or any(rewirings(matching, x, y) for x, y in matching.pairs())
+    signs = sum(a.labels[x] != b.labels[y] for x, y in matching.pairs())
+    signs += (NONE in matching.in_a) + (NONE in matching.in_b)
+    return signs > 1 or any(rewirings(matching, x, y) for x, y in matching.pairs())
 
 
 def _complete(matching: Matching, seeds: Pairs) -> Matching:

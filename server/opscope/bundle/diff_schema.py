@@ -1,0 +1,88 @@
+"""The form of the diff JSON. Public, so only ever added to."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from opscope.bundle.graph_schema import GraphTotals
+from opscope.ir import Kind
+
+
+class DiffDifference(TypedDict):
+    """`what`, `before` and `after` are text for people. Null is absent, or too large to show."""
+
+    aspect: Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name"]
+    what: str
+    before: str | None
+    after: str | None
+
+
+class DiffNode(TypedDict):
+    """An operator, input, output or weight. Its name and type are those in `b`, if it is there."""
+
+    kind: Kind
+    name: str
+    op: str | None
+    id_a: str | None
+    id_b: str | None
+    differences: list[DiffDifference]
+
+
+class DiffChange(DiffNode):
+    """`summary` is the position of its line in the document's `summary`."""
+
+    summary: int
+    consequences: list[DiffNode]
+
+
+class DiffValues(DiffNode):
+    """`largest_difference` is absolute, and null unless two finite numbers differ."""
+
+    largest_difference: float | None
+
+
+class DiffLine(TypedDict):
+    """The same edit, made in `count` places."""
+
+    text: str
+    change: Literal["added", "removed", "changed", "renamed", "values"]
+    count: int
+
+
+class DiffCosts(TypedDict):
+    """As in the graph JSON's `totals`."""
+
+    params: int | str
+    weight_bytes: int | str | None
+    macs: int | str | None
+    macs_formula: NotRequired[str]
+
+
+class DiffScope(TypedDict):
+    """`path` has the names of the scopes around it, and then its own."""
+
+    path: list[str]
+    a: DiffCosts
+    b: DiffCosts
+
+
+class DiffModel(TypedDict):
+    format: str
+    totals: GraphTotals
+
+
+class DiffDocument(TypedDict):
+    """What changed from model `a` to model `b`. `notes` says what could not be compared."""
+
+    schema_version: Literal[1]
+    different: bool
+    a: DiffModel
+    b: DiffModel
+    summary: list[DiffLine]
+    added: list[DiffChange]
+    removed: list[DiffChange]
+    changed: list[DiffChange]
+    renamed: list[DiffNode]
+    values: list[DiffValues]
+    scopes: list[DiffScope]
+    notes: list[str]
