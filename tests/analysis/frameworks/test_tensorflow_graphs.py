@@ -1,7 +1,6 @@
 import pytest
 
 from opscope import readers
-from opscope.opsets.shapes.tensorflow.rounds import rounds
 from tests.analysis.frameworks.graphs import Inferred, function, op, source, tensorflow
 from tests.readers.tensorflow.samples import SERVED, library
 from tests.support.reading import read
@@ -142,14 +141,12 @@ def test_version_1_loops_hand_their_sizes_on(tmp_path):
     assert found.errors == []
 
 
-@pytest.mark.parametrize(("test", "expected"), [("Less", "5"), ("LessEqual", "6"), ("NotEqual", "?")])
-def test_the_rounds_of_a_version_1_loop(test, expected, tmp_path):
-    model = stacked_layers(tmp_path, 2, test)
-    frame = Inferred(model).analysis.shapes.main
-    found = rounds(model, model.main, lambda value: frame.of(value).tensor.size())
-    by_name = {model.nodes[index].name: str(times) for index, times in found.items()}
-    assert by_name["l1/product"] == expected
-    assert "l0/y" not in by_name
+@pytest.mark.parametrize(
+    ("test", "rounds", "uncounted"), [("Less", 5, 0), ("LessEqual", 6, 0), ("NotEqual", 1, 2)]
+)
+def test_a_version_1_loop_that_counts_up_is_counted_in_full(test, rounds, uncounted, tmp_path):
+    totals = Inferred(stacked_layers(tmp_path, 2, test), x_1=4).analysis.costs.totals
+    assert (totals.macs, totals.uncounted) == (2 * rounds * 36, uncounted)
 
 
 def test_an_empty_tensor_keeps_its_other_sizes(corpus):
