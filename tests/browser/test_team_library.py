@@ -79,6 +79,18 @@ def test_descriptions_and_tags_are_edited_found_and_stay_text(team, project, ope
     assert page.evaluate("window.hacked") is None
 
 
+def test_a_row_is_edited_by_keyboard_and_keeps_the_focus(team, project, open_library):
+    store(team.root, project=project)
+    page = open_library()
+    page.get_by_role("link", name="net.onnx").focus()
+    for key in ("Tab", "Enter", "ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    page.keyboard.press("Control+a")
+    page.keyboard.type("renamed\n")
+    expect(button(page, "Actions for renamed")).to_be_focused()
+
+
 def test_a_model_moves_to_another_project(team, project, open_library):
     model, elsewhere = store(team.root, project=project), new_project(team.root)
     page = open_library()

@@ -40,8 +40,12 @@ export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
   useLayoutEffect(() => {
     const [element, opener] = [menu.current, document.activeElement as HTMLElement | null];
     if (!element) return;
-    const { right, bottom } = element.getBoundingClientRect();
-    element.style.translate = `${Math.min(0, document.documentElement.clientWidth - 8 - right)}px ${Math.min(0, innerHeight - 8 - bottom)}px`;
+    const { right, bottom, top, height } = element.getBoundingClientRect();
+    const overhang = Math.max(0, bottom + 8 - innerHeight);
+    // Above its button rather than over it, where a double click would choose an item.
+    const above = height + (element.parentElement?.offsetHeight ?? 0);
+    const up = overhang && !at && above <= top ? above : overhang;
+    element.style.translate = `${Math.min(0, document.documentElement.clientWidth - 8 - right)}px ${-up}px`;
     element.focus();
     const dismiss = ({ target }: Event): void => {
       if (!(at ? element : element.parentElement)?.contains(target as Node)) onClose();
