@@ -46,9 +46,9 @@ def _onnx_defines(op: str, domain: str) -> bool:
     return bool(defs.has(op, domain))
 
 
-def is_loop_end(format: str, node: Node) -> bool:
-    """Whether the operator hands a value to a loop's next round."""
-    return format in ("tensorflow", "table") and node.op in ("NextIteration", "RefNextIteration")
+def loop_ends(format: str) -> tuple[str, ...]:
+    """The operators that hand a value to a loop's next round."""
+    return ("NextIteration", "RefNextIteration") if format in ("tensorflow", "table") else ()
 
 
 def allows_cycles(format: str) -> bool:

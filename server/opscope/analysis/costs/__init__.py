@@ -1,7 +1,7 @@
 """Parameters, bytes and multiply-accumulates of every node. docs/costs.md has the definitions."""
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from opscope.analysis.costs import calls
@@ -126,8 +126,13 @@ class Costs:
             whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])
         for index in indices:
             if weights := self._weights.get(index):
-                whole[index] = Cost._make(weights[:2] + whole[index][2:])
+                whole[index] = _with_weights(whole[index], weights)
         return _Counted(own, whole, [run for runs in called.values() for run in runs], total(whole.values()))
+
+
+@lru_cache(maxsize=1024)
+def _with_weights(work: Cost, weights: Cost) -> Cost:
+    return work._replace(params=weights.params, weight_bytes=weights.weight_bytes)
 
 
 def _repeated(cost: Cost, times: Size, visits: int) -> Cost:

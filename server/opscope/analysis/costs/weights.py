@@ -1,5 +1,7 @@
 """The weights that the parameter count covers, and their bytes."""
 
+from functools import cache
+
 from opscope.analysis.costs.cost import Cost
 from opscope.analysis.costs.storage import bits
 from opscope.analysis.shapes import Shapes
@@ -24,6 +26,7 @@ def weight_costs(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, 
             or 0
         )
         sizes[index] = sizes.get(index, 0) + (count * width + 7) // 8
+    cost = cache(Cost)  # layers repeat
     return {
-        index: Cost(params, sizes.get(index, 0)) for index, params in enumerate(structure.params) if params
+        index: cost(params, sizes.get(index, 0)) for index, params in enumerate(structure.params) if params
     }

@@ -25,10 +25,9 @@ def _cycles(flow: Flow) -> list[list[int]]:
     if not flow.looped:
         return []
     model = flow.model
+    ends = validity.loop_ends(model.format)
     before = [
-        ()
-        if validity.is_loop_end(model.format, node)
-        else (*flow.sources[index], *flow.looped.get(index, ()))
+        () if node.op in ends else (*flow.sources[index], *flow.looped.get(index, ()))
         for index, node in enumerate(model.nodes)
     ]
     components = strong_components(before, flow.looped)

@@ -121,11 +121,13 @@ class Engine:
         found = Causes(frame.findings)
         replaced = dict(carried)  # by producer; None stands for an argument that the call omits
         outermost = not self._open
+        ends: list[Node] = []
         self._open.append(graph)
         for index in self._order.nodes(graph):
             node = nodes[index]
             kind = node.kind
             if kind == "output":
+                ends.append(node)
                 continue
             values = node.outputs
             declared = (declared_of(values[0]),) if len(values) == 1 else tuple(map(declared_of, values))
@@ -165,7 +167,7 @@ class Engine:
                     )
                 found.note(index, node, outcome, otherwise)
         self._open.pop()
-        ends = (nodes[index] for index in self._model.graphs[graph].nodes if nodes[index].kind == "output")
+        ends.sort(key=lambda end: end.ordinal)
         frame.results = [
             frame.of(end.inputs[0]).tensor if end.inputs and end.inputs[0] else NOTHING for end in ends
         ]

@@ -16,7 +16,7 @@ class Inputs:
         self.unnamed: dict[int, dict[int, str]] = {}  # by node and axis
         for index in model.graphs[model.main].nodes if model.graphs else ():
             node = model.nodes[index]
-            if _is_input(model, node):
+            if not node.inputs and node.kind != "weight" and _is_input(model, node):
                 self._add(index, node)
 
     @property
@@ -40,4 +40,4 @@ def axis_name(tensor: str, axis: int) -> str:
 def _is_input(model: Model, node: Node) -> bool:
     if not node.outputs or node.outputs[0].data is not None:
         return False
-    return node.kind == "input" or (not node.inputs and meaning(model.format, node.op).role == "input")
+    return node.kind == "input" or meaning(model.format, node.op).role == "input"

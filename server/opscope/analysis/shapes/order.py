@@ -1,7 +1,7 @@
 """The order to visit a graph's nodes in, and what it reads of the graphs around it."""
 
 from opscope.ir import Model
-from opscope.opsets.validity import is_loop_end
+from opscope.opsets.validity import loop_ends
 
 
 class Order:
@@ -10,8 +10,9 @@ class Order:
         self._orders: dict[int, list[int]] = {}
         self._captures = _captures(model)
         self.loop_ends: dict[int, set[int]] = {}  # by graph: the nodes that feed a loop's next round
-        for index, node in enumerate(model.nodes):
-            if node.op and is_loop_end(model.format, node) and node.outputs:
+        ends = loop_ends(model.format)
+        for index, node in enumerate(model.nodes if ends else ()):
+            if node.op in ends and node.outputs:
                 self.loop_ends.setdefault(node.graph, set()).add(index)
 
     def captured(self, graph: int) -> list[int]:
