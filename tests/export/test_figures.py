@@ -58,6 +58,11 @@ def test_a_scope_is_found_by_the_end_of_its_path(svg, name):
     assert not drawn & {"Abs", "Softmax"}
 
 
+def test_a_scope_too_small_for_a_box_of_its_own_is_found(svg, tmp_path):
+    path = saved(chain(["a/one", "lone/two", "c/three"]), tmp_path, "small.onnx")
+    assert texts(svg("--scope", "lone", path=path)).count("Relu") == 1
+
+
 def test_a_branch_is_a_scope_too(svg, tmp_path):
     drawn = texts(svg("--scope", "no", path=saved(branches(), tmp_path, "if.onnx")))
     assert "Cos" in drawn
@@ -111,6 +116,11 @@ def test_a_png_is_set_in_our_own_font(monkeypatch, attributes, font):
     monkeypatch.setattr(raster.built, "fonts", lambda: [raster.built.FOLDER / f"inter-latin-{font}.ttf"])
     monkeypatch.setattr(resvg_py, "svg_to_bytes", partial(resvg_py.svg_to_bytes, skip_system_fonts=True))
     assert drawn == png_of_line("Conv 3×3", attributes) != png_of_line("")
+
+
+def test_infinity_is_spelt_out_on_a_machine_without_fonts(monkeypatch):
+    monkeypatch.setattr(resvg_py, "svg_to_bytes", partial(resvg_py.svg_to_bytes, skip_system_fonts=True))
+    assert png_of_line("[−∞]") == png_of_line("[−inf]")
 
 
 def test_a_png_says_when_the_machine_lacks_a_font(run, monkeypatch, tmp_path):

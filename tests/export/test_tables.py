@@ -85,6 +85,15 @@ def test_exporting_an_exported_table_changes_nothing(net, tmp_path, to):
     assert export(first, to) == first.read_bytes()
 
 
+@FORMATS
+def test_titles_and_kinds_may_change_their_case(tmp_path, to):
+    path = saved(branches(), tmp_path)
+    table = table_of(path, to, tmp_path)
+    header, _, body = table.read_text().partition("\n")
+    table.write_text(header.lower() + "\n" + re.sub(r"\bop\b", "Op", body))
+    assert wiring(table) == wiring(path)
+
+
 def test_a_row_has_shapes_and_costs(net):
     row = next(row for row in rows(export(net, "csv", dims={"batch": 2})) if row["LAYERTYPE"] == "MatMul")
     assert {title: cell for title, cell in row.items() if cell} == {

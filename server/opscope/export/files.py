@@ -44,7 +44,7 @@ def _render(
 ) -> bytes:
     if request.to == "json":
         return msgspec.json.encode(graph_json.to_dict(model, structure, request.dims)) + b"\n"
-    part = parts.find(model, structure.full if request.tree == "full" else structure.declared, request.scope)
+    part, request = _part(model, structure, request)
     if request.to in ("csv", "md"):
         analysed = analysis.run(model, structure, request.dims)
         rows = table.rows_of(model, analysed, None if request.scope is None else part)
@@ -58,6 +58,17 @@ def _render(
             return _view(name, model, part, request, opened, work / "overlay")
     except (BadQuery, UnknownId) as error:
         raise ExportError(str(error)) from error
+
+
+def _part(model: Model, structure: Structure, request: Request) -> tuple[parts.Part, Request]:
+    """The full tree dissolves some of the file's own scopes. Those are taken from the declared tree."""
+    declared = msgspec.structs.replace(request, tree="declared")
+    if request.tree == "declared":
+        return parts.find(model, structure.declared, request.scope), request
+    try:
+        return parts.find(model, structure.full, request.scope), request
+    except parts.NoSuchScope:
+        return parts.find(model, structure.declared, request.scope), declared
 
 
 def _view(name: str, model: Model, part: parts.Part, request: Request, opened: Bundle, work: Path) -> bytes:

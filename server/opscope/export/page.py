@@ -43,6 +43,7 @@ def address_of(scopes: list[ScopeView], is_whole: bool, request: Request) -> str
     root, *opened = (scope["id"] for scope in scopes)
     is_first_view = is_whole and request.depth is None and not request.unroll
     query = {
+        "tree": None if request.tree == "full" else request.tree,
         "focus": None if is_whole else root,
         "open": None if is_first_view else ",".join(opened),
         "unroll": "*" if request.unroll else None,

@@ -13,6 +13,10 @@ from opscope.structure.tree import Scope
 _MAX_LISTED = 8
 
 
+class NoSuchScope(ExportError):
+    pass
+
+
 class Part(NamedTuple):
     """A scope, or a whole graph."""
 
@@ -68,7 +72,7 @@ def find(model: Model, roots: list[Scope], wanted: str | None) -> Part:
             return whole_graph(model, roots, node.calls[0].graph)._replace(id=wanted)
     outermost = [each for each in scopes if each.path and len(each.path) == each.own]
     others = f"the outermost are {_listed(outermost)}" if outermost else "the model has none"
-    raise ExportError(f"there is no scope {quoted(wanted)}; {others}")
+    raise NoSuchScope(f"there is no scope {quoted(wanted)}; {others}")
 
 
 def _steps(name: str) -> tuple[str, ...]:

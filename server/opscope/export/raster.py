@@ -32,10 +32,12 @@ def png(figure: Figure) -> bytes:
             f"at {figure.width:,} by {figure.height:,} pixels, this view is too large for a legible PNG; "
             "choose a scope, a smaller depth, or SVG"
         )
-    if missing := _without_font(figure.svg):
+    # Of the signs that Opscope itself writes, our fonts lack this one, and a container may have no others.
+    svg = figure.svg.replace("∞", "inf") if "∞" in figure.svg and _without_font("∞") else figure.svg
+    if missing := _without_font(svg):
         flaw = f"no font on this machine has {missing}, so it is drawn as a box; install one, or export SVG"
         warnings.warn(flaw, ExportWarning, stacklevel=1)
-    return _render(_TEXT.sub(_with_fonts, figure.svg), figure.png_scale)
+    return _render(_TEXT.sub(_with_fonts, svg), figure.png_scale)
 
 
 def _with_fonts(element: re.Match[str]) -> str:

@@ -193,7 +193,7 @@ class _Writer:
     def notes(self, index: int | None, node: Node) -> Row:
         """The columns that are shown when the table is opened, and not interpreted."""
         notes = {
-            f"{title}_" if title in exact.OWN_COLUMNS else title: cell
+            f"{title}_" if title.upper() in exact.OWN_COLUMNS else title: cell
             for title, cell in exact.further_cells(self._model, node).items()
         }
         if index is not None:

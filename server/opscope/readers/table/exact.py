@@ -81,7 +81,7 @@ def build(assembly: Assembly, records: Iterable[Record]) -> None:
 
     rows = []
     for record in records:  # first, so that graphs keep the order of their rows and not of their calls
-        cells = dict(record.others)
+        cells = _own_cells(record.others)
         graph_named(escapes.decode(cells.get(GRAPH, "")))
         if _kind(cells, record.line) == "op":
             assembly.expect_operators(1)
@@ -89,12 +89,12 @@ def build(assembly: Assembly, records: Iterable[Record]) -> None:
 
     wiring, operand_shapes, controls = [], [], []
     for line, (name, type, inputs, outputs, input_shapes, output_shapes), others in rows:
-        own = {title: cell for title, cell in others if title in OWN_COLUMNS}
+        own = _own_cells(others)
         graph = graph_named(escapes.decode(own.get(GRAPH, "")))
         node = Node(_kind(own, line), escapes.decode(name))
         node.outputs = _results(outputs, _shapes(output_shapes, line), own)
         node.metadata = {
-            escapes.decode(title): escapes.decode(cell) for title, cell in others if title not in own
+            escapes.decode(title): escapes.decode(cell) for title, cell in others if title.upper() not in own
         } or None
         node.path = _path(assembly, node, own.get(SCOPE))
         if node.kind == "op":
@@ -114,8 +114,13 @@ def build(assembly: Assembly, records: Iterable[Record]) -> None:
     _order(assembly, controls)
 
 
+def _own_cells(cells: Iterable[tuple[str, str]]) -> dict[str, str]:
+    own = {title.upper(): cell for title, cell in cells if title.upper() in OWN_COLUMNS}
+    return own | {KIND: own.get(KIND, "op").lower()}
+
+
 def _kind(own: dict[str, str], line: int) -> Kind:
-    kind = own.get(KIND, "op")
+    kind = own[KIND]
     if kind not in KINDS:
         raise ReadError(f"{KIND} is {quoted(kind)}, and must be one of {', '.join(KINDS)}", line)
     return cast("Kind", kind)

@@ -59,7 +59,7 @@ def is_table(text: str) -> bool:
 
 def is_exported(text: str) -> bool:
     start = _find_start(text)
-    return start is not None and KIND in (start.titles or ())
+    return start is not None and KIND in map(str.upper, start.titles or ())
 
 
 def _find_start(text: str) -> _Start | None:
@@ -114,7 +114,7 @@ def records(assembly: Assembly, text: str) -> Iterator[Record]:
     # Names must match between rows, whichever way their accents are stored.
     lines = unicodedata.normalize("NFC", text).split("\n")
     titles = start.titles or list(COLUMNS)
-    kind = titles.index(KIND) if KIND in titles else None
+    kind = next((index for index, title in enumerate(titles) if title.upper() == KIND), None)
     is_guarded = kind is not None and start.separator != "|"
     titles = list(map(from_spreadsheet, titles)) if is_guarded else titles
     positions = _positions(titles, start.line)
@@ -125,7 +125,10 @@ def records(assembly: Assembly, text: str) -> Iterator[Record]:
     is_empty = True
     for line, cells in splitting.split(lines[start.line - 1 :], start.separator, start.line):
         filled = [cell for cell in cells if cell]
-        is_node = kind is not None and kind < len(cells) and cells[kind] in KINDS  # whatever it is called
+        if start.titles and line == start.line:
+            continue
+        # Such a row is a node, whatever it is called.
+        is_node = kind is not None and kind < len(cells) and cells[kind].lower() in KINDS
         if all(map(_RULE.fullmatch, filled)) or (not is_node and "[" not in filled[-1] and _is_header(cells)):
             if _is_header(cells) and _positions(cells, line) != positions:
                 raise ReadError("this header has other columns than the table above it", line)
