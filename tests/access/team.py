@@ -74,16 +74,14 @@ class Team:
         """A new account's browser, signed in, with the account's `name` on it."""
         client = self.browser()
         client.name = f"person{next(_numbers)}"
-        ok(
-            self.root.post(
-                "/api/page/users", json={"name": client.name, "password": PASSWORD, "admin": admin}
-            ),
-            201,
-        )
+        self.add_account(client.name, admin)
         ok(sign_in(client, client.name))
         if project:
             self.give(client, project, role)
         return client
+
+    def add_account(self, name, admin):
+        ok(self.root.post("/api/page/users", json={"name": name, "password": PASSWORD, "admin": admin}), 201)
 
     def project(self):
         return ok(self.root.post("/api/v1/projects", json={"name": f"project{next(_numbers)}"}), 201)["id"]
@@ -104,13 +102,13 @@ class Team:
 
 
 @contextlib.contextmanager
-def team_server(data_dir, *args, env=None):
+def team_server(data_dir, *args, env=None, kind=Team):
     """Yields a `Team`, set up by the printed link."""
     with (
         server_process(data_dir, "--auth", "--workers", "1", *args, env=env) as server,
         contextlib.ExitStack() as stack,
     ):
-        team = Team(server, data_dir, stack)
+        team = kind(server, data_dir, stack)
         token = setup_link(server).partition("#")[2]
         ok(
             team.root.post("/api/page/setup", json={"name": "root", "password": PASSWORD, "token": token}),

@@ -124,7 +124,7 @@ def test_no_secret_is_stored_or_logged(team):
     sign_in(team.browser(), "a password typed as a name", "wrong")
     with closing(sqlite3.connect(team.data_dir / "catalogue.sqlite")) as database:
         kept = "\n".join(database.iterdump()) + team.server.log()
-    assert "$argon2id$" in kept
+    assert "$argon2id$v=19$m=65536," in kept
     assert f'"account": "{person.name}"' in kept
     for secret in (PASSWORD, token, *person.cookies.values(), *holder.cookies.values(), "typed as a name"):
         assert secret not in kept
