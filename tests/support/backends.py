@@ -39,6 +39,14 @@ class PostgreSQL:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options or order}")
         return self.url(name)
 
+    def end_connections(self, url):
+        """As a restart would."""
+        with psycopg.connect(url) as connection:
+            connection.execute(
+                "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+
 
 @dataclass
 class S3:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -103,7 +104,7 @@ def _to_file(save: Callable[[IO[bytes]], "Outcome"], file: Path) -> tuple["Outco
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".opscope-")
     partial = Path(name)
     try:
-        with open(descriptor, "wb") as output:
+        with os.fdopen(descriptor, "wb") as output:
             outcome = save(output)
         platform.sync_file(partial)
         target = partial.replace(f"{file}.incomplete" if outcome.incomplete else file)

@@ -19,6 +19,10 @@ Span = tuple[int, int, int]  # a file's position in the upload, an offset and a 
 _LENGTH = struct.Struct("<Q")
 
 
+class Damaged(Exception):
+    pass
+
+
 class _Index(msgspec.Struct):
     """Files are known by name, since equal uploads may list them in any order. A lone one's is empty."""
 
@@ -47,9 +51,14 @@ def expand(
 ) -> list[ModelFile] | None:
     """The files, with zeros for every large weight but this node's. None if the outline is incomplete."""
     source = io.BytesIO(outline)
-    index = msgspec.json.decode(source.read(*_LENGTH.unpack(source.read(_LENGTH.size))), type=_Index)
+    try:
+        index = msgspec.json.decode(source.read(*_LENGTH.unpack(source.read(_LENGTH.size))), type=_Index)
+    except (struct.error, OverflowError, msgspec.DecodeError) as error:
+        raise Damaged from error
     if index.kept is None:
         return None
+    if source.tell() + sum(length for _, _, length in index.kept) != len(outline):
+        raise Damaged
     by_name = dict(zip(_names(files), files, strict=True))
     files = [by_name[name] for name in index.names]
     sparse = [ModelFile(file.name, "", file.size, folder / str(number)) for number, file in enumerate(files)]

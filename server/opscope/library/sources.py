@@ -1,12 +1,14 @@
 """An upload's files as a reader needs them, from a store on this machine or from a bucket."""
 
 import asyncio
-import contextlib
 import logging
 import os
+import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from opscope.bundle import Bundle
 from opscope.ir import ReadError
 from opscope.library import names, outline
 from opscope.library.cache import builder
@@ -16,6 +18,9 @@ from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.pipeline.messages import LocateWeights
 from opscope.pipeline.pool import Pool
+
+if TYPE_CHECKING:
+    from opscope.library.bucket import Bucket
 
 _log = logging.getLogger(__name__)
 
@@ -50,19 +55,11 @@ class Sources:
 
     async def for_weight(self, entry: Entry, node: str, work: Path) -> tuple[Path, bool]:
         """What a reader is given, in which at least this node's values are real, and whether it is alone."""
-        bucket, held = self._bucket, None
-        if bucket:
-            with contextlib.suppress(FileNotFoundError):
-                held = await transfer(
-                    lambda: b"".join(bucket.read_derived(entry.content, self._outline_name))
-                )
-        if held is None:
-            files = await self.whole(entry, work)
-            source = await source_of(files, work)
-            await self.share_again(entry, files, source, work)
-        else:
-            files = await transfer(self._expand, entry, held, node, work)
-            source = await source_of(files, work)
+        if self._bucket and (files := await transfer(self._expand, self._bucket, entry, node, work)):
+            return await source_of(files, work), len(files) == 1
+        files = await self.whole(entry, work)
+        source = await source_of(files, work)
+        await self.share_again(entry, files, source, work)
         return source, len(files) == 1
 
     async def derive(
@@ -91,13 +88,22 @@ class Sources:
             return False
         try:
             await transfer(lambda: _save(bucket.read_derived(content, self._bundle_name), target))
-        except FileNotFoundError:
+            await transfer(lambda: Bundle(target).close())
+        except (FileNotFoundError, sqlite3.DatabaseError):  # a damaged one is built and shared again
+            target.unlink(missing_ok=True)
             return False
         return True
 
-    def _expand(self, entry: Entry, held: bytes, node: str, work: Path) -> list[ModelFile]:
+    def _expand(self, bucket: "Bucket", entry: Entry, node: str, work: Path) -> list[ModelFile]:
+        """Empty if the bucket's outline is missing or damaged."""
         try:
-            files = outline.expand(held, self._uploads.files(entry.id), node, self._uploads.store, work)
+            held = b"".join(bucket.read_derived(entry.content, self._outline_name))
+        except FileNotFoundError:
+            return []
+        try:
+            files = outline.expand(held, self._uploads.files(entry.id), node, bucket, work)
+        except outline.Damaged:
+            return []
         except FileNotFoundError:
             raise MissingOriginal(entry.name) from None
         if files is None:
