@@ -36,6 +36,7 @@ class Meaning(Struct, frozen=True):
     shape_slots: frozenset[int] = frozenset()  # operands that are shapes, axes or paddings
     carries_constant: bool = False  # of constant operands it makes a constant: Identity, Load, Dequantize
     forwards: tuple[int, ...] | None = None  # operands that pass through when it is hidden; None is all
+    steers: bool = False  # it hands an operand on unchanged, into or out of a branch or loop
     reads_shape: bool = False  # it looks at its operand's shape, not its data: Shape, Size
     requantizes: bool = False  # one half of a quantize and dequantize pair
     trains: bool = False  # it exists only for training, initialising or saving

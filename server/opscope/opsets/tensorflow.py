@@ -175,13 +175,14 @@ define("quantization", "Requantize RequantizationRange QuantizeDownAndShrinkRang
 define("control", "NoOp ControlTrigger Assert DisableCopyOnRead", role="plumbing", forwards=())
 # A loop's weights reach its body through Enter.
 define("control", "Enter RefEnter", "x", role="plumbing", carries_constant=True)
-define("control", "Switch RefSwitch", "x condition", forwards=(0,))
-define("control", "Merge RefMerge", forwards=(0,))
+define("control", "Switch RefSwitch", "x condition", forwards=(0,), steers=True)
+define("control", "Merge RefMerge", forwards=(0,), steers=True)
+define("control", "Exit RefExit NextIteration RefNextIteration", steers=True)
 define("control", "If StatelessIf", "condition")
 define("control", "Case StatelessCase", "branch")
 define(
     "control",
-    """Exit RefExit NextIteration RefNextIteration LoopCond While StatelessWhile For
+    """LoopCond While StatelessWhile For
     PartitionedCall StatefulPartitionedCall TPUPartitionedCall RemoteCall BatchFunction XlaCallModule""",
 )
 

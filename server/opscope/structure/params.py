@@ -37,6 +37,7 @@ def counted_weights(
                     uses.append((index, value, meaning.category))
 
     passed = _passed_to_inputs(model)
+    steered = _steered_constants(model, meanings, constant)
     seen: set[Value] = set()
     for index, value, category in uses:
         producer = value.producer
@@ -45,6 +46,10 @@ def counted_weights(
             if stored not in seen and (size := _elements(constants, stored, value, category)):
                 seen.add(stored)
                 yield index, stored, value, size
+        elif producer in steered:
+            if value not in seen:
+                seen.add(value)
+                uses += [(index, operand, category) for operand in steered[producer]]
         elif category == "recurrent" and value not in seen and _assembles(meanings[producer]):
             seen.add(value)
             node, meaning = nodes[producer], meanings[producer]
@@ -63,6 +68,30 @@ def counted_weights(
 def _assembles(meaning: Meaning) -> bool:
     """Whether its result is its operands put together, as an LSTM's gates are."""
     return meaning.concatenates or meaning.role == "plumbing" or meaning.carries_constant
+
+
+def _steered_constants(model: Model, meanings: list[Meaning], constant: bytearray) -> dict[int, list[Value]]:
+    """The nodes that only hand constants on through Switch and Merge, each with its operands.
+
+    A loop's state is not among them, because what comes round again has been computed.
+    """
+    if not any(meaning.steers for meaning in meanings):
+        return {}
+    handing: dict[int, list[Value]] = {}
+    readers: dict[int, list[int]] = defaultdict(list)
+    for index, (node, meaning) in enumerate(zip(model.nodes, meanings, strict=True)):
+        hands_on = meaning.steers or meaning.carries_constant or meaning.role == "plumbing"
+        if hands_on and not constant[index] and not node.calls:
+            operands = (
+                node.inputs if meaning.steers and not meaning.slots else node.inputs[:1]
+            )  # Merge takes any
+            handing[index] = [value for value in operands if value and value.producer >= 0]
+            for value in handing[index]:
+                readers[value.producer].append(index)
+    computed = [index for index in readers if index not in handing and not constant[index]]
+    for index in computed:
+        computed += [reader for reader in readers.get(index, ()) if handing.pop(reader, None) is not None]
+    return handing
 
 
 def _passed_to_inputs(model: Model) -> dict[int, list[tuple[int, Value]]]:

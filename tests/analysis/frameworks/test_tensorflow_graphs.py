@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from opscope import readers
@@ -151,3 +152,42 @@ def test_a_version_1_loop_that_counts_up_is_counted_in_full(test, rounds, uncoun
 
 def test_an_empty_tensor_keeps_its_other_sizes(corpus):
     assert Inferred(readers.read(corpus / "pasted/tensorflow.txt")).shape("transpose1:0") == [1, 8, 0, 64]
+
+
+def weight(name, *shape):
+    return source(name, ("float32", shape, np.ones(shape, "float32")))
+
+
+def test_a_weight_counts_once_behind_the_switches_of_a_branch(tmp_path):
+    model = tensorflow(
+        tmp_path,
+        *(source("x", "2x3"), source("training", "bool:()"), weight("w", 3, 5)),
+        *(op(f"{name}_switch", "Switch", f"{name} training") for name in "xw"),
+        op("a", "MatMul", "x_switch w_switch"),
+        op("b", "MatMul", "x_switch:1 w_switch:1"),
+        op("y", "Merge", "a b"),
+    )
+    totals = Inferred(model).analysis.costs.totals
+    assert (totals.params, totals.weight_bytes) == (15, 60)
+
+
+def test_a_weight_that_a_loop_carries_counts_and_its_state_does_not(tmp_path):
+    carried = [
+        text.replace("@", name)
+        for name, result in (("w", "w_now"), ("state", "product"))
+        for text in (
+            op("@_in", "Enter", "@", frame_name="loop"),
+            op("@_merge", "Merge", "@_in @_next"),
+            op("@_switch", "Switch", "@_merge go"),
+            op("@_now", "Identity", "@_switch:1"),
+            op("@_next", "NextIteration", result),
+        )
+    ]
+    model = tensorflow(
+        tmp_path,
+        *(source("more", "bool:()"), op("go", "LoopCond", "more"), weight("w", 3, 3), weight("state", 2, 3)),
+        *carried,
+        op("product", "MatMul", "state_now w_now"),
+        op("y", "Exit", "state_switch"),
+    )
+    assert Inferred(model).analysis.costs.totals.params == 9
