@@ -157,3 +157,11 @@ def test_scopes_and_types_add_up_in_every_corpus_file(corpus):
 def test_a_loop_that_is_written_as_a_cycle_counts_its_rounds(tmp_path, test, macs, uncounted):
     totals = analysed(stacked_layers(tmp_path, 2, test), x_1=2).totals
     assert (totals.macs, totals.uncounted) == (macs, uncounted)
+
+
+def test_a_symbol_that_only_a_result_declares_is_offered_when_a_cost_needs_it(analyse):
+    net = "net (float[n, 4] x) => (int64[2, found] y) { y = NonZero (x) }"
+    for dims in ({}, {"n": 2}, {"n": 2, "found": 5}):
+        result = analyse(net, **dims)
+        assert result.answers.symbols == ["n", "found"]
+    assert result.totals.activation_bytes == 80

@@ -102,7 +102,9 @@ def test_missing_external_data_is_one_finding_and_costs_nothing_else(tmp_path):
     assert analysed(tmp_path / "net.onnx").found == []
     (tmp_path / "net.data").unlink()
     result = analysed(tmp_path / "net.onnx")
-    assert (result.found, result.totals.params) == (["warning missing-external-data"], 90)
+    assert (result.found, result.totals.params) == (["warning missing-external-data w"], 90)
+    (tmp_path / "net.data").write_bytes(bytes(9 * 9 * 4))
+    assert analysed(tmp_path / "net.onnx").found == ["error external-data-out-of-range wb"]
 
 
 def test_a_long_list_ends_in_a_count(analyse):

@@ -58,8 +58,17 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         _guarded("unused nodes", unused.find(flow)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
-    bindable = shapes.symbols + shapes.run_time_symbols(costs.uncounted())
-    return Analysis(shapes, costs, found, list(dict.fromkeys(bindable)))
+    return Analysis(shapes, costs, found, _bindable(model, shapes, costs, dims or {}))
+
+
+def _bindable(model: Model, shapes: Shapes, costs: Costs, dims: Mapping[str, int]) -> list[str]:
+    """Symbols that only later tensors declare come last, because they often follow from the others."""
+    names = shapes.symbols + shapes.run_time_symbols(costs.uncounted())
+    if dims.keys() - names:
+        names += [name for name in _declared_symbols(model) if name in dims]
+    if all(name in dims for name in names[len(shapes.symbols) :]):
+        names += sizes.symbols_in(costs.totals.macs) + sizes.symbols_in(costs.totals.activation_bytes)
+    return list(dict.fromkeys(names))
 
 
 def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
@@ -73,10 +82,13 @@ def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
 
 def symbols(model: Model, dims: Mapping[str, int] | None = None) -> list[str]:
     """The inputs' symbols, any that only other tensors declare, and the run-time sizes that `dims` binds."""
-    shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
-    declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
-    others = (name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {})))
-    found = dict.fromkeys([*Inputs(model).symbols, *others])
+    found = dict.fromkeys([*Inputs(model).symbols, *_declared_symbols(model)])
     if dims and not dims.keys() <= found.keys():
         found |= dict.fromkeys(infer(model, dims).run_time_symbols(()))
     return list(found)
+
+
+def _declared_symbols(model: Model) -> list[str]:
+    shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
+    declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
+    return [name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {}))]

@@ -34,7 +34,8 @@ def find(flow: Flow) -> Iterator[Finding]:
                 yield Finding("unused-weight", "warning", f"Nothing reads the weight {label(node)}.", index)
         elif computing := sum(_computes(flow, source) for source in behind):
             others = computing - _computes(flow, index)
-            tail = f", or on the {counted(others, 'operator')} before it" if others else ""
+            before = "operator" if others == 1 else counted(others, "operator")
+            tail = f", or on the {before} before it" if others else ""
             message = f"No output of the graph depends on {label(node)}{tail}."
             yield Finding("dead-operator", gravity, message, index)
 
