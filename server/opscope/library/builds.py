@@ -13,7 +13,8 @@ Make = Callable[[OnReport], Coroutine[Any, Any, Path]]
 
 
 class _Build:
-    def __init__(self, make: Make) -> None:
+    def __init__(self, model_id: str, make: Make) -> None:
+        self.model_id = model_id
         self.report = Report("queued")
         self.task = asyncio.create_task(make(self._note))
 
@@ -27,21 +28,24 @@ class Builds:
     def __init__(self) -> None:
         self._builds: dict[str, _Build] = {}
 
-    def start(self, content: str, make: Make) -> _Build:
+    def start(self, content: str, model_id: str, make: Make) -> _Build:
         build = self._builds.get(content)
         if build is None or build.task.done():
-            build = self._builds[content] = _Build(make)
+            build = self._builds[content] = _Build(model_id, make)
             build.task.add_done_callback(lambda task: self._finished(content, task))
         return build
 
-    async def wait(self, content: str, make: Make) -> Path:
+    async def wait(self, content: str, model_id: str, make: Make) -> Path:
         """The build goes on if the one who waits leaves: they are likely to come back."""
-        task = (self._builds.get(content) or self.start(content, make)).task
-        await asyncio.wait([task])
-        self._forget(content, task)
-        if task.cancelled():
-            raise UnknownModel
-        return task.result()
+        while True:
+            build = self._builds.get(content) or self.start(content, model_id, make)
+            await asyncio.wait([build.task])
+            self._forget(content, build.task)
+            if build.task.cancelled():
+                raise UnknownModel
+            # A failure names its model, and one with the same bytes may be another project's.
+            if build.model_id == model_id or not build.task.exception():
+                return build.task.result()
 
     def report(self, content: str) -> Report | None:
         build = self._builds.get(content)

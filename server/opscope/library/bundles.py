@@ -41,14 +41,14 @@ class Bundles:
     def prepare(self, entry: Entry) -> None:
         """Someone is about to look at it."""
         if not self._cache.find(entry.content):
-            self._builds.start(entry.content, functools.partial(self._build, entry))
+            self._builds.start(entry.content, entry.id, functools.partial(self._build, entry))
 
     def progress(self, entry: Entry) -> Report | None:
         return self._builds.report(entry.content)
 
     async def path(self, entry: Entry) -> Path:
         make = functools.partial(self._build, entry)
-        return self._cache.find(entry.content) or await self._builds.wait(entry.content, make)
+        return self._cache.find(entry.content) or await self._builds.wait(entry.content, entry.id, make)
 
     async def ask(self, entry: Entry, question: Callable[[Bundle], T]) -> T:
         """Runs `question` in a thread."""
@@ -75,7 +75,7 @@ class Bundles:
                 return self._cache.keep(key, work / "overlay")
 
         async def attempt() -> T:
-            path = self._cache.find(key) or await self._builds.wait(key, make)
+            path = self._cache.find(key) or await self._builds.wait(key, entry.id, make)
             return await self.ask(entry, lambda bundle: question(bundle, bundle.overlay(path)))
 
         with self._cache.holding(entry.content, key):
