@@ -24,7 +24,15 @@ from opscope.pipeline.messages import Summary
 
 def entry_of(row: Row[Any]) -> Entry:
     return Entry(
-        row.id, row.name, row.size, row.created, row.content, row.format, row.ops, project=row.project_id
+        row.id,
+        row.name,
+        row.size,
+        row.created,
+        row.content,
+        row.format,
+        row.ops,
+        project=row.project_id,
+        version=row.version,
     )
 
 

@@ -22,10 +22,17 @@ async def find(model_id: str, get: Callable[[str], Awaitable[Entry]]) -> Entry:
     return of(await get(first), await get(second)) if mark else await get(model_id)
 
 
+def names(a: Entry, b: Entry) -> tuple[str, str]:
+    """Two versions of a model differ only in their numbers."""
+    if a.name == b.name and a.version != b.version:
+        return f"{a.name} v{a.version}", f"{b.name} v{b.version}"
+    return a.name, b.name
+
+
 def of(a: Entry, b: Entry) -> Entry:
     return Entry(
         id=f"{a.id}~{b.id}",
-        name=f"{a.name} → {b.name}",
+        name=" → ".join(names(a, b)),
         size=a.size + b.size,
         created=max(a.created, b.created),
         content=f"{a.content}.{b.content}",

@@ -19,6 +19,7 @@ class Entry(Struct, frozen=True):
     path: Path | None = None  # of a model read in place; never shown
     project: str | None = None  # only an upload has one
     sides: "tuple[Entry, Entry] | None" = None  # of a comparison
+    version: int = 1
 
 
 class ModelFile(Struct, frozen=True):

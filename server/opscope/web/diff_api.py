@@ -41,6 +41,6 @@ async def comparison(site: TheSite, model_id: ModelId) -> Response:
     entry = await site.library.viewed(model_id, fresh=False)
     if not entry.sides:
         raise UnknownModel
-    names = entry.sides[0].name, entry.sides[1].name
+    names = comparisons.names(*entry.sides)
     body = await site.library.bundles.ask(entry, lambda bundle: msgspec.json.encode(bundle.comparison(names)))
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
