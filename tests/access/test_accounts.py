@@ -112,6 +112,19 @@ def test_a_token_is_shown_once_and_works_until_its_owner_revokes_it(team):
     assert refused.headers["www-authenticate"] == "Bearer"
 
 
+def test_an_administrators_token_makes_no_other_way_in(team):
+    admin, person = team.person(admin=True), team.person()
+    script = team.script(new_token(admin)["secret"])
+    for refused in (
+        script.post("/api/page/users", json={"name": "spare", "password": PASSWORD}),
+        script.patch(f"/api/page/users/{admin.name}", json={"password": "the finder's own"}),
+        script.patch(f"/api/page/users/{person.name}", json={"admin": True}),
+    ):
+        assert "would outlive it" in detail(refused, 403)
+    ok(script.patch(f"/api/page/users/{person.name}", json={"disabled": True}))
+    ok(edit(team, admin, admin=False))
+
+
 def test_a_wrong_token_does_not_fall_back_on_the_cookie(team):
     assert team.root.get("/api/v1/models", headers={"Authorization": "Bearer opscope_x"}).status_code == 401
     ok(team.root.get("/api/v1/models", headers={"Authorization": "Basic cHJveHk6b3du"}))  # a proxy's own

@@ -264,6 +264,21 @@ def test_a_share_link_adds_no_more_to_an_account(team, private, elsewhere, uncha
     assert {route for route in found if found[route] == "allowed"} == GRAPH & set(IN_PROJECT)
 
 
+def test_a_model_in_the_trash_can_only_be_restored(team, elsewhere):
+    it = furnished(team, "trashed", "editor")
+    trash, restore = f"DELETE {MODEL}", f"POST {MODEL}/restore"
+    routes = [route for route in IN_PROJECT if "{model_id}" in route and route != restore]
+    pairs = [route for route in routes if route.endswith(("{other_id}", "/comparison"))]
+    ok(ask(it.member, trash, it), 204)
+    for client in (team.root, it.member, elsewhere.member):
+        assert walk(client, routes, it) == dict.fromkeys(routes, 404)
+        assert set(walk(client, pairs, it, model_id=it.other_id, other_id=it.model_id).values()) == {404}
+    assert set(walk(it.holder, routes, it).values()) == {401, 403, 404}
+    assert [outcome(ask(client, restore, it)) for client in (it.holder, elsewhere.member)] == [403, 404]
+    ok(ask(it.member, restore, it))
+    ok(ask(it.holder, f"GET {PAGE}/overview", it))
+
+
 def test_each_write_works_for_its_role_and_not_for_the_one_below(team):
     """It also shows that the requests refused above were sound."""
     it = furnished(team, "spare", "editor")

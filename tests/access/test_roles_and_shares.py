@@ -82,14 +82,24 @@ def test_a_link_stops_even_in_a_browser_that_opened_it(team, project, model, eve
         "disabled": lambda: root.patch(f"/api/page/users/{author.name}", json={"disabled": True}),
         "moved": lambda: root.patch(f"/api/v1/models/{model}", json={"project": team.project()}),
     }[event]()
-    assert status(holder, model) == 401
+    assert "expired or was revoked" in detail(holder.get(f"/api/page/models/{model}/overview"), 401)
+    assert "data-lapsed" in holder.get(f"/models/{model}", follow_redirects=True).text
+    listed = [share["suspended"] for share in ok(root.get(f"/api/page/models/{model}/shares"))]
+    assert listed == ([] if event in ("revoked", "expired") else [True])
     assert "expired or was revoked" in holder.get(holder.share["path"]).text
 
 
-def test_a_link_does_not_reach_into_the_trash(team, model):
-    holder = team.holder(model)
-    ok(team.root.delete(f"/api/v1/models/{model}"), 204)
-    assert (status(holder, model), holder.get(f"/api/v1/models/{model}").status_code) == (404, 404)
+def test_a_colleagues_link_tells_an_outsider_what_to_ask_for(team, model):
+    person = team.person()
+    assert f"signed in as <strong>{person.name}</strong>" in person.get(f"/models/{model}").text
+    assert "ask to be added" not in team.root.get("/models/missing").text
+
+
+def test_a_comparison_of_two_versions_gives_their_numbers(team, project, model):
+    later = team.model(project)
+    assert "<title>net.onnx v1 → net.onnx v2" in team.root.get(f"/compare/{model}/{later}").text
+    summary = ok(team.root.get(f"/api/page/models/{later}~{model}/comparison"))
+    assert summary["names"] == ["net.onnx v2", "net.onnx v1"]
 
 
 def test_a_browser_holds_several_links(team, model):

@@ -35,6 +35,8 @@ def test_from_the_first_sign_in_to_a_colleague_opening_a_commented_node(page_of,
         fill(admin, {"Repeat the password": PASSWORD})
         button(admin, "Create the administrator").click()
 
+        expect(admin.get_by_text("No models yet. Drop one above.", exact=True)).to_be_visible()
+
         pick(admin, "founder", "Settings")
         admin.get_by_role("link", name="Users").click()
         button(admin, "Add a user").click()
@@ -154,3 +156,16 @@ def test_a_viewer_is_offered_no_change_and_can_leave(team, page_of):
     submit(page, "Leave the project")
     expect(page.get_by_text("No models yet.")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_link_whose_author_has_left_says_so_to_its_holder_and_to_the_project(team, page_of):
+    project = new_project(team.root)
+    model, author = store(team.root, project=project), team.person(project, "editor")
+    holder = page_of(team.holder(model, by=author))
+    team.give(author, project, "viewer")
+    holder.goto(f"{team.url}/models/{model}")
+    expect(holder.get_by_text("Your share link has expired or was revoked.")).to_be_visible()
+    admin = page_of(team.root)
+    Viewer(admin).open(f"{team.url}/models/{model}")
+    button(admin, "Share").click()
+    expect(admin.get_by_role("dialog").get_by_role("listitem")).to_contain_text("Suspended")

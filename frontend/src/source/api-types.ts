@@ -702,6 +702,10 @@ export interface Share {
   author: string | null;
   expires: string;
   /**
+   * While its author is disabled, or may not share the model.
+   */
+  suspended: boolean;
+  /**
    * Below the server's root. Only in the answer that creates it.
    */
   path: string | null;

@@ -100,8 +100,7 @@ async def list_tokens(accounts: TheAccounts, name: OwnName) -> list[Token]:
 @router.post("/tokens", status_code=201, responses=documented(409))
 async def create_token(request: Request, accounts: TheAccounts, name: OwnName, body: NewToken) -> Token:
     """Create an API token. Its secret is shown only this once."""
-    if cookies.proof_of(request).token:
-        raise Forbidden("A token cannot create another, which would outlive it. Sign in to the page.")
+    _refuse_token(request, "create another")
     token, secret = await accounts.write(tokens.create, name, body.label)
     _log.info("token created", extra={"account": name, "id": token.id})
     return Token(**token._asdict(), secret=secret)
@@ -121,16 +120,19 @@ async def list_users(accounts: TheAccounts) -> list[User]:
 
 
 @router.post("/users", status_code=201, responses=documented(409, 429))
-async def create_user(accounts: TheAccounts, by: OwnName, body: NewUser) -> User:
+async def create_user(request: Request, accounts: TheAccounts, by: OwnName, body: NewUser) -> User:
     """Create an account."""
+    _refuse_token(request, "create an account")
     account = await accounts.write(users.add, body.name, await accounts.hashed(body.password), body.admin)
     _log.info("account created", extra={"account": by, "user": account.name, "admin": account.admin})
     return _user(account)
 
 
 @router.patch("/users/{name}", responses=documented(409, 429))
-async def edit_user(accounts: TheAccounts, by: OwnName, name: str, body: UserEdit) -> User:
+async def edit_user(request: Request, accounts: TheAccounts, by: OwnName, name: str, body: UserEdit) -> User:
     """Make an account an administrator or not, disable or enable it, or reset its password."""
+    if body.password is not None or body.admin:
+        _refuse_token(request, "set a password or make an administrator")
     stored = None if body.password is None else await accounts.hashed(body.password)
     account = await accounts.write(users.change, name, body.admin, body.disabled, stored)
     changes = {"admin": body.admin, "disabled": body.disabled, "reset": stored is not None}
@@ -172,7 +174,10 @@ async def remove_member(accounts: TheAccounts, caller: TheCaller, project_id: st
 async def list_shares(site: TheSite, accounts: TheAccounts, model_id: ModelId) -> list[Share]:
     """A model's share links that have not expired."""
     entry = await site.library.get(model_id, fresh=False)
-    return [_share(share, None) for share in await accounts.read(shares.of, entry.id)]
+    working = await accounts.read(shares.working, entry.id)
+    return [
+        _share(share, None, share.id not in working) for share in await accounts.read(shares.of, entry.id)
+    ]
 
 
 @router.post("/models/{model_id}/shares", status_code=201, responses=documented(409))
@@ -183,7 +188,7 @@ async def create_share(
     entry = await site.library.get(model_id, fresh=False)
     share, secret = await accounts.write(shares.create, entry.id, name, body.days, body.query)
     _log.info("share link created", extra={"account": name, "model": entry.id, "id": share.id})
-    return _share(share, f"/shared/{secret}")
+    return _share(share, f"/shared/{secret}", suspended=False)
 
 
 @router.delete("/models/{model_id}/shares/{share_id}", status_code=204)
@@ -194,6 +199,12 @@ async def revoke_share(
     entry = await site.library.get(model_id, fresh=False)
     await accounts.write(shares.revoke, entry.id, share_id)
     _log.info("share link revoked", extra={"account": name, "model": entry.id, "id": share_id})
+
+
+def _refuse_token(request: Request, deed: str) -> None:
+    """Or revoking a leaked token would not lock its finder out."""
+    if cookies.proof_of(request).token:
+        raise Forbidden(f"A token cannot {deed}, which would outlive it. Sign in to the page.")
 
 
 def _me(site: Site, account: users.Account | None, needs_setup: bool = False) -> Me:
@@ -211,5 +222,5 @@ def _user(account: users.Account) -> User:
     )
 
 
-def _share(share: shares.Share, path: str | None) -> Share:
-    return Share(id=share.id, author=share.author, expires=share.expires, path=path)
+def _share(share: shares.Share, path: str | None, suspended: bool) -> Share:
+    return Share(id=share.id, author=share.author, expires=share.expires, suspended=suspended, path=path)

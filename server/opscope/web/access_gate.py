@@ -14,6 +14,7 @@ from opscope.library.access.accounts import Accounts
 from opscope.library.access.caller import STRANGER, Caller
 from opscope.library.access.errors import Forbidden, NotSignedIn
 from opscope.library.access.identify import Identified
+from opscope.library.access.shares import LAPSED
 from opscope.library.errors import UnknownModel
 from opscope.web import pages, problems
 from opscope.web.access_cookies import proof_of
@@ -96,6 +97,8 @@ class Gate:
             request.scope.setdefault("state", {})["account"] = caller.name
         elif proof.token:
             raise NotSignedIn("The API token is wrong or revoked, or its account is disabled.")
+        if rule.who == "guest" and proof.shares and not (caller.name or caller.shared):
+            raise NotSignedIn(LAPSED)
         if rule.who != "anyone":
             await self._authorise(identified, rule, ids, parameters.get(PROJECT_PARAMETER))
         # A browser sends cookies unasked, but no other site's page can make it send this header.

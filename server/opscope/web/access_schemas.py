@@ -73,4 +73,5 @@ class Share(BaseModel):
     id: str
     author: str | None
     expires: datetime
+    suspended: bool = Field(description="While its author is disabled, or may not share the model.")
     path: str | None = Field(description="Below the server's root. Only in the answer that creates it.")

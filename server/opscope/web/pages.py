@@ -67,14 +67,15 @@ async def open_share(request: Request, accounts: TheAccounts, secret: str) -> Re
         response = RedirectResponse(f"{_root(request)}/models/{quote(share.model_id)}{query}", 302)
         access_cookies.remember_share(request, response, secret)
         return response
-    raise NotFound("This share link has expired or was revoked. Ask for a new one.")
+    raise NotFound(shares.LAPSED)
 
 
 @router.api_route("/sign-in", methods=_READ)
 async def sign_in_page(request: Request, site: TheSite, caller: TheCaller) -> Response:
     if caller.name or not site.accounts:
         return RedirectResponse(destination(request), 302)
-    return _account_page(request, page="sign-in", next=destination(request))
+    lapsed = {"lapsed": ""} if access_cookies.proof_of(request).shares and not caller.shared else {}
+    return _account_page(request, page="sign-in", next=destination(request), **lapsed)
 
 
 @router.api_route("/setup", methods=_READ)
@@ -106,7 +107,11 @@ def destination(request: Request) -> str:
 
 
 def error_page(request: Request, status: int, detail: str) -> Response:
-    return _render(request, "error.html", status, title=HTTPStatus(status).phrase, detail=detail)
+    caller = caller_of(request)
+    # Said of every missing page, so it does not tell whether this one exists.
+    outsider = status == 404 and caller.name and not caller.admin
+    title = HTTPStatus(status).phrase
+    return _render(request, "error.html", status, title=title, detail=detail, outsider=outsider)
 
 
 def _viewer(request: Request, site: Site, entry: Entry) -> Response:

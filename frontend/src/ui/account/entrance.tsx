@@ -50,6 +50,7 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
     );
   return (
     <Entrance title={text.signInTitle}>
+      {"lapsed" in document.body.dataset && <p class="muted">{text.linkLapsed}</p>}
       {me.sso && (
         <>
           <a class="button" href={urlOf(`/sign-in/sso?next=${encodeURIComponent(next)}`)}>

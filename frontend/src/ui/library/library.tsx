@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ModelItem } from "../../source/api-types";
 import { compareUrl } from "../../source/library";
-import { visitor } from "../../source/visitor";
+import { mayEdit, visitor } from "../../source/visitor";
 import { Alert } from "../common/chrome";
 import { Icon, IconButton } from "../common/icon";
 import { MenuButton, MenuItem } from "../common/menu";
@@ -99,7 +99,8 @@ function emptyText(shown: Filter): string {
   if (isNarrowed(shown)) return text.noMatch;
   if (shown.trashed) return text.emptyTrash;
   if (shown.project) return text.emptyProject;
-  return visitor.hasAccounts ? text.emptyTeam : text.empty;
+  if (!visitor.hasAccounts) return text.empty;
+  return projects.value.some(({ role }) => mayEdit(role)) ? text.emptyEditor : text.emptyTeam;
 }
 
 function Undo({ model }: { model: ModelItem }): JSX.Element {

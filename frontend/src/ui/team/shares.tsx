@@ -30,11 +30,12 @@ export function ShareDialog({ onClose }: { onClose(): void }): JSX.Element {
     await revokeShare(model.id, id);
     if (fresh.value?.id === id) fresh.value = null;
   };
-  const row = ({ id, author, expires }: Share): JSX.Element => (
+  const row = ({ id, author, expires, suspended }: Share): JSX.Element => (
     <li key={id}>
       <Icon name="link" />
       <div class="spacer">
-        {text.until(timeText(expires))} {id === fresh.value?.id && <span class="tag accent">{text.new}</span>}
+        {suspended ? text.suspended : text.until(timeText(expires))}{" "}
+        {id === fresh.value?.id && <span class="tag accent">{text.new}</span>}
         {author && <p class="muted">{text.madeBy(author)}</p>}
       </div>
       <button type="button" onClick={() => shares.change(() => revoke(id))}>

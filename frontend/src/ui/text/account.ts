@@ -4,6 +4,7 @@ import { translated } from "../common/preferences";
 
 export const accountWords = translated(
   {
+    linkLapsed: "Your share link has expired or was revoked. Ask for a new one, or sign in.",
     signInTitle: "Sign in to Opscope",
     password: "Password",
     withSso: "Sign in with single sign-on",
@@ -59,6 +60,7 @@ export const accountWords = translated(
     redirect: "The redirect address to register",
   },
   {
+    linkLapsed: "分享链接已过期或已被撤销。请索取新的链接，或者登录。",
     signInTitle: "登录 Opscope",
     password: "密码",
     withSso: "使用单点登录",

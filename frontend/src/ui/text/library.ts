@@ -12,6 +12,7 @@ export const libraryWords = translated(
   {
     library: "Library",
     empty: "Models that you open are kept here.",
+    emptyEditor: "No models yet. Drop one above.",
     emptyTeam: "No models yet. Drop one above, or ask a project’s admin to add you to it.",
     emptyProject: "This project has no models yet.",
     emptyTrash: "The trash is empty.",
@@ -57,6 +58,7 @@ export const libraryWords = translated(
   {
     library: "模型库",
     empty: "打开过的模型会保存在这里。",
+    emptyEditor: "还没有模型。可以把模型拖到上方。",
     emptyTeam: "还没有模型。可以把模型拖到上方，或请项目管理员将你加入项目。",
     emptyProject: "此项目还没有模型。",
     emptyTrash: "回收站是空的。",

@@ -12,6 +12,7 @@ from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound
 from opscope.library.schema import models
 
+LAPSED = "This share link has expired or was revoked. Ask for a new one."
 _MOST_PER_MODEL = 100
 
 
@@ -31,12 +32,10 @@ _AUTHOR_MAY_SHARE = users.c.admin | exists().where(
     members.c.name == shares.c.author,
     members.c.role != "viewer",
 )
-_OPENED = _COLUMNS.join(users).where(
-    shares.c.digest.in_(bindparam("digests", expanding=True)),
-    shares.c.expires > bindparam("now"),
-    ~users.c.disabled,
-    _AUTHOR_MAY_SHARE,
+_WORKING = _COLUMNS.join(users).where(
+    shares.c.expires > bindparam("now"), ~users.c.disabled, _AUTHOR_MAY_SHARE
 )
+_OPENED = _WORKING.where(shares.c.digest.in_(bindparam("digests", expanding=True)))
 
 
 def create(connection: Connection, model_id: str, author: str, days: int, query: str) -> tuple[Share, str]:
@@ -54,6 +53,11 @@ def create(connection: Connection, model_id: str, author: str, days: int, query:
 def of(connection: Connection, model_id: str) -> list[Share]:
     query = _COLUMNS.where(shares.c.model_id == model_id, shares.c.expires > now()).order_by(shares.c.expires)
     return [Share(*row) for row in connection.execute(query)]
+
+
+def working(connection: Connection, model_id: str) -> set[str]:
+    """The ids of those that are not suspended."""
+    return set(connection.scalars(_WORKING.where(shares.c.model_id == model_id), {"now": now()}))
 
 
 def opened_by(connection: Connection, secrets: list[str]) -> list[Share]:
