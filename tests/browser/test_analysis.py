@@ -111,7 +111,7 @@ def test_a_finding_marks_its_closed_scope_and_leads_to_its_node(view):
     expect(viewer.row("Scope squeeze")).to_contain_text("1 error")
     viewer.choose("Scope squeeze")
     viewer.page.get_by_role("banner").get_by_role("button", name="1 error").click()
-    viewer.details.get_by_role("button", name="Show").click()
+    viewer.details.get_by_role("button", name="/squeeze/Reshape").click()
     expect(viewer.name).to_have_text("/squeeze/Reshape")
     expect(viewer.details.locator(".findings .error")).to_have_count(1)
 

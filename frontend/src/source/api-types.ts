@@ -114,6 +114,7 @@ export interface FindingView {
   severity: "error" | "warning" | "info";
   message: string;
   node: string | null;
+  name?: string;
 }
 export interface Box {
   id: string;

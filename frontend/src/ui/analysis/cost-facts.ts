@@ -20,7 +20,7 @@ export function costFacts(costs: Costs): Fact[] {
   const facts = COST_NAMES.map((name): Fact => {
     const [value, total] = [costs[name], totals?.[name]];
     const formula = formulaOf(costs, name);
-    if (!value) return [names[name], formula && formulaText(formula)];
+    if (!value) return [names[name], formula && formulaText(formula) + (isPartial(costs, name) ? " + ?" : "")];
     const text = exactText(name, value) + (isPartial(costs, name) ? "+" : "");
     const share =
       total &&

@@ -29,13 +29,14 @@ interface Row {
   open: boolean;
 }
 
+/** One's own data comes first, because further columns may have to be scrolled to. */
 function columns(): Map<string, DataMeasure> {
   const totals = analysis.value?.totals;
   const costs = COST_NAMES.map((name): [string, DataMeasure] => [
     name,
     { ...costMeasure(name), label: words.value.costs.names[name], total: totals?.[name] ?? 0 },
   ]);
-  return new Map([...costs, ...(byType.value ? [] : dataMeasures.value)]);
+  return new Map([...(byType.value ? [] : dataMeasures.value), ...costs]);
 }
 
 /** The column that was clicked, else the one that colours the graph, else the most telling one. */
@@ -180,7 +181,7 @@ export function CostTable(): JSX.Element {
   const all = [...columns()];
   const whole: Box = { id: "", name: "", kind: "scope", openable: false, costs: analysis.value?.totals };
   return (
-    <table class="costs">
+    <table class="costs" style={{ "--columns": all.length }}>
       <thead>
         <tr>
           <Heading name="name" label={start.name} />

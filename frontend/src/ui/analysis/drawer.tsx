@@ -42,7 +42,7 @@ export function CostsDrawer(): JSX.Element {
       <Symbols />
       {totals?.macs_formula && (
         <p class="muted" title={totals.macs_formula}>
-          {`${costs.names.macs} = ${formulaText(totals.macs_formula)}`}
+          {`${costs.names.macs} = ${formulaText(totals.macs_formula)}${totals.uncounted ? " + ?" : ""}`}
         </p>
       )}
       {totals?.uncounted ? <p class="muted">{costs.uncounted(totals.uncounted)}</p> : null}

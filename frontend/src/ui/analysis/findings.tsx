@@ -15,15 +15,18 @@ export function Findings({ findings }: { findings: FindingView[] }): JSX.Element
   return (
     <Section title={panel.findings}>
       <ul class="findings">
-        {findings.slice(0, MOST_LISTED).map(({ code, message, severity, node }) => (
+        {findings.slice(0, MOST_LISTED).map(({ code, message, severity, node, name }) => (
           <li key={`${message} ${node}`} class={severity}>
             {severity !== "info" && <strong>{`${panel.severities[severity]} `}</strong>}
-            <span lang="en">{message}</span> <code class="muted">{code}</code>{" "}
-            {node && node !== selectedNode.value?.id && (
-              <button type="button" class="link" onClick={() => change(reveal({ id: node }))}>
-                {panel.showNode}
-              </button>
-            )}
+            <span lang="en">{message}</span>
+            <div class="finding-place">
+              {node && node !== selectedNode.value?.id && (
+                <button type="button" class="link" title={name} onClick={() => change(reveal({ id: node }))}>
+                  <bdi>{name || panel.showNode}</bdi>
+                </button>
+              )}
+              <code class="muted">{code}</code>
+            </div>
           </li>
         ))}
       </ul>

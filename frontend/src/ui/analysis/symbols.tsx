@@ -5,10 +5,9 @@ import type { Sizes } from "../../source/model";
 import { words } from "../common/preferences";
 import { dims } from "../viewer/state";
 import { analysis } from "./state";
+import { usualSize } from "./usual-size";
 
 const MOST_SYMBOLS = 24;
-
-const usualSize = (symbol: string): number => (/batch|^[nb]$/i.test(symbol) ? 1 : 128);
 
 /** An answer that arrives while someone types in the next field must not wipe it. */
 const showing =
