@@ -165,3 +165,14 @@ def test_a_symbol_that_only_a_result_declares_is_offered_when_a_cost_needs_it(an
         result = analyse(net, **dims)
         assert result.answers.symbols == ["n", "found"]
     assert result.totals.activation_bytes == 80
+
+
+@pytest.mark.parametrize("op", ["Expand", "Tile", "Pad", "GatherND", "Reshape"])
+def test_a_weight_counts_where_it_is_fitted_to_the_input(analyse, op):
+    result = analyse(f"""net (int64[k] sizes, float[1, 4, 8] w, float[3, 3] w_sized) => (y, state, dims) {{
+        y = {op} (w, sizes)
+        zeros = Constant <value = float[1, 2] {{0, 0}}> ()
+        state = {op} (zeros, sizes)
+        dims = Shape (w_sized)
+    }}""")
+    assert (result.totals.params, result.totals.weight_bytes) == (32, 128)

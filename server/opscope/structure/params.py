@@ -35,6 +35,11 @@ def counted_weights(
             for slot, value in enumerate(nodes[index].inputs):
                 if slot in meaning.weight_slots and value and value.producer >= 0:
                     uses.append((index, value, meaning.category))
+        elif meaning.category == "layout" and not constant[index] and noise[index] != Noise.TRAINING:
+            # A class token that is expanded to the batch, say, or positions resized to the image.
+            value = nodes[index].inputs[0] if nodes[index].inputs else None
+            if value and constant[value.producer] and _is_learned(model, constants, meaning, value):
+                uses.append((index, value, meaning.category))
 
     passed = _passed_to_inputs(model)
     steered = _steered_constants(model, meanings, constant)
@@ -65,6 +70,14 @@ def counted_weights(
                 uses += [(index, first, category) for first in operands if first and first.producer >= 0]
 
 
+def _is_learned(model: Model, constants: Constants, reader: Meaning, value: Value) -> bool:
+    """Exporters write zeros and masks as constant operators, and sizes as vectors."""
+    stored = constants.stored.get(value, value)
+    if reader.reads_shape or stored.producer < 0 or len(stored.type.shape or ()) < 2:
+        return False
+    return model.nodes[stored.producer].kind == "weight"
+
+
 def _assembles(meaning: Meaning) -> bool:
     """Whether its result is its operands put together, as an LSTM's gates are."""
     return meaning.concatenates or meaning.role == "plumbing" or meaning.carries_constant
@@ -82,9 +95,8 @@ def _steered_constants(model: Model, meanings: list[Meaning], constant: bytearra
     for index, (node, meaning) in enumerate(zip(model.nodes, meanings, strict=True)):
         hands_on = meaning.steers or meaning.carries_constant or meaning.role == "plumbing"
         if hands_on and not constant[index] and not node.calls:
-            operands = (
-                node.inputs if meaning.steers and not meaning.slots else node.inputs[:1]
-            )  # Merge takes any
+            is_merge = meaning.steers and "condition" not in meaning.slots
+            operands = node.inputs if is_merge else node.inputs[:1]
             handing[index] = [value for value in operands if value and value.producer >= 0]
             for value in handing[index]:
                 readers[value.producer].append(index)
