@@ -117,3 +117,19 @@ def test_an_operand_names_the_node_that_stores_its_values(views):
     assert "stored" not in data
     assert weight["stored"] == plain.first_named("w")
     assert named(plain, "w")["outputs"][0]["stored"] == weight["stored"]
+
+
+def test_a_small_quantized_operand_offers_its_values(tmp_path):
+    net = """<ir_version: 10, opset_import: ["" : 20]>
+    net (float[2] x) => (float[2] y) <int8[2] q = {3, 4}, float s = {0.5}> {
+        ["real"] b = DequantizeLinear (q, s)
+        ["add"] y = Add (x, b)
+    }"""
+    (tmp_path / "net.onnx").write_bytes(parser.parse_model(net).SerializeToString())
+    model = readers.read(tmp_path / "net.onnx")
+    bundle.write(model, structure.build(model), tmp_path / "bundle")
+    opened = bundle.Bundle(tmp_path / "bundle")
+    view = opened.projection("declared")
+    assert named(view, "add")["inputs"][1]["stored"] == view.first_named("q")
+    assert "stored" not in named(view, "real")["inputs"][1]
+    opened.close()

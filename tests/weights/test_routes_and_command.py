@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+import opscope
 from tests.support.server import COMMAND, client_of, environment, running_server
 from tests.support.uploads import detail, stored
 
@@ -56,3 +57,11 @@ def test_the_routes(run, tmp_path):
         assert np.array_equal(np.load(io.BytesIO(saved.content)), KERNEL)
         assert saved.headers["content-disposition"] == 'attachment; filename="dense_ker_nel.npy"'
         assert "no weight" in detail(client.get(f"{model}/weights/nothing"), 404)
+
+
+def test_python_gives_what_the_command_does(run, tmp_path):
+    model = opscope.load(tmp_path / "net.onnx")
+    assert model.weight(NAME) == json.loads(run(NAME, "--json").stdout)
+    assert model.weight(NAME)["mean"] == 2.5
+    with pytest.raises(opscope.ReadError, match="no weight has the name"):
+        model.weight("bias")

@@ -75,8 +75,10 @@ def stored_node(tables: Tables, value: Value) -> str | None:
     if original.producer < 0:
         return None
     outputs = tables.node(original.producer).outputs
-    is_stored = len(outputs) == 1 and outputs[0].data is not None and outputs[0].data.preview is None
-    return tables.id(original.producer) if is_stored else None
+    if len(outputs) != 1 or outputs[0].data is None:
+        return None
+    is_shown = original.data is not None and original.data.preview is not None  # not so once dequantized
+    return None if is_shown else tables.id(original.producer)
 
 
 def _kind(node: Node, meaning: Meaning) -> BoxKind:

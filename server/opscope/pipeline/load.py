@@ -47,6 +47,20 @@ class LoadedModel:
 
         return cast("dict[str, Any]", reports.check(self._model, self._analysis))
 
+    def weight(self, name: str) -> dict[str, Any]:
+        """One weight's statistics, by its name or id, as `opscope weights --json` writes them.
+
+        Its values are read from the file now. Raises `ReadError` if there are none.
+        """
+        from opscope.ir.stored import NoValues
+        from opscope.pipeline import weights
+        from opscope.readers.weights import open_model
+
+        if (file := self._original) is None:
+            raise NoValues("this model has no file to read weights from")
+        with open_model(file.path, name=file.name, alone=file.alone, limits=file.limits) as opened:
+            return dict(weights.summary(opened, weights.named(opened.model, name, file.path.name)))
+
     @cached_property
     def _analysis(self) -> Analysis:
         from opscope import analysis
