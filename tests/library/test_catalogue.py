@@ -50,6 +50,21 @@ def test_uploads_of_one_name_are_versions(team, project, new_project):
     assert client.get(api(other, "/file")).headers["content-disposition"].endswith('"other.onnx"')
 
 
+def test_a_name_is_one_model_however_its_accents_are_spelt(team, project):
+    uploads = [add(team.root, file=file, project=project) for file in ("cafe\u0301.onnx", " caf\xe9.onnx ")]
+    uploads.append(add(team.root, name=uploads[0]["name"], project=project))
+    assert [(item["name"], item["version"]) for item in uploads] == [("caf\xe9.onnx", n) for n in (1, 2, 3)]
+    assert team.root.get(api(uploads[0], "/file")).headers["content-disposition"].endswith("cafe%CC%81.onnx")
+
+
+@pytest.mark.parametrize("field", ["project", "name", "description", "tag"])
+def test_a_label_sent_as_a_form_field_is_not_silently_dropped(team, project, field):
+    files = {"file": ("net.onnx", chain_bytes())}
+    answer = team.root.post(MODELS, params={"project": project}, files=files, data={field: "vision"})
+    assert f"`{field}` in the address's query" in detail(answer, 422)
+    assert listed(team.root, project=project) == []
+
+
 def test_uploads_at_the_same_time_get_different_versions_and_one_file(team, project):
     content = chain_bytes(2, secrets.token_hex(4))
     with ThreadPoolExecutor() as threads:

@@ -146,6 +146,7 @@ def test_a_replica_killed_mid_upload_costs_only_that_upload(cluster, relay, tmp_
             reached.set()
             released.wait()
             return 500, "InternalError"
+        return None
 
     def begun():
         found = place.s3.client().list_multipart_uploads(Bucket="opscope", Prefix=place.key("originals"))

@@ -11,6 +11,7 @@ from sqlalchemy import select, update
 from opscope.library import catalogue, schema
 from opscope.library.errors import StorageFull, StoreUnavailable
 from opscope.library.scratch import Scratch
+from tests.support.server import wait_until
 
 
 def content_of(uploads, entry):
@@ -86,6 +87,17 @@ def test_uploading_a_lost_original_again_mends_its_models(place):
         uploads.store.remove(*place.objects())
         place.add(uploads)
         assert content_of(uploads, first) == b"model"
+
+
+def test_a_replica_that_was_not_given_the_bucket_says_so(new_place, monkeypatch):
+    place = new_place("hosted")
+    place.enter(monkeypatch)
+    with place.opened() as (_, uploads):
+        assert not uploads.store_is_another()
+        place.add(uploads)
+        assert not uploads.store_is_another()
+    with place.serving(variables={"OPSCOPE_STORAGE_URL": ""}) as client:
+        wait_until(lambda: "not in this server's storage" in client.server.log())
 
 
 def test_the_storage_limit_counts_the_trash_and_equal_uploads_in_full(place):

@@ -36,6 +36,10 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 _log = logging.getLogger(__name__)
 _TIDY_SECONDS = 3600
+_OTHER_STORE = (
+    "The library's models are not in this server's storage. Check OPSCOPE_STORAGE_URL and OPSCOPE_DATA_DIR; "
+    "to move a library, use `opscope backup` and `opscope restore`"
+)
 
 
 class Parsed(NamedTuple):
@@ -183,7 +187,7 @@ class Library:
             if isinstance(error, ReadError) and error.file and not names.shared_folder(files):
                 error.file = error.file.removeprefix(f"{name}/")  # a loose selection is no folder
             raise
-        return Parsed(name, files, summary, bundle, derived, synced)
+        return Parsed(names.as_typed(name), files, summary, bundle, derived, synced)
 
     async def store(self, parsed: Parsed, about: Description) -> Listed:
         await parsed.synced
@@ -198,6 +202,9 @@ class Library:
 
     async def _keep_tidy(self, trash_time: timedelta) -> None:
         """Every replica does this; whichever comes first finds the work."""
+        with contextlib.suppress(Exception):  # one that cannot be reached is for `probes` to report
+            if await transfer(self._uploads.store_is_another):
+                _log.error(_OTHER_STORE)
         while True:
             try:
                 await self.purge(models.c.trashed < datetime.now(UTC) - trash_time)

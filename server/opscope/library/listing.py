@@ -132,7 +132,9 @@ def one(connection: Connection, model_id: str) -> Listed:
 
 
 def tag_counts(connection: Connection, within: Collection[str] | None) -> list[tuple[str, int]]:
-    query = select(model_tags.c.tag, func.count()).join(models).where(*_conditions(models, Search(within)))
+    shown = select(models.c.id).where(*_conditions(models, Search(within)))
+    # As a join, SQLite would look up each tag's model in turn, which takes twice as long.
+    query = select(model_tags.c.tag, func.count()).where(model_tags.c.model_id.in_(shown))
     return sorted((tag, count) for tag, count in connection.execute(query.group_by(model_tags.c.tag)))
 
 

@@ -22,6 +22,11 @@ def label(name: str) -> str:
     return line if len(line) <= _LONGEST_LABEL else "…" + line[1 - _LONGEST_LABEL :]
 
 
+def as_typed(name: str) -> str:
+    """A file's name as a model's. macOS spells accents apart, which would start another line of versions."""
+    return label(unicodedata.normalize("NFC", name)).strip() or "model"
+
+
 def folded(text: str) -> str:
     """For comparing, whatever the case and however an accent was typed."""
     return unicodedata.normalize("NFC", text).casefold()

@@ -68,6 +68,12 @@ class Uploads:
             raise UnknownModel
         return [StoredFile(*row) for row in rows]
 
+    def store_is_another(self) -> bool:
+        """Whether the catalogue has files and the store lacks them all, judging by a few."""
+        with self._database.reading() as connection:
+            keys = connection.scalars(select(originals.c.key).order_by(originals.c.sha256).limit(5)).all()
+        return bool(keys) and not any(map(self.store.has, keys))
+
     def check_room(self, size: int) -> None:
         if self._most_bytes is not None:
             with self._database.reading() as connection:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 _BATCH_BYTES = 2**22  # handed to a thread at a time, while the next batch arrives
 _FRAMING_BYTES = 2**20  # allowed past the limit for boundaries and the parts' headers
 _EXPECTED = "Send the model as multipart/form-data, in one or more parts named `file`."
+_OF_THE_QUERY = {b"project", b"name", b"description", b"tag"}  # ignoring one would misfile the model
 
 
 class _Parts:
@@ -66,7 +67,9 @@ class _Parts:
     def _begin(self) -> None:
         _, options = parse_options_header(self._disposition)
         self._disposition = b""
-        if options.get(b"name") != b"file":
+        if (field := options.get(b"name")) in _OF_THE_QUERY:
+            raise HTTPException(422, f"Give `{field.decode()}` in the address's query, not as a form field.")
+        if field != b"file":
             return
         if len(self.files) == self._limits.max_archive_members:
             excess = f"the upload holds more than {len(self.files):,} files"
