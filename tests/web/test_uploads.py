@@ -33,7 +33,9 @@ def unchanged(client, data_dir):
 
 def test_an_upload_is_listed_parsed_and_given_back(client, tmp_path):
     (tmp_path / "net.onnx").write_bytes(content := chain_bytes(3))
-    response = client.post("/api/v1/models", files={"file": ("listed.onnx", content)}, data={"note": "ignored"})
+    response = client.post(
+        "/api/v1/models", files={"file": ("listed.onnx", content)}, data={"note": "ignored"}
+    )
     assert response.status_code == 201
     item, address = response.json(), response.headers["location"]
     assert item | {"id": "", "created": ""} == {
