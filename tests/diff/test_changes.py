@@ -63,6 +63,57 @@ def test_an_edited_stride_is_one_change_with_its_consequences(diff, strip):
 
 
 @both_ways
+def test_shapes_stay_under_their_cause_past_edits_that_keep_shapes(diff, strip):
+    after = nets.set_attribute(convnet(), "/stem/Conv", "strides", [2, 2])
+    nets.node(after, "/block.0/Relu").op_type = "Sigmoid"
+    after = nets.remove(nets.insert(after, "/block.1/first/Conv", "Tanh", "new"), "/block.2/Relu")
+    document = diff(convnet(), strip(after))
+    assert counts(document) == (1, 1, 2)
+    stride, retyped = document["changed"]
+    assert len(stride["consequences"]) == 3 * 4  # up to the pooling, less the removed one
+    assert (told(retyped), retyped["consequences"]) == ([("type", "Relu", "Sigmoid")], [])
+    for change in (*document["added"], *document["removed"]):
+        (reader,) = change["consequences"]
+        assert [each["aspect"] for each in reader["differences"]] == ["wiring"]
+
+
+def test_a_second_edit_of_shapes_has_consequences_of_its_own(diff):
+    after = nets.set_attribute(convnet(), "/stem/Conv", "strides", [2, 2])
+    after = nets.insert(after, "/block.1/Add", "GlobalMaxPool", "new")
+    (added,) = diff(convnet(), after)["added"]
+    assert "/block.2/Relu" in [each["name"] for each in added["consequences"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "attributes", "opsets", "differs"),
+    [
+        ("LeakyRelu", {"alpha": 0.01}, (18, 18), False),
+        ("LeakyRelu", {"alpha": 0.02}, (18, 18), True),
+        ("LpPool", {"auto_pad": "NOTSET", "strides": [1, 1], "pads": [0] * 4}, (18, 18), False),
+        ("LpPool", {"pads": [0, 0, 0, 1]}, (18, 18), True),
+        ("Shape", {"start": 0}, (13, 18), False),  # which had no such attribute
+        ("Softmax", {"axis": 1}, (11, 13), False),  # whose default became -1
+        ("Softmax", {"axis": -1}, (11, 13), True),
+        ("NoSuchOperator", {"axis": 0}, (18, 18), True),
+    ],
+)
+def test_an_attribute_at_its_default_is_as_good_as_none(diff, kind, attributes, opsets, differs):
+    pair = [
+        nets.model_of([helper.make_node(kind, ["x"], ["y"], **given)], {}, {"x": [1, 2, 4, 4]}, ["y"], opset)
+        for given, opset in zip(({}, attributes), opsets, strict=True)
+    ]
+    assert diff(*pair)["different"] == diff(*reversed(pair))["different"] == differs
+
+
+def test_a_cast_names_its_types(diff):
+    pair = [
+        nets.model_of([helper.make_node("Cast", ["x"], ["y"], to=to)], {}, {"x": [1]}, ["y"])
+        for to in (TensorProto.FLOAT, TensorProto.FLOAT16)
+    ]
+    assert lines(diff(*pair)) == {"Cast: to float32 → float16": 1}
+
+
+@both_ways
 def test_an_inserted_operator_is_one_addition(diff, strip):
     document = diff(convnet(), strip(nets.insert(convnet(), "/block.0/Add", "Tanh", "new")))
     assert (counts(document), lines(document)) == ((1, 0, 0), {"Tanh added": 1})
@@ -93,10 +144,11 @@ def test_a_setting_with_many_new_values_is_one_line(diff):
     assert lines(diff(chain([1.0] * 8), chain([2.0] * 8))) == {"Elu: alpha 1.0 → 2.0": 8}
 
 
-def test_swapped_operands(diff):
+@both_ways
+def test_swapped_operands(diff, strip):
     after = convnet()
     nets.node(after, "/block.1/Add").input.reverse()
-    assert lines(diff(convnet(), after)) == {"Add: inputs reordered": 1}
+    assert lines(diff(convnet(), strip(after))) == {"Add: inputs reordered": 1}
 
 
 @both_ways
@@ -133,6 +185,21 @@ def test_a_removed_scope_is_listed_with_what_it_cost(diff):
     document = diff(convnet(2), convnet(1))
     costs = {scope["path"][-1]: (scope["a"]["params"], scope["b"]["params"]) for scope in document["scopes"]}
     assert costs["block.1"] == (2 * 8 * 8 * 9, 0)
+
+
+def test_a_scope_fused_into_one_operator_has_lost_nothing(diff):
+    def normalizing(*steps):
+        steps = [("/first/Abs", []), ("/first/Neg", []), *steps, ("/last/Exp", []), ("/last/Sin", [])]
+        nodes = [
+            helper.make_node(name.split("/")[2], [f"t{at}", *weights], [f"t{at + 1}"], name)
+            for at, (name, weights) in enumerate(steps)
+        ]
+        weights = {"gain": np.ones(16, np.float32), "shift": np.zeros(16, np.float32)}
+        return nets.model_of(nodes, weights, {"t0": [1, 16]}, [f"t{len(nodes)}"])
+
+    spelt = normalizing(("/norm/Sqrt", []), ("/norm/Mul", ["gain"]), ("/norm/Add", ["shift"]))
+    document = diff(spelt, normalizing(("/norm/LayerNormalization", ["gain", "shift"])))
+    assert (counts(document), document["scopes"]) == ((1, 3, 0), [])
 
 
 def test_a_changed_input_is_the_cause_of_all_shapes(diff):

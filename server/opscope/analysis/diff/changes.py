@@ -1,12 +1,14 @@
 """Turns a matching into changes, with each consequence under its cause."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
+from opscope.analysis.diff.defaults import is_default
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference
 from opscope.analysis.diff.side import CONTROL, Edge, Side, element_count
 from opscope.analysis.diff.values import Values
-from opscope.analysis.diff.wording import label, shape_text, slot_name, type_text, value_text
+from opscope.analysis.diff.wording import attribute_text, label, shape_text, slot_name, type_text
 from opscope.ir import TensorType, Value
 
 _LEARNED = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "embedding"})
@@ -33,6 +35,9 @@ class Changes:
         # The last change upstream of each node of b, and the nodes whose results it visibly altered.
         self._causes: dict[int, Change] = dict(self.added)
         self._altered: set[int] = set(self.added)
+        # The change that is to blame for a node's other dtype or shape, which need not be the last one.
+        self._blamed: dict[int, Change] = {}
+        self._harmless = _harmless(a, self.removed) | _harmless(b, self.added)
         self._moved = self._moved_ends()
         for x, y in matching.pairs():
             if b.stored[y]:
@@ -42,6 +47,8 @@ class Changes:
                 self._compare(x, y)
             elif x == NONE and b.nodes[y].kind == "output":
                 self._causes.pop(y, None)
+            elif self.added.get(y) in self._harmless and (blamed := self._blamed_before(y)):
+                self._blamed[y] = blamed
         self._list_weights()
 
     def _list_weights(self) -> None:
@@ -79,7 +86,7 @@ class Changes:
         if found and _is_part(b, y):
             self._of_weights[y] = found
         elif found:
-            self._causes[y] = self.changed[y] = Change("changed", x, y, found)
+            self._causes[y] = self._blamed[y] = self.changed[y] = Change("changed", x, y, found)
             self._altered.add(y)
 
     def _compare(self, x: int, y: int) -> None:
@@ -99,7 +106,11 @@ class Changes:
         near = next(iter(followed), None) or next((causes[s] for s in sources if s in self._altered), None)
         cause = near or (causes[sources[0]] if sources else None)
         results = self._results(x, y, symbols=bool(own or near) or b.nodes[y].kind == "input")
-        if own or (results and cause is None):
+        if results and (blamed := self._blamed_before(y)) and self._only_passes_on(x, y, own, followed):
+            if own:
+                self.changed[y] = Change("changed", x, y, own)
+            followed.setdefault(cause := blamed, []).extend(results)
+        elif own or (results and cause is None):
             cause = self.changed[y] = Change("changed", x, y, own + results)
         elif results and cause:
             followed.setdefault(cause, []).extend(results)
@@ -107,8 +118,23 @@ class Changes:
             change.consequences.append(Change("changed", x, y, differences))
         if cause:
             causes[y] = cause
-        if results:
+        if results and cause:
             self._altered.add(y)
+            self._blamed[y] = cause
+
+    def _blamed_before(self, y: int) -> Change | None:
+        return next(
+            (self._blamed[source] for _, source, _ in self._b.reads[y] if source in self._blamed), None
+        )
+
+    def _only_passes_on(self, x: int, y: int, own: list[Difference], neighbours: Iterable[Change]) -> bool:
+        """Whether no edit at a node, or just before it, can explain why its results differ."""
+        is_harmless = not own or (_keeps_type(self._a, x) and _keeps_type(self._b, y))
+        return (
+            is_harmless
+            and all(each.aspect != "wiring" for each in own)
+            and self._harmless.issuperset(neighbours)
+        )
 
     def _read_before(self, x: int, source: int) -> bool:
         was = self._matching.in_a[source]
@@ -125,8 +151,13 @@ class Changes:
             found.append(Difference("type", "type", *names))
         before, after = a.settings(x), b.settings(y)
         for key in before | after:
-            if key not in before or key not in after or before[key] != after[key]:
-                texts = [value_text(side[key]) if key in side else None for side in (before, after)]
+            if key in before and key in after:
+                differs = before[key] != after[key]
+            else:
+                node, omitting, stating = (a.nodes[x], b, a) if key in before else (b.nodes[y], a, b)
+                differs = a.types[x] != b.types[y] or not is_default(node, key, omitting.model, stating.model)
+            if differs:
+                texts = [attribute_text(a, x, key), attribute_text(b, y, key)]
                 found.append(Difference("attribute", f"attribute {key}", *texts))
         return found
 
@@ -211,6 +242,26 @@ class Changes:
 def _unmatched(side: Side, partners: list[int]) -> list[int]:
     found = [index for index, partner in enumerate(partners) if partner == NONE and not _is_part(side, index)]
     return sorted(found, key=side.rank.__getitem__) if found else found
+
+
+def _harmless(side: Side, changes: dict[int, Change]) -> set[Change]:
+    """Of added or removed nodes in data order, those that leave a tensor's dtype and shape as they were."""
+    found: set[Change] = set()
+    for index, change in changes.items():
+        before = (changes[s] for _, s, _ in side.reads[index] if s in changes and not side.stored[s])
+        if found.issuperset(before) and _keeps_type(side, index):
+            found.add(change)
+    return found
+
+
+def _keeps_type(side: Side, index: int) -> bool:
+    node = side.nodes[index]
+    operands = [
+        each for each in node.inputs if each and (each.producer < 0 or not side.stored[each.producer])
+    ]
+    if not operands or not node.outputs:
+        return False
+    return side.shapes.of(operands[0]).type == side.shapes.of(node.outputs[0]).type
 
 
 def _is_part(side: Side, index: int) -> bool:

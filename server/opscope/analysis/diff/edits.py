@@ -37,7 +37,7 @@ def groups(matching: Matching, changes: Changes) -> list[Group]:
             note(f"{_listed(b, run)} added", "added", members)
     for run in gone.values():
         note(f"{_listed(a, run)} removed", "removed", [changes.removed[x] for x in reversed(run)])
-    for change, text in zip(changes.changed.values(), _changed_texts(b, changes.changed), strict=True):
+    for change, text in zip(changes.changed.values(), _changed_texts(matching, changes.changed), strict=True):
         note(text, "changed", [change])
     structural = sorted(found.values(), key=lambda group: -len(group.edits))
     apart = [
@@ -85,26 +85,27 @@ def _listed(side: Side, run: list[int]) -> str:
     return f"{len(nouns):,} operators ({', '.join(common[:3])}{', …' * (len(common) > 3)})"
 
 
-def _changed_texts(side: Side, changed: dict[int, Change]) -> list[str]:
+def _changed_texts(matching: Matching, changed: dict[int, Change]) -> list[str]:
     """Where one setting takes many new values, as scales do after calibration, the values are left out."""
     texts = [
-        [_changed(noun(side, y), change.differences, with_values) for with_values in (False, True)]
+        [_changed(matching, y, change.differences, with_values) for with_values in (False, True)]
         for y, change in changed.items()
     ]
     variants = Counter(general for general, _ in set(map(tuple, texts)))
     return [general if variants[general] > _MOST_VARIANTS else exact for general, exact in texts]
 
 
-def _changed(subject: str, differences: list[Difference], with_values: bool) -> str:
+def _changed(matching: Matching, y: int, differences: list[Difference], with_values: bool) -> str:
     if differences[0].aspect == "type":
         return f"{differences[0].before} became {differences[0].after}"
     # Results differ from place to place, and follow from the rest.
     told = [each for each in differences if not each.what.startswith("output ")] or differences
     parts = list(dict.fromkeys(_phrase(each, with_values) for each in told))
     if all(each.aspect == "wiring" and each.what.startswith("input ") for each in told):
-        before, after = Counter(each.before for each in told), Counter(each.after for each in told)
-        parts = ["inputs reordered"] if before == after and len(before) > 1 else parts
-    return f"{subject}: {', '.join(parts[:_MOST_LISTED])}{', …' * (len(parts) > _MOST_LISTED)}"
+        reads = matching.in_terms_of_b(matching.a.reads[matching.in_a[y]]), matching.b.reads[y]
+        before, after = (sorted(edge[1:] for edge in edges) for edges in reads)
+        parts = ["inputs reordered"] if before == after and len(told) > 1 else parts
+    return f"{noun(matching.b, y)}: {', '.join(parts[:_MOST_LISTED])}{', …' * (len(parts) > _MOST_LISTED)}"
 
 
 def _phrase(difference: Difference, with_values: bool) -> str:

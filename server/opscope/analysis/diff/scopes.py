@@ -3,12 +3,13 @@
 The scopes are the second model's. What was removed counts in the scope that took the place of its own.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import NamedTuple
 
 from opscope.analysis import Analysis, Cost, costs
 from opscope.analysis.diff.pairs import NONE, Matching
+from opscope.ir import Model
 from opscope.structure import Scope, Structure
 
 _ROOT = 0
@@ -67,6 +68,13 @@ class _Flat:
     def declared_path(self, scope: int) -> tuple[str, ...]:
         scopes = (self.scopes[outer] for outer in self.outwards(scope))
         return tuple(each.name for each in scopes if each.origin == "declared")
+
+    def named_path(self, scope: int, model: Model) -> tuple[str, ...]:
+        """The path that the file gives a declared scope, with the levels that the tree leaves out."""
+        name = self.scopes[scope].name.rpartition("/")[2]
+        paths = (model.nodes[node].path for node in self.nodes[self.span(scope)])
+        found = Counter(path[: path.index(name) + 1] for path in paths if name in path)
+        return found.most_common(1)[0][0] if found and self.scopes[scope].origin == "declared" else ()
 
 
 class _Successors:
@@ -128,6 +136,7 @@ def changed_scopes(
     if removed:
         old = _Flat(structures[0].full[a.main])
         successors = _Successors(old, new, matching, structures[1])
+        added_under = _added_by_path(matching, new.nodes)
         for x, owner in zip(old.nodes, old.owner, strict=True):
             if x not in removed:
                 continue
@@ -140,7 +149,8 @@ def changed_scopes(
             if outermost_gone is not None and outermost_gone not in gone[heir]:
                 inside = (i for i in old.nodes[old.span(outermost_gone)] if i in removed)
                 path = (*new.path(heir), old.scopes[outermost_gone].name)
-                gone[heir][outermost_gone] = ScopeChange(path, costs.total(map(old_cost, inside)), costs.FREE)
+                now = costs.total(map(new_cost, added_under.get(old.named_path(outermost_gone, a), ())))
+                gone[heir][outermost_gone] = ScopeChange(path, costs.total(map(old_cost, inside)), now)
 
     found = []
     for scope in sorted({_ROOT, *(outer for inner in touched for outer in new.outwards(inner))}):
@@ -149,5 +159,18 @@ def changed_scopes(
             sums = costs.total([*before[span], *lost[scope]]), costs.total(after[span])
             if differ(*sums):
                 found.append(ScopeChange(new.path(scope), *sums))
-        found += gone[scope].values()
+        found += (each for each in gone[scope].values() if differ(each.before, each.after))
+    return found
+
+
+def _added_by_path(matching: Matching, nodes: list[int]) -> dict[tuple[str, ...], list[int]]:
+    """Under each scope that the file declares around them.
+
+    Where one fused operator replaces a whole scope, the file still has the scope and the tree does not.
+    """
+    found: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for y in nodes:
+        path = matching.b.nodes[y].path if matching.in_a[y] == NONE else ()
+        for length in range(1, len(path) + 1):
+            found[path[:length]].append(y)
     return found

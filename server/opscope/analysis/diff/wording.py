@@ -1,9 +1,14 @@
 """Nodes, types and values as short text."""
 
+from typing import cast
+
 import msgspec
 
 from opscope.analysis.diff.side import Side
 from opscope.ir import Dim, Json, TensorType, node_id
+from opscope.opsets.shapes.onnx.registry import DTYPES
+
+_DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype"})  # ONNX stores their values as numbers
 
 
 def noun(side: Side, index: int) -> str:
@@ -31,7 +36,16 @@ def type_text(type: TensorType) -> str:
     return type.container or f"{type.dtype or '?'} {shape_text(type.shape)}"
 
 
-def value_text(value: Json) -> str:
+def attribute_text(side: Side, index: int, key: str) -> str | None:
+    node = side.nodes[index]
+    if key not in node.attributes:
+        return None
+    value = node.attributes[key]
+    is_dtype = side.model.format == "onnx" and key in _DTYPE_ATTRIBUTES and isinstance(value, int)
+    return (DTYPES.get(cast("int", value)) if is_dtype else None) or _value_text(value)
+
+
+def _value_text(value: Json) -> str:
     return (
         value
         if isinstance(value, str)
