@@ -7,7 +7,10 @@ import { build, type Plugin, type ResolvedConfig } from "vite";
 import { decompress } from "wawoff2";
 
 const SCRIPTS = ["latin", "latin-ext", "greek", "cyrillic"];
-const FONTS = ["latin-400-italic", ...SCRIPTS.flatMap((name) => [`${name}-400-normal`, `${name}-600-normal`])];
+const FONTS = [
+  "latin-400-italic",
+  ...SCRIPTS.flatMap((name) => [`${name}-400-normal`, `${name}-600-normal`]),
+];
 const NEW_WORKER = /new Worker\(new URL\(("[^"]+)", import\.meta\.url\), \{ type: "module" \}\)/;
 
 const packaged = createRequire(import.meta.url).resolve;

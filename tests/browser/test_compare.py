@@ -6,6 +6,13 @@ from playwright.sync_api import expect
 from tests.browser.viewer import Viewer, serious_faults
 from tests.diff import nets
 
+# The light theme's green and orange for what flows into and out of a selection.
+NEIGHBOUR_PIXELS = """() => {
+  const canvas = document.querySelector(".graph canvas");
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return new Uint32Array(data.buffer).filter((abgr) => [0xff60850b, 0xff0b53c9].includes(abgr)).length;
+}"""
+
 
 @pytest.fixture
 def urls(upload):
@@ -51,6 +58,23 @@ def test_next_and_previous_change(viewer):
     assert seen == [*places, places[0], places[-1]]
     expect(drawer(viewer.page)).to_contain_text("4 / 4")
     assert {"+", "−", "Δ"} <= set(viewer.texts())  # the marks that need no colour
+
+
+def test_the_list_marks_the_change_that_is_shown(viewer):
+    viewer.press("n", "n")
+    expect(drawer(viewer.page).locator("[aria-current]")).to_have_text("− Relu removed")
+
+
+def test_a_selection_colours_no_neighbour(viewer, urls):
+    viewer.open(f"{viewer.page.url.partition('?')[0]}?select=/block.0/Relu")
+    assert viewer.page.evaluate(NEIGHBOUR_PIXELS) == 0
+    viewer.open(f"{urls[0]}?select=/block.0/Relu")
+    assert viewer.page.evaluate(NEIGHBOUR_PIXELS) > 0
+
+
+def test_the_size_of_the_merged_graph_is_not_shown(viewer):
+    expect(viewer.details).to_contain_text("ONNX")
+    expect(viewer.details).not_to_contain_text("Operators")
 
 
 def test_a_link_restores_before_and_after(viewer, new_page):

@@ -61,6 +61,13 @@ def test_the_route_gives_what_python_gives(client, ids, tmp_path):
     assert document["values"][0]["largest_difference"] == pytest.approx(0.5)
 
 
+def test_versions_of_one_model_are_told_apart(client, ids):
+    first, second, third = (store(client, "v.onnx", convnet(blocks)) for blocks in (1, 2, 3))
+    assert page(client, (first, third), "comparison")["names"] == ["v.onnx v1", "v.onnx v3"]
+    assert page(client, (ids[0], second), "comparison")["names"] == ["a.onnx", "v.onnx v2"]
+    assert "<title>v.onnx v2 → v3" in client.get(f"/compare/{second}/{third}").text
+
+
 def test_the_route_takes_sizes(client):
     a, b = (store(client, "n.onnx", convnet(blocks, batch="n")) for blocks in (1, 2))
     document = client.get(f"/api/v1/models/{a}/diff/{b}", params={"dim": "n=3"}).json()

@@ -55,6 +55,15 @@ export function tensorAccents(picture: Picture, key: string): Accents {
   return accents;
 }
 
+/** In a comparison, green and orange mean changes. Only the selection and its unchanged edges stand out. */
+export function besideChanges({ scene, layout }: Picture, { boxes, segments }: Accents): Accents {
+  const unchanged = [...segments.keys()].filter((index) => !scene.nets[layout.segments[index].net].change);
+  return {
+    boxes: new Map([...boxes].filter(([, accent]) => accent === "selected")),
+    segments: new Map(unchanged.map((index) => [index, "selected"])),
+  };
+}
+
 /** How many marked nodes each box of the scene is or holds. */
 export function markCounts({ scene }: Picture, counts: ReadonlyMap<string, number>): Int32Array {
   const total = (ids: string[]): number => ids.reduce((sum, id) => sum + (counts.get(id) ?? 0), 0);

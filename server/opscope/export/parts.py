@@ -60,7 +60,7 @@ def find(model: Model, roots: list[Scope], wanted: str | None) -> Part:
         lambda each: steps in _paths(each),
         lambda each: any(path[-len(steps) :] == steps for path in _paths(each)),
     ):
-        found = [each for each in scopes if matches(each)]  # type: ignore[no-untyped-call]
+        found = [each for each in scopes if matches(each)]
         # A repeat or a recovered block can be named after a scope that it holds.
         found = [each for each in found if each.part.scope.origin == "declared"] or found
         if len(found) == 1:

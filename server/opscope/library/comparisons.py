@@ -23,16 +23,23 @@ async def find(model_id: str, get: Callable[[str], Awaitable[Entry]]) -> Entry:
 
 
 def names(a: Entry, b: Entry) -> tuple[str, str]:
-    """Two versions of a model differ only in their numbers."""
-    if a.name == b.name and a.version != b.version:
-        return f"{a.name} v{a.version}", f"{b.name} v{b.version}"
-    return a.name, b.name
+    """With their versions, where a name alone may mean several uploads."""
+    first, second = (
+        f"{side.name} v{side.version}"
+        if side.version and (side.version > 1 or a.name == b.name)
+        else side.name
+        for side in (a, b)
+    )
+    return first, second
 
 
 def of(a: Entry, b: Entry) -> Entry:
+    first, second = names(a, b)
+    if a.name == b.name and a.version and b.version:
+        second = f"v{b.version}"
     return Entry(
         id=f"{a.id}~{b.id}",
-        name=" → ".join(names(a, b)),
+        name=f"{first} → {second}",
         size=a.size + b.size,
         created=max(a.created, b.created),
         content=f"{a.content}.{b.content}",

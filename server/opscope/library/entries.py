@@ -18,8 +18,8 @@ class Entry(Struct, frozen=True):
     ops: int | None = None
     path: Path | None = None  # of a model read in place; never shown
     project: str | None = None  # only an upload has one
+    version: int | None = None  # likewise
     sides: "tuple[Entry, Entry] | None" = None  # of a comparison
-    version: int = 1
 
 
 class ModelFile(Struct, frozen=True):

@@ -4,13 +4,13 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import { canvasSurface } from "../../paint/canvas-surface";
 import { type Motion, paint } from "../../paint/paint";
 import { THEMES } from "../../paint/theme";
-import { boxAccents, noAccents, tensorAccents } from "../../scene/emphasis";
+import { besideChanges, boxAccents, noAccents, tensorAccents } from "../../scene/emphasis";
 import type { Picture } from "../../scene/picture";
 import { colouring } from "../analysis/state";
 import { reducedMotion, themeName } from "../common/preferences";
 import { commentCounts } from "../team/state";
 import { marking } from "../viewer/answers";
-import { type Aim, drawn, selection, shown } from "../viewer/state";
+import { type Aim, drawn, model, selection, shown } from "../viewer/state";
 import { glideTo, jumpTo, keepFramed, pose, viewport } from "./camera";
 import { firstLook, fitted, held, inverse, nudged, onScreen, type Pose, showing } from "./framing";
 import { MOST_MOVING_BOXES, MOTION_MS, motionBetween } from "./motion";
@@ -24,9 +24,9 @@ export const hovered = signal(-1);
 const accents = computed(() => {
   const [picture, selected] = [shown.value?.picture, selection.value];
   if (!picture || !selected) return noAccents();
-  return "id" in selected
-    ? boxAccents(picture, selected.drawnAs)
-    : tensorAccents(picture, selected.tensors[0]);
+  const found =
+    "id" in selected ? boxAccents(picture, selected.drawnAs) : tensorAccents(picture, selected.tensors[0]);
+  return model.isComparison ? besideChanges(picture, found) : found;
 });
 
 function wholeOrStart(picture: Picture): Pose {

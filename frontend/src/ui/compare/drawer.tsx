@@ -1,6 +1,7 @@
 /** The drawer that sums up a comparison. */
 
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { CHANGE_SIGNS } from "../../paint/badges";
 import { COST_NAMES, costMeasure } from "../../scene/measures";
 import type { ChangeGroup, Comparison } from "../../source/api-types";
@@ -10,15 +11,21 @@ import { Alert } from "../common/chrome";
 import { words } from "../common/preferences";
 import { Facts, Links } from "../panel/parts";
 import { CommandButton } from "../viewer/menu";
-import { model } from "../viewer/state";
+import { model, selectedNode } from "../viewer/state";
 import { comparison, currentPlace, places } from "./state";
 
 const SIGNS = { ...CHANGE_SIGNS, renamed: "≈", values: "#" };
 
 function Group({ text, change, count, places }: ChangeGroup): JSX.Element {
+  const isCurrent = places.some(({ id }) => id === selectedNode.value?.id);
+  const line = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // In an open list the user is choosing places, and it must stay under the pointer.
+    if (isCurrent && !line.current?.closest("[open]")) line.current?.scrollIntoView({ block: "nearest" });
+  }, [isCurrent]);
   return (
     <details>
-      <summary>
+      <summary ref={line} aria-current={isCurrent || undefined}>
         <span class={`sign ${change}`} title={words.value.compare.changes[change]}>
           {SIGNS[change]}
         </span>{" "}

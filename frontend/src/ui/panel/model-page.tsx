@@ -36,6 +36,7 @@ function Terminals({ title, boxes }: { title: string; boxes: Box[] }): JSX.Eleme
 export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   const { panel } = words.value;
   const { boxes } = overview.scopes[0];
+  const operators: Fact = [panel.operators, overview.ops.toLocaleString(language.value)];
   const size: Fact[] = analysis.value
     ? costFacts(analysis.value.totals)
     : [[panel.parameters, overview.params.toLocaleString(language.value)]];
@@ -49,8 +50,8 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
         <Facts
           facts={[
             [panel.format, formatName(overview.format)],
-            [panel.operators, overview.ops.toLocaleString(language.value)],
-            ...size,
+            // A merged graph has the size of neither model.
+            ...(model.isComparison ? [] : [operators, ...size]),
             ...overview.metadata,
           ]}
         />
