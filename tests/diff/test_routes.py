@@ -65,7 +65,7 @@ def test_versions_of_one_model_are_told_apart(client, ids):
     first, second, third = (store(client, "v.onnx", convnet(blocks)) for blocks in (1, 2, 3))
     assert page(client, (first, third), "comparison")["names"] == ["v.onnx v1", "v.onnx v3"]
     assert page(client, (ids[0], second), "comparison")["names"] == ["a.onnx", "v.onnx v2"]
-    assert "<title>v.onnx v2 → v3" in client.get(f"/compare/{second}/{third}").text
+    assert "<title>v.onnx v2 → v.onnx v3" in client.get(f"/compare/{second}/{third}").text
 
 
 def test_the_route_takes_sizes(client):

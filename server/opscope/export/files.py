@@ -14,6 +14,7 @@ from opscope.bundle.views import AnalysisView
 from opscope.export import embedded, opening, page, parts, table
 from opscope.export.request import ExportError, Request
 from opscope.ir import Model, ReadError
+from opscope.pipeline.comparing import collector_off
 from opscope.structure.tree import Structure
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _MAX_SYMBOLS_LISTED = 8
 
 def render(name: str, model: Model, structure: Structure, request: Request) -> bytes:
     """Raises `ExportError`."""
-    with TemporaryDirectory(prefix="opscope-") as work:
+    with TemporaryDirectory(prefix="opscope-") as work, collector_off():
         return _render(name, model, structure, request, None, Path(work))
 
 

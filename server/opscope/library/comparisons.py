@@ -34,12 +34,9 @@ def names(a: Entry, b: Entry) -> tuple[str, str]:
 
 
 def of(a: Entry, b: Entry) -> Entry:
-    first, second = names(a, b)
-    if a.name == b.name and a.version and b.version:
-        second = f"v{b.version}"
     return Entry(
         id=f"{a.id}~{b.id}",
-        name=f"{first} → {second}",
+        name=" → ".join(names(a, b)),
         size=a.size + b.size,
         created=max(a.created, b.created),
         content=f"{a.content}.{b.content}",
