@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 import resvg_py
 
-from opscope.export import embedded, opening, raster
+from opscope.export import embedded, opening, page, raster
 from opscope.export.figure import Figure
 from opscope.export.request import ExportError
 from tests.export.exporting import HOSTILE, blocks, branches, chain, export, saved, texts
@@ -174,6 +174,9 @@ def test_what_is_too_large_is_refused_with_a_way_out(net, monkeypatch):
     with pytest.raises(ExportError, match=r"at most 15 nodes.*choose a scope"):
         export(net, "html", depth=0)
     assert export(net, "html", depth=0, scope="head")
+    monkeypatch.setattr(page, "MAX_BYTES", 100)
+    with pytest.raises(ExportError, match=r"at most 100 bytes.*choose a scope"):
+        export(net, "html", depth=0, scope="head")
 
 
 @pytest.mark.parametrize("to", ["png", "html"])

@@ -94,6 +94,16 @@ def test_titles_and_kinds_may_change_their_case(tmp_path, to):
     assert wiring(table) == wiring(path)
 
 
+@pytest.mark.parametrize("label", ["Total", "Sum", ""])
+def test_sums_that_a_spreadsheet_user_adds_are_no_layer(net, tmp_path, label):
+    table = table_of(net, "csv", tmp_path)
+    sums = {"LAYERNAME": label, "PARAMS": '"1,024"', "MACS": "4.6E+09"}
+    titles = table.read_text().partition("\n")[0].split(",")
+    with table.open("a") as file:
+        file.write(",".join(sums.get(title, "") for title in titles) + "\n")
+    assert wiring(table) == wiring(net)
+
+
 def test_a_row_has_shapes_and_costs(net):
     row = next(row for row in rows(export(net, "csv", dims={"batch": 2})) if row["LAYERTYPE"] == "MatMul")
     assert {title: cell for title, cell in row.items() if cell} == {

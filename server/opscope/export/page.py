@@ -12,7 +12,9 @@ import msgspec
 
 from opscope.bundle.views import ScopeView
 from opscope.export import built
-from opscope.export.request import Request
+from opscope.export.request import ExportError, Request
+
+MAX_BYTES = 500_000_000  # the browser reads them as one string, and Chromium's end at 2**29 characters
 
 _PAGE = """\
 <!doctype html>
@@ -63,7 +65,12 @@ def write(name: str, answers: dict[str, Any], address: str, theme: str | None) -
         f"default-src 'none'; script-src {_source(script)}; style-src {_source(style)}; worker-src blob:; "
         "font-src data:; img-src data: blob:; base-uri 'none'; form-action 'none'"
     )
-    packed = gzip.compress(msgspec.json.encode(answers), compresslevel=6, mtime=0)
+    encoded = msgspec.json.encode(answers)
+    if len(encoded) > MAX_BYTES:
+        raise ExportError(
+            f"a page holds at most {MAX_BYTES:,} bytes of graph, and this has more; choose a scope"
+        )
+    packed = gzip.compress(encoded, compresslevel=6, mtime=0)
     return _PAGE.format(
         policy=policy,
         name=escape(name),

@@ -17,6 +17,7 @@ KINDS = ("op", "input", "weight", "output")
 _REQUIRED = COLUMNS[:4]
 _HEAD_CHARACTERS = 2**16
 _CLUE = re.compile(r"\[\s?\\?\[|layer|put[ _-]?name", re.I)
+_NUMBER = re.compile(r"-?\d[\d\s.,']*(E[+-]?\d+)?", re.I)
 _RULE = re.compile(r"[-:=+ ]*")
 _MARKDOWN_RULE = re.compile(r"[|: ]*+-[-|: ]*+")
 _HOW_TO_ESCAPE = {
@@ -188,7 +189,9 @@ def _is_note(line: str, cells: list[str], filled: list[str]) -> bool:
     """A title, a footnote or a total, as opposed to a row that is cut short."""
     if line.lstrip().startswith(("#", "|")) and len(cells) < len(_REQUIRED):
         return line.lstrip().startswith("#")
-    return len(filled) == 1 or (len(filled) == 2 and filled[0].lower().startswith("total"))
+    is_total = filled[0].lower().startswith(("total", "sum"))
+    are_sums = all(map(_NUMBER.fullmatch, filled[is_total:])) and (is_total or not cells[0])
+    return len(filled) == 1 or are_sums or (len(filled) == 2 and filled[0].lower().startswith("total"))
 
 
 def _row(cells: list[str], others: tuple[tuple[str, str], ...], line: int) -> Row:
