@@ -143,3 +143,15 @@ def test_own_data_colours_the_graph_and_is_summed_by_scope(view, tmp_path):
     assert {"1.75", "4"} <= set(viewer.texts())
     viewer.page.get_by_role("button", name="Remove this data").click()
     assert "1.75" not in viewer.settle().texts()
+
+
+def test_many_columns_of_data_scroll_and_leave_names_readable(view, tmp_path):
+    (tmp_path / "wide.csv").write_text("node,a,b,c,d,e,f\n/head/MatMul,1,2,3,4,5,6\n")
+    viewer = view(query="open=")
+    drawer = costs(viewer)
+    with viewer.page.expect_file_chooser() as chooser:
+        drawer.get_by_role("button", name="Add your own data").click()
+    chooser.value.set_files(tmp_path / "wide.csv")
+    headings = drawer.get_by_role("columnheader")
+    expect(headings.nth(1)).to_have_text("a")
+    assert headings.first.bounding_box()["width"] >= 120

@@ -82,8 +82,8 @@ def test_rows_without_a_node_are_listed(model):
         (b"name,time\nstem/conv,1,5\nstem/relu,2\n", "3 cells and the header 2", 2),
         (b"name,time\nstem/conv,1\nstem/relu,fast\nhead/mean,2\n", "'fast' is not a number", 3),
         (b'name,time\n"stem/conv,1\n', "never closed", 2),
-        (b"name,time\nst\xe9m,1\n", "not UTF-8", 2),
-        ("name,time\n".encode("utf-16"), "UTF-16", None),
+        (b"name,time\nst\x81m,1\n", "unknown encoding", None),
+        (b"PK\x03\x04\x14\0", "workbook", None),
         (b"", "no rows", None),
         (b'{"stem/conv": ', "ends too early", 1),
         (b'# run 7\n{"stem/conv": ', "ends too early", 2),
@@ -126,3 +126,10 @@ def test_a_real_profile_gives_each_node_its_mean_time(tmp_path, named):
 def test_a_fused_kernel_counts_for_a_node_that_it_replaced(tmp_path, model):
     matched = own_data.match(model, profile(tmp_path, network(), "ORT_ENABLE_ALL", runs=1))
     assert {name.partition("/")[0] for name in by_name(model, matched)} == {"stem", "head"}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_each_encoding_that_excel_saves_reads_the_same(model, encoding):
+    text = "Knoten;Länge (µs)\r\nstem/conv;1,5\r\nstem/relu;0,25\r\nhead/mean;1\xa0200\r\n"
+    matched = own_data.match(model, text.encode(encoding))
+    assert (by_name(model, matched), matched.titles[0].name) == (EXPECTED, "Länge")

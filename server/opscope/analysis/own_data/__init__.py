@@ -1,8 +1,10 @@
 """A user's values by node, from an onnxruntime profile or a table. docs/own-data.md has the forms."""
 
+import codecs
 import json
 import math
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from opscope.analysis.own_data import delimited, documents, profiles, surroundings
@@ -49,13 +51,19 @@ def _read(data: bytes, lookup: Lookup) -> Sheet:
 
 
 def _text(data: bytes) -> str:
-    advice = 'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
-    if b"\0" in data:
-        raise ReadError(f"it is a workbook, UTF-16 or another kind of file, not UTF-8 text: {advice}")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ReadError(f"it is not UTF-8 text: {advice}", data.count(b"\n", 0, error.start) + 1) from None
+    """Excel saves "CSV" in the system's code page, and "Unicode Text" in UTF-16."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    else:
+        encodings = ["utf-8-sig"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := data.decode(encoding)):
+                return text
+    raise ReadError(
+        "it is a workbook or another kind of file, or text in an unknown encoding: "
+        'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
+    )
 
 
 def _json(text: str) -> Any:
