@@ -1,6 +1,6 @@
 """Attention, as ONNX and onnxruntime fuse it."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor, common
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
 from opscope.opsets.shapes.sizes import maximum
 
@@ -54,6 +54,8 @@ def _flexible(op: Op) -> Result:
 @RULES("Attention QAttention", MICROSOFT)
 def _with_projection(op: Op) -> Result:
     batch, length, heads = op[0].dim(0), op[0].dim(1), op.integer("num_heads")
+    if op[0].shape and op[1].shape:
+        common.matmul(op[0].shape, op[1].shape)
     sizes = op.integers("qkv_hidden_sizes", ())
     hidden = sizes[2] if sizes else op[1].dim(1) // 3
     past = 8 if op.type == "QAttention" else 4

@@ -5,7 +5,7 @@ from opscope.opsets.shapes.einsum import einsum
 from opscope.opsets.shapes.onnx.arithmetic import check_dtypes, same_shape
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
 from opscope.opsets.shapes.sizes import differ
-from opscope.opsets.shapes.tensors import unknown_dims
+from opscope.opsets.shapes.tensors import text, unknown_dims
 
 gives("MatMulInteger", "int32")
 gives("QLinearMatMul", 7)
@@ -84,6 +84,16 @@ def _dynamic_quantize(op: Op) -> Result:
     return results(op, op[0].shape, (), ())
 
 
+def _check_gates(op: Op, directions: int, hidden: Size) -> None:
+    rows = {"LSTM": 4, "GRU": 3, "RNN": 1}[op.type] * hidden
+    needed = (directions, rows, op[0].dim(-1)), (directions, rows, hidden), (directions, 2 * rows)
+    for name, operand, wanted in zip("WRB", op.operands[1:], needed, strict=False):
+        shape = operand.shape
+        if shape and len(shape) == len(wanted) and any(map(differ, shape, wanted)):
+            message = f"{name} is {text(shape)}, but this input and hidden size need {text(wanted)}."
+            raise Impossible("impossible-broadcast" if name == "B" else "impossible-matmul", message)
+
+
 @RULES("LSTM GRU RNN")
 @RULES("DynamicQuantizeLSTM AttnLSTM", MICROSOFT)
 def _recurrent(op: Op) -> Result:
@@ -91,6 +101,8 @@ def _recurrent(op: Op) -> Result:
     hidden: Size = UNKNOWN if op.domain else op[2].dim(-1)
     if "hidden_size" in op.attributes:
         hidden = op.integer("hidden_size")
+    if not op.domain:
+        _check_gates(op, directions, hidden)
     first, second = op[0].dim(0), op[0].dim(1)
     if op.integer("layout", 0):
         return results(op, (first, second, directions, hidden), *[(first, directions, hidden)] * 2)

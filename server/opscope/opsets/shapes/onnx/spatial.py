@@ -70,6 +70,8 @@ def _check_fit(op: Op, image: Shape, filters: Shape, wanted: Size) -> None:
         cause = "their ranks differ"
     elif differ(image[1], wanted) and op.domain != NCHWC:
         cause = f"it has {image[1]} channels and they take {wanted}"
+    elif not op.domain and any(map(differ, stated := op.integers("kernel_shape", ()), filters[2:])):
+        cause = f"kernel_shape is {text(stated)}"
     if cause:
         message = f"{text(op[0].shape or image)} cannot be convolved with filters {text(filters)}: {cause}."
         raise Impossible("impossible-convolution", message)
