@@ -296,3 +296,14 @@ def test_a_converted_model_keeps_its_convolutions(corpus):
     document = diff_of(corpus / "keras/resnet18.keras", corpus / "tflite/keras3_resnet18_float.tflite")
     assert not {"Conv2D", "Add", "Dense"} & {each["op"] for each in document["removed"]}
     assert sum(each["op"] == "BatchNormalization" for each in document["removed"]) == 17
+
+
+def test_operators_are_known_by_the_names_that_other_formats_give_them(tmp_path, run):
+    def chain(*kinds):
+        nodes = [helper.make_node(kind, [f"t{at}"], [f"t{at + 1}"]) for at, kind in enumerate(kinds)]
+        return nets.model_of(nodes, {}, {"t0": [2, 2]}, [f"t{len(nodes)}"])
+
+    others = chain("torch.ops.aten.relu_.default", "torch.ops.aten.sum.dim_IntList", "LOGISTIC", "Permute")
+    a, b = saved(tmp_path, others, chain("Relu", "ReduceSum", "Sigmoid", "Transpose"))
+    assert run("export", a, "--to", "md", "-o", tmp_path / "a.md")[0] == 0
+    assert lines(diff_of(tmp_path / "a.md", b)) == {}

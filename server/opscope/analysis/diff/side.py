@@ -16,6 +16,31 @@ CONTROL = -1  # the slot of control edges; lower ones bring the results of calle
 Labels = dict[Hashable, int]  # shared by both sides, so that equal numbers mean equal things
 
 _SAME_IN_ANY_FORMAT = frozenset({"convolution", "linear", "normalization", "softmax", "embedding"})
+_TORCH_OPERATOR = re.compile(r"(?:torch\.ops\.)?(?:aten|prims|higher_order|_operator)\.(\w+)(?:\.\w+)?")
+_SYNONYMS = {
+    other: word
+    for word, *others in map(
+        str.split,
+        (
+            "concat cat concatenate concatenation",
+            "div realdiv",
+            "equal eq",
+            "greater gt",
+            "if cond condif statelessif",
+            "less lt",
+            "mul multiply",
+            "reducemean mean",
+            "reducesum sum",
+            "reshape view",
+            "sigmoid logistic",
+            "sub subtract",
+            "transpose permute",
+            "unsqueeze expanddims",
+            "while loop statelesswhile whileloop",
+        ),
+    )
+    for other in others
+}
 
 
 def element_count(type: TensorType) -> int | None:
@@ -154,8 +179,9 @@ class Side:
         meaning = self.meaning(op)
         if stored or kind != "op" or meaning.role == "input":
             return "weight" if stored else "input" if kind == "op" else kind
-        word = op.removeprefix("aten.").removesuffix(".default").replace("_", "").casefold()
+        word = (found[1] if (found := _TORCH_OPERATOR.fullmatch(op)) else op).replace("_", "").casefold()
         word = re.sub(r"v\d$", "", word)  # TensorFlow's AddV2
+        word = _SYNONYMS.get(word, word)
         if meaning.category == "pooling":
             return "pooling", "max" in word
         return "op", meaning.category if meaning.category in _SAME_IN_ANY_FORMAT else word
