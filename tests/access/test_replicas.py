@@ -5,9 +5,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.support.backends import postgresql
 
 from tests.access.team import FROM_PAGE, PASSWORD, new_token, ok, setup_link, sign_in, who
+from tests.support.backends import postgresql
 from tests.support.server import client_of, server_process
 
 PREFIX = "/tools/graphs"

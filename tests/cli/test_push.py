@@ -30,7 +30,7 @@ def team(tmp_path_factory):
     ):
         client.headers["Authorization"] = f"Bearer {token}"
         client.post("/api/v1/projects", json={"name": "Vision & speech"}).raise_for_status()
-        yield SimpleNamespace(url=server.url, client=client, token=token)
+        yield SimpleNamespace(url=server.url, client=client, token=token, data_dir=data_dir)
 
 
 @pytest.fixture(autouse=True)
@@ -140,6 +140,16 @@ def test_a_failure_ends_in_one_line_and_stores_nothing(run, team, arguments, mes
     assert "GB of" not in errors  # a refusal ends the sending
     assert team.token not in errors
     assert team.client.get("/api/v1/models").json()["total"] == before
+
+
+def test_a_viewer_is_refused_before_anything_is_sent(run, team):
+    token = new_account(team.data_dir, "reader")
+    project = team.client.post("/api/v1/projects", json={"name": "Read only"}).json()["id"]
+    team.client.put(f"/api/page/projects/{project}/members", json={"name": "reader", "role": "viewer"})
+    for given in (project, "read ONLY"):
+        status, _, errors = run("push", "net.onnx", "--project", given, "--token", token)
+        assert status == 2
+        assert re.fullmatch("opscope: .*is a viewer of .*needs an editor\n", errors)
 
 
 @contextlib.contextmanager

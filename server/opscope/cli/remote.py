@@ -14,6 +14,7 @@ from opscope.cli.push_body import Body
 from opscope.cli.terminal import printable
 
 _MODELS = "/api/v1/models"
+_PROJECTS = "/api/v1/projects"
 _PATIENCE = httpx.Timeout(60, connect=15)
 _UPLOAD_PATIENCE = httpx.Timeout(300, connect=15, read=3600)  # the answer comes once the model is parsed
 _TOO_LONG = "the project, name, description and tags are too long"
@@ -39,14 +40,14 @@ class Remote:
         self._client.close()
 
     def check(self, project: str | None) -> None:
-        """Finds a wrong address, token or project first: a proxy may take the whole model before it says."""
-        response = self._list()
+        """Finds a wrong address, token, project or role early: a proxy may take the whole model first."""
+        response = self._get()
         if response.status_code == 404 or (response.is_success and "items" not in _fields(response)):
             raise self._failure("no Opscope server answers there; check the URL and its path prefix")
         if not response.is_success:
             raise self._refusal(response)
-        if project and self._list(project=project).status_code == 404:
-            raise self._failure(f"there is no project {project!r}, or the account is not one of its members")
+        if project:
+            self._check_project(project)
 
     def upload(self, body: Body, query: Sequence[tuple[str, str]]) -> str:
         """The new model's id."""
@@ -66,10 +67,18 @@ class Remote:
             )
         return str(_fields(response)["id"])
 
-    def _list(self, **filters: str) -> httpx.Response:
+    def _check_project(self, project: str) -> None:
+        if self._get(project=project).status_code == 404:
+            raise self._failure(f"there is no project {project!r}, or the account is not one of its members")
+        for known in _fields(self._get(_PROJECTS)).get("items", []):
+            named = project == known["id"] or project.casefold() == known["name"].casefold()
+            if named and known["role"] == "viewer":
+                raise self._failure(f"the account is a viewer of {project!r}, and uploading needs an editor")
+
+    def _get(self, route: str = _MODELS, **filters: str) -> httpx.Response:
         query = urlencode({"limit": 1, **filters}, errors="replace")
         try:
-            return self._client.get(f"{self._url}{_MODELS}?{query}", timeout=_PATIENCE)
+            return self._client.get(f"{self._url}{route}?{query}", timeout=_PATIENCE)
         except httpx.InvalidURL:
             raise click.UsageError(_TOO_LONG) from None
         except httpx.RequestError as error:
