@@ -60,6 +60,12 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
+def fill_up(filler):
+    with filler.open("ab", buffering=0) as file, contextlib.suppress(OSError):
+        while True:
+            file.write(bytes(4096))
+
+
 def test_a_full_disk_is_named_wherever_it_strikes_and_loses_nothing(small_disk):
     place, filler = Place(small_disk, {}, None), small_disk / "filler"
     with place.serving() as client:
@@ -67,9 +73,7 @@ def test_a_full_disk_is_named_wherever_it_strikes_and_loses_nothing(small_disk):
         before = files_in(small_disk)
         assert "disk is full" in detail(send(client, padded(5_000_000)), 507)
         assert files_in(small_disk) == before
-        with filler.open("wb", buffering=0) as file, contextlib.suppress(OSError):
-            while True:
-                file.write(bytes(4096))
+        fill_up(filler)
         note = {"box": "o0", "text": "No room"}
         assert "disk is full" in detail(client.post(page(kept, "/comments"), json=note), 507)
         # With each block that is freed, the upload comes a step further.
@@ -80,3 +84,14 @@ def test_a_full_disk_is_named_wherever_it_strikes_and_loses_nothing(small_disk):
             os.truncate(filler, filler.stat().st_size - 8192)
         assert client.get(api(kept, "/file")).content == content
         assert client.get(api(answer.json(), "/file")).content == chain_bytes(30)
+
+
+def test_deleting_is_a_way_out_of_a_full_disk(small_disk):
+    with Place(small_disk, {}, None).serving() as client:
+        for size, steps in ((2_000_000, ["?purge=true"]), (1_000_000, ["", "?purge=true"])):
+            model = add(client, padded(size))
+            ok(client.get(page(model, "/overview")))
+            fill_up(small_disk / "filler")
+            for step in steps:
+                ok(client.delete(api(model, step)), 204)
+        assert add(client, padded(500_000))["version"] == 1

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import hashlib
 import sqlite3
 from collections.abc import AsyncIterator, Callable
@@ -105,6 +106,11 @@ class Bundles:
         self._builds.cancel(content)
         self._open.cache_clear()
         self._cache.discard(content)
+
+    def free_disk(self) -> None:
+        self._open.cache_clear()
+        gc.collect()  # which closes them: a removed file keeps its room while it is open
+        self._cache.empty()
 
     async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool] | None:
         """What a reader is given, and whether that is a file whose neighbours are not the model's.

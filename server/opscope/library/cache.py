@@ -83,6 +83,10 @@ class BundleCache:
             if total > self._budget and rank >= _ALWAYS_KEPT:
                 self._remove_unless_held(path)
 
+    def empty(self) -> None:
+        for path in self._folder.glob("*.sqlite"):
+            self._remove_unless_held(path)
+
     def _remove_unless_held(self, path: Path) -> None:
         with self._holding, contextlib.suppress(OSError):
             if path in self._held:

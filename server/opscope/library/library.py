@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import functools
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import sqlite3
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy.exc import OperationalError
 
 from opscope.ir import ReadError
 from opscope.library import catalogue, comparisons, listing, names
@@ -196,9 +198,22 @@ class Library:
             self._cache.keep(content_of(parsed.files), parsed.bundle)
         return listed
 
+    async def trash(self, model_id: str) -> None:
+        await self._even_if_full(lambda: self.write(catalogue.trash, model_id))
+
     async def purge(self, which: ColumnElement[bool]) -> None:
-        for content in await transfer(self._uploads.purge, which):
+        for content in await self._even_if_full(lambda: transfer(self._uploads.purge, which)):
             self.bundles.discard(content)
+
+    async def _even_if_full(self, delete: Callable[[], Awaitable[T]]) -> T:
+        """Deleting is the way out of a full disk, but SQLite's journal needs room. The cache gives it."""
+        try:
+            return await delete()
+        except OperationalError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) != sqlite3.SQLITE_FULL:
+                raise
+        await asyncio.to_thread(self.bundles.free_disk)
+        return await delete()
 
     async def _keep_tidy(self, trash_time: timedelta) -> None:
         """Every replica does this; whichever comes first finds the work."""

@@ -149,7 +149,7 @@ async def delete_model(
         await site.library.read(catalogue.check_may_take_out, model_id, caller)
         await site.library.purge(models.c.id == model_id)
     else:
-        await site.library.write(catalogue.trash, model_id)
+        await site.library.trash(model_id)
 
 
 @router.post("/{model_id}/restore")
