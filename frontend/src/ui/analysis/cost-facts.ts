@@ -16,11 +16,14 @@ export const isPartial = (costs: Costs, name: CostName): boolean =>
 /** Each cost that is not zero, with its share of the model unless it is the model's. */
 export function costFacts(costs: Costs): Fact[] {
   const totals = analysis.value?.totals;
-  const { names, notCounted } = words.value.costs;
+  const { names, notCounted, bytes } = words.value.costs;
   const facts = COST_NAMES.map((name): Fact => {
     const [value, total] = [costs[name], totals?.[name]];
     const formula = formulaOf(costs, name);
-    if (!value) return [names[name], formula && formulaText(formula) + (isPartial(costs, name) ? " + ?" : "")];
+    if (!value) {
+      const tail = (isPartial(costs, name) ? " + ?" : "") + (name.endsWith("bytes") ? ` ${bytes}` : "");
+      return [names[name], formula && formulaText(formula) + tail];
+    }
     const text = exactText(name, value) + (isPartial(costs, name) ? "+" : "");
     const share =
       total &&

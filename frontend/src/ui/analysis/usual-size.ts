@@ -2,5 +2,6 @@
 export function usualSize(symbol: string): number {
   if (/batch|^[nb]$/i.test(symbol)) return 1;
   if (/channel|^c$/i.test(symbol)) return 3;
+  if (/total/i.test(symbol)) return 256; // past and new tokens together
   return /height|width|^[hw]$/i.test(symbol) ? 224 : 128;
 }

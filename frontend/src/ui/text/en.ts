@@ -178,6 +178,7 @@ export const en = {
     analysing: "Working out shapes and costs…",
     failed: (cause: string) => `Shapes and costs are not available: ${cause}`,
     notCounted: "Not counted",
+    bytes: "bytes",
     uncounted: (count: number) =>
       `The MACs of ${counted("operator", "operators")(count)} could not be counted.`,
     symbols: "Sizes of symbolic dimensions",

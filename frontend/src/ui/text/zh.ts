@@ -173,6 +173,7 @@ export const zh: Words = {
     analysing: "正在推断形状并统计开销…",
     failed: (cause) => `无法得到形状和开销：${cause}`,
     notCounted: "未计入",
+    bytes: "字节",
     uncounted: (count) => `有 ${count} 个算子的乘加次数无法统计。`,
     symbols: "符号维度的取值",
     trySizes: "试用常见取值",
