@@ -12,7 +12,7 @@ from opscope.bundle.columns import OP, build_columns, build_names
 from opscope.bundle.compared import visible_of
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.filters import NodeIndex
-from opscope.bundle.graph_json import findings
+from opscope.bundle.finding_views import finding_view
 from opscope.bundle.hiding import SWITCHES, default_switches
 from opscope.bundle.overlay import Overlay
 from opscope.bundle.overlay_writer import write_overlay
@@ -52,7 +52,7 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
         params=sum(structure.params),
         metadata=model.metadata,
         opsets=model.opsets,
-        findings=findings(model),
+        findings=[finding_view(model, finding) for finding in model.findings],
         default_hide=default_switches(columns, model.main),
         is_comparison=is_comparison,
     )

@@ -8,15 +8,15 @@ from typing import Generic, TypeVar, get_args
 from opscope import analysis
 from opscope.analysis import Analysis, Cost, costs
 from opscope.bundle.arrays import Ints, ints
+from opscope.bundle.finding_views import finding_view
 from opscope.bundle.overlay import CallCodes, Codes, Values
 from opscope.bundle.store import new_store
 from opscope.bundle.tables import Tables
-from opscope.bundle.views import AnalysisView, Costs, FindingView, TreeName
-from opscope.ir import UNKNOWN, Finding, Model, TensorType, node_id
+from opscope.bundle.views import AnalysisView, Costs, TreeName
+from opscope.ir import UNKNOWN, Model, TensorType
 
 T = TypeVar("T", bound=Hashable)
 _MAX_FINDINGS = 500
-_MAX_NAME = 200
 _TREES: tuple[TreeName, ...] = get_args(TreeName)
 
 
@@ -35,7 +35,7 @@ class _Distinct(dict[T, int], Generic[T]):
 def write_overlay(tables: Tables, model: Model, analysed: Analysis, target: Path) -> None:
     writer = _Writer(tables, model, analysed)
     calls = writer.calls()
-    found = [_finding_view(model, finding) for finding in analysed.findings]
+    found = [finding_view(model, finding) for finding in analysed.findings]
     values = Values(
         types=writer.types.listed,
         costs=[costs_view(cost) for cost in writer.costs.listed],
@@ -82,14 +82,6 @@ def costs_view(cost: Cost) -> Costs:
         view["uncounted"] = cost.uncounted
     if cost.unsized:
         view["unsized"] = cost.unsized
-    return view
-
-
-def _finding_view(model: Model, finding: Finding) -> FindingView:
-    view = FindingView(code=finding.code, severity=finding.severity, message=finding.message, node=None)
-    if finding.node is not None:
-        node = model.nodes[finding.node]
-        view["node"], view["name"] = node_id(node), (node.name or node.op)[-_MAX_NAME:]
     return view
 
 

@@ -120,7 +120,7 @@ class FindingView(TypedDict):
     severity: Severity
     message: str
     node: str | None
-    name: NotRequired[str]  # analysed: the node's, or else its type
+    name: NotRequired[str]  # the node's, or else its type
 
 
 class Difference(TypedDict):
