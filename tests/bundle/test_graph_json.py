@@ -41,7 +41,17 @@ def nodes_of(document):
 def test_an_operator_is_written_with_the_promised_names(path):
     document = opscope.load(path).to_dict()
     assert (document["schema_version"], document["format"]) == (1, "onnx")
-    assert document["totals"] == {"ops": 1, "params": 6, "macs": None}
+    assert document["totals"] == {
+        "ops": 1,
+        "params": 6,
+        "weight_bytes": 24,
+        "macs": None,
+        "macs_formula": "6*batch",
+        "activation_bytes": None,
+        "activation_formula": "12*batch",
+        "uncounted": 0,
+        "unsized": 0,
+    }
     assert nodes_of(document)["o0"] == {
         "kind": "op",
         "id": "o0",

@@ -18,6 +18,6 @@ def test_the_docs_list_exactly_the_routes_there_are():
         f"{method.upper()} {path}".replace("model_id", "id") for path in paths for method in paths[path]
     }
     listed = re.findall(
-        r"^\| `([A-Z]+ /(?:api|healthz)[^`?]*)", DOCS.read_text(encoding="utf-8"), re.MULTILINE
+        r"^\| `([A-Z]+ /(?:api|healthz|readyz|metrics)[^`?]*)", DOCS.read_text(encoding="utf-8"), re.MULTILINE
     )
     assert set(listed) == routes
