@@ -170,6 +170,18 @@ def test_the_weights_say_which_of_equal_layers_was_removed(diff):
     assert {each["name"].split("/")[1] for each in document["removed"]} == {"block.1"}
 
 
+def test_named_weights_tell_their_unnamed_readers_apart(diff):
+    after = transformer(1, experts=8)
+    nets.node(after, "/model/layers.0/moe/experts.2/Mul").input.reverse()
+    nets.node(after, "/model/layers.0/moe/experts.4/act/Sigmoid").op_type = "Tanh"
+    for number in (4, 5, 6):
+        nets.node(after, f"/model/layers.0/moe/experts.{number}/Mul").input.reverse()
+    for each in after.graph.node:
+        each.name = ""
+    document = diff(transformer(1, experts=8), after)
+    assert lines(document) == {"Mul: inputs reordered": 4, "Sigmoid became Tanh": 1}
+
+
 def test_a_wider_weight_changes_its_reader_and_its_scope(diff):
     document = diff(convnet(), nets.set_weight(convnet(), "head.weight", lambda old: np.tile(old, 2)))
     assert [each["name"] for each in document["changed"]] == ["/head/MatMul"]
@@ -237,6 +249,16 @@ def test_a_constant_that_is_a_setting_is_a_change(diff):
     document = diff(reshaping(4, 6), reshaping(6, 4))
     assert (counts(document), document["values"]) == ((0, 0, 1), [])
     assert told(document["changed"][0])[0] == ("input shape value", "[4, 6]", "[6, 4]")
+
+
+def test_reading_an_equal_constant_instead_is_no_change(diff):
+    def summing(*axes):
+        nodes = [helper.make_node("CumSum", [f"t{i}", a], [f"t{i + 1}"], f"n{i}") for i, a in enumerate(axes)]
+        values = {"zero": 0, "nought": 0, "one": 1}
+        return nets.model_of(nodes, {name: values[name] for name in axes}, {"t0": [2, 2]}, ["t3"])
+
+    assert lines(diff(summing("zero", "nought", "one"), summing("zero", "zero", "one"))) == {}
+    assert counts(diff(summing("zero", "nought", "one"), summing("zero", "one", "one"))) == (0, 0, 1)
 
 
 @both_ways

@@ -181,9 +181,20 @@ class Changes:
             difference = Difference("wiring", what, _source_text(a, p), _source_text(b, q))
             if cause:
                 followed.setdefault(cause, []).append(difference)
-            else:
+            elif not (p and q and self._are_equal_settings(p[1], q[1])):
                 own.append(difference)
         return own
+
+    def _are_equal_settings(self, x: int, y: int) -> bool:
+        """Optimizers merge equal constants, which changes nothing for their readers."""
+        a, b = self._a, self._b
+        if not (a.stored[x] and b.stored[y] and _is_setting(b, y)):
+            return False
+        p, q = a.nodes[x].outputs[0], b.nodes[y].outputs[0]
+        before, after = (
+            (value.data.values or value.data.preview) if value.data else None for value in (p, q)
+        )
+        return p.type == q.type and before is not None and before == after
 
     def _is_constant(self, change: Change) -> bool:
         return self._b.stored[change.b] if change.b is not None else self._a.stored[change.a or 0]

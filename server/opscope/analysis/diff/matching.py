@@ -37,6 +37,11 @@ def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
         return _cost(matching) + moved * _MOVED_NAME + changed * _LOST_VALUES
 
     if in_doubt := bool(named) and _is_doubtful(best):
+        # Many exporters name weights and not operators. A weight's only reader is as good as named.
+        readers = _with_readers(a, b, [(x, y) for x, y in named if a.stored[x]])
+        known = {x for x, _ in named}
+        if any(best.in_b[x] != y for x, y in readers if x not in known):
+            best = min(best, _complete(Matching(a, b), named + readers), key=account)
         best = min(best, _complete(Matching(a, b), []), key=account)
     if in_doubt or NONE in compress(best.in_b, a.stored) or NONE in compress(best.in_a, b.stored):
         alike = same_values()
