@@ -68,6 +68,8 @@ def test_a_plain_run_is_a_team_server_whose_data_outlives_its_container(engine):
         client.base_url.join("/metrics"), headers={"Authorization": f"Bearer {token}"}, trust_env=False
     ).is_success
     engine.execute("sh", "-c", f"opscope export {EXAMPLES}/transformer.onnx --to png -o /tmp/figure.png")
+    engine.execute("sh", "-c", "opscope backup - | opscope restore - --data-dir /tmp/restored")
+    assert engine.execute("sh", "-c", "cat /tmp/restored/originals/* | wc -c") == str(len(MODEL))
     assert client.get("/readyz").status_code == 200
     records = [json.loads(line) for line in engine.log().splitlines() if line.startswith("{")]
     assert ("/api/v1/models", 201, "ada") in {
