@@ -25,11 +25,10 @@ class Site:
         self.other_id = upload(self.client, ("other.onnx", chain_bytes(3))).raise_for_status().json()["id"]
         self.session = {}
         if token:
-            self._made("/api/page/users", name="grace", password=PASSWORD)
-            self._made("/api/page/users", name="visitor", password=PASSWORD)
-            with contextlib.closing(client_of(url)) as browser:
-                cookie = sign_in(browser, "visitor", headers=FROM_PAGE).headers["set-cookie"]
-            self.session = FROM_PAGE | {"Cookie": cookie.partition(";")[0], "Authorization": ""}
+            # Requests that change ada's password end her sessions, so another administrator's is kept.
+            self._made("/api/page/users", _session(url, "ada"), name="root", password=PASSWORD, admin=True)
+            self.session = _session(url, "root")
+            self._made("/api/page/users", self.session, name="grace", password=PASSWORD)
         self.renew()
 
     def renew(self):
@@ -109,8 +108,8 @@ class Site:
         return response
 
     def proof_for(self, path):
-        """A token may not make another."""
-        return self.session if path.startswith("/api/page/tokens") else self.headers
+        """A token may make neither another nor a password."""
+        return self.session if path.startswith(("/api/page/tokens", "/api/page/users")) else self.headers
 
     def _made(self, path, headers=None, **body):
         return self.client.post(path, json=body, headers=headers).raise_for_status().json().get("id")
@@ -126,6 +125,12 @@ class Site:
         if schema["type"] == "array":
             return [self._value("", schema["items"])]
         return {"string": "relu", "integer": 1, "number": 1, "boolean": False}[schema["type"]]
+
+
+def _session(url, name):
+    with contextlib.closing(client_of(url)) as browser:
+        cookie = sign_in(browser, name, headers=FROM_PAGE).headers["set-cookie"]
+    return FROM_PAGE | {"Cookie": cookie.partition(";")[0], "Authorization": ""}
 
 
 def _resolved(schema):
