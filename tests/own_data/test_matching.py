@@ -128,8 +128,14 @@ def test_a_fused_kernel_counts_for_a_node_that_it_replaced(tmp_path, model):
     assert {name.partition("/")[0] for name in by_name(model, matched)} == {"stem", "head"}
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
-def test_each_encoding_that_excel_saves_reads_the_same(model, encoding):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_each_unicode_encoding_that_excel_saves_reads_the_same(model, encoding):
     text = "Knoten;Länge (µs)\r\nstem/conv;1,5\r\nstem/relu;0,25\r\nhead/mean;1\xa0200\r\n"
     matched = own_data.match(model, text.encode(encoding))
     assert (by_name(model, matched), matched.titles[0].name) == (EXPECTED, "Länge")
+
+
+@pytest.mark.parametrize(("title", "encoding"), [("Länge", "cp1252"), ("耗时", "gbk")])
+def test_a_code_page_is_refused_with_the_way_out(model, title, encoding):
+    with pytest.raises(ReadError, match=r'not UTF-8.*save as "CSV UTF-8"'):
+        own_data.match(model, f"node;{title}\r\nstem/conv;1,5\r\n".encode(encoding))

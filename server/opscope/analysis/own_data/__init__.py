@@ -1,10 +1,8 @@
 """A user's values by node, from an onnxruntime profile or a table. docs/own-data.md has the forms."""
 
-import codecs
 import json
 import math
 from collections import defaultdict
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from opscope.analysis.own_data import delimited, documents, profiles, surroundings
@@ -51,19 +49,14 @@ def _read(data: bytes, lookup: Lookup) -> Sheet:
 
 
 def _text(data: bytes) -> str:
-    """Excel saves "CSV" in the system's code page, and "Unicode Text" in UTF-16."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    else:
-        encodings = ["utf-8-sig"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(encoding)):
-                return text
-    raise ReadError(
-        "it is a workbook or another kind of file, or text in an unknown encoding: "
-        'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
-    )
+    advice = 'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
+    try:
+        text = str(data, json.detect_encoding(data[:4]))
+    except UnicodeDecodeError:
+        raise ReadError(f"it is a workbook, or text that is not UTF-8: {advice}") from None
+    if "\0" in text:
+        raise ReadError(f"it is a workbook or another binary file: {advice}")
+    return text
 
 
 def _json(text: str) -> Any:
