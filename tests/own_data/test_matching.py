@@ -82,7 +82,7 @@ def test_rows_without_a_node_are_listed(model):
         (b"name,time\nstem/conv,1,5\nstem/relu,2\n", "3 cells and the header 2", 2),
         (b"name,time\nstem/conv,1\nstem/relu,fast\nhead/mean,2\n", "'fast' is not a number", 3),
         (b'name,time\n"stem/conv,1\n', "never closed", 2),
-        (b"name,time\nst\x81m,1\n", "unknown encoding", None),
+        (b"name,time\nst\x81m,1\n", "not UTF-8", None),
         (b"PK\x03\x04\x14\0", "workbook", None),
         (b"", "no rows", None),
         (b'{"stem/conv": ', "ends too early", 1),
