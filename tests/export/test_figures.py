@@ -190,3 +190,8 @@ def test_importing_the_package_loads_no_heavy_library():
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "opscope.export.show" in imported
     assert not imported & {"onnx", "fastapi", "numpy", "quickjs", "IPython"}
+
+
+def test_counts_have_commas_as_on_screen(svg, tmp_path):
+    path = saved(chain([*(f"long/n{number}" for number in range(1200)), "end/a", "end/b"]), tmp_path)
+    assert any("1,200 ops" in text for text in texts(svg("--depth", "0", path=path)))

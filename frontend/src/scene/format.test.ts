@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { en } from "../ui/text/en";
-import { bytesText, countText, lastSegment, shapeText, typeText } from "./format";
+import { bytesText, countText, grouped, lastSegment, shapeText, typeText } from "./format";
 import { tensor } from "./testing/models";
 
 test.each([
@@ -51,3 +51,10 @@ test.each([
 ])("%j ends in %j", (name, end) => {
   expect(lastSegment(name)).toBe(end);
 });
+
+test.each([0, 999, 1000, -1234, 22565376, 1434451968000])(
+  "%j has commas as in English and Chinese",
+  (count) => {
+    expect([grouped(count), grouped(count)]).toEqual(["en", "zh"].map((each) => count.toLocaleString(each)));
+  },
+);

@@ -37,6 +37,9 @@ function scaled(value: number, step: number, units: string[]): string {
   return `${Number(size.toPrecision(size >= 999.5 ? 4 : 3))}${units[unit]}`;
 }
 
+/** Not `toLocaleString`: its first call delays the first view, and in QuickJS it writes no commas. */
+export const grouped = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+
 export const countText = (count: number): string => scaled(count, 1000, ["", "K", "M", "B", "T"]);
 
 export const bytesText = (bytes: number): string =>

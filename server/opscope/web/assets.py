@@ -1,5 +1,6 @@
 """The static folder: where it is, how it is served, and what the built frontend needs in a page."""
 
+import contextlib
 import functools
 import os
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 from starlette.responses import Response
-from starlette.staticfiles import PathLike, StaticFiles
+from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from opscope.web.schemas import Example
@@ -16,6 +17,8 @@ _PACKAGE = Path(__file__).parents[1]
 STATIC = _PACKAGE / "static" if (_PACKAGE / "static").is_dir() else _PACKAGE.parents[1] / "static"
 # The system's table is not to be trusted: on Windows, it often calls scripts plain text.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
+_HASHED = Path("build", "assets")  # a file's name changes with its content
+_FOR_GOOD = {"Cache-Control": "public, max-age=31536000, immutable"}
 
 
 class NotBuilt(Exception):
@@ -24,15 +27,17 @@ class NotBuilt(Exception):
 
 
 class Assets(StaticFiles):
-    def file_response(
-        self, full_path: PathLike, stat_result: os.stat_result, scope: Scope, status_code: int = 200
-    ) -> Response:
-        response = super().file_response(full_path, stat_result, scope, status_code)
-        path = Path(full_path)
-        hashed = path.parts[-3:-1] == ("build", "assets")
-        response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
-        if path.suffix in _MEDIA_TYPES:
-            response.headers["Content-Type"] = _MEDIA_TYPES[path.suffix]
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        folder, name = os.path.split(path)
+        if Path(folder) == _HASHED and scope["method"] in ("GET", "HEAD"):
+            # Read here and not in a thread: they are small, and a first view waits for each.
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                media_type = _MEDIA_TYPES[Path(name).suffix]
+                return Response((STATIC / path).read_bytes(), headers=_FOR_GOOD, media_type=media_type)
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        if media_type := _MEDIA_TYPES.get(Path(name).suffix, ""):
+            response.headers["Content-Type"] = media_type
         return response
 
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import mimetypes
 import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FrameType
 
 import uvicorn
+from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp
 
 from opscope.library.library import Library
@@ -42,6 +44,7 @@ class _Server(uvicorn.Server):
         self._listen = listen
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await run_in_threadpool(mimetypes.init)  # the first request would wait for both
         await super().startup([self._listen()])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -2,6 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { grouped } from "../../scene/format";
 import type { WeightSummary } from "../../source/api-types";
 import { weightFileUrl, weightSummary } from "../../source/model";
 import { Working } from "../common/chrome";
@@ -57,8 +58,8 @@ function facts(summary: WeightSummary): Fact[] {
       (name): Fact => [weight[name], numberText(summary[name])],
     ),
     [weight.zeros, zeroShare],
-    ["NaN", summary.nans.toLocaleString(language.value)],
-    [weight.infinities, summary.infinities.toLocaleString(language.value)],
+    ["NaN", grouped(summary.nans)],
+    [weight.infinities, grouped(summary.infinities)],
   ];
   if (!scaled) return plain;
   return [

@@ -126,8 +126,8 @@ export function attachCamera(element: HTMLCanvasElement): void {
   // A drawer or panel that opens takes room from both sides of the picture.
   new ResizeObserver(() => {
     const [before, poseNow] = [viewport.peek(), framing];
-    measure();
     if (element.clientWidth === before.width && element.clientHeight === before.height) return;
+    measure();
     jumpTo(poseNow ? poseNow() : panned((element.clientWidth - before.width) / 2, 0));
     framing = poseNow;
   }).observe(element);

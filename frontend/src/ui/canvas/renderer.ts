@@ -29,6 +29,10 @@ const accents = computed(() => {
   return model.isComparison ? besideChanges(picture, found) : found;
 });
 
+function announce(): void {
+  drawn.value = true;
+}
+
 function wholeOrStart(picture: Picture): Pose {
   const { boxes } = picture.scene;
   const start =
@@ -72,6 +76,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
   let moving: { start: number; at(share: number): Motion } | null = null;
   let scheduled = false;
   let rest = 0;
+  let hadFonts = false;
 
   const draw = (): void => {
     scheduled = false;
@@ -117,8 +122,9 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       motion: moving?.at(share),
       ...emphasis,
     });
+    hadFonts ||= [...document.fonts].every(({ status }) => status === "loaded");
     Object.assign(document.body.dataset, { boxes: picture.boxCount, state: "ready" });
-    drawn.value = true;
+    if (!drawn.value) setTimeout(announce, REST_MS);
     if (moving) {
       schedule();
     } else if (picture.boxesIn(area).length > MOST_LIVE_BOXES) {
@@ -165,5 +171,5 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
   for (const source of [shown, accents, marking, colouring, commentCounts, themeName, viewport, hovered])
     source.subscribe(repaint);
   pose.subscribe(schedule);
-  document.fonts.addEventListener("loadingdone", repaint);
+  document.fonts.addEventListener("loadingdone", () => hadFonts || repaint());
 }

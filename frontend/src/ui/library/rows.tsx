@@ -2,7 +2,7 @@
 
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
-import { bytesText } from "../../scene/format";
+import { bytesText, grouped } from "../../scene/format";
 import type { ModelItem, ModelList } from "../../source/api-types";
 import { listVersions } from "../../source/catalogue";
 import { compareUrl, originalUrl, viewerUrl } from "../../source/library";
@@ -10,7 +10,7 @@ import { mayEdit, mayTakeOut } from "../../source/visitor";
 import { formatName } from "../common/formats";
 import { Icon, IconButton } from "../common/icon";
 import { MenuButton, MenuItem } from "../common/menu";
-import { errorText, language, words } from "../common/preferences";
+import { errorText, words } from "../common/preferences";
 import { When } from "../common/when";
 import { chooseFiles } from "../start/opening";
 import { formWords } from "../text/forms";
@@ -99,7 +99,7 @@ function Row(props: { model: ModelItem; older?: boolean; children?: ComponentChi
         )}
       </td>
       <td class="optional">{format && formatName(format)}</td>
-      <td class="number optional">{ops?.toLocaleString(language.value)}</td>
+      <td class="number optional">{ops != null && grouped(ops)}</td>
       <td class="number optional">{bytesText(size)}</td>
       <td>
         <When at={trashed ?? created} />

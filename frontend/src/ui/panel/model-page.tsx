@@ -1,6 +1,7 @@
 /** What the panel shows while nothing is selected. */
 
 import type { JSX } from "preact";
+import { grouped } from "../../scene/format";
 import type { Box, Overview } from "../../source/api-types";
 import { graphJsonUrl, originalUrl } from "../../source/library";
 import { costFacts } from "../analysis/cost-facts";
@@ -8,7 +9,7 @@ import { Findings } from "../analysis/findings";
 import { analysis, findings } from "../analysis/state";
 import { Symbols } from "../analysis/symbols";
 import { formatName } from "../common/formats";
-import { language, words } from "../common/preferences";
+import { words } from "../common/preferences";
 import { isShared, team } from "../team/state";
 import { change } from "../viewer/change";
 import { focus } from "../viewer/edits";
@@ -36,10 +37,10 @@ function Terminals({ title, boxes }: { title: string; boxes: Box[] }): JSX.Eleme
 export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   const { panel } = words.value;
   const { boxes } = overview.scopes[0];
-  const operators: Fact = [panel.operators, overview.ops.toLocaleString(language.value)];
+  const operators: Fact = [panel.operators, grouped(overview.ops)];
   const size: Fact[] = analysis.value
     ? costFacts(analysis.value.totals)
-    : [[panel.parameters, overview.params.toLocaleString(language.value)]];
+    : [[panel.parameters, grouped(overview.params)]];
   const Team = team.value;
   const root = shown.value?.view.root;
   return (

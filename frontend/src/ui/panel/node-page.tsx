@@ -1,12 +1,13 @@
 /** The details of an operator, input, output, weight or scope. */
 
 import type { JSX } from "preact";
+import { grouped } from "../../scene/format";
 import type { Details, Operand } from "../../source/api-types";
 import { costFacts } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
 import { dataMeasures } from "../analysis/own-data";
 import { WeightValues } from "../analysis/weight";
-import { language, words } from "../common/preferences";
+import { words } from "../common/preferences";
 import { Differences } from "../compare/differences";
 import { team } from "../team/state";
 import { COMMANDS } from "../viewer/commands";
@@ -51,8 +52,7 @@ function Operands({ title, operands }: { title: string; operands: Operand[] }): 
 export function NodePage({ node }: { node: Details }): JSX.Element {
   const { panel, scene } = words.value;
   const { box, attributes, calls, op_counts } = node;
-  const count = (value?: number): string | undefined =>
-    value ? value.toLocaleString(language.value) : undefined;
+  const count = (value?: number): string | undefined => (value ? grouped(value) : undefined);
   const size: Fact[] = box.costs ? costFacts(box.costs) : [[panel.parameters, count(box.params)]];
   const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween", "comment"] as const;
   const Team = team.value;

@@ -4,12 +4,13 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { CHANGE_SIGNS } from "../../paint/badges";
 import { tellingName } from "../../scene/content";
+import { grouped } from "../../scene/format";
 import { shownMember } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import { destination, glideTo, viewport } from "../canvas/camera";
 import { showing } from "../canvas/framing";
 import { Icon } from "../common/icon";
-import { language, words } from "../common/preferences";
+import { words } from "../common/preferences";
 import { withoutHistory } from "../viewer/address";
 import { marks } from "../viewer/answers";
 import { change, type Edit } from "../viewer/change";
@@ -110,11 +111,7 @@ function Item({
   const [main, aside] =
     box.kind === "op" && box.op ? [box.op, tellingName(box)] : labelOf(box, words.value, true);
   const marked = marks.value.value?.counts.get(box.id);
-  const size = box.members
-    ? `×${box.members}`
-    : box.kind === "scope"
-      ? box.ops?.toLocaleString(language.value)
-      : "";
+  const size = box.members ? `×${box.members}` : box.kind === "scope" ? grouped(box.ops ?? 0) : "";
   const click = ({ target, detail }: MouseEvent): void => {
     const onArrow = (target as Element).closest(".twist") !== null;
     if (onArrow ? detail < 2 : detail === 2) openOrClose(row);

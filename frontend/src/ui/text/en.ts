@@ -1,5 +1,7 @@
+import { grouped } from "../../scene/format";
+
 const counted = (one: string, many: string) => (count: number) =>
-  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+  `${grouped(count)} ${count === 1 ? one : many}`;
 
 export const en = {
   scene: {
@@ -7,8 +9,8 @@ export const en = {
     ops: counted("op", "ops"),
     params: (count: string) => `${count} params`,
     tensors: counted("tensor", "tensors"),
-    more: (count: number) => `${count.toLocaleString("en")} more`,
-    before: (count: number) => `${count.toLocaleString("en")} before`,
+    more: (count: number) => `${grouped(count)} more`,
+    before: (count: number) => `${grouped(count)} before`,
   },
   common: {
     close: "Close",
@@ -55,7 +57,7 @@ export const en = {
     viewMenu: "View",
     working: "Laying out…",
     emptyGraph: "This graph has no nodes.",
-    hidden: (count: number) => `${count.toLocaleString("en")} hidden`,
+    hidden: (count: number) => `${grouped(count)} hidden`,
     hide: (what: string) => `Hide ${what}`,
     actions: "Actions",
     minimap: "Minimap",
@@ -138,7 +140,7 @@ export const en = {
     regex: "Regular expression",
     results: "Search results",
     hits: counted("hit", "hits"),
-    firstHits: (shown: number, total: number) => `The first ${shown} of ${total.toLocaleString("en")} hits`,
+    firstHits: (shown: number, total: number) => `The first ${shown} of ${grouped(total)} hits`,
     tree: "Scopes",
     details: "Details",
     resize: "Divide the panel",
@@ -194,7 +196,7 @@ export const en = {
     dataHint: "or drop it here: an onnxruntime profile, or a CSV or JSON of node names and values.",
     removeData: "Remove this data",
     matched: (matched: number, rows: number) =>
-      `${matched.toLocaleString("en")} of ${counted("row", "rows")(rows)} matched`,
+      `${grouped(matched)} of ${counted("row", "rows")(rows)} matched`,
     unmatched: counted("row matches no node", "rows match no node"),
   },
   weight: {

@@ -1,12 +1,11 @@
 /** The start page's library. */
 
+import { grouped } from "../../scene/format";
 import type { ModelItem } from "../../source/api-types";
 import { translated } from "../common/preferences";
 
 export const versionedName = ({ name, version, versions }: ModelItem): string =>
   version > 1 || versions > 1 ? `${name} v${version}` : name;
-
-const grouped = (count: number): string => count.toLocaleString("en");
 
 export const libraryWords = translated(
   {

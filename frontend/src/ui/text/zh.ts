@@ -1,6 +1,7 @@
+import { grouped } from "../../scene/format";
 import type { Words } from "./en";
 
-const counted = (noun: string) => (count: number) => `${count.toLocaleString("zh")} ${noun}`;
+const counted = (noun: string) => (count: number) => `${grouped(count)} ${noun}`;
 
 export const zh: Words = {
   scene: {
@@ -55,7 +56,7 @@ export const zh: Words = {
     viewMenu: "视图",
     working: "正在布局…",
     emptyGraph: "此图没有节点。",
-    hidden: (count) => `已隐藏 ${count.toLocaleString("zh")} 个`,
+    hidden: (count) => `已隐藏 ${grouped(count)} 个`,
     hide: (what) => `隐藏${what}`,
     actions: "操作",
     minimap: "缩略图",
@@ -133,7 +134,7 @@ export const zh: Words = {
     regex: "正则表达式",
     results: "搜索结果",
     hits: counted("个结果"),
-    firstHits: (shown, total) => `共 ${total.toLocaleString("zh")} 个结果，显示前 ${shown} 个`,
+    firstHits: (shown, total) => `共 ${grouped(total)} 个结果，显示前 ${shown} 个`,
     tree: "作用域",
     details: "详情",
     resize: "调整面板分隔",

@@ -143,12 +143,14 @@ export function goToQuery(text: string): Promise<void> {
   return restore();
 }
 
-export function followAddress(): void {
+/** Resolves once the address that the page opened with is shown. */
+export function followAddress(): Promise<void> {
   addEventListener("popstate", restore);
-  void restore();
+  const restored = restore();
   effect(() => {
     const place = shown.value;
     if (!place) return;
     (restoring || replacing ? replaceAddress : pushAddress)(currentSearch(place));
   });
+  return restored;
 }

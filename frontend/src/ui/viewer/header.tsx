@@ -4,6 +4,7 @@ import { computed, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { ExportMenu } from "../../export/menu";
+import { grouped } from "../../scene/format";
 import type { ModelItem } from "../../source/api-types";
 import { urlOf } from "../../source/http";
 import { compareUrl, listModels, viewerUrl } from "../../source/library";
@@ -14,7 +15,7 @@ import { showCosts } from "../analysis/state";
 import { Brand, switchLanguage, switchTheme } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
-import { errorText, language, themeName, words } from "../common/preferences";
+import { errorText, themeName, words } from "../common/preferences";
 import { comments, hasLibrary, hasNotes, isShared, showComments, team } from "../team/state";
 import { asked } from "./answers";
 import { change } from "./change";
@@ -106,7 +107,7 @@ function ViewMenu(): JSX.Element | null {
           <MenuItem
             key={name}
             label={viewer.hide(noise[name])}
-            hint={count.toLocaleString(language.value)}
+            hint={grouped(count)}
             checked={overview.hide.includes(name)}
             onClick={() => change(toggleNoise(name))}
           />

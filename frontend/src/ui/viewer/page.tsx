@@ -26,6 +26,8 @@ import { Guide, Help, Legend } from "./help";
 import { ContextMenu, Messages, Tools } from "./overlays";
 import { error, model, showMinimap, shown, showPanel, useProxies } from "./state";
 
+const PATIENCE_MS = 40;
+
 function Viewer(): JSX.Element {
   const Team = team.value;
   return (
@@ -51,11 +53,14 @@ function Viewer(): JSX.Element {
   );
 }
 
-followAddress();
+const restored = followAddress();
 followAnalysis();
 listenForKeys();
 if (!model.isComparison && !model.isEmbedded) listenForData();
-render(<Viewer />, document.getElementById("app") ?? document.body);
+// A model that is ready comes in the same frame as the page around it.
+void Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS))]).then(() =>
+  render(<Viewer />, document.getElementById("app") ?? document.body),
+);
 
 // Both decide what the scene holds.
 for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek() && change(() => {}));

@@ -41,7 +41,7 @@ export const trace = signal<TraceRequest | null>(null);
 /** The start of a path whose end has yet to be chosen. */
 export const pathStart = signal<string | null>(null);
 
-/** Whether a picture has been painted yet. */
+/** Whether a picture has had time to reach the screen. What can wait for that does. */
 export const drawn = signal(false);
 export const dims = signal<Sizes>([]);
 /** The sizes that analysis has an answer for. Every change of picture takes that answer up. */
