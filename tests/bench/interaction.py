@@ -136,7 +136,7 @@ def _press(page: Page, key: str) -> float:
 
 
 def _toggle_scopes(page: Page) -> tuple[list[float], list[float]]:
-    """Opens and closes scopes that the page has not fetched yet. Some stay open, to reach deeper ones."""
+    """Opens and closes scopes that it has not opened yet. Some stay open, to reach deeper ones."""
     _open_layers(page)
     choices, opens, closes, seen = random.Random(0), [], [], set()
     while len(opens) < TOGGLES:
@@ -155,6 +155,7 @@ def _toggle_scopes(page: Page) -> tuple[list[float], list[float]]:
 
 def _search(page: Page, query: str) -> float:
     page.get_by_role("searchbox").fill("")
+    time.sleep(0.5)  # from clicking the box to typing
     page.evaluate(NEW_RESULTS)
     page.get_by_role("searchbox").fill(query)
     return _timed(page)

@@ -1,6 +1,9 @@
 import re
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from opscope.bundle import BadQuery, UnknownId, texts
 from opscope.bundle.texts import Deadline, Expression, Texts
@@ -168,3 +171,18 @@ def test_the_first_operator_of_a_name_is_found_by_its_exact_spelling(opened):
     for name in ("Same", "sam", "\ud800"):
         with pytest.raises(UnknownId):
             projection.first_named(name)
+
+
+LETTERS = st.text("abAß/İ\n", max_size=30) | st.text("ab", min_size=12, max_size=30)
+
+
+@given(st.lists(LETTERS, max_size=8), LETTERS, st.integers(1, 40))
+def test_words_are_found_as_python_finds_them(names, word, stride):
+    def folded(text):
+        return text.casefold().replace("\n", " ")
+
+    names += [f"a{word}", word.upper(), word[:1] + "/" + word[2:]]
+    with patch.object(texts, "_STRIDE", stride):
+        index = Texts.of(names)
+        assert index.containing(word).tolist() == [folded(word) in folded(name) for name in names]
+        assert index.equal_to(word).tolist() == [folded(word) == folded(name) for name in names]

@@ -77,7 +77,15 @@ class Search:
             self._find_terms(steps[0], regex, found)
         elif steps:
             self._find_pattern(steps, regex, found)
+        else:
+            self._prepare()
         return found
+
+    def _prepare(self) -> None:
+        """The page sends an empty query when its search box gets the focus."""
+        select(self._scope_names, "")
+        self._index.by_word("")
+        self._in_scope("")
 
     def _find_terms(self, terms: list[Term], regex: bool, found: Found) -> None:
         index, deadline = self._index, Deadline()

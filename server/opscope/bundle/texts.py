@@ -18,7 +18,8 @@ MAX_SECONDS = 2.0
 _MAX_PROGRAM = 4000  # instructions
 _MAX_LINE = 2000  # bytes of a text that an expression sees
 _BLOCK = 4096  # bytes between two looks at the clock
-_NEWLINE = ord("\n")
+_PROBES = 12  # bytes of a word that are compared in all texts at once; the rest, text by text
+_STRIDE = 2**17  # bytes compared in one step, few enough to stay in the processor's cache
 
 # Texts are matched as the lines of a longer one, and these must still mean a single text.
 _ESCAPES = re.compile(r"\\Q(?P<literal>.*?)(?:\\E|\Z)|\\.", re.DOTALL)
@@ -71,8 +72,8 @@ def as_lines(texts: list[str]) -> bytes:
     return joined.encode() + b"\n" if texts else b""
 
 
-def _fold(word: str) -> str:
-    return word.casefold().replace("\n", " ")
+def _fold(word: str) -> bytes:
+    return word.casefold().replace("\n", " ").encode(errors="surrogatepass")
 
 
 class Texts:
@@ -84,26 +85,30 @@ class Texts:
         return cls(as_lines(list(texts)))
 
     @cached_property
-    def _folded(self) -> list[str]:
-        return self._lines.decode().casefold().split("\n")[:-1]
+    def _folded(self) -> tuple[bytes, Ints]:
+        """The lines without letter case, and where each starts."""
+        lines = self._lines.lower() if self._lines.isascii() else self._lines.decode().casefold().encode()
+        return lines, _line_starts(lines)
 
     def containing(self, word: str) -> Mask:
-        word = _fold(word)
-        return np.frombuffer(bytearray([word in text for text in self._folded]), np.bool_)
-
-    def equal_to(self, word: str) -> Mask:
-        word = _fold(word)
-        found: Mask = self._lengths == len(word)
-        found[found] = [self._folded[row] == word for row in np.flatnonzero(found).tolist()]
+        wanted, (lines, starts) = _fold(word), self._folded
+        if not wanted or len(wanted) > len(lines):
+            return np.full(len(starts) - 1, not wanted)
+        found: Mask = np.diff(_likely_places(lines, wanted).searchsorted(starts)) > 0
+        if len(wanted) > _PROBES + 1:
+            spans = zip(starts[:-1][found].tolist(), starts[1:][found].tolist(), strict=True)
+            found[found] = [lines.find(wanted, start, end) >= 0 for start, end in spans]
         return found
 
-    @cached_property
-    def _lengths(self) -> Ints:
-        return ints(map(len, self._folded))
+    def equal_to(self, word: str) -> Mask:
+        wanted, (lines, starts) = _fold(word), self._folded
+        found: Mask = np.diff(starts) == len(wanted) + 1
+        found[found] = [lines.startswith(wanted, start) for start in starts[:-1][found].tolist()]
+        return found
 
     def named(self, choices: str, deadline: Deadline) -> Mask:
         """Any of `a|b`: with `*` as a wildcard, else the whole text, or failing that a part of it."""
-        found = np.zeros(len(self._folded), np.bool_)
+        found = np.zeros(len(self._folded[1]) - 1, np.bool_)
         for choice in filter(None, choices.split("|")):
             deadline.check()
             if "*" in choice:
@@ -139,5 +144,18 @@ class Texts:
         return lines, starts
 
 
+def _likely_places(lines: bytes, word: bytes) -> Ints:
+    """Where the word's first byte and its last `_PROBES` bytes stand as they do in the word."""
+    data, last = np.frombuffer(lines, np.uint8), len(word) - 1
+    found = [ints([])]
+    for start in range(0, len(data) - last, _STRIDE):
+        part = data[start : start + _STRIDE + last]
+        places = np.flatnonzero((part[: len(part) - last] == word[0]) & (part[last:] == word[last]))
+        for offset in range(1, last)[-_PROBES + 1 :]:
+            places = places[part[offset:][places] == word[offset]]
+        found.append(places + start)
+    return np.concatenate(found)
+
+
 def _line_starts(lines: bytes) -> Ints:
-    return np.concatenate([[0], np.flatnonzero(np.frombuffer(lines, np.uint8) == _NEWLINE) + 1])
+    return np.concatenate([[0], _likely_places(lines, b"\n") + 1])

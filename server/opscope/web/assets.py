@@ -35,7 +35,8 @@ class Assets(StaticFiles):
                 media_type = _MEDIA_TYPES[Path(name).suffix]
                 return Response((STATIC / path).read_bytes(), headers=_FOR_GOOD, media_type=media_type)
         response = await super().get_response(path, scope)
-        response.headers["Cache-Control"] = "no-cache"
+        # Browsers ask for the icon whenever the address changes.
+        response.headers["Cache-Control"] = "max-age=86400" if name == "favicon.svg" else "no-cache"
         if media_type := _MEDIA_TYPES.get(Path(name).suffix, ""):
             response.headers["Content-Type"] = media_type
         return response

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
 import { withoutHistory } from "../viewer/address";
-import { results } from "../viewer/answers";
+import { prepareSearch, results } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
 import { model, query, selectedNode } from "../viewer/state";
@@ -57,6 +57,7 @@ export function SearchBox(): JSX.Element {
         spellcheck={false}
         value={text}
         onInput={(event) => ask({ text: event.currentTarget.value })}
+        onFocus={prepareSearch}
         onKeyDown={press}
       />
       <button

@@ -4,7 +4,7 @@ import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Marking } from "../../paint/paint";
 import { markCounts, markedRoutes } from "../../scene/emphasis";
 import { errorText } from "../common/preferences";
-import { query, selection, shown, store, trace } from "./state";
+import { model, query, selectedBox, selection, shown, store, trace } from "./state";
 
 export interface Answer<T> {
   value: T | null;
@@ -41,7 +41,9 @@ export function asked<T>(
         (cause) => settle(null, errorText(cause)),
       );
     };
-    const timer = setTimeout(send, overtakes ? delay : 0);
+    let timer = 0;
+    if (overtakes) timer = setTimeout(send, delay);
+    else queueMicrotask(() => control.signal.aborted || send()); // a timer would wait for the next frame
     return () => {
       clearTimeout(timer);
       control.abort();
@@ -63,6 +65,22 @@ export const details = asked(() => {
           total: selected.tensors.length,
         };
 });
+
+// A selected scope is likely to be opened next. The file's own scopes can be of any size, so they wait.
+asked(() => {
+  const [scopes, box] = [store.value, selectedBox.value];
+  if (!scopes || !box?.openable || shown.peek()?.projection.tree !== "full") return null;
+  return (signal) => scopes.load([box.id], signal);
+}, TYPING_MS);
+
+/** An empty search has the server build its index, before the first letter is typed. */
+export function prepareSearch(): void {
+  if (model.isEmbedded) return;
+  store
+    .peek()
+    ?.source.search("", false)
+    .catch(() => {});
+}
 
 export const results = asked(() => {
   const [source, { text, regex }] = [store.value?.source, query.value];
