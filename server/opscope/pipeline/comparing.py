@@ -51,7 +51,7 @@ def compare(a: LoadedModel, b: LoadedModel) -> Result:
 
 @contextmanager
 def collector_off() -> Iterator[None]:
-    """For work that makes millions of objects that all stay, which the collector would walk again and again."""
+    """For work that keeps millions of new objects, which the collector would walk again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
