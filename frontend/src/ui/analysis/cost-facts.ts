@@ -1,4 +1,4 @@
-import { bytesText } from "../../scene/format";
+import { bytesText, grouped } from "../../scene/format";
 import { COST_NAMES, type CostName, formulaOf } from "../../scene/measures";
 import type { Costs } from "../../source/api-types";
 import { language, words } from "../common/preferences";
@@ -7,7 +7,7 @@ import { formulaText } from "./formula";
 import { analysis } from "./state";
 
 export const exactText = (name: CostName, value: number): string =>
-  name.endsWith("bytes") ? bytesText(value) : value.toLocaleString(language.value);
+  name.endsWith("bytes") ? bytesText(value) : grouped(value);
 
 /** Whether a sum leaves out operators that could not be counted. */
 export const isPartial = (costs: Costs, name: CostName): boolean =>
@@ -19,7 +19,8 @@ export function costFacts(costs: Costs): Fact[] {
   const { names, notCounted, bytes } = words.value.costs;
   const facts = COST_NAMES.map((name): Fact => {
     const [value, total] = [costs[name], totals?.[name]];
-    const formula = formulaOf(costs, name);
+    // A whole model's activations are too long a formula to read. They show once the sizes are bound.
+    const formula = costs === totals && name === "activation_bytes" ? undefined : formulaOf(costs, name);
     if (!value) {
       const tail = (isPartial(costs, name) ? " + ?" : "") + (name.endsWith("bytes") ? ` ${bytes}` : "");
       return [names[name], formula && formulaText(formula) + tail];

@@ -21,6 +21,7 @@ export const SIDE_MARGIN = 56;
 const LARGEST_FIT = 1.2;
 /** Smaller than this, a picture shows its start at a readable size, not all of itself. */
 const SMALLEST_WHOLE = 0.25;
+const SMALLEST_PART = 0.3;
 const READABLE = 0.75;
 
 const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));
@@ -55,7 +56,7 @@ export function firstLook(bounds: Rect, start: Rect, size: Size, direction: Dire
   const down = direction === "down";
   const across = down ? (size.width - 2 * MARGIN) / bounds.width : (size.height - 2 * MARGIN) / bounds.height;
   if (across < 1.5 * whole.k) return whole;
-  const k = clamp(across, SMALLEST_WHOLE, READABLE);
+  const k = clamp(across, SMALLEST_PART, READABLE);
   const pose = centredOn(across >= k ? bounds : start, size, k);
   return down ? { ...pose, y: MARGIN } : { ...pose, x: MARGIN };
 }

@@ -136,7 +136,7 @@ export const en = {
   panel: {
     label: "Search, scopes and details",
     search: "Search the model",
-    searchHint: "Search: name, op:Conv, Conv > Relu",
+    searchHint: "Name, op:Conv, Conv > Relu",
     regex: "Regular expression",
     results: "Search results",
     hits: counted("hit", "hits"),

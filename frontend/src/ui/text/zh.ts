@@ -130,7 +130,7 @@ export const zh: Words = {
   panel: {
     label: "搜索、作用域和详情",
     search: "搜索模型",
-    searchHint: "搜索：名称、op:Conv、Conv > Relu",
+    searchHint: "名称、op:Conv、Conv > Relu",
     regex: "正则表达式",
     results: "搜索结果",
     hits: counted("个结果"),
