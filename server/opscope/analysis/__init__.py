@@ -1,6 +1,5 @@
 """Answers about a model: the type of every value, what each node costs, and what is wrong."""
 
-import gc
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from opscope.analysis.findings import cycles, dangling, operators, unused
 from opscope.analysis.shapes import Frame, Shapes, infer
 from opscope.analysis.shapes.inputs import Inputs
 from opscope.ir import Finding, Model
+from opscope.ir.collector import collector_off
 from opscope.opsets.shapes import formulas, sizes
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
@@ -37,13 +37,8 @@ class Analysis:
 
 def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
     """`dims` gives sizes to symbols. The model is not changed."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # each full collection would walk the whole model again
-    try:
+    with collector_off():
         return _run(model, structure, dims)
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> Analysis:

@@ -9,8 +9,9 @@ from opscope.cli import terminal
 from opscope.cli.analysed import dim_option, json_option
 from opscope.cli.options import settings_from, with_flags
 from opscope.ir import ReadError
+from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
-from opscope.pipeline.comparing import collector_off, compare
+from opscope.pipeline.comparing import compare
 from opscope.pipeline.load import load_original
 from opscope.settings import ReadSettings
 

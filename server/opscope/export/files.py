@@ -14,7 +14,7 @@ from opscope.bundle.views import AnalysisView
 from opscope.export import embedded, opening, page, parts, table
 from opscope.export.request import ExportError, Request
 from opscope.ir import Model, ReadError
-from opscope.pipeline.comparing import collector_off
+from opscope.ir.collector import collector_off
 from opscope.structure.tree import Structure
 
 if TYPE_CHECKING:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import gc
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
+from opscope.ir.collector import collector_off
 from opscope.pipeline.load import LoadedModel
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from opscope.analysis.diff import Result
 
 
@@ -47,15 +44,3 @@ def compare(a: LoadedModel, b: LoadedModel) -> Result:
     with collector_off():
         subjects = (diff.Subject(m._model, m._structure, m._analysis, m._original) for m in (a, b))
         return diff.compare(*subjects)
-
-
-@contextmanager
-def collector_off() -> Iterator[None]:
-    """For work that keeps millions of new objects, which the collector would walk again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

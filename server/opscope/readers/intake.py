@@ -1,6 +1,5 @@
 """From a path to a model, through any folder or archive that holds it."""
 
-import gc
 import mmap
 import os
 import stat
@@ -11,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from opscope.ir import Finding, Limits, Model, ReadError
+from opscope.ir.collector import collector_off
 from opscope.readers import archives, folders, pasted, refusals, text
 from opscope.readers.detect import HEAD_BYTES, detect
 from opscope.readers.limits import enforce
@@ -63,22 +63,10 @@ def read(
     `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
     """
     job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits), keeper)
-    with _collector_off(), errors_named(job.name):
+    with collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
         return _read_file(path, None if alone else path.parent, job)
-
-
-@contextmanager
-def _collector_off() -> Iterator[None]:
-    # A model is millions of objects without a cycle, and the collector would walk them again and again.
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @contextmanager
