@@ -11,7 +11,7 @@ TOOLS := .venv/.tools
 PEERS := .venv-bench/.peers
 MODULES := frontend/node_modules/.package-lock.json
 
-.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints chromium servers
+.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints bytecode chromium servers
 .NOTPARALLEL:
 
 run: $(RUNTIME) build
@@ -38,13 +38,14 @@ format: $(TOOLS) $(MODULES)
 test-frontend: $(MODULES)
 	$(NPM) test
 
-test-python: $(TOOLS) build chromium servers
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+# One process more than two cores, because many tests wait for a server or a browser.
+test-python: $(TOOLS) build bytecode chromium servers
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 test-image: $(TOOLS)
 	$(BIN)/pytest --capture no --session-timeout 3600 tests/image/check_image.py $(ARGS)
 
-bench: $(RUNTIME) $(PEERS) build
+bench: $(RUNTIME) $(PEERS) build bytecode
 	scripts/install-chromium .venv-bench/bin
 	.venv-bench/bin/python -m tests.bench --opscope $(BIN)/opscope $(ARGS)
 
@@ -55,6 +56,10 @@ dist: $(TOOLS)
 constraints: $(TOOLS)
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+# As an installation has it. Under PYTHONDONTWRITEBYTECODE, each server and worker would compile again.
+bytecode: $(RUNTIME)
+	$(BIN)/python -m compileall -q server
 
 chromium: $(TOOLS)
 	scripts/install-chromium $(BIN)

@@ -44,7 +44,10 @@ def site(tmp_path):
 def test_the_documented_example_reads_its_file(site):
     (site / "model").write_text(DOCUMENTED["text"], newline="\r\n")
     document = json.loads(load(site, site / "model").stdout)
-    assert (document["format"], document["totals"]["ops"], document["findings"]) == ("steps", 2, [])
+    assert (document["format"], document["totals"]["ops"]) == ("steps", 2)
+    assert {(each["code"], each["severity"]) for each in document["findings"]} == {
+        ("unknown-operator", "info")
+    }
 
 
 def test_its_errors_name_the_file_and_line(site):

@@ -19,8 +19,9 @@ def test_text_gives_the_same_graph_as_binary(tmp_path, form):
 @pytest.mark.parametrize("form", TEXT_FORMS)
 def test_text_as_really_saved_gives_the_same_graph(tmp_path, form, change):
     changed = document(tmp_path, AS_SAVED[change](TEXT_FORMS[form](rich())))
-    assert changed["graphs"] == document(tmp_path, rich())["graphs"]
-    assert {finding["code"] for finding in changed["findings"]} <= {"pasted-text"}
+    clean = document(tmp_path, rich())
+    assert changed["graphs"] == clean["graphs"]
+    assert [each for each in changed["findings"] if each["code"] != "pasted-text"] == clean["findings"]
 
 
 def test_corpus_twins_agree(corpus):

@@ -108,10 +108,11 @@ def test_a_file_over_2_gib_is_read_without_its_weights(tmp_path):
         ("DT_INT32", 0, "", ()),
         ("DT_INT32", 65, "int_val: 1", None),
         ("DT_BOOL", 2, "", (0, 0)),
-        ("DT_FLOAT", 8, "float_val: -inf", (float("-inf"),) * 8),
+        ("DT_FLOAT", 8, "float_val: -0.5", (-0.5,) * 8),
+        ("DT_FLOAT", 8, "float_val: -inf", None),  # no size comes from it
         ("DT_STRING", 1, 'string_val: "1"', None),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_small_constants_keep_their_exact_values(tmp_path, dtype, count, data, expected):
     text = const("w", dtype, [count], data)

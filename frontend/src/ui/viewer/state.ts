@@ -60,7 +60,8 @@ export const contextMenu = signal<Point | null>(null);
 export const useProxies = remembered("proxies", true);
 export const showMinimap = remembered("minimap", true);
 export const showLegend = remembered("legend", false);
-export const showPanel = remembered("panel", innerWidth > 760);
+// A notebook's frame may have no width yet.
+export const showPanel = remembered("panel", innerWidth > 760 || innerWidth === 0);
 
 export const store = computed(() => shown.value?.store ?? null);
 
