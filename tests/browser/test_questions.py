@@ -32,6 +32,7 @@ def test_operator_documentation(view):
     viewer = view(query="select=/head/Softmax")
     viewer.details.get_by_text("Documentation").click()
     expect(viewer.details).to_contain_text("normalized exponential")
+    expect(viewer.details.get_by_text("normalized exponential")).to_be_in_viewport()
 
 
 def test_search_by_name_filter_and_pattern(view):

@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { OperatorDoc } from "../../source/api-types";
 import { errorText, words } from "../common/preferences";
 import { store } from "../viewer/state";
@@ -29,8 +30,13 @@ export function Documentation({ id }: { id: string }): JSX.Element {
     doc.value ??= (await store.value?.source.documentation(id).catch(errorText)) ?? null;
   };
   const found = doc.value;
+  const fold = useRef<HTMLDetailsElement>(null);
+  // It is the last part of the panel, so its text would otherwise arrive out of sight.
+  useEffect(() => {
+    if (found) fold.current?.scrollIntoView({ block: "nearest" });
+  }, [found]);
   return (
-    <details onToggle={load}>
+    <details ref={fold} onToggle={load}>
       <summary>{panel.documentation}</summary>
       {typeof found === "string" && <p class="muted">{found}</p>}
       {found && typeof found === "object" && (
