@@ -98,3 +98,9 @@ def hostile():
     model = helper.make_model(net.graph(HOSTILE[0], [_tensor(HOSTILE[0])], x), producer_name=HOSTILE[0])
     helper.set_model_props(model, {name: name for name in HOSTILE})
     return model
+
+
+def many_inputs():
+    net = Net()
+    names = [f"feature_{letter}" for letter in "abcdefghijkl"]
+    return net.model(list(map(_tensor, names)), net.op("total", "Sum", *names))

@@ -137,3 +137,7 @@ def test_changes_animate_unless_motion_is_reduced(view, motion, animates):
         viewer.page.clock.run_for(60)
         pictures.add(viewer.page.locator(".graph canvas").evaluate("(canvas) => canvas.toDataURL()"))
     assert (len(pictures) > 1) == animates
+
+
+def test_a_group_of_inputs_has_no_count_of_operators_in_the_tree(view):
+    expect(view(samples.many_inputs).row("inputs[12]").locator(".size")).to_have_text("")

@@ -1,7 +1,7 @@
 /** What each kind of box says, and how large that makes it. The painters use the same measures. */
 
 import type { Box, Row } from "../source/api-types";
-import { countText, lastSegment, type SceneWords, shapeText } from "./format";
+import { countText, lastSegment, type SceneWords, shapeText, shortType } from "./format";
 import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
 
@@ -39,7 +39,7 @@ export function tellingName(box: Box): string {
   if (box.detail) return box.detail;
   const name = lastSegment(box.name);
   const stem = name.replace(/^node_/, "").replace(/(_\d+|-op\d+)$/, "");
-  return stem === box.op || /^\d+$/.test(name) ? "" : name;
+  return stem === shortType(box.op ?? "") || /^\d+$/.test(name) ? "" : name;
 }
 
 /** A scalar or short list says most by its value, and anything else by its shape. */
@@ -47,7 +47,7 @@ const rowText = ({ shape, preview }: Row, words: SceneWords): string =>
   preview !== undefined && (shape?.length ?? 0) <= 1 ? `= ${preview}` : shapeText(shape, words) || "?";
 
 function opContent(box: Box, words: SceneWords): Content {
-  const title = fitText(box.op || "?", TITLE, WIDEST_TITLE);
+  const title = fitText(shortType(box.op || "?"), TITLE, WIDEST_TITLE);
   const content = line(title, fitText(tellingName(box), NOTE, WIDEST_OP_NAME), PAD, HEADER);
   if (box.openable) content.width += BUTTON - 4;
   const rows: SceneRow[] = (box.rows ?? []).map((row) => ({
@@ -106,7 +106,7 @@ export const stepperTextWidth = (count: number): number =>
 
 export function frameContent(box: Box, members: number | null): Content {
   const isCall = box.kind === "op";
-  const title = fitText(isCall ? (box.op ?? "") : box.name, TITLE, WIDEST_TITLE);
+  const title = fitText(isCall ? shortType(box.op ?? "") : box.name, TITLE, WIDEST_TITLE);
   const note = members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box), NOTE, 130) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { en } from "../ui/text/en";
-import { bytesText, countText, grouped, lastSegment, shapeText, typeText } from "./format";
+import { bytesText, countText, grouped, lastSegment, shapeText, shortType, typeText } from "./format";
 import { tensor } from "./testing/models";
 
 test.each([
@@ -58,3 +58,13 @@ test.each([0, 999, 1000, -1234, 22565376, 1434451968000])(
     expect([grouped(count), grouped(count)]).toEqual(["en", "zh"].map((each) => count.toLocaleString(each)));
   },
 );
+
+test.each([
+  ["torch.ops.aten.layer_norm.default", "layer_norm"],
+  ["torch.ops.aten.add_.Tensor", "add_"],
+  ["torch.ops.higher_order.cond", "cond"],
+  ["torch.ops.custom.linear.default", "torch.ops.custom.linear.default"],
+  ["Conv", "Conv"],
+])("the operator type %j is titled %j", (op, title) => {
+  expect(shortType(op)).toBe(title);
+});

@@ -47,3 +47,7 @@ export const bytesText = (bytes: number): string =>
 
 /** The end of a path-like name. */
 export const lastSegment = (name: string): string => name.split("/").findLast(Boolean) ?? name;
+
+/** An operator's type where room is short: `torch.ops.aten.linear.default` is `linear`. */
+export const shortType = (op: string): string =>
+  /^torch\.ops\.(?:aten|higher_order)\.([^.]+)/.exec(op)?.[1] ?? op;

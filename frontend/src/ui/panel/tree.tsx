@@ -4,7 +4,7 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { CHANGE_SIGNS } from "../../paint/badges";
 import { tellingName } from "../../scene/content";
-import { grouped } from "../../scene/format";
+import { grouped, shortType } from "../../scene/format";
 import { shownMember } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import { destination, glideTo, viewport } from "../canvas/camera";
@@ -109,9 +109,9 @@ function Item({
 }): JSX.Element {
   const { box, level, open } = row;
   const [main, aside] =
-    box.kind === "op" && box.op ? [box.op, tellingName(box)] : labelOf(box, words.value, true);
+    box.kind === "op" && box.op ? [shortType(box.op), tellingName(box)] : labelOf(box, words.value, true);
   const marked = marks.value.value?.counts.get(box.id);
-  const size = box.members ? `×${box.members}` : box.kind === "scope" ? grouped(box.ops ?? 0) : "";
+  const size = box.members ? `×${box.members}` : box.kind === "scope" && box.ops ? grouped(box.ops) : "";
   const click = ({ target, detail }: MouseEvent): void => {
     const onArrow = (target as Element).closest(".twist") !== null;
     if (onArrow ? detail < 2 : detail === 2) openOrClose(row);
