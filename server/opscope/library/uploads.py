@@ -93,7 +93,7 @@ class Uploads:
         ours = (loose_files.c.due == due) & loose_files.c.key.in_(keys)
         with self._database.writing() as connection:
             self._check_room(connection, size)
-            connection.execute(insert(loose_files), [{"key": key, "due": due} for key in keys])
+            _note_loose(connection, keys, due)
         try:
             for key, file in distinct.items():
                 self.store.put(key, file.location)
@@ -126,7 +126,7 @@ class Uploads:
         """For a restore, which may take days. Returns the file's key."""
         key = new_key(sha256)
         with self._database.writing() as connection:
-            connection.execute(insert(loose_files).values(key=key, due=datetime.now(UTC) + _LONGEST_RESTORE))
+            _note_loose(connection, [key], datetime.now(UTC) + _LONGEST_RESTORE)
         self.store.put(key, file)
         return key
 
@@ -135,7 +135,7 @@ class Uploads:
         assert self.bucket
         key = _derived_key(content)  # in case the model is purged meanwhile
         with self._database.writing() as connection:
-            connection.execute(insert(loose_files).values(key=key, due=datetime.now(UTC) + _LONGEST_STORING))
+            _note_loose(connection, [key], datetime.now(UTC) + _LONGEST_STORING)
         try:
             for name, path in derived.items():
                 self.bucket.put_derived(content, name, path)
@@ -210,7 +210,7 @@ def remove_models(connection: Connection, which: ColumnElement[bool], with_deriv
     gone = [content for content in contents if not _holds(connection, content)]
     keys += map(_derived_key, gone if with_derived else ())
     if keys:
-        connection.execute(insert(loose_files), [{"key": key, "due": _CONDEMNED} for key in keys])
+        _note_loose(connection, keys, _CONDEMNED)
     return gone
 
 
@@ -220,6 +220,10 @@ def new_key(sha256: str) -> str:
 
 def _derived_key(content: str) -> str:
     return _DERIVED + new_key(content)
+
+
+def _note_loose(connection: Connection, keys: Sequence[str], due: datetime) -> None:
+    connection.execute(insert(loose_files), [{"key": key, "due": due} for key in keys])
 
 
 def _holds(connection: Connection, content: str) -> bool:
