@@ -153,6 +153,12 @@ def test_a_viewer_is_offered_no_change_and_can_leave(team, page_of):
     button(page, "Members").click()
     button(page, "Leave the project").click()
     expect(page.get_by_role("combobox")).to_have_count(0)
+
+    def answer_last(route):
+        page.wait_for_timeout(500)
+        route.continue_()
+
+    page.route("**/projects", answer_last, times=1)
     submit(page, "Leave the project")
     expect(page.get_by_text("No models yet.")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -51,7 +51,7 @@ async function load(): Promise<void> {
     listTags(wanted.project),
     findModels(trash, 0, 1),
     sideList,
-  ]);
+  ]).finally(() => sideList); // a caller reads the projects after a failure too
   if (turn !== latest || wanted !== filter.peek()) return;
   const lastPage = Math.max(0, Math.ceil(list.total / PAGE) - 1);
   if (wanted.page > lastPage) return show({ ...wanted, page: lastPage }, "replaceState");
