@@ -43,7 +43,7 @@ test-python: $(TOOLS) build bytecode chromium servers
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 test-image: $(TOOLS)
-	$(BIN)/pytest --capture no --session-timeout 3600 tests/image/check_image.py $(ARGS)
+	$(BIN)/pytest --capture no tests/image/check_image.py $(ARGS)
 
 bench: $(RUNTIME) $(PEERS) build bytecode
 	scripts/install-chromium .venv-bench/bin
