@@ -30,4 +30,8 @@ def build(model: Model) -> Structure:
 
     declared = [declared_tree(model, graph) for graph in model.graphs]
     params = count_params(model, flow.meanings, flow.constants, noise)
-    return Structure(flow.constants.folded, noise, params, full, declared)
+    unknown_weights = [0] * len(model.nodes)
+    for finding in model.findings:
+        if finding.code == "unknown-weights" and finding.node is not None:
+            unknown_weights[finding.node] = 1
+    return Structure(flow.constants.folded, noise, params, full, declared, unknown_weights)

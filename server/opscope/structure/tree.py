@@ -36,3 +36,4 @@ class Structure(Struct):
     # Per graph, by index. Each node of the graph, folded or not, is in each tree exactly once.
     full: list[Scope]
     declared: list[Scope]  # only the file's own scopes, untouched
+    unknown_weights: list[int]  # per node: 1 if it has weights that are missing from `params`

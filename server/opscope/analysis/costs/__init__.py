@@ -42,7 +42,7 @@ class Costs:
         weights = total(self._own_weights.values())
         work = self._count(shapes.main).total if model.graphs else FREE
         # Of one run of the main graph, with the weights of all graphs.
-        self.totals = work._replace(params=weights.params, weight_bytes=weights.weight_bytes)
+        self.totals = work.with_stored(weights)
 
     def of(self, node: int, frame: Frame | None = None) -> Cost:
         """With all that the node calls. Without a frame, in the first call of the node's graph."""
@@ -132,7 +132,7 @@ class Costs:
 
 @lru_cache(maxsize=1024)
 def _with_weights(work: Cost, weights: Cost) -> Cost:
-    return work._replace(params=weights.params, weight_bytes=weights.weight_bytes)
+    return work.with_stored(weights)
 
 
 def _repeated(cost: Cost, times: Size, visits: int) -> Cost:

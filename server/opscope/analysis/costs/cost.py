@@ -16,6 +16,17 @@ class Cost(NamedTuple):
     activation_bytes: Size = 0
     uncounted: int = 0  # operators that are missing from `macs`
     unsized: int = 0  # operators with a result that is missing from `activation_bytes`
+    unknown_weights: int = 0  # operators whose weights are missing from `params` and `weight_bytes`
+    constant_bytes: int = 0  # of the stored tensors that are not parameters
+
+    def with_stored(self, other: "Cost") -> "Cost":
+        """This work, with what `other` stores."""
+        return self._replace(
+            params=other.params,
+            weight_bytes=other.weight_bytes,
+            unknown_weights=other.unknown_weights,
+            constant_bytes=other.constant_bytes,
+        )
 
 
 FREE = Cost()
@@ -23,7 +34,7 @@ FREE = Cost()
 
 def total(costs: Iterable[Cost]) -> Cost:
     """Equal costs are multiplied, because adding formulas is slow and models repeat themselves."""
-    params = weight_bytes = uncounted = unsized = 0
+    params = weight_bytes = uncounted = unsized = unknown_weights = constant_bytes = 0
     macs: Size = 0
     activation_bytes: Size = 0
     for cost, count in Counter(costs).items():
@@ -33,7 +44,11 @@ def total(costs: Iterable[Cost]) -> Cost:
         activation_bytes += cost.activation_bytes * count
         uncounted += cost.uncounted * count
         unsized += cost.unsized * count
-    return Cost(params, weight_bytes, macs, activation_bytes, uncounted, unsized)
+        unknown_weights += cost.unknown_weights * count
+        constant_bytes += cost.constant_bytes * count
+    return Cost(
+        params, weight_bytes, macs, activation_bytes, uncounted, unsized, unknown_weights, constant_bytes
+    )
 
 
 def number(size: Size) -> int | None:

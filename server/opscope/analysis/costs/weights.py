@@ -28,5 +28,9 @@ def weight_costs(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, 
         sizes[index] = sizes.get(index, 0) + (count * width + 7) // 8
     cost = cache(Cost)  # layers repeat
     return {
-        index: cost(params, sizes.get(index, 0)) for index, params in enumerate(structure.params) if params
+        index: cost(params, sizes.get(index, 0), unknown_weights=unknown)
+        for index, (params, unknown) in enumerate(
+            zip(structure.params, structure.unknown_weights, strict=True)
+        )
+        if params or unknown
     }

@@ -47,7 +47,7 @@ class Merged:
         self._rewire()
         self.structure = structure.build(model)
         for index in range(len(b.nodes), len(model.nodes)):  # or a scope would sum the weights of both
-            self.structure.params[index] = 0
+            self.structure.params[index] = self.structure.unknown_weights[index] = 0
 
     def place(self, change: Change) -> int:
         return self.of_a[change.a or 0] if change.b is None else change.b
