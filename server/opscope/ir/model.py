@@ -44,6 +44,8 @@ class Node(Struct, eq=False, gc=False, array_like=True):
     metadata: dict[str, str] | None = None  # shown, never compared: device, doc string
     graph: int = 0
     ordinal: int = 0  # position among its graph's nodes of the same kind
+    # Compared, never shown: what decides its behaviour and `attributes` leave out or abridge, by name.
+    unshown: dict[str, Value] | None = None
 
 
 class Graph(Struct, eq=False):
