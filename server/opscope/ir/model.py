@@ -53,6 +53,7 @@ class Graph(Struct, eq=False):
     name: str
     nodes: list[int] = []
     counts: dict[Kind, int] = {}
+    is_function: bool = False  # it runs only if it is called
 
 
 class Finding(Struct, frozen=True):
@@ -72,8 +73,8 @@ class Model(Struct, eq=False):
     opsets: dict[str, int] = {}  # operator set version by domain
     scope_types: dict[tuple[str, ...], str] = {}  # the class of a declared scope, if the file has it
 
-    def add_graph(self, name: str) -> int:
-        self.graphs.append(Graph(f"g{len(self.graphs)}", name))
+    def add_graph(self, name: str, is_function: bool = False) -> int:
+        self.graphs.append(Graph(f"g{len(self.graphs)}", name, is_function=is_function))
         return len(self.graphs) - 1
 
     def add(self, graph: int, node: Node) -> int:

@@ -1,10 +1,13 @@
 """Tensors: their types, the values that flow on edges, and where constant data lies."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 Dim = int | str | None  # a size, a symbol or expression, or unknown
+# What a file says a stored tensor is. A "parameter" is one even if nothing reads it, and a "variable" is one
+# if the computation reads it. Training does not change a "fixed" tensor, such as a buffer in PyTorch.
+Purpose = Literal["parameter", "variable", "fixed"]
 
 
 class TensorType(Struct, frozen=True, gc=False, array_like=True):
@@ -26,6 +29,10 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     values: tuple[int | float, ...] | None = None  # of a few finite numbers, flat, for working out shapes
     # The format's own record of the values, for `readers.weights` alone. Set only under `Source.for_values`.
     record: Any = None
+    purpose: Purpose | None = None
+    storage: str | None = None  # equal for tensors that are stored once, where `offset` does not show that
+    stored_bytes: int | None = None  # where the type does not tell, as for a sparse tensor
+    feedable: bool = False  # it is only the default of an input, which a caller may replace
 
 
 class Value(Struct, eq=False, gc=False, array_like=True):

@@ -42,7 +42,7 @@ class Declarations:
 
     def known(self, value: ir.Value) -> Known:
         """A value as the file has it, with the bound symbols put in."""
-        data = value.data
+        data = None if value.data and value.data.feedable else value.data
         values = None if data is None else data.values
         if data is not None and values is None:
             values = _previewed(data.preview, value.type.dtype)

@@ -31,7 +31,10 @@ class Constants:
         return value
 
     def sparse(self, name: str, sparse: Any) -> Value:
-        weight = Weight()
+        parts = (
+            tensors.tensor_type(part.data_type, part.dims[:]) for part in (sparse.values, sparse.indices)
+        )
+        weight = Weight(stored_bytes=sum(values.stored_bytes(type) or 0 for type in parts))
         if self._assembly.source.for_values:
             weight = self.recorded(
                 weight, (self.value(name, sparse.values), self.value(name, sparse.indices))

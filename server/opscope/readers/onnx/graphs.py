@@ -5,9 +5,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value
+from msgspec.structs import replace
+
+from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.onnx import attributes, metadata, tensors
+from opscope.readers.onnx import attributes, metadata, purposes, tensors
 from opscope.readers.onnx.constants import Constants
 from opscope.readers.onnx.scopes import Scopes
 from opscope.readers.source import Source
@@ -31,6 +33,12 @@ def build(proto: Any, source: Source) -> Model:
 
 def _domain(name: str) -> str:
     return "" if name == "ai.onnx" else name
+
+
+def _defaults(function: Any) -> dict[str, Json]:
+    """The values of the attributes that a call leaves out."""
+    fields = ((attribute, attributes.field_of(attribute)) for attribute in function.attribute_proto)
+    return {attribute.name: attributes.value(attribute, field) for attribute, field in fields}
 
 
 class _Builder:
@@ -60,15 +68,20 @@ class _Builder:
         for training in proto.training_info:
             for role in ("initialization", "algorithm"):
                 if training.HasField(role):
+                    first = len(model.graphs)
                     self.add_graph(getattr(training, role), role, ChainMap(main.maps[0]))
+                    model.graphs[first].is_function = True
         graphs = {(_domain(f.domain), f.name, f.overload): self.add_function(f) for f in proto.functions}
+        defaults = {key: _defaults(function) for key, function in self.functions.items()}
         for index, key in self.callers:
             node = model.nodes[index]
             if key in graphs:
                 node.calls += (Call("function", graphs[key]),)
+                node.attributes = defaults[key] | node.attributes
             elif key[0] in self.function_domains:
                 self.assembly.report_missing_function(f"{node.domain}.{node.op}", index)
         self.constants.report()
+        purposes.mark(proto, model)
         return self.assembly.finish()
 
     def add_graph(self, proto: Any, fallback_name: str, outer: Names) -> Names:
@@ -79,7 +92,10 @@ class _Builder:
         weights = [self.constants.value(tensor.name, tensor) for tensor in proto.initializer]
         weights += [self.constants.sparse(sparse.values.name, sparse) for sparse in proto.sparse_initializer]
         own.update((value.name, value) for value in weights)
-        # Before IR version 4 every initializer is listed as an input too.
+        # Before IR version 4 every initializer is listed as an input too. Since then, such a one can be fed.
+        if graph == 0 and self.proto.ir_version >= 4:
+            for value in filter(None, (own.get(info.name) for info in proto.input)):
+                value.data = value.data and replace(value.data, feedable=True)
         self.add_inputs(graph, [info.name for info in proto.input if info.name not in own], types, names)
         add = self.model.add
         for value in weights:
@@ -88,7 +104,8 @@ class _Builder:
         return names
 
     def add_function(self, proto: Any) -> int:
-        graph = self.model.add_graph(f"{proto.name}:{proto.overload}" if proto.overload else proto.name)
+        name = f"{proto.name}:{proto.overload}" if proto.overload else proto.name
+        graph = self.model.add_graph(name, is_function=True)
         names: Names = ChainMap({}, {})
         types = self.types_by_name(proto.value_info)
         self.add_inputs(graph, proto.input[:], types, names)
