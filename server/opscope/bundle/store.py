@@ -1,11 +1,13 @@
 """The SQLite file: named parts, and nodes in chunks so that a view decodes only its own.
 
-Columns are MessagePack. The rest is JSON, which holds integers of any size.
+Columns are MessagePack. The rest is JSON, which holds integers of any size. SQLite does not notice
+damage inside a blob, so each has a checksum. Any damage raises `sqlite3.DatabaseError`.
 """
 
 import sqlite3
 import threading
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 _CHUNK = 32
 _CACHED_CHUNKS = 1024
+_CHUNK_QUERY = "SELECT checksum, data FROM chunks WHERE number = ?"
 _STORED_INT = "<i4"
 _NODES = msgspec.json.Decoder(list[Node])
 
@@ -40,12 +43,14 @@ class Store:
             PRAGMA journal_mode = OFF;
             PRAGMA synchronous = OFF;
             BEGIN;
-            CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL);
-            CREATE TABLE chunks (number INTEGER PRIMARY KEY, data BLOB NOT NULL);
+            CREATE TABLE parts (name TEXT PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);
+            CREATE TABLE chunks (number INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);
         """)
         encode = msgspec.json.Encoder().encode
         chunks = (encode(nodes[first : first + _CHUNK]) for first in range(0, len(nodes), _CHUNK))
-        self._connection.executemany("INSERT INTO chunks VALUES (?, ?)", enumerate(chunks))
+        rows = ((number, _checksum(number, data), data) for number, data in enumerate(chunks))
+        self._connection.executemany("INSERT INTO chunks VALUES (?, ?, ?)", rows)
+        self.put_json("chunks", -(-len(nodes) // _CHUNK))
 
     def put_json(self, name: str, value: object) -> None:
         self._put(name, msgspec.json.encode(value))
@@ -67,9 +72,7 @@ class Store:
 
     def all_nodes(self) -> list[Node]:
         """New nodes, in which a tensor is one object again."""
-        with self._lock:
-            chunks = self._connection.execute("SELECT data FROM chunks ORDER BY number").fetchall()
-        nodes = [node for (chunk,) in chunks for node in _NODES.decode(chunk)]
+        nodes = [node for number in range(self.json("chunks", int)) for node in self._read_chunk(number)]
         for node in nodes:
             node.inputs = [
                 value if value is None or value.producer < 0 else nodes[value.producer].outputs[value.port]
@@ -77,23 +80,40 @@ class Store:
             ]
         return nodes
 
+    def check_whole(self) -> None:
+        for number in range(self.json("chunks", int)):
+            self._blob(_CHUNK_QUERY, number)
+        if self._connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("the bundle's index is damaged")
+        for (name,) in self._connection.execute("SELECT name FROM parts").fetchall():
+            self._get(name)
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
     def _put(self, name: str, data: bytes) -> None:
-        self._connection.execute("INSERT INTO parts VALUES (?, ?)", (name, data))
+        self._connection.execute("INSERT INTO parts VALUES (?, ?, ?)", (name, _checksum(name, data), data))
 
     def _get(self, name: str) -> bytes:
-        return self._blob("SELECT data FROM parts WHERE name = ?", name)
+        return self._blob("SELECT checksum, data FROM parts WHERE name = ?", name)
 
     def _read_chunk(self, number: int) -> list[Node]:
-        return _NODES.decode(self._blob("SELECT data FROM chunks WHERE number = ?", number))
+        return _NODES.decode(self._blob(_CHUNK_QUERY, number))
 
     def _blob(self, query: str, key: str | int) -> bytes:
         with self._lock:
-            data: bytes = self._connection.execute(query, (key,)).fetchone()[0]
+            try:
+                checksum, data = self._connection.execute(query, (key,)).fetchone() or (None, None)
+            except UnicodeDecodeError as error:  # SQLite's complaint quotes the damage
+                raise sqlite3.DatabaseError("the bundle's schema is damaged") from error
+        if not isinstance(data, bytes) or checksum != _checksum(key, data):
+            raise sqlite3.DatabaseError(f"the bundle's part {key!r} is damaged")
         return data
+
+
+def _checksum(key: str | int, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(str(key).encode()))
 
 
 @contextmanager
@@ -114,6 +134,11 @@ def new_store(target: Path, nodes: list[Node]) -> Iterator[Store]:
 def open_store(path: Path) -> Store:
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
     return Store(sqlite3.connect(address, uri=True, check_same_thread=False))
+
+
+def check_whole(path: Path) -> None:
+    with closing(open_store(path)) as store:
+        store.check_whole()
 
 
 def _unpack_ints(_type: type, data: bytes) -> Any:

@@ -82,8 +82,7 @@ class Bucket:
         if not but:
             self._abort_uploads(self._derived(content))
         with _explained():
-            listed = self._client.list_objects_v2(Bucket=self._name, Prefix=self._derived(content))
-            for found in listed.get("Contents", ()):
+            for found in self._listed("list_objects_v2", "Contents", self._derived(content)):
                 if PurePosixPath(found["Key"]).stem != but:
                     self._client.delete_object(Bucket=self._name, Key=found["Key"])
 
@@ -92,6 +91,10 @@ class Bucket:
 
     def _derived(self, content: str) -> str:
         return f"{self._prefix}derived/{content}/"
+
+    def _listed(self, operation: str, field: str, prefix: str) -> list[Any]:
+        pages = self._client.get_paginator(operation).paginate(Bucket=self._name, Prefix=prefix)
+        return [found for page in pages for found in page.get(field, ())]
 
     def _upload(self, name: str, file: Path) -> None:
         with _explained():
@@ -106,8 +109,7 @@ class Bucket:
             _explained(),
             contextlib.suppress(ClientError),
         ):  # the keys may not allow it; deleting matters more
-            listed = self._client.list_multipart_uploads(Bucket=self._name, Prefix=prefix)
-            for begun in listed.get("Uploads", ()):
+            for begun in self._listed("list_multipart_uploads", "Uploads", prefix):
                 self._client.abort_multipart_upload(
                     Bucket=self._name, Key=begun["Key"], UploadId=begun["UploadId"]
                 )
