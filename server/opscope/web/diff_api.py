@@ -1,6 +1,5 @@
 """Comparing two models."""
 
-import asyncio
 from typing import Annotated
 
 import msgspec
@@ -9,6 +8,7 @@ from fastapi import APIRouter, Path, Request, Response
 from opscope.bundle import diff_schema, views
 from opscope.library import comparisons
 from opscope.library.errors import UnknownModel
+from opscope.web import download
 from opscope.web.context import Dims, ModelId, TheSite
 from opscope.web.problems import documented
 from opscope.web.receive import unless_disconnected
@@ -29,10 +29,9 @@ async def get_diff(
     entry = comparisons.of(await library.get(model_id), await library.get(other_id))
     async for _ in request.stream():  # so that the next message can only be a disconnection
         pass
-    async with library.scratch.folder() as work:
-        target = work / "diff"
-        await unless_disconnected(request, library.write_diff(entry, dims, target))
-        return Response(await asyncio.to_thread(target.read_bytes), media_type="application/json")
+    return await download.written(
+        library.scratch, lambda target: unless_disconnected(request, library.write_diff(entry, dims, target))
+    )
 
 
 @router.get("/api/page/models/{model_id}/comparison", response_model=views.Comparison, tags=["Internal"])

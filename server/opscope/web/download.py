@@ -1,16 +1,20 @@
-"""A model's original, byte for byte: its one file, or a zip of them all that is made as it is sent."""
+"""Answers that are sent piece by piece: a model's original, and the files that workers write."""
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from fastapi import Response
 from fastapi.responses import FileResponse, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from opscope.library.entries import Entry
 from opscope.library.library import Download
+from opscope.library.scratch import Scratch
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -22,6 +26,39 @@ _PLAIN_FILE = 0o100644 << 16
 
 class LargeFileResponse(FileResponse):
     chunk_size = _CHUNK_BYTES
+
+
+class PassingFile(LargeFileResponse):
+    """A file in a scratch folder, which goes once the answer is sent or broken off."""
+
+    def __init__(
+        self,
+        path: Path,
+        folder: AsyncExitStack,
+        media_type: str,
+        headers: Mapping[str, str] | None = None,
+        filename: str | None = None,
+    ) -> None:
+        headers = {"Cache-Control": "no-store", **(headers or {})}
+        super().__init__(path, 200, headers, media_type, filename=filename)
+        self._folder = folder
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._folder:
+            await super().__call__(scope, receive, send)
+
+
+async def written(
+    scratch: Scratch,
+    write: Callable[[Path], Awaitable[object]],
+    media_type: str = "application/json",
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    """The file that `write` makes, which may be too large to hold in memory."""
+    async with AsyncExitStack() as folder:
+        target = await folder.enter_async_context(scratch.folder()) / "answer"
+        await write(target)
+        return PassingFile(target, folder.pop_all(), media_type, headers)
 
 
 class _Pipe(io.RawIOBase):
@@ -40,6 +77,7 @@ class _Pipe(io.RawIOBase):
 
 
 def original(entry: Entry, files: Sequence[Download]) -> Response:
+    """Byte for byte: its one file, or a zip of them all that is made as it is sent."""
     if len(files) != 1:
         return StreamingResponse(
             _zipped(entry, files), headers=_attachment(f"{entry.name}.zip"), media_type="application/zip"

@@ -1,6 +1,6 @@
 """The files of the viewer's Export menu that the page cannot write itself."""
 
-import asyncio
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from opscope.export import request as exporting
-from opscope.web import page_api
+from opscope.web import download, page_api
 from opscope.web.context import Dims
 from opscope.web.problems import documented
 from opscope.web.receive import unless_disconnected
@@ -39,10 +39,10 @@ async def export(request: Request, view: page_api.View, dims: Dims, body: Export
     entry = await library.get(view.model_id, fresh=False)
     hide = None if view.hide is None else sorted(view.hide)
     wanted = msgspec.to_builtins(exporting.Request(**body.model_dump(), dims=dims, tree=view.tree, hide=hide))
-    async with library.scratch.folder() as work:
-        target = work / "export"
+
+    async def write(target: Path) -> None:
         await unless_disconnected(request, library.values.export(entry, exporting.PERFORMER, wanted, target))
-        content = await asyncio.to_thread(target.read_bytes)
+
     # Never as a page: its script would run with this site's origin.
-    headers = {"Content-Disposition": "attachment", "Cache-Control": "no-store"}
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    headers = {"Content-Disposition": "attachment"}
+    return await download.written(library.scratch, write, "application/octet-stream", headers)

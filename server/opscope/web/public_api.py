@@ -79,6 +79,5 @@ async def get_graph_schema() -> Response:
 async def _document(site: Site, model_id: str, dims: dict[str, int], product: Product) -> Response:
     """A worker writes it, because a large model's JSON would hold up every other request."""
     entry = await site.library.get(model_id)
-    async with site.library.scratch.folder() as work:
-        await site.library.bundles.analyse(entry, dims, product, work / product)
-        return Response(await asyncio.to_thread((work / product).read_bytes), media_type="application/json")
+    write = functools.partial(site.library.bundles.analyse, entry, dims, product)
+    return await download.written(site.library.scratch, write)

@@ -8,11 +8,10 @@ from typing import Annotated
 
 import fastapi
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from starlette.types import Receive, Scope, Send
 
 from opscope.bundle import views
 from opscope.web.context import ModelId, Site, TheSite
-from opscope.web.download import LargeFileResponse
+from opscope.web.download import PassingFile
 from opscope.web.problems import documented
 from opscope.web.receive import unless_disconnected
 
@@ -27,19 +26,6 @@ AsOpened = Annotated[bool, Query(include_in_schema=False)]
 _NPY = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 _NOT_KEPT = {"Cache-Control": "no-store"}
 _MAX_FILE_NAME = 60  # characters, each of up to four bytes
-
-
-class _PassingFile(LargeFileResponse):
-    """A file in a scratch folder, which goes once the answer is sent or broken off."""
-
-    def __init__(self, path: Path, name: str, folder: AsyncExitStack) -> None:
-        stem = re.sub(r"[^\w.-]+", "_", name)[-_MAX_FILE_NAME:].strip("._-") or "weight"
-        super().__init__(path, 200, _NOT_KEPT, "application/octet-stream", filename=f"{stem}.npy")
-        self._folder = folder
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._folder:
-            await super().__call__(scope, receive, send)
 
 
 @router.get("/{node}", response_model=views.WeightSummary)
@@ -61,7 +47,8 @@ async def get_weight_file(
     async with AsyncExitStack() as folder:
         target = await folder.enter_async_context(site.library.scratch.folder()) / "npy"
         name = await _read(request, site, model_id, node, as_opened, target, as_npy=True)
-        return _PassingFile(target, name, folder.pop_all())
+        stem = re.sub(r"[^\w.-]+", "_", name)[-_MAX_FILE_NAME:].strip("._-") or "weight"
+        return PassingFile(target, folder.pop_all(), "application/octet-stream", filename=f"{stem}.npy")
 
 
 async def _read(
