@@ -2,7 +2,7 @@ import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from opscope.library.cache import BundleCache
+from opscope.library.cache import BundleCache, builder
 from tests.access.team import ok
 from tests.library.places import add, api, page
 from tests.support.server import wait_until
@@ -61,3 +61,27 @@ def test_with_no_room_at_all_every_reader_is_still_answered(place):
         models = [add(client, chain_bytes(size)) for size in (2, 3, 4, 5)]
         assert list(threads.map(look, models * 2)) == [2, 3, 4, 5] * 2
         wait_until(lambda: len(kept(place.folder)) <= 2)
+
+
+def test_damage_inside_a_bundle_is_mended_wherever_it_is_met(place):
+    def damage():
+        """In a way that still decodes. In a bucket too, or the replica would just fetch it again."""
+        for path in (place.folder / "bundles").glob("*.sqlite"):
+            content = path.read_bytes().replace(b'"Relu"', b'"Tanh"').replace(b'"macs"', bytes(6))
+            (place.folder / "damaged").write_bytes(content)
+            (place.folder / "damaged").replace(path)
+            if place.s3 and path.name.count(".") == builder().count(".") + 2:
+                key = place.key("derived") + path.name.replace(".", "/", 1)
+                place.s3.client().put_object(Bucket="opscope", Key=key, Body=content)
+
+    with place.serving() as client, ThreadPoolExecutor(3) as threads:
+        model = add(client, chain_bytes(40))
+        for address in (
+            api(model, "/graph"),
+            api(model, f"/diff/{model['id']}"),
+            page(model, "/details?id=o35"),
+            page(model, "/analysis"),
+        ):
+            before = ok(client.get(address))
+            damage()
+            assert list(map(ok, threads.map(client.get, [address] * 3))) == [before] * 3

@@ -9,6 +9,7 @@ from pathlib import Path
 from opscope.plugin import Graph, Reader
 
 MARK = "MISBEHAVE"
+_KEPT = []
 
 
 def install(folder):
@@ -18,7 +19,7 @@ def install(folder):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: misbehaving\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[opscope.readers]\nmisbehaving = misbehaving:READER\n")
     (folder / "misbehaving.py").write_text(Path(__file__).read_text())
-    return {"PYTHONPATH": str(folder)}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))}
 
 
 def _read(file):
@@ -42,6 +43,8 @@ def _read(file):
                     held.append(bytes(2**22))
                     time.sleep(0.02)
             os.abort()
+        case "keep":
+            _KEPT.append(bytes(2**27))
         case "print":
             os.write(1, b"noise\n")
     graph = Graph()

@@ -1,3 +1,4 @@
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -189,3 +190,34 @@ def test_after_a_crash_no_worker_is_left_and_nothing_is_lost(tmp_path, plug_in, 
     with server_process(data_dir, "--workers", "1") as server, client_of(server.url) as client:
         assert (files_in(data_dir), client.get("/api/v1/models").json()) == before
         assert client.get(f"{address}/file").content == chain_bytes()
+
+
+def test_a_worker_that_keeps_memory_is_replaced(client, marker):
+    stored(client, order("keep", marker))
+    wait_until(lambda: not psutil.pid_exists(int(marker.read_text())))
+    stored(client, ("after.onnx", chain_bytes()))
+
+
+def test_large_exports_wait_visibly_and_delay_no_view(server, client):
+    def jobs():
+        return dict(re.findall(r'opscope_worker_jobs{state="(\w+)"} (\d+)', client.get("/metrics").text))
+
+    def exporters():
+        return [worker for worker in workers_of(server) if worker.cmdline()[-1:] == ["background"]]
+
+    large, small = (stored(client, ("net.onnx", chain_bytes(size))) for size in (9000, 2))
+    page = large.replace("/v1/", "/page/")
+    with ThreadPoolExecutor() as threads:
+        exports = [threads.submit(client.post, f"{page}/export", json={"to": "csv"}) for _ in range(2)]
+        (exporter,) = wait_until(exporters)
+        exporter.suspend()
+        try:
+            wait_until(lambda: sum(map(int, jobs().values())) == 2)
+            assert jobs()["waiting"] != "0"
+            assert client.get(f"{small}/summary").json()["totals"]["ops"] == 2
+            assert client.post(f"{small.replace('/v1/', '/page/')}/export", json={"to": "csv"}).is_success
+            assert client.get(f"{page}/analysis").is_success
+        finally:
+            exporter.resume()
+        assert all(export.result().text.count("Relu") >= 8999 for export in exports)
+    assert not exporters()

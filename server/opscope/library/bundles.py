@@ -1,12 +1,13 @@
 """The bundle of any model in the library: open already, cached on disk, or built by a worker on demand."""
 
 import asyncio
-import contextlib
+import errno
 import functools
 import gc
 import hashlib
 import sqlite3
-from collections.abc import AsyncIterator, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -38,6 +39,7 @@ class Bundles:
         self._in_place = in_place
         self._builds = Builds()
         self._open = functools.lru_cache(_MOST_OPEN)(_open)
+        self._mendings = Counter[str]()  # by content
 
     def prepare(self, entry: Entry) -> None:
         """Someone is about to look at it."""
@@ -57,13 +59,15 @@ class Bundles:
         def answer(path: Path) -> T:
             return question(self._open(path, path.stat().st_ino))
 
-        with self._cache.holding(entry.content):
-            path = await self.path(entry)
-            try:
-                return await asyncio.to_thread(answer, path)
-            except (sqlite3.DatabaseError, FileNotFoundError):  # damaged by a power cut, or just removed
-                self.discard(entry.content)
-                return await asyncio.to_thread(answer, await self.path(entry))
+        return await self.using(entry, functools.partial(asyncio.to_thread, answer))
+
+    async def using(self, entry: Entry, work: Callable[[Path], Awaitable[T]]) -> T:
+        """Gives `work` the bundle's file, which is not evicted meanwhile. It may be called twice."""
+
+        async def attempt() -> T:
+            return await work(await self.path(entry))
+
+        return await self._mending([entry], attempt)
 
     async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[[Bundle, Overlay], T]) -> T:
         """Waits for the analysis with these sizes of the symbols, which is cached as a bundle is."""
@@ -79,28 +83,21 @@ class Bundles:
             path = self._cache.find(key) or await self._builds.wait(key, entry.id, make)
             return await self.ask(entry, lambda bundle: question(bundle, bundle.overlay(path)))
 
-        with self._cache.holding(entry.content, key):
-            try:
-                return await attempt()
-            except (sqlite3.DatabaseError, FileNotFoundError):  # `ask` has discarded it, with the bundle
-                return await attempt()
+        with self._cache.holding(key):
+            return await self._mending([entry], attempt)
 
     async def analyse(self, entry: Entry, dims: Dims, product: Product, target: Path) -> None:
-        async with self.held(entry) as bundle:
-            await self._pool.analyse(entry.name, bundle, dims, product, target)
-
-    @contextlib.asynccontextmanager
-    async def held(self, entry: Entry) -> AsyncIterator[Path]:
-        """A bundle for a worker: one that opens, and is not evicted while the job waits."""
-        with self._cache.holding(entry.content):
-            await self.ask(entry, lambda _: None)
-            yield await self.path(entry)
+        await self.using(entry, lambda bundle: self._pool.analyse(entry.name, bundle, dims, product, target))
 
     async def compare(
         self, entry: Entry, target: Path, product: Literal["bundle", "document"], dims: Dims
     ) -> None:
-        with self._cache.holding(*(side.content for side in entry.sides or ())):
-            await comparisons.build(self, self._pool, entry, target, product, dims)
+        async def attempt() -> None:
+            async with self._scratch.folder() as work:
+                await comparisons.build(self, self._pool, entry, work / product, product, dims)
+                (work / product).replace(target)
+
+        await self._mending(entry.sides or (), attempt)
 
     def discard(self, content: str) -> None:
         self._builds.cancel(content)
@@ -123,6 +120,24 @@ class Bundles:
             return None
         files = await self._sources.whole(entry, work)
         return await source_of(files, work), len(files) == 1
+
+    async def _mending(self, entries: Sequence[Entry], attempt: Callable[[], Awaitable[T]]) -> T:
+        """Tries once more after damage to these models' bundles or analyses, or after a full disk."""
+        mendings = {entry.content: self._mendings[entry.content] for entry in entries}
+        with self._cache.holding(*mendings):
+            try:
+                return await attempt()
+            except (sqlite3.DatabaseError, FileNotFoundError):  # damaged by a power cut, or just removed
+                for content, before in mendings.items():
+                    if self._mendings[content] == before:  # or another request was quicker
+                        self._mendings[content] += 1
+                        self._open.cache_clear()
+                        self._cache.discard(content)
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                await asyncio.to_thread(self.free_disk)
+            return await attempt()
 
     async def _build(self, entry: Entry, on_report: OnReport) -> Path:
         async with self._scratch.folder() as work:

@@ -58,11 +58,10 @@ async def build(
         await _compared(bundles, side, target.parent / folder)
         for side, folder in zip(entry.sides, "ab", strict=True)
     ]
-    await pool.compare(Compare(entry.name, (a, b), dims or {}, product, os.fsencode(target)))
+    await pool.compare(Compare(entry.name, (a, b), dims or {}, product, os.fsencode(target)), entry.size)
 
 
 async def _compared(bundles: Bundles, entry: Entry, work: Path) -> Compared:
-    await bundles.ask(entry, lambda _: None)  # replaces a bundle that does not open
     work.mkdir()
     source, alone = await bundles.local_source(entry, work) or (None, False)
     bundle = os.fsencode(await bundles.path(entry))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opscope.bundle import Bundle
+from opscope.bundle.store import check_whole
 from opscope.ir import ReadError
 from opscope.library import names, outline
 from opscope.library.cache import builder
@@ -88,7 +88,7 @@ class Sources:
             return False
         try:
             await transfer(lambda: _save(bucket.read_derived(content, self._bundle_name), target))
-            await transfer(lambda: Bundle(target).close())
+            await transfer(check_whole, target)
         except (FileNotFoundError, sqlite3.DatabaseError):  # a damaged one is built and shared again
             target.unlink(missing_ok=True)
             return False

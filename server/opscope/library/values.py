@@ -33,15 +33,19 @@ class Values:
         return answer
 
     async def match_data(self, entry: Entry, name: str, source: Path, tree: TreeName, target: Path) -> None:
-        async with self._bundles.held(entry) as bundle:
+        async def match(bundle: Path) -> None:
             job = MatchData(name, os.fsencode(source), os.fsencode(bundle), tree, os.fsencode(target))
             await self._pool.match_data(job)
 
+        await self._bundles.using(entry, match)
+
     async def export(self, entry: Entry, performer: str, request: dict[str, Any], target: Path) -> None:
-        async with self._bundles.held(entry) as bundle:
+        async def write(bundle: Path) -> None:
             await self._pool.export(
                 Export(entry.name, performer, os.fsencode(bundle), request, os.fsencode(target))
             )
+
+        await self._bundles.using(entry, write)
 
     def _check_unchanged(self, entry: Entry) -> None:
         if entry.path and self._in_place.has_changed(entry):

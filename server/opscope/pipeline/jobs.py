@@ -42,6 +42,9 @@ def warm_up() -> None:
 
 def perform(job: Job, limits: Limits, send: Send) -> None:
     """Each job sends its own `Done`, so that the answer does not wait while a large model is freed."""
+    # Archives unpack beside the target, which the server clears even if this process is killed.
+    if not isinstance(job, FindModels | LocateWeights):
+        tempfile.tempdir = str(_path(job.target).parent)
     match job:
         case Build():
             _build(job, limits, send)
@@ -72,8 +75,6 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
             reported = time.monotonic()
             send(Report("reading", done))
 
-    # Archives unpack beside the target, which the server clears even if this process is killed.
-    tempfile.tempdir = str(_path(job.target).parent)
     send(Report("reading"))
     model = readers.read(_path(job.source), name=job.name, alone=job.alone, limits=limits, progress=progress)
     send(Report("structuring"))
@@ -104,7 +105,6 @@ def _compare(job: Compare, limits: Limits, send: Send) -> None:
             return LoadedModel(*opened.model_and_structure(), job.dims, original)
 
     target = _path(job.target)
-    tempfile.tempdir = str(target.parent)
     result = comparing.compare(*map(loaded, job.sides))
     if job.product == "bundle":
         comparison_writer.write_comparison(result, target)

@@ -11,6 +11,7 @@ from opscope.ir import Limits
 
 Stage = Literal["queued", "reading", "structuring", "writing"]
 Product = Literal["overlay", "graph", "summary", "check"]
+IN_BACKGROUND = "background"  # a worker's last argument, if it is to yield the processor to the others
 
 
 class Caps(Struct, frozen=True):
@@ -144,7 +145,11 @@ class DiskFull(Struct, tag=True):
     pass
 
 
-Reply = Ready | Report | Done | Unreadable | DiskFull
+class DamagedBundle(Struct, tag=True):
+    pass
+
+
+Reply = Ready | Report | Done | Unreadable | DiskFull | DamagedBundle
 
 
 def out_of_memory(caps: Caps) -> Unreadable:

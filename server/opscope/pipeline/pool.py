@@ -4,20 +4,24 @@ import asyncio
 import contextlib
 import errno
 import os
+import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 
 from opscope.ir import ReadError
 from opscope.pipeline import platform
+from opscope.pipeline.capacity import export_places
 from opscope.pipeline.messages import (
+    IN_BACKGROUND,
     Analyse,
     Build,
     Caps,
     Compare,
+    DamagedBundle,
     DiskFull,
     Done,
     Export,
@@ -37,10 +41,14 @@ from opscope.pipeline.messages import (
     past_limit,
 )
 
+T = TypeVar("T")
 OnReport = Callable[[Report], None]
 _REPLIES: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 _LONGEST_REPLY = 2**26
 _MEMORY_CHECK_SECONDS = 0.05
+_CANNOT_START = "The server cannot start a worker process; its log has details."
+_QUICK_BUNDLE_BYTES = 2**20  # a few thousand operators: any job on it takes about a second at most
+_QUICK_WEIGHT_BYTES = 2**28
 
 
 class Unavailable(Exception):
@@ -81,14 +89,20 @@ class _Worker:
 
 
 class Pool:
-    """Jobs raise `ReadError`, or `OSError` for a full disk. Cancelling one ends its worker."""
+    """Jobs raise `ReadError`, `OSError` for a full disk, or `sqlite3.DatabaseError` for a damaged bundle.
+
+    Cancelling one ends its worker. Slow jobs are kept out of the way of quick ones: large analyses leave
+    one worker free, and a large export gets a process of its own, which runs when no view wants the core.
+    """
 
     def __init__(self, size: int, caps: Caps) -> None:
         self._size = size
         self._caps = caps
         self._idle: asyncio.Queue[_Worker | None] = asyncio.Queue()  # None once closed
         self._keepers: list[asyncio.Task[None]] = []
-        self._analyses = asyncio.Semaphore(max(size - 1, 1))  # a worker stays free for first views
+        self._analyses = asyncio.Semaphore(max(size - 1, 1))
+        self._exports = asyncio.Semaphore(export_places(size))
+        self._exporters: set[_Worker] = set()
         self._closed = False
         self.waiting = self.running = 0  # jobs
 
@@ -106,7 +120,8 @@ class Pool:
         self._idle.put_nowait(None)
         for keeper in self._keepers:
             keeper.cancel()
-        await asyncio.gather(*self._keepers, return_exceptions=True)
+        stops = [worker.stop() for worker in self._exporters]
+        await asyncio.gather(*self._keepers, *stops, return_exceptions=True)
 
     async def build(self, name: str, source: Path, alone: bool, target: Path, on_report: OnReport) -> Summary:
         job = Build(name, os.fsencode(source), alone, os.fsencode(target))
@@ -115,16 +130,15 @@ class Pool:
     async def analyse(
         self, name: str, bundle: Path, dims: dict[str, int], product: Product, target: Path
     ) -> None:
-        async with self._analyses:
-            await self._run(Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target)))
+        job = Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target))
+        await self._run_by_size(job, _is_large(job.bundle), is_export=product == "graph")
 
-    async def compare(self, job: Compare) -> None:
-        async with self._analyses:
-            await self._run(job)
+    async def compare(self, job: Compare, model_bytes: int) -> None:
+        is_large = model_bytes > _QUICK_WEIGHT_BYTES or any(_is_large(side.bundle) for side in job.sides)
+        await self._run_by_size(job, is_large, is_export=job.product == "document")
 
     async def export(self, job: Export) -> None:
-        async with self._analyses:
-            await self._run(job)
+        await self._run_by_size(job, _is_large(job.bundle), is_export=True)
 
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])
@@ -139,13 +153,14 @@ class Pool:
     async def match_data(self, job: MatchData) -> None:
         await self._run(job)
 
-    async def _spawn(self) -> _Worker:
+    async def _spawn(self, *arguments: str) -> _Worker:
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",  # the working folder may hold a stranger's model, so nothing is imported from it
             "-m",
             "opscope.pipeline.worker",
             msgspec.json.encode(self._caps).decode(),
+            *arguments,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread's buffer counts against the cap
@@ -186,33 +201,55 @@ class Pool:
             raise Unavailable("The server is stopping.")
         worker.claimed.set()
         if not worker.started:
-            raise Unavailable("The server cannot start a worker process; its log has details.")
+            raise Unavailable(_CANNOT_START)
         return worker
+
+    async def _wait(self, turn: Awaitable[T]) -> T:
+        self.waiting += 1
+        try:
+            return await turn
+        finally:
+            self.waiting -= 1
+
+    @contextlib.asynccontextmanager
+    async def _one_of(self, places: asyncio.Semaphore) -> AsyncIterator[None]:
+        await self._wait(places.acquire())
+        try:
+            yield
+        finally:
+            places.release()
+
+    async def _run_by_size(self, job: Job, is_large: bool, is_export: bool) -> None:
+        if not is_large:
+            await self._run(job)
+        else:
+            async with self._one_of(self._exports if is_export else self._analyses):
+                await (self._run_apart(job) if is_export else self._run(job))
 
     async def _run(self, job: Job, on_report: OnReport = lambda _: None) -> Any:
         on_report(Report("queued"))
         outcome = None
         while outcome is None:
-            self.waiting += 1
-            try:
-                worker = await self._claim()
-            finally:
-                self.waiting -= 1
-            self.running += 1
-            try:
-                outcome = await self._attempt(worker, job, on_report)
-            finally:
-                self.running -= 1
-        match outcome:
-            case Done():
-                return outcome.result
-            case Unreadable():
-                raise ReadError(outcome.cause, outcome.line, outcome.file or job.name)
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            outcome = await self._attempt(await self._wait(self._claim()), job, on_report)
+        return _result(job, outcome)
+
+    async def _run_apart(self, job: Job) -> None:
+        worker = await self._spawn(IN_BACKGROUND)
+        self._exporters.add(worker)
+        try:
+            has_started = not self._closed and await self._wait(worker.reply())
+            outcome = await self._attempt(worker, job, lambda _: None) if has_started else None
+        finally:
+            self._exporters.remove(worker)
+            await worker.stop()
+        if outcome is None:
+            raise Unavailable("The server is stopping." if self._closed else _CANNOT_START)
+        _result(job, outcome)
 
     async def _attempt(self, worker: _Worker, job: Job, on_report: OnReport) -> Reply | None:
         """None if the worker never took the job."""
         outgrown = asyncio.create_task(worker.outgrows(self._caps.memory_bytes))
+        self.running += 1
         try:
             async with asyncio.timeout(self._caps.seconds):
                 if not await worker.take(job) and not outgrown.done():
@@ -228,11 +265,12 @@ class Pool:
             await worker.stop()
             raise
         finally:
+            self.running -= 1
             was_outgrown = not outgrown.cancel()
-        if isinstance(reply, Done | Unreadable | DiskFull):
+        if isinstance(reply, Done | Unreadable | DiskFull | DamagedBundle):
             if was_outgrown or platform.memory_used(worker.process.pid) > self._caps.memory_bytes:
                 await worker.stop()  # what it holds would count against the next model
-            else:
+            elif worker not in self._exporters:
                 self._idle.put_nowait(worker)
             return reply
         if was_outgrown:
@@ -240,3 +278,18 @@ class Pool:
         if self._closed:
             raise Unavailable("The server is stopping.")
         return Unreadable(f"the process reading it {platform.describe_exit(await worker.process.wait())}")
+
+
+def _is_large(bundle: bytes) -> bool:
+    return Path(os.fsdecode(bundle)).stat().st_size > _QUICK_BUNDLE_BYTES
+
+
+def _result(job: Job, outcome: Reply) -> Any:
+    match outcome:
+        case Done():
+            return outcome.result
+        case Unreadable():
+            raise ReadError(outcome.cause, outcome.line, outcome.file or job.name)
+        case DamagedBundle():
+            raise sqlite3.DatabaseError("a bundle is damaged")
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

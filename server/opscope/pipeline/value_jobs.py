@@ -1,7 +1,6 @@
 """A worker's jobs on values: a model's own weights, and a user's data."""
 
 import os
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from opscope.readers.weights import open_model
 
 def read_weight(job: ReadWeight, limits: Limits) -> WeightAnswer:
     target = _path(job.target)
-    tempfile.tempdir = str(target.parent)  # which the server clears even if this process is killed
     with open_model(_path(job.source), name=job.name, alone=job.alone, limits=limits) as opened:
         value = weights.with_id(opened.model, job.node)
         if value is None:

@@ -16,8 +16,10 @@ import msgspec
 from opscope.ir import ReadError
 from opscope.pipeline import platform
 from opscope.pipeline.messages import (
+    IN_BACKGROUND,
     Build,
     Caps,
+    DamagedBundle,
     DiskFull,
     Job,
     ReadWeight,
@@ -30,12 +32,15 @@ from opscope.pipeline.messages import (
 # The server stops a worker that passes its cap. The kernel's limit, for a single large allocation, lies this
 # much higher, because native code that is refused memory crashes or calls the file damaged.
 _MEMORY_MARGIN_BYTES = 2**28
+_MOST_KEPT_BYTES = 2**26  # of what its jobs have freed, and the allocator has not given back
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides when its workers stop
     platform.die_with_parent()
     caps = msgspec.json.decode(sys.argv[1], type=Caps)
+    if IN_BACKGROUND in sys.argv[2:] and hasattr(os, "nice"):
+        os.nice(10)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
@@ -52,6 +57,7 @@ def main() -> None:
     gc.collect()
     gc.freeze()
     platform.cap_memory(min(caps.memory_bytes + _MEMORY_MARGIN_BYTES, sys.maxsize))
+    most_when_idle = platform.memory_used(os.getpid()) + _MOST_KEPT_BYTES
     send(Ready())
     while True:
         job: Job = msgspec.json.decode(inbox.get(), type=Job)
@@ -61,6 +67,8 @@ def main() -> None:
         except Exception as error:
             send(_explain(error, job, caps))
         gc.collect()
+        if platform.memory_used(os.getpid()) > most_when_idle:
+            os._exit(0)  # the server starts another, and gives it any job that this one has not taken
 
 
 def _listen(inbox: queue.SimpleQueue[bytes]) -> None:
@@ -74,8 +82,11 @@ def _explain(error: Exception, job: Job, caps: Caps) -> Reply:
         case MemoryError() | OSError(errno=errno.ENOMEM):
             traceback.clear_frames(error.__traceback__)
             return out_of_memory(caps)
-        case OSError(errno=errno.ENOSPC) | sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT) | sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
             return DiskFull()
+        case sqlite3.DatabaseError() if not isinstance(job, Build):
+            traceback.print_exception(error)
+            return DamagedBundle()
     if isinstance(error, ReadError):
         return Unreadable(_shareable(error.cause, job), error.line, _shareable(error.file or job.name, job))
     traceback.print_exception(error)
