@@ -5,7 +5,7 @@ import { signal } from "@preact/signals";
 import { type JSX, render } from "preact";
 import { whoAmI } from "./source/access";
 import type { Me } from "./source/api-types";
-import { SetUp, SignIn } from "./ui/account/entrance";
+import { OpenShare, SetUp, SignIn } from "./ui/account/entrance";
 import { Settings } from "./ui/account/settings";
 import { TopBar } from "./ui/account/top-bar";
 import { Alert } from "./ui/common/chrome";
@@ -20,6 +20,7 @@ function fail(cause: unknown): void {
 
 function Content({ me }: { me: Me }): JSX.Element {
   const { page } = document.body.dataset;
+  if (page === "shared") return <OpenShare />;
   if (page === "setup") return <SetUp me={me} />;
   return page === "settings" && me.user ? <Settings user={me.user} sso={me.sso} /> : <SignIn me={me} />;
 }

@@ -1,5 +1,6 @@
 """The one table of settings. Each is a flag (`--data-dir`) and a variable (`OPSCOPE_DATA_DIR`)."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -70,9 +71,12 @@ class ServeSettings(ReadSettings):
         default_factory=lambda: platformdirs.user_data_path("opscope", appauthor=False),
         description="Where uploads, their catalogue and the cache are kept.",
     )
+    address_file: Path | None = Field(
+        None, description="A file that gets the server's own URL once it listens, for a health check."
+    )
     browser: bool = Field(True, description="Open the page in a browser at start.")
     auth: bool | None = Field(
-        None, description="Require sign-in. If unset, on unless the address and any public URL are loopback."
+        None, description="Require sign-in. If unset, on unless the server is for one person on loopback."
     )
     public_url: str = Field(
         "", description="The address that people use, behind a proxy. Its path is the prefix of every route."
@@ -88,7 +92,9 @@ class ServeSettings(ReadSettings):
         SecretStr(""), description="The client's secret, if the provider gave one."
     )
     oidc_domains: Annotated[tuple[str, ...], NoDecode] = Field(
-        (), description="If set, single sign-on admits only verified e-mail addresses of these domains."
+        (),
+        description="Single sign-on admits verified e-mail addresses of these domains, or with `*` everyone "
+        "whom the provider admits. If unset, nobody new.",
     )
     database_url: SecretStr = Field(
         SecretStr(""),
@@ -131,6 +137,17 @@ class ServeSettings(ReadSettings):
     def public_origin(self) -> str:
         """As a browser writes it in `Origin`. Empty without a public URL."""
         return self.public_url.removesuffix(self.prefix)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_service_link(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Kubernetes sets OPSCOPE_PORT=tcp://… for a service named opscope, even over an image's value."""
+        port = given.get("port")
+        if isinstance(port, str) and "://" in port and port == os.environ.get(variable("port")):
+            fallback = os.environ.get(variable("fallback_port"))
+            del given["port"]
+            return given | {"port": fallback} if fallback else given
+        return given
 
     @field_validator("allowed_hosts", "oidc_domains", "trusted_proxies", mode="before")
     @classmethod

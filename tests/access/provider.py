@@ -42,6 +42,7 @@ class Provider:
             "OPSCOPE_OIDC_ISSUER": f"{self.url}/",
             "OPSCOPE_OIDC_CLIENT_ID": client["client_id"],
             "OPSCOPE_OIDC_CLIENT_SECRET": client["client_secret"],
+            "OPSCOPE_OIDC_DOMAINS": "*",
             "no_proxy": "127.0.0.1",
         }
 

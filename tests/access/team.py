@@ -49,6 +49,13 @@ def who(client):
     return user and user["name"]
 
 
+def open_link(client, share):
+    """As the link's page does."""
+    return client.post(
+        "/api/page/shared", json={"secret": share["path"].partition("#")[2]}, headers=FROM_PAGE
+    )
+
+
 def new_token(client):
     return ok(client.post("/api/page/tokens", json={"label": "ci"}), 201)
 
@@ -94,7 +101,7 @@ class Team:
         """A browser that has opened a new share link, with the `share` on it."""
         client = self.browser()
         client.share = ok((by or self.root).post(f"/api/page/models/{model}/shares", json={"days": 1}), 201)
-        ok(client.get(client.share["path"]), 302)
+        ok(open_link(client, client.share))
         return client
 
     def give(self, person, project, role):

@@ -41,9 +41,10 @@ def test_an_odd_name_is_refused(team, text):
 @pytest.mark.parametrize(("origin", "secure"), [("http", False), ("https", True)])
 def test_the_cookie_is_hidden_from_scripts_and_other_sites(team, origin, secure):
     answer = sign_in(team.browser(), "root", headers={"Origin": team.url.replace("http", origin)})
-    attributes = set(answer.headers["set-cookie"].split("; ")[1:])
-    assert attributes - {"Secure"} == {"HttpOnly", "SameSite=lax", "Path=/", f"Max-Age={14 * 86400}"}
-    assert ("Secure" in attributes) is secure
+    for cookie, days in zip(answer.headers.get_list("set-cookie"), (14, 180), strict=True):
+        attributes = set(cookie.split("; ")[1:])
+        assert attributes - {"Secure"} == {"HttpOnly", "SameSite=lax", "Path=/", f"Max-Age={days * 86400}"}
+        assert ("Secure" in attributes) is secure
 
 
 def test_signing_out_ends_the_session_on_the_server(team):
@@ -51,7 +52,7 @@ def test_signing_out_ends_the_session_on_the_server(team):
     copy.cookies = dict(person.cookies)
     assert who(copy) == person.name
     ok(person.delete("/api/page/session"), 204)
-    assert not person.cookies
+    assert "opscope_session" not in person.cookies
     assert who(copy) is None
 
 
@@ -75,6 +76,18 @@ def test_a_new_password_needs_the_old_one_and_ends_other_sessions(team):
     assert (who(person), who(elsewhere)) == (person.name, None)
     assert sign_in(elsewhere, person.name).status_code == 401
     ok(sign_in(elsewhere, person.name, "a better one"))
+
+
+@pytest.mark.parametrize(("by", "status"), [("administrator", 401), ("owner", 401), ("keeping", 200)])
+def test_a_new_password_ends_the_tokens_unless_their_owner_keeps_them(team, by, status):
+    person, new = team.person(), "a better one"
+    script = team.script(new_token(person)["secret"])
+    if by == "administrator":
+        ok(edit(team, person, password=new))
+    else:
+        body = {"current": PASSWORD, "new": new} | ({"keep_tokens": True} if by == "keeping" else {})
+        ok(person.put("/api/page/me/password", json=body), 204)
+    ok(script.get("/api/v1/models"), status)
 
 
 def test_disabling_ends_sessions_and_tokens_for_good(team):
@@ -187,6 +200,21 @@ def test_guesses_sent_at_once_are_limited_without_locking_the_owner_out(team):
     ok(sign_in(person, person.name))
     expire(team.data_dir, tables.attempts)
     ok(sign_in(guesser, person.name))
+
+
+def test_a_browser_that_has_signed_in_is_not_locked_out_by_guesses_from_its_own_address(team):
+    person, other = team.person(), team.person()  # a ticket counts only for its own account
+    assert [sign_in(other, person.name, "guess").status_code for _ in range(11)] == [401] * 10 + [429]
+    ok(sign_in(person, person.name))
+    assert [sign_in(person, person.name, "guess").status_code for _ in range(11)] == [401] * 10 + [429]
+
+
+def test_a_new_password_makes_every_browser_a_stranger(team):
+    person, stranger = team.person(), team.browser()
+    ok(edit(team, person, password=PASSWORD))
+    for _ in range(10):
+        sign_in(stranger, person.name, "guess")
+    ok(sign_in(person, person.name), 429)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,8 @@ OPEN = {
     *(f"GET /{path}" for path in ("healthz", "readyz", "docs", "openapi.json", "static", "shared/{secret}")),
     *(f"GET /{path}" for path in ("setup", "sign-in", "sign-in/sso", "sign-in/sso/callback", "api/page/me")),
     "POST /api/page/setup",
+    "GET /shared",
+    "POST /api/page/shared",
     "POST /api/page/session",
     "DELETE /api/page/session",
 }
@@ -134,7 +136,7 @@ def ask(client, route, it, **instead):
         "POST /api/v1/projects": {"name": secrets.token_hex()},
         "PATCH /api/v1/projects/{project_id}": {"description": "changed"},
         f"PUT {MEMBERS}": {"name": it.name, "role": "editor"},
-        "PUT /api/page/me/password": {"current": PASSWORD, "new": PASSWORD},
+        "PUT /api/page/me/password": {"current": PASSWORD, "new": PASSWORD, "keep_tokens": True},
         "POST /api/page/tokens": {"label": "new"},
         "POST /api/page/users": {"name": secrets.token_hex(), "password": PASSWORD},
         "PATCH /api/page/users/{name}": {"disabled": True},

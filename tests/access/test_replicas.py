@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.access.team import FROM_PAGE, PASSWORD, new_token, ok, setup_link, sign_in, who
+from tests.access.team import FROM_PAGE, PASSWORD, new_token, ok, open_link, setup_link, sign_in, who
 from tests.support.backends import postgresql
 from tests.support.server import client_of, server_process
 
@@ -60,7 +60,7 @@ def test_revoking_holds_on_the_other_at_once(browser, root):
     (a, b), (guest_a, guest_b) = root, browser()
     token, share = new_token(a), ok(a.post(f"{EXAMPLE}/shares", json={"days": 1}), 201)
     bearer = {"Authorization": f"Bearer {token['secret']}"}
-    assert guest_a.get(share["path"]).headers["location"] == f"{PREFIX}/models/example-transformer.onnx"
+    assert ok(open_link(guest_a, share))["path"] == f"{PREFIX}/models/example-transformer.onnx"
     ok(guest_b.get(f"{EXAMPLE}/overview"))
     ok(b.get("/api/v1/models", headers=bearer))
     ok(a.delete(f"{EXAMPLE}/shares/{share['id']}"), 204)

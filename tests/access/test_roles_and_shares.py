@@ -1,7 +1,7 @@
 import pytest
 
 from opscope.library.access import tables
-from tests.access.team import expire, ok
+from tests.access.team import expire, ok, open_link
 from tests.support.uploads import chain_bytes, detail, stored
 
 EXAMPLE = "example-transformer.onnx"
@@ -58,10 +58,17 @@ def test_a_model_in_no_project_is_for_every_account_to_view(team):
 def test_a_link_opens_its_view_and_leaves_the_address_bar(team, model):
     shares, client = f"/api/page/models/{model}/shares", team.browser()
     share = ok(team.root.post(shares, json={"days": 7, "query": "?select=a b\r\nX:é&node=%2F"}), 201)
-    location = client.get(share["path"]).headers["location"]
+    assert share["path"].startswith("/shared#")  # a browser sends nothing after the # to a proxy
+    location = ok(open_link(client, share))["path"]
     assert location == f"/models/{model}?select=a%20b%0D%0AX:%C3%A9&node=%2F"
     assert 'data-role="shared"' in client.get(location).text
     assert ok(team.root.get(shares)) == [share | {"path": None}]
+
+
+def test_a_link_given_out_with_its_secret_in_the_path_still_opens(team, model):
+    client, link = team.browser(), team.holder(model).share["path"].replace("#", "/")
+    assert client.get(link).headers["location"] == f"/models/{model}"
+    assert status(client, model) == 200
 
 
 @pytest.mark.parametrize("days", [0, 366, None])
@@ -86,7 +93,7 @@ def test_a_link_stops_even_in_a_browser_that_opened_it(team, project, model, eve
     assert "data-lapsed" in holder.get(f"/models/{model}", follow_redirects=True).text
     listed = [share["suspended"] for share in ok(root.get(f"/api/page/models/{model}/shares"))]
     assert listed == ([] if event in ("revoked", "expired") else [True])
-    assert "expired or was revoked" in holder.get(holder.share["path"]).text
+    assert "expired or was revoked" in detail(open_link(holder, holder.share), 404)
 
 
 def test_a_colleagues_link_tells_an_outsider_what_to_ask_for(team, model):
@@ -104,5 +111,5 @@ def test_a_comparison_of_two_versions_gives_their_numbers(team, project, model):
 
 def test_a_browser_holds_several_links(team, model):
     holder = team.holder(model)
-    holder.get(team.holder(EXAMPLE).share["path"])
+    open_link(holder, team.holder(EXAMPLE).share)
     assert (status(holder, model), status(holder, EXAMPLE)) == (200, 200)

@@ -7,7 +7,7 @@ import pytest
 from opscope.cli import listen
 from opscope.library.access import tables
 from opscope.settings import ServeSettings
-from tests.access.team import FROM_PAGE, PASSWORD, command, expire, ok, setup_link, sign_in, who
+from tests.access.team import FROM_PAGE, PASSWORD, command, expire, new_token, ok, setup_link, sign_in, who
 from tests.support.server import client_of, running_server, server_process
 from tests.support.uploads import detail
 
@@ -21,6 +21,7 @@ from tests.support.uploads import detail
         ("127.0.0.1", {"auth": True}, True),
         ("127.0.0.1", {"public_url": "https://models.example"}, True),
         ("127.0.0.1", {"oidc_issuer": "https://sso.example", "oidc_client_id": "a"}, True),
+        ("127.0.0.1", {"trusted_proxies": "127.0.0.1"}, True),
         ("0.0.0.0", {}, True),
         ("::", {}, True),
         ("192.0.2.1", {}, True),
@@ -81,8 +82,10 @@ def test_a_token_from_the_command_line_works_and_is_all_that_is_printed(team):
 
 def test_a_forgotten_password_is_reset_from_the_command_line(team):
     person = team.person()
+    script = team.script(new_token(person)["secret"])
     command(team.data_dir, "user", "password", person.name, "--password-stdin", stdin=" another one ")
     assert who(person) is None
+    ok(script.get("/api/v1/models"), 401)
     ok(sign_in(person, person.name, " another one "))
 
 

@@ -3,14 +3,15 @@
 import base64
 import hashlib
 import json
+from contextlib import closing
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from sqlalchemy import select
 
-from opscope.library.access import tables
-from opscope.library.access.errors import Forbidden
-from opscope.web.access_sso import wished_name
-from tests.access.team import expire, ok, team_server, who
+from opscope.library.access import keys, tables, users
+from opscope.library.database import Database
+from tests.access.team import expire, new_token, ok, team_server, who
 from tests.support.nginx import free_port
 
 
@@ -133,19 +134,34 @@ def test_a_token_for_another_sign_on_is_refused(team, provider):
     assert "nonce" in team.server.log()
 
 
-@pytest.mark.parametrize(
-    "claims",
-    [
-        {"email": "a@work.example"},
-        {"email": "a@work.example", "email_verified": "false"},
-        {"email": "a@homework.example", "email_verified": True},
-        {"email": "a@work.example@other.example", "email_verified": True},
-        {"email": "a@wor\u212a.example", "email_verified": True},
-        {"preferred_username": "a@work.example", "email_verified": True},
-    ],
-)
-def test_only_verified_addresses_of_the_named_domains_are_admitted(claims):
-    domains = ("@Work.example",)
-    assert wished_name({"email": "a@WORK.example", "email_verified": True}, domains)
-    with pytest.raises(Forbidden):
-        wished_name({"sub": "s"} | claims, domains)
+def test_tokens_and_links_pause_while_their_owner_stays_away(team, provider):
+    person = signed_on(team, provider, "leaver")
+    person.name, project = who(person), team.project()
+    team.give(person, project, "editor")
+    model = team.model(project)
+    clients = team.script(new_token(person)["secret"]), team.holder(model, by=person)
+
+    def statuses():
+        return {client.get(f"/api/v1/models/{model}").status_code for client in clients}
+
+    assert statuses() == {200}
+    expire(team.data_dir, tables.tickets, tables.tickets.c.note == person.name)
+    signed_on(team, provider, "colleague")  # which clears what has expired
+    assert statuses() == {401}
+    signed_on(team, provider, "leaver")
+    assert statuses() == {200}
+
+
+def test_until_the_operator_says_who_may_enter_only_known_people_do(provider, tmp_path):
+    with closing(Database(tmp_path)) as database, database.writing() as connection:
+        users.add_identity(connection, keys.digest(provider.url, "known"), "ada")
+    port = free_port()
+    env = provider.variables(f"http://127.0.0.1:{port}") | {"OPSCOPE_OIDC_DOMAINS": ""}
+    with team_server(tmp_path, "--port", port, env=env) as team:
+        with closing(Database(tmp_path)) as database, database.reading() as connection:
+            assert connection.scalar(select(tables.tickets.c.kind).filter_by(note="ada")) == "presence"
+        assert who(signed_on(team, provider, "known")) == "ada"
+        client = team.browser()
+        refused = client.get(provider.approve(begin(client), "new", email="a@x.example", email_verified=True))
+        assert (refused.status_code, "OPSCOPE_OIDC_DOMAINS" in refused.text) == (403, True)
+        assert [user["name"] for user in ok(team.root.get("/api/page/users"))] == ["ada", "root"]

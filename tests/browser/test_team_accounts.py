@@ -139,6 +139,8 @@ def test_a_disabled_user_is_led_to_sign_in(team, page_of):
     expect(admin.get_by_role("listitem").filter(has_text="Disabled")).to_contain_text(person.name)
     search.fill("anything")
     expect(theirs.get_by_role("heading", name="Sign in to Opscope")).to_be_visible()
+    enter(theirs, person.name)
+    expect(theirs.get_by_role("alert")).to_contain_text("disabled. Ask an administrator")
 
 
 def test_a_viewer_is_offered_no_change_and_can_leave(team, page_of):

@@ -135,3 +135,13 @@ def test_the_docs_hold_the_table_of_settings():
 def test_the_docs_list_every_command():
     listed = re.findall(r"^\| `opscope ([a-z]+)", DOCS.read_text(encoding="utf-8"), re.MULTILINE)
     assert set(listed) == set(cli.opscope.commands)
+
+
+@pytest.mark.parametrize(("fallback", "port"), [("", 8080), ("8000", 8000)])
+def test_a_kubernetes_service_link_is_no_port(monkeypatch, fallback, port):
+    monkeypatch.setenv("OPSCOPE_PORT", "tcp://192.0.2.5:80")
+    monkeypatch.setenv("OPSCOPE_FALLBACK_PORT", fallback)
+    assert settings_from(ServeSettings, {}).port == port
+    assert settings_from(ServeSettings, {"port": "9000"}).port == 9000
+    with pytest.raises(click.UsageError, match="--port cannot be"):
+        settings_from(ServeSettings, {"port": "tcp://typed"})

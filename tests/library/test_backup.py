@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from opscope.library import backup, restore, schema
 from opscope.library.errors import DataFolderError
-from tests.access.team import ok, sign_in
+from tests.access.team import ok, open_link, sign_in
 from tests.library.places import MODELS, add, api, page
 from tests.support.uploads import upload, with_external_weights
 
@@ -60,7 +60,7 @@ def test_a_round_trip_to_the_other_back_end_keeps_everything(team, kind, new_pla
         for address in addresses:
             answer = copy.get(address, headers={"Authorization": f"Bearer {token}"})
             assert (answer.status_code, answer.content) == (200, client.get(address).content)
-        copy.get(link["path"])
+        open_link(copy, link)
         ok(copy.get(api(model)))
         ok(sign_in(copy, viewer.name, headers={"X-Requested-With": "opscope"}))
         assert [item["role"] for item in ok(copy.get(MODELS))["items"]] == ["viewer"]

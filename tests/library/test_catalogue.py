@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.access.team import ok
+from tests.access.team import ok, open_link
 from tests.library.places import MODELS, add, api, listed, page, send
 from tests.support.uploads import chain_bytes, detail
 
@@ -185,7 +185,7 @@ def test_a_share_link_shows_nothing_of_the_project(team, project):
     model = add(team.root, project=project, description="Internal", tag="internal")
     link = ok(team.root.post(page(model, "/shares"), json={"query": "", "days": 1}), 201)
     guest = team.browser()
-    guest.get(link["path"])
+    open_link(guest, link)
     blank = dict.fromkeys(["project", "project_name", "owner", "previous", "role"])
     blank |= {"description": "", "tags": [], "version": 1, "versions": 1, "deletable": False}
     assert ok(guest.get(api(model))) == model | blank

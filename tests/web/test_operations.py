@@ -129,7 +129,7 @@ def test_forwarded_headers_count_only_from_a_trusted_proxy(site):
 
 def test_by_default_no_proxy_is_trusted(tmp_path):
     with (
-        server_process(tmp_path, "--workers", "1", "--log-level", "info") as server,
+        server_process(tmp_path, "--workers", "1", "--no-auth", "--log-level", "info") as server,
         client_of(server.url) as client,
     ):
         client.get("/api/v1/models", headers={"X-Forwarded-For": "192.0.2.9"})
@@ -156,7 +156,9 @@ def test_the_log_says_who_did_what_and_holds_no_secret(site, direct):
     expected = {"method": "GET", "route": "/api/v1/models/{model_id}/file", "status": 200, "account": "ada"}
     assert record.items() >= (expected | {"model": model_id, "level": "info"}).items()
 
-    share = direct.post(f"/api/page/models/{model_id}/shares", json={"days": 1}).json()["path"]
+    share = (
+        direct.post(f"/api/page/models/{model_id}/shares", json={"days": 1}).json()["path"].replace("#", "/")
+    )
     with client_of(site.server.url) as client:
         client.headers.update(FROM_PAGE)
         cookies = [client.get(share).headers["set-cookie"]]

@@ -7,6 +7,7 @@ import type {
   NewUser,
   PasswordChange,
   Setup,
+  Shared,
   Token,
   User,
   UserEdit,
@@ -19,6 +20,7 @@ export const whoAmI = (): Promise<Me> => request("/api/page/me");
 export const signIn = (credentials: Credentials): Promise<Me> => post("/api/page/session", credentials);
 export const signOut = (): Promise<void> => remove("/api/page/session");
 export const setUp = (setup: Setup): Promise<Me> => post("/api/page/setup", setup);
+export const redeemShare = (secret: string): Promise<Shared> => post("/api/page/shared", { secret });
 export const changePassword = (change: PasswordChange): Promise<void> => put("/api/page/me/password", change);
 
 export const listTokens = (): Promise<Token[]> => request("/api/page/tokens");

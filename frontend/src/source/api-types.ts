@@ -64,6 +64,8 @@ export type AnySchema =
   | SearchResult
   | Setup
   | Share
+  | ShareSecret
+  | Shared
   | StartInfo
   | SummaryDocument
   | SummaryOperatorType
@@ -627,6 +629,10 @@ export interface OwnData {
 export interface PasswordChange {
   current: string;
   new: string;
+  /**
+   * Otherwise the account's API tokens are revoked.
+   */
+  keep_tokens?: boolean;
 }
 /**
  * An error, as RFC 9457 describes it.
@@ -703,13 +709,22 @@ export interface Share {
   author: string | null;
   expires: string;
   /**
-   * While its author is disabled, or may not share the model.
+   * While its author is disabled or absent, or may not share the model.
    */
   suspended: boolean;
   /**
    * Below the server's root. Only in the answer that creates it.
    */
   path: string | null;
+}
+export interface ShareSecret {
+  secret: string;
+}
+export interface Shared {
+  /**
+   * The view that the link opens, with any prefix.
+   */
+  path: string;
 }
 export interface StartInfo {
   max_file_bytes: number;

@@ -9,8 +9,10 @@ from opscope.cli.backup import backup, restore
 from opscope.cli.check import check
 from opscope.cli.diff import diff
 from opscope.cli.export import export
+from opscope.cli.privacy import hide_secret_flags
 from opscope.cli.push import push
 from opscope.cli.serve import serve
+from opscope.cli.stopping import unwind_on_signals
 from opscope.cli.summary import summary
 from opscope.cli.weights import weights
 from opscope.ir import ReadError
@@ -43,6 +45,8 @@ def opscope() -> None:
 
 
 def main() -> None:
+    hide_secret_flags(sys.argv[1:])
+    unwind_on_signals()
     try:
         sys.exit(opscope.main(prog_name="opscope", standalone_mode=False))
     except click.Abort:

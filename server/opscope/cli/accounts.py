@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from opscope.cli.options import settings_from
+from opscope.cli.privacy import private_files
 from opscope.library.errors import DataFolderError, Refusal
 from opscope.settings import ServeSettings
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
+
+    from opscope.library.database import Database
 
 F = TypeVar("F", bound=Callable[..., None])
 _password_stdin = click.option(
@@ -57,13 +60,13 @@ def add(name: str, admin: bool, password_stdin: bool, **flags: Any) -> None:
 @_on_account
 @_password_stdin
 def password(name: str, password_stdin: bool, **flags: Any) -> None:
-    """Give the account NAME a new password, and sign it out everywhere."""
+    """Give the account NAME a new password, sign it out everywhere and revoke its API tokens."""
     from opscope.library.access import users
 
     stored = _hashed_password(password_stdin, optional=False)
     with _transaction(settings_from(ServeSettings, flags)) as connection:
         account = users.change(connection, name, password=stored)
-    click.echo(f"Changed the password of {account.name}.", err=True)
+    click.echo(f"Changed the password of {account.name}, and revoked its API tokens.", err=True)
 
 
 @click.group(no_args_is_help=False)
@@ -83,11 +86,19 @@ def create(name: str, label: str, **flags: Any) -> None:
     click.echo(secret)
 
 
-def setup_secret(settings: ServeSettings) -> str | None:
-    """For a new set-up link, unless there is an administrator."""
-    from opscope.library.access import tickets, users
+def exist(settings: ServeSettings) -> bool:
+    from opscope.library.access import users
+
+    with _opened(settings) as database, database.reading() as connection:
+        return users.exist(connection)
+
+
+def prepare_sign_in(settings: ServeSettings) -> str | None:
+    """Returns the secret of a new set-up link, unless there is an administrator."""
+    from opscope.library.access import presence, tickets, users
 
     with _transaction(settings) as connection:
+        presence.start_missing(connection)
         return None if users.has_admin(connection) else tickets.issue(connection, "setup")
 
 
@@ -113,6 +124,12 @@ def _hashed_password(from_stdin: bool, optional: bool) -> str | None:
 
 @contextlib.contextmanager
 def _transaction(settings: ServeSettings) -> Iterator["Connection"]:
+    with _opened(settings) as database, database.writing() as connection:
+        yield connection
+
+
+@contextlib.contextmanager
+def _opened(settings: ServeSettings) -> Iterator["Database"]:
     from sqlalchemy.exc import OperationalError
 
     from opscope.library.database import Database
@@ -123,11 +140,11 @@ def _transaction(settings: ServeSettings) -> Iterator["Connection"]:
         raise click.ClickException(
             f"{settings.data_dir}: cannot be the data folder: {error.strerror}"
         ) from error
-    with _refusals():
+    with _refusals(), private_files(settings.data_dir):
         database = Database(settings.data_dir, settings.database_url.get_secret_value())
         try:
-            with contextlib.closing(database), database.writing() as connection:
-                yield connection
+            with contextlib.closing(database):
+                yield database
         except OperationalError as error:
             raise click.ClickException(f"{database.place}: {error.orig}") from error
 

@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from opscope.cli.options import settings_from, with_flags
+from opscope.cli.privacy import private_files
 from opscope.cli.terminal import printable
 from opscope.library.errors import DataFolderError, Refusal
 from opscope.pipeline import platform
@@ -63,6 +64,7 @@ def restore(file: Path, **flags: Any) -> None:
     with (
         _explained(),
         contextlib.nullcontext(sys.stdin.buffer) if file == _STREAM else file.open("rb") as source,
+        private_files(settings.data_dir),
         _opened(settings, upgrade=True) as (database, store, work),
     ):
         outcome = read(database, store, source, name, work)

@@ -22,12 +22,13 @@ def address_of(settings: ServeSettings) -> str:
     return str(min(found)[4][0])  # IPv4 first
 
 
-def decided(settings: ServeSettings, address: str) -> ServeSettings:
-    """With `auth` set. Unless told otherwise, sign-in is required wherever others can reach the server."""
+def decided(settings: ServeSettings, address: str, has_accounts: bool = False) -> ServeSettings:
+    """With `auth` set. Unless told otherwise, sign-in is required wherever there may be others."""
     if settings.auth is not None:
         return settings
     reachable_at = [address, urlsplit(settings.public_url).hostname or address]
-    alone = all(map(urls.is_loopback, reachable_at)) and not settings.oidc_issuer
+    for_a_team = has_accounts or settings.oidc_issuer or settings.trusted_proxies
+    alone = all(map(urls.is_loopback, reachable_at)) and not for_a_team
     return settings.model_copy(update={"auth": not alone})
 
 

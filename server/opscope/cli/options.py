@@ -14,6 +14,7 @@ S = TypeVar("S", bound=ReadSettings)
 _PLACEHOLDERS = {
     "bytes": "SIZE",
     "dir": "FOLDER",
+    "file": "FILE",
     "host": "ADDRESS",
     "hosts": "NAMES",
     "issuer": "URL",
@@ -68,7 +69,7 @@ def _option(name: str, field: FieldInfo) -> click.Option:
     if field.annotation in (bool, bool | None):
         return click.Option([f"{flag(name)}/{flag(f'no_{name}')}"], default=None, help=text)
     if field.annotation is SecretStr:
-        text += f" Prefer {variable(name)}: other users of the machine can see flags."
+        text += f" Prefer {variable(name)}: a flag stays in the shell's history."
     return click.Option([flag(name)], metavar=_placeholder(name, field), help=text)
 
 

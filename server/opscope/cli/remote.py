@@ -89,7 +89,10 @@ class Remote:
     def _refusal(self, response: httpx.Response, outcome: str = "") -> click.ClickException:
         status = response.status_code
         if status == 401 and self._has_token:
-            return self._failure("the token was refused: it is wrong or revoked, or its account is disabled")
+            return self._failure(
+                "the token was refused: it is wrong or revoked, or its account is disabled "
+                "or has not used its single sign-on lately"
+            )
         if status == 401:
             return self._failure("sign-in is required: put an API token in OPSCOPE_TOKEN")
         if detail := _fields(response).get("detail"):

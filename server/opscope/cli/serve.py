@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import signal
 import socket
 import threading
@@ -13,7 +14,7 @@ from typing import Any
 import click
 
 from opscope import urls
-from opscope.cli import accounts, listen
+from opscope.cli import accounts, listen, privacy
 from opscope.cli.options import settings_from, with_flags
 from opscope.library.errors import DataFolderError
 from opscope.pipeline import platform
@@ -36,35 +37,45 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
             path.stat()
         except OSError as error:
             raise click.UsageError(f"{path}: {str(error.strerror).lower()}") from error
+    if settings.database_url or settings.storage_url or settings.oidc_client_secret:
+        platform.guard_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the server takes both signals over
     try:
-        with contextlib.suppress(KeyboardInterrupt):
+        with contextlib.suppress(KeyboardInterrupt), privacy.private_files(settings.data_dir):
             asyncio.run(_run(settings, paths))
     except DataFolderError as error:
         raise click.ClickException(str(error)) from error
 
 
-async def _run(settings: ServeSettings, paths: Sequence[Path]) -> None:
-    address = listen.address_of(settings)
-    settings = listen.decided(settings, address)
-
-    def open_up() -> socket.socket:
-        listener = listen.on(address, settings)
-        url = listen.url_of(listener)
-        lines = [f"Opscope is at {url} (Ctrl-C stops it)"]
-        if settings.auth and (secret := accounts.setup_secret(settings)):
-            # After the #, it reaches no proxy's log.
-            link = f"{settings.public_url or url.removesuffix('/')}/setup#{secret}"
-            lines.append(f"Create the administrator at {link} (it works once, within 24 hours)")
-        if not (settings.auth or urls.is_loopback(address)):
-            lines.append("Sign-in is off: whoever reaches this address can read, upload and delete models.")
-        click.echo("\n".join(lines))
-        if settings.browser and platform.has_desktop():
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        return listener
-
-    caps = Caps(settings.limits, settings.max_parse_seconds, int(settings.max_worker_bytes))
-    async with Pool(settings.workers, caps) as pool:
+async def _run(given: ServeSettings, paths: Sequence[Path]) -> None:
+    address = listen.address_of(given)
+    caps = Caps(given.limits, given.max_parse_seconds, int(given.max_worker_bytes))
+    async with Pool(given.workers, caps) as pool:
         from opscope.web import server  # only now, so that the workers start up at the same time
 
-        await server.run(settings, paths, pool, open_up)
+        settings = listen.decided(given, address, given.auth is None and accounts.exist(given))
+        alone = given.auth is None and not settings.auth
+        await server.run(settings, paths, pool, functools.partial(_open_up, settings, address), alone)
+
+
+def _open_up(settings: ServeSettings, address: str) -> socket.socket:
+    listener = listen.on(address, settings)
+    url = listen.url_of(listener)
+    lines = [f"Opscope is at {url} (Ctrl-C stops it)"]
+    if settings.auth and (secret := accounts.prepare_sign_in(settings)):
+        # After the #, it reaches no proxy's log.
+        link = f"{settings.public_url or url.removesuffix('/')}/setup#{secret}"
+        lines.append(f"Create the administrator at {link} (it works once, within 30 minutes)")
+    if not (settings.auth or urls.is_loopback(address)):
+        lines.append("Sign-in is off: whoever reaches this address can read, upload and delete models.")
+    if settings.oidc_issuer and not settings.oidc_domains:
+        lines.append("Single sign-on admits nobody new until --oidc-domains says who may enter.")
+    if settings.address_file:
+        try:
+            settings.address_file.write_text(f"{url}\n", encoding="utf-8")
+        except OSError as error:  # on a full disk, say, the server is still of use
+            lines.append(f"The address could not be written to {settings.address_file}: {error.strerror}.")
+    click.echo("\n".join(lines))
+    if settings.browser and platform.has_desktop():
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    return listener

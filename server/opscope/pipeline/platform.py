@@ -2,12 +2,24 @@
 
 import contextlib
 import ctypes
+import ipaddress
 import os
+import re
 import signal
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+Endpoint = tuple[str, int]
 _PR_SET_PDEATHSIG = 1
+_PR_SET_DUMPABLE = 4
+_SOCKET_TABLES = Path("/proc/net")
+# What Python and its libraries need to start, and what is meant for a reader plug-in.
+_WORKER_VARIABLES = re.compile(
+    r"PATH|HOME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX|(DY)?LD_\w+|MALLOC_\w+"
+    r"|\w+_NUM_THREADS|PROTOCOL_BUFFERS_\w+|HDF5_\w+|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA|OPSCOPE_PLUGIN_\w+"
+)
+_TABLE_READS = 3  # a row can be missed while other sockets come and go
 
 
 def cap_memory(limit: int) -> None:
@@ -65,3 +77,54 @@ def sync_folder(folder: Path) -> None:
 def has_desktop() -> bool:
     """Without one, `webbrowser` would start a text browser in the server's terminal."""
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+
+
+def worker_environment() -> dict[str, str]:
+    """Only what is known to be needed, since any other variable may hold a credential."""
+    return {name: value for name, value in os.environ.items() if _WORKER_VARIABLES.fullmatch(name)}
+
+
+def guard_memory() -> None:
+    """Keep this process's memory and environment from others of the same user, its workers among them."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
+def blank_arguments(flags: Iterable[tuple[str, str]]) -> None:
+    """Overwrite these flags' values in the command line that other processes see. Python has its own copy."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError, ValueError):
+            start, end = map(int, Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[45:47])
+            line = ctypes.string_at(start, end - start) if start else b""
+            for name, value in ((os.fsencode(name), os.fsencode(value)) for name, value in flags):
+                for gap in (b"\0", b"="):
+                    line = line.replace(name + gap + value + b"\0", name + gap + b"*" * len(value) + b"\0")
+            ctypes.memmove(start, line, len(line))
+
+
+def is_own_connection(client: Endpoint | None, server: Endpoint) -> bool:
+    """Whether a loopback connection comes from this user or from root. True where the system does not say."""
+    if sys.platform == "linux" and (_SOCKET_TABLES / "tcp").exists():
+        for _ in range(_TABLE_READS):
+            if client and (user := _user_of_socket(client, server)) is not None:
+                return user in (os.geteuid(), 0)
+        return "microsoft" in os.uname().release.lower()  # WSL lists none of Windows's sockets
+    return True
+
+
+def _user_of_socket(local: Endpoint, remote: Endpoint) -> int | None:
+    for name, width in (("tcp", 4), ("tcp6", 16)):
+        ends = f" {_as_listed(local, width)} {_as_listed(remote, width)} "
+        with contextlib.suppress(FileNotFoundError), (_SOCKET_TABLES / name).open(encoding="ascii") as table:
+            for fields in (line.split() for line in table if ends in line):
+                if fields[9] != "0":  # one that its process has closed has no inode, and is given to root
+                    return int(fields[7])
+    return None
+
+
+def _as_listed(endpoint: Endpoint, width: int) -> str:
+    packed = ipaddress.ip_address(endpoint[0]).packed
+    if len(packed) < width:  # an IPv6 socket may speak IPv4
+        packed = ipaddress.IPv6Address(f"::ffff:{endpoint[0]}").packed
+    words = (int.from_bytes(packed[at : at + 4], sys.byteorder) for at in range(0, len(packed), 4))
+    return f"{''.join(f'{word:08X}' for word in words)}:{endpoint[1]:04X}"

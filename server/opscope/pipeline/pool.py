@@ -163,7 +163,8 @@ class Pool:
             *arguments,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # each thread's buffer counts against the cap
+            # Each thread's buffer counts against the cap.
+            env=platform.worker_environment() | {"OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C reaches the server alone
             limit=_LONGEST_REPLY,
         )

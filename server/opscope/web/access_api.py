@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from opscope.library.access import members, sessions, shares, tokens, users
 from opscope.library.access.errors import Forbidden, NotSignedIn
 from opscope.web import access_cookies as cookies
+from opscope.web import pages
 from opscope.web.access_schemas import (
     Credentials,
     Me,
@@ -18,6 +19,8 @@ from opscope.web.access_schemas import (
     PasswordChange,
     Setup,
     Share,
+    Shared,
+    ShareSecret,
     Token,
     User,
     UserEdit,
@@ -52,10 +55,10 @@ async def set_up(
     request: Request, response: Response, site: TheSite, accounts: TheAccounts, body: Setup
 ) -> Me:
     """Create the first administrator with the set-up link's token, and sign in."""
-    account, secret = await accounts.set_up(body.token, body.name, body.password)
-    cookies.put(request, response, cookies.SESSION, secret, sessions.BY_PASSWORD)
-    _log.info("first administrator created", extra={"account": account.name})
-    return _me(site, account)
+    entered = await accounts.set_up(body.token, body.name, body.password)
+    cookies.put_session(request, response, entered)
+    _log.info("first administrator created", extra={"account": entered.account.name})
+    return _me(site, entered.account)
 
 
 @router.post("/session", responses=documented(429))
@@ -63,10 +66,12 @@ async def sign_in(
     request: Request, response: Response, site: TheSite, accounts: TheAccounts, body: Credentials
 ) -> Me:
     """Sign in with a password."""
-    account, secret = await accounts.sign_in(body.name, body.password, address_of(request))
-    cookies.put(request, response, cookies.SESSION, secret, sessions.BY_PASSWORD)
-    _log.info("signed in", extra={"account": account.name})
-    return _me(site, account)
+    entered = await accounts.sign_in(
+        body.name, body.password, address_of(request), cookies.browser_of(request)
+    )
+    cookies.put_session(request, response, entered)
+    _log.info("signed in", extra={"account": entered.account.name})
+    return _me(site, entered.account)
 
 
 @router.delete("/session", status_code=204)
@@ -83,11 +88,12 @@ async def change_password(
     request: Request, response: Response, accounts: TheAccounts, name: OwnName, body: PasswordChange
 ) -> None:
     """Change one's own password, which ends every other session."""
+    source = address_of(request), cookies.browser_of(request)
     try:
-        _, secret = await accounts.sign_in(name, body.current, address_of(request), body.new)
+        entered = await accounts.sign_in(name, body.current, *source, body.new, body.keep_tokens)
     except NotSignedIn:
         raise Forbidden("The current password is wrong.") from None
-    cookies.put(request, response, cookies.SESSION, secret, sessions.BY_PASSWORD)
+    cookies.put_session(request, response, entered)
     _log.info("password changed", extra={"account": name})
 
 
@@ -130,7 +136,7 @@ async def create_user(request: Request, accounts: TheAccounts, by: OwnName, body
 
 @router.patch("/users/{name}", responses=documented(409, 429))
 async def edit_user(request: Request, accounts: TheAccounts, by: OwnName, name: str, body: UserEdit) -> User:
-    """Make an account an administrator or not, disable or enable it, or reset its password."""
+    """Make an account an administrator or not, disable or enable it, or reset its password and tokens."""
     if body.password is not None or body.admin:
         _refuse_token(request, "set a password or make an administrator")
     stored = None if body.password is None else await accounts.hashed(body.password)
@@ -188,7 +194,17 @@ async def create_share(
     entry = await site.library.get(model_id, fresh=False)
     share, secret = await accounts.write(shares.create, entry.id, name, body.days, body.query)
     _log.info("share link created", extra={"account": name, "model": entry.id, "id": share.id})
-    return _share(share, f"/shared/{secret}", suspended=False)
+    return _share(share, f"/shared#{secret}", suspended=False)  # after the #, it reaches no proxy's log
+
+
+@router.post("/shared")
+async def redeem_share(
+    request: Request, response: Response, accounts: TheAccounts, body: ShareSecret
+) -> Shared:
+    """Move a share link's secret into a cookie."""
+    path = await pages.shared_view(request, accounts, body.secret)
+    cookies.remember_share(request, response, body.secret)
+    return Shared(path=path)
 
 
 @router.delete("/models/{model_id}/shares/{share_id}", status_code=204)

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 from fastapi import Request, Response
 
-from opscope.library.access import tokens
+from opscope.library.access import tickets, tokens
 from opscope.library.access.identify import Proof
+from opscope.library.access.sessions import Entered
 from opscope.web.context import site_of
 
-SESSION, SHARES, SSO = "opscope_session", "opscope_shares", "opscope_sso"
+SESSION, SHARES, SSO, _BROWSER = "opscope_session", "opscope_shares", "opscope_sso", "opscope_browser"
 _MOST_SHARES = 20
 
 
@@ -18,6 +19,15 @@ def proof_of(request: Request) -> Proof:
     token = secret.strip() if scheme.lower() == "bearer" and secret.strip().startswith(tokens.PREFIX) else ""
     held = [secret for secret in request.cookies.get(SHARES, "").split(".")[:_MOST_SHARES] if secret]
     return Proof(token, request.cookies.get(SESSION, ""), held)
+
+
+def browser_of(request: Request) -> str:
+    return request.cookies.get(_BROWSER, "")
+
+
+def put_session(request: Request, response: Response, entered: Entered) -> None:
+    put(request, response, SESSION, entered.secret, entered.life)
+    put(request, response, _BROWSER, entered.browser, tickets.LIFE["browser"])
 
 
 def remember_share(request: Request, response: Response, secret: str) -> None:

@@ -10,6 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from opscope.library.access import tokens
 from opscope.library.access.accounts import Accounts
 from opscope.library.access.caller import STRANGER, Caller
 from opscope.library.access.errors import Forbidden, NotSignedIn
@@ -96,7 +97,7 @@ class Gate:
         if caller.name:
             request.scope.setdefault("state", {})["account"] = caller.name
         elif proof.token:
-            raise NotSignedIn("The API token is wrong or revoked, or its account is disabled.")
+            raise NotSignedIn(tokens.REFUSED)
         if rule.who == "guest" and proof.shares and not (caller.name or caller.shared):
             raise NotSignedIn(LAPSED)
         if rule.who != "anyone":

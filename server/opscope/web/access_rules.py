@@ -43,6 +43,7 @@ RULES: dict[str, Rule] = {
     "GET /sign-in/sso": _OPEN,
     "GET /sign-in/sso/callback": _OPEN,
     "GET /setup": _OPEN,
+    "GET /shared": _OPEN,
     "GET /shared/{secret}": _OPEN,
     "GET /static": _OPEN,
     "GET /docs": _OPEN,
@@ -97,6 +98,7 @@ RULES: dict[str, Rule] = {
     # Access
     "GET /api/page/me": _ANYONE,
     "POST /api/page/setup": _ANYONE,
+    "POST /api/page/shared": _ANYONE,
     "POST /api/page/session": _ANYONE,
     "DELETE /api/page/session": _ANYONE,
     "PUT /api/page/me/password": _ACCOUNT,

@@ -33,6 +33,7 @@ class Setup(Credentials):
 class PasswordChange(BaseModel):
     current: str
     new: str
+    keep_tokens: bool = Field(False, description="Otherwise the account's API tokens are revoked.")
 
 
 class NewUser(Credentials):
@@ -73,5 +74,13 @@ class Share(BaseModel):
     id: str
     author: str | None
     expires: datetime
-    suspended: bool = Field(description="While its author is disabled, or may not share the model.")
+    suspended: bool = Field(description="While its author is disabled or absent, or may not share the model.")
     path: str | None = Field(description="Below the server's root. Only in the answer that creates it.")
+
+
+class ShareSecret(BaseModel):
+    secret: str
+
+
+class Shared(BaseModel):
+    path: str = Field(description="The view that the link opens, with any prefix.")

@@ -4,25 +4,25 @@ import contextlib
 import functools
 import logging
 import secrets
-import warnings
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
-from opscope.library.access import attempts, keys, sessions, tickets, users
+from opscope.library.access import attempts, keys, presence, sessions, tickets, users
 from opscope.library.access.errors import Forbidden
 from opscope.settings import ServeSettings
+from opscope.web import access_admission as admission
 from opscope.web import access_cookies as cookies
+from opscope.web.access_provider import Provider
 from opscope.web.context import TheAccounts, TheSite, address_of
 from opscope.web.pages import destination
 
 router = APIRouter(prefix="/sign-in/sso", include_in_schema=False)
 _log = logging.getLogger(__name__)
-_TIMEOUT_SECONDS = 15
+_kept = functools.cache(Provider)
 
 
 class _Flow(msgspec.Struct):
@@ -33,15 +33,20 @@ class _Flow(msgspec.Struct):
     verifier: str
     callback: str
     destination: str
+    limits: attempts.Limits = msgspec.field(default_factory=dict)  # what it was counted against
 
 
 @router.get("")
 async def begin(request: Request, site: TheSite, accounts: TheAccounts) -> Response:
-    provider, limits = _provider(site.settings), attempts.on_single_sign_on(address_of(request))
+    provider, browser = _provider(site.settings), cookies.browser_of(request)
+    known = await accounts.read(tickets.is_valid, "browser", browser)
+    limits = attempts.on_known_browser(browser) if known else attempts.on_single_sign_on(address_of(request))
     await accounts.read(attempts.check, limits)
     root = site.settings.public_url or f"{request.scope['scheme']}://{request.headers['host']}"
     callback = f"{root}{router.prefix}/callback"
-    flow = _Flow(keys.new_secret(), keys.new_secret(), keys.new_secret(), callback, destination(request))
+    flow = _Flow(
+        keys.new_secret(), keys.new_secret(), keys.new_secret(), callback, destination(request), limits
+    )
 
     def note(connection: Connection) -> str:
         attempts.count(connection, limits)
@@ -49,11 +54,8 @@ async def begin(request: Request, site: TheSite, accounts: TheAccounts) -> Respo
 
     ticket = await accounts.write(note)
     with _asking_provider():
-        await _metadata(provider, site.settings)
-        asked = await provider.create_authorization_url(
-            callback, state=flow.state, nonce=flow.nonce, code_verifier=flow.verifier
-        )
-    response = RedirectResponse(asked["url"], 302)
+        address = await provider.address(callback, flow.state, flow.nonce, flow.verifier)
+    response = RedirectResponse(address, 302)
     cookies.put(request, response, cookies.SSO, ticket, tickets.LIFE["sso"])
     return response
 
@@ -71,54 +73,25 @@ async def finish(
     if not (flow and code and secrets.compare_digest(keys.digest(state), keys.digest(flow.state))):
         raise Forbidden("This sign-on has expired, or began in another browser or tab. Sign in again.")
     with _asking_provider():
-        claims = await _claims(provider, await _metadata(provider, site.settings), flow, code)
-    name = wished_name(claims, site.settings.oidc_domains)
+        claims = await provider.claims(flow.callback, code, flow.nonce, flow.verifier)
+    identity = keys.digest(claims["iss"], claims["sub"])
 
-    def sign_in(connection: Connection) -> tuple[str, str]:
-        account = users.of_identity(connection, claims["iss"], claims["sub"], name)
+    def sign_in(connection: Connection) -> sessions.Entered:
+        account = users.of_identity(connection, identity)
+        admission.check(claims, site.settings.oidc_domains, has_account=account is not None)
+        account = account or users.add_identity(connection, identity, admission.wished_name(claims))
         if account.disabled:
-            raise Forbidden("This account is disabled.")
-        return account.name, sessions.start(connection, account.name, sessions.BY_SINGLE_SIGN_ON)
+            raise Forbidden(users.DISABLED)
+        attempts.refund(connection, flow.limits)
+        presence.renew(connection, account.name)
+        return sessions.start(connection, account, sessions.BY_SINGLE_SIGN_ON, cookies.browser_of(request))
 
-    name, secret = await accounts.write(sign_in)
-    _log.info("signed in by single sign-on", extra={"account": name})
+    entered = await accounts.write(sign_in)
+    _log.info("signed in by single sign-on", extra={"account": entered.account.name})
     response = RedirectResponse(flow.destination, 302)
-    cookies.put(request, response, cookies.SESSION, secret, sessions.BY_SINGLE_SIGN_ON)
+    cookies.put_session(request, response, entered)
     cookies.drop(request, response, cookies.SSO)
     return response
-
-
-def wished_name(claims: Mapping[str, Any], domains: tuple[str, ...]) -> str:
-    """Only a verified address gives a name with an @, since people add members by name."""
-    email = str(claims.get("email") or "")
-    # Some letters outside ASCII have an ASCII one as their lower case.
-    verified = claims.get("email_verified") in (True, "true") and "@" in email and email.isascii()
-    admitted = [domain.lower().removeprefix("@") for domain in domains]
-    if domains and not (verified and email.rpartition("@")[2].lower() in admitted):
-        raise Forbidden("This server admits only verified e-mail addresses of its own domains.")
-    if verified:
-        return email
-    return str(claims.get("preferred_username") or email or claims["sub"]).partition("@")[0]
-
-
-async def _metadata(provider: Any, settings: ServeSettings) -> Mapping[str, Any]:
-    metadata: Mapping[str, Any] = await provider.load_server_metadata()
-    if metadata["issuer"].rstrip("/") != settings.oidc_issuer.rstrip("/"):
-        raise ValueError(f"it calls itself {metadata['issuer']}, which is not --oidc-issuer")
-    return metadata
-
-
-async def _claims(provider: Any, metadata: Mapping[str, Any], flow: _Flow, code: str) -> dict[str, Any]:
-    token = await provider.fetch_access_token(flow.callback, code=code, code_verifier=flow.verifier)
-    expected = {"iss": {"values": [metadata["issuer"]]}, "aud": {"values": [provider.client_id]}}
-    if "id_token" not in token:
-        raise ValueError("it sent no ID token")
-    claims = dict(await provider.parse_id_token(token, flow.nonce, expected))
-    if "email" not in claims and metadata.get("userinfo_endpoint"):
-        more = await provider.userinfo(token=token)
-        if more.get("sub") == claims["sub"]:
-            return dict(more) | claims
-    return claims
 
 
 @contextlib.contextmanager
@@ -131,30 +104,9 @@ def _asking_provider() -> Iterator[None]:
         raise HTTPException(502, detail) from error
 
 
-def _provider(settings: ServeSettings) -> Any:
+def _provider(settings: ServeSettings) -> Provider:
     if not settings.oidc_issuer:
         raise HTTPException(404, "This server has no single sign-on.")
-    return _client(
+    return _kept(
         settings.oidc_issuer, settings.oidc_client_id, settings.oidc_client_secret.get_secret_value()
-    )
-
-
-@functools.cache  # it keeps the provider's metadata and keys
-def _client(issuer: str, client_id: str, secret: str) -> Any:
-    from authlib.deprecate import AuthlibDeprecationWarning  # slow to import, and most servers never need it
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AuthlibDeprecationWarning)  # about its choice of HTTP client
-        from authlib.integrations.starlette_client import OAuth
-
-    return OAuth().register(
-        "provider",
-        client_id=client_id,
-        client_secret=secret or None,
-        server_metadata_url=f"{issuer.rstrip('/')}/.well-known/openid-configuration",
-        client_kwargs={
-            "scope": "openid profile email",
-            "code_challenge_method": "S256",
-            "timeout": _TIMEOUT_SECONDS,
-        },
     )

@@ -25,6 +25,7 @@ from opscope.web import (
 )
 from opscope.web.access_gate import Gate
 from opscope.web.access_rules import rule_for
+from opscope.web.alone import Alone
 from opscope.web.assets import STATIC, Assets
 from opscope.web.context import Site
 from opscope.web.guards import Compression, Guards
@@ -88,8 +89,11 @@ def _document_gate(method: str, path: str, operation: dict[str, Any]) -> None:
         operation["responses"].setdefault(str(status), answer)
 
 
-def create_app(site: Site, api: Api | None = None) -> ASGIApp:
+def create_app(site: Site, api: Api | None = None, alone: bool = False) -> ASGIApp:
+    """`alone` is for a server whose sign-in is off by default, and not by --no-auth."""
     api = api or Api()
     api.state.site = site
     api.add_middleware(Gate, site=site, routes=list(iter_route_contexts(api.routes)))
+    if alone:
+        api.add_middleware(Alone, library=site.library)
     return Guards(Compression(api), site.settings)

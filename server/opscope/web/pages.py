@@ -59,14 +59,23 @@ async def comparison_page(request: Request, site: TheSite, model_id: ModelId, ot
     return _viewer(request, site, comparisons.of(*sides))
 
 
+@router.api_route("/shared", methods=_READ)
+async def share_page(request: Request, _: TheAccounts) -> Response:
+    return _account_page(request, page="shared")
+
+
 @router.api_route("/shared/{secret}", methods=_READ)
 async def open_share(request: Request, accounts: TheAccounts, secret: str) -> Response:
-    """Moves the secret into a cookie, so that it is in no address that the holder copies."""
+    """For links that were given out with the secret in the path. They last up to a year."""
+    response = RedirectResponse(await shared_view(request, accounts, secret), 302)
+    access_cookies.remember_share(request, response, secret)
+    return response
+
+
+async def shared_view(request: Request, accounts: TheAccounts, secret: str) -> str:
     for share in await accounts.read(shares.opened_by, [secret]):
         query = f"?{share.query}" if share.query else ""
-        response = RedirectResponse(f"{_root(request)}/models/{quote(share.model_id)}{query}", 302)
-        access_cookies.remember_share(request, response, secret)
-        return response
+        return f"{_root(request)}/models/{quote(share.model_id)}{query}"
     raise NotFound(shares.LAPSED)
 
 

@@ -11,11 +11,13 @@ from types import FrameType
 import uvicorn
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from opscope.library.library import Library
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
 from opscope.web import assets, logs, metrics
+from opscope.web.alone import CONNECTION
 from opscope.web.app import create_app
 from opscope.web.context import Site
 from opscope.web.observed import Observed
@@ -26,11 +28,18 @@ _GRACE_SECONDS = 2  # for transfers under way when the server is told to stop
 _IDLE_SECONDS = 75  # past the 60 s of most proxies, which must not reuse a connection as it closes
 
 
+class _Connection(HttpToolsProtocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.app_state = {**self.app_state, CONNECTION: {}}  # each request gets a shallow copy
+
+
 class _Server(uvicorn.Server):
     def __init__(self, app: ASGIApp, pool: Pool, listen: Listen) -> None:
         super().__init__(
             uvicorn.Config(
                 app,
+                http=_Connection,
                 log_config=None,
                 access_log=False,
                 proxy_headers=False,  # it would believe whatever reaches it from loopback
@@ -62,7 +71,9 @@ class _Server(uvicorn.Server):
             connection.transport.abort()
 
 
-async def run(settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen: Listen) -> None:
+async def run(
+    settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen: Listen, alone: bool
+) -> None:
     """`listen` is called once everything else is ready."""
     logs.configure(settings)
     metrics.watch(pool)
@@ -80,5 +91,5 @@ async def run(settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen
         trash_days=settings.trash_days,
     )
     with contextlib.closing(library):
-        app = create_app(Site(settings, library, [example for example, _ in examples]))
+        app = create_app(Site(settings, library, [example for example, _ in examples]), alone=alone)
         await _Server(behind_proxy(Observed(app), settings), pool, listen).serve()

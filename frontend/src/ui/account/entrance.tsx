@@ -1,12 +1,14 @@
 /** The pages for someone who is not signed in. */
 
+import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { setUp, signIn } from "../../source/access";
+import { redeemShare, setUp, signIn } from "../../source/access";
 import type { Me } from "../../source/api-types";
 import { ApiError, urlOf } from "../../source/http";
+import { Alert } from "../common/chrome";
 import { type Entered, Field, Form } from "../common/form";
-import { words } from "../common/preferences";
+import { errorText, words } from "../common/preferences";
 import { accountWords } from "../text/account";
 import { formWords } from "../text/forms";
 import { confirmedPassword, NewPassword, RepeatedPassword } from "./password";
@@ -37,8 +39,9 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
     try {
       await signIn({ name: entered("name").trim(), password: entered("password") });
     } catch (cause) {
-      const status = cause instanceof ApiError && cause.status;
-      throw status === 401 ? text.wrong : status === 429 ? text.tooMany : cause;
+      if (!(cause instanceof ApiError)) throw cause;
+      if (cause.status === 401) throw cause.message.includes("disabled") ? text.accountDisabled : text.wrong;
+      throw cause.status === 429 ? text.tooMany : cause;
     }
     location.replace(next + location.hash);
   };
@@ -69,6 +72,33 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
           required
         />
       </Form>
+    </Entrance>
+  );
+}
+
+/** A share link's secret lies after the #, where no log sees it, so the page hands it over. */
+export function OpenShare(): JSX.Element | null {
+  const failure = useSignal<unknown>(null);
+  useEffect(() => {
+    const open = (): Promise<void> =>
+      redeemShare(location.hash.slice(1)).then(
+        ({ path }) => location.replace(path),
+        (cause) => {
+          failure.value = cause;
+        },
+      );
+    void open();
+    addEventListener("hashchange", open); // another link, pasted over this one, loads no new page
+    return () => removeEventListener("hashchange", open);
+  }, [failure]);
+  const [text, cause] = [accountWords.value, failure.value];
+  if (!cause) return null;
+  return (
+    <Entrance title={text.linkFailed}>
+      <Alert text={cause instanceof ApiError && cause.status === 404 ? text.linkLapsed : errorText(cause)} />
+      <a class="button" href={urlOf("/sign-in")}>
+        {words.value.common.signIn}
+      </a>
     </Entrance>
   );
 }

@@ -40,7 +40,11 @@ export function Password({ user }: { user: User }): JSX.Element {
   if (!user.has_password) return <p class="muted">{text.noPassword}</p>;
   const change = async (entered: Entered): Promise<void> => {
     changed.value = false;
-    await changePassword({ current: entered("current"), new: confirmedPassword(entered) });
+    await changePassword({
+      current: entered("current"),
+      new: confirmedPassword(entered),
+      keep_tokens: !entered("revoke"),
+    });
     changed.value = true;
   };
   return (
@@ -57,6 +61,10 @@ export function Password({ user }: { user: User }): JSX.Element {
         />
         <NewPassword label={text.newPassword} />
         <RepeatedPassword />
+        <label class="check">
+          <input type="checkbox" name="revoke" defaultChecked />
+          {text.revokeTokens}
+        </label>
       </Form>
       <p class="succeeded" role="status">
         {changed.value && text.passwordChanged}

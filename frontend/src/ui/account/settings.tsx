@@ -61,7 +61,9 @@ function SingleSignOn({ on }: { on: boolean }): JSX.Element {
       </p>
       {!on && (
         <pre class="command">
-          {"OPSCOPE_OIDC_ISSUER=…\nOPSCOPE_OIDC_CLIENT_ID=…\nOPSCOPE_OIDC_CLIENT_SECRET=…"}
+          {
+            "OPSCOPE_OIDC_ISSUER=…\nOPSCOPE_OIDC_CLIENT_ID=…\nOPSCOPE_OIDC_CLIENT_SECRET=…\nOPSCOPE_OIDC_DOMAINS=…"
+          }
         </pre>
       )}
       <h3>{text.redirect}</h3>

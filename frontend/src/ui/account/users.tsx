@@ -113,6 +113,7 @@ export function Users(): JSX.Element {
           }
           onClose={show(null)}
         >
+          <p>{text.resetEnds(open.user.name)}</p>
           <NewPassword label={text.newPassword} autofocus />
         </FormDialog>
       )}

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from opscope.library.access import attempts, passwords, sessions, tickets, tokens, users
 from opscope.library.access.errors import Forbidden, NotSignedIn, TooMany
 from opscope.library.access.identify import Identified, Proof, identify
-from opscope.library.access.users import Account
+from opscope.library.access.sessions import Entered
 from opscope.library.database import Database
 
 P = ParamSpec("P")
@@ -57,8 +57,8 @@ class Accounts:
     async def hashed(self, password: str) -> str:
         return await self._slowly(passwords.hashed, password)
 
-    async def set_up(self, secret: str, name: str, password: str) -> tuple[Account, str]:
-        """The first administrator, and the secret of their session."""
+    async def set_up(self, secret: str, name: str, password: str) -> Entered:
+        """Creates the first administrator, and signs them in."""
 
         def check(connection: Connection) -> None:
             if users.has_admin(connection):
@@ -66,32 +66,51 @@ class Accounts:
             if not tickets.is_valid(connection, "setup", secret):
                 raise Forbidden("This set-up link is wrong or has expired. Restart the server for a new one.")
 
-        def create(connection: Connection, stored: str) -> tuple[Account, str]:
+        def create(connection: Connection, stored: str) -> Entered:
             check(connection)
             account = users.add(connection, name, stored, admin=True)
-            return account, sessions.start(connection, account.name, sessions.BY_PASSWORD)
+            return sessions.start(connection, account, sessions.BY_PASSWORD)
 
         await self.read(check)
         return await self.write(create, await self.hashed(password))
 
     async def sign_in(
-        self, name: str, password: str, address: str, new: str | None = None
-    ) -> tuple[Account, str]:
-        """The account, and the secret of a session. With a `new` password, its other sessions end."""
-        limits = attempts.on_password(users.folded(name), address)
-        await self.read(attempts.check, limits)  # past the limit, it costs no lock and no place in line
-        return await self._slowly(self._sign_in, name, password, limits, new)
+        self,
+        name: str,
+        password: str,
+        address: str,
+        browser: str,
+        new: str | None = None,
+        keep_tokens: bool = False,
+    ) -> Entered:
+        """With a `new` password, the account's other sessions end."""
+
+        def limits_left(connection: Connection) -> attempts.Limits:
+            limits = attempts.on_password(users.folded(name), address)
+            if tickets.note_of(connection, "browser", browser) == users.folded(name):
+                limits = attempts.on_known_browser(browser)
+            attempts.check(connection, limits)
+            return limits
+
+        limits = await self.read(limits_left)  # past a limit, it costs no lock and no place in line
+        return await self._slowly(self._sign_in, name, password, limits, browser, new, keep_tokens)
 
     def _sign_in(
-        self, name: str, password: str, limits: attempts.Limits, new: str | None
-    ) -> tuple[Account, str]:
+        self,
+        name: str,
+        password: str,
+        limits: attempts.Limits,
+        browser: str,
+        new: str | None,
+        keep_tokens: bool,
+    ) -> Entered:
         with self._database.writing() as connection:
             attempts.count(connection, limits)
             account = users.find(connection, name)
         if not (passwords.matches(account.password if account else None, password) and account):
             raise NotSignedIn(_WRONG)
         if account.disabled:
-            raise NotSignedIn("This account is disabled.")
+            raise NotSignedIn(users.DISABLED)
         with self._database.writing() as connection:
             attempts.refund(connection, limits)
         stored = None if new is None else passwords.hashed(new)
@@ -99,8 +118,8 @@ class Accounts:
             if users.find(connection, name) != account:  # it was reset or disabled during the hashing
                 raise NotSignedIn(_WRONG)
             if stored:
-                account = users.change(connection, name, password=stored)
-            return account, sessions.start(connection, account.name, sessions.BY_PASSWORD)
+                account = users.change(connection, name, password=stored, keep_tokens=keep_tokens)
+            return sessions.start(connection, account, sessions.BY_PASSWORD, browser)
 
     async def _slowly(self, work: Callable[..., T], *args: object) -> T:
         if self._waiting >= _MOST_WAITING:

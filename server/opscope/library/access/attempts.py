@@ -24,6 +24,11 @@ def on_single_sign_on(address: str) -> Limits:
     return {digest("sso", _network(address)): 300}
 
 
+def on_known_browser(ticket: str) -> Limits:
+    """It is counted alone, so nobody can lock it out, even where everyone has a proxy's address."""
+    return {digest("browser", ticket): 10}
+
+
 def check(connection: Connection, limits: Limits) -> None:
     moment = now()
     rows = connection.execute(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from opscope.library.access import keys, shares
+from opscope.library.access import keys, presence, shares
 from opscope.library.access.caller import Caller
 from opscope.library.access.tables import members, now, sessions, tokens, users
 from opscope.library.database import storable
@@ -25,7 +25,7 @@ _BY_SESSION = _ROLES.where(
     sessions.c.expires > bindparam("now"),
 )
 _BY_TOKEN = _ROLES.add_columns(tokens.c.used).where(
-    tokens.c.name == users.c.name, tokens.c.digest == bindparam("digest")
+    tokens.c.name == users.c.name, tokens.c.digest == bindparam("digest"), ~presence.ABSENT
 )
 _PROJECT = select(models.c.project_id).where(models.c.id == bindparam("id"))
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
-from opscope.library.access import keys
+from opscope.library.access import keys, presence
 from opscope.library.access.tables import members, now, shares, users
 from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound
@@ -33,7 +33,7 @@ _AUTHOR_MAY_SHARE = users.c.admin | exists().where(
     members.c.role != "viewer",
 )
 _WORKING = _COLUMNS.join(users).where(
-    shares.c.expires > bindparam("now"), ~users.c.disabled, _AUTHOR_MAY_SHARE
+    shares.c.expires > bindparam("now"), ~users.c.disabled, ~presence.ABSENT, _AUTHOR_MAY_SHARE
 )
 _OPENED = _WORKING.where(shares.c.digest.in_(bindparam("digests", expanding=True)))
 

@@ -62,7 +62,7 @@ shares = Table(
     Column("expires", Time, nullable=False, index=True),
 )
 
-# Secrets that work once: set-up links, and single sign-ons under way.
+# What holds for a while: set-up links, single sign-ons under way, known browsers, and `presence`.
 tickets = Table(
     "tickets",
     metadata,

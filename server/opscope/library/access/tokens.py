@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from opscope.library.access import keys, users
+from opscope.library.access import keys, presence, users
 from opscope.library.access.errors import Invalid
 from opscope.library.access.tables import now, tokens
 from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound
 
 PREFIX = "opscope_"  # so that a scanner can recognise a leaked one
+REFUSED = (
+    "The API token is wrong or revoked, or its account is disabled. A token of an account that uses single "
+    f"sign-on also pauses after {presence.LIFE.days} days without a sign-in."
+)
 _MOST_PER_ACCOUNT = 100
 _LONGEST_LABEL = 100
 

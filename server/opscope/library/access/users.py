@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from opscope.library.access import keys, tickets
+from opscope.library.access import tickets
 from opscope.library.access.errors import Invalid
 from opscope.library.access.tables import now, sessions, tokens, users
 from opscope.library.errors import Conflict, NotFound
 
+DISABLED = "This account is disabled. Ask an administrator to enable it."
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")  # ASCII, so that no name can pass for another
 _COLUMNS = select(users.c.name, users.c.admin, users.c.disabled, users.c.password)
+_ANYONE = select(users.c.name).limit(1)
 _ADMINS = select(users.c.name).where(users.c.admin, ~users.c.disabled)
 
 
@@ -44,6 +46,10 @@ def everyone(connection: Connection) -> list[Account]:
     return sorted(Account(*row) for row in connection.execute(_COLUMNS))
 
 
+def exist(connection: Connection) -> bool:
+    return connection.scalar(_ANYONE) is not None
+
+
 def has_admin(connection: Connection) -> bool:
     return connection.scalar(_ADMINS.limit(1)) is not None
 
@@ -71,8 +77,9 @@ def change(
     admin: bool | None = None,
     disabled: bool | None = None,
     password: str | None = None,
+    keep_tokens: bool = False,
 ) -> Account:
-    """None leaves a value as it is. A new password ends the sessions; being disabled, the tokens too."""
+    """None leaves a value as it is. A new password, or being disabled, ends the sessions and the tokens."""
     account = get(connection, name)
     if list(connection.scalars(_ADMINS)) == [account.name] and (admin is False or disabled):
         raise Conflict(f"{account.name} is the only administrator. Make another one first.")
@@ -81,16 +88,19 @@ def change(
         connection.execute(update(users).where(users.c.name == account.name).values(values))
     if disabled or password:
         connection.execute(delete(sessions).where(sessions.c.name == account.name))
-    if disabled:
+        tickets.void(connection, "browser", account.name)
+    if disabled or (password and not keep_tokens):
         connection.execute(delete(tokens).where(tokens.c.name == account.name))
     return get(connection, name)
 
 
-def of_identity(connection: Connection, issuer: str, subject: str, wished_name: str) -> Account:
-    """The account of a single sign-on, made at the first one. A name or address never selects an account."""
-    identity = keys.digest(issuer, subject)
-    if row := connection.execute(_COLUMNS.where(users.c.identity == identity)).first():
-        return Account(*row)
+def of_identity(connection: Connection, identity: str) -> Account | None:
+    """The account of a single sign-on. A name or an address never selects one."""
+    row = connection.execute(_COLUMNS.where(users.c.identity == identity)).first()
+    return Account(*row) if row else None
+
+
+def add_identity(connection: Connection, identity: str, wished_name: str) -> Account:
     # An address is kept whole or loses its domain, since a shortened one could be someone else's.
     wished = folded(wished_name)
     stem = re.sub(r"[^a-z0-9._+-]+", "-", wished.partition("@")[0])[:56].strip("._+-") or "user"
