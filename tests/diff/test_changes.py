@@ -92,7 +92,7 @@ def test_a_second_edit_of_shapes_has_consequences_of_its_own(diff):
         ("LpPool", {"auto_pad": "NOTSET", "strides": [1, 1], "pads": [0] * 4}, (18, 18), False),
         ("LpPool", {"pads": [0, 0, 0, 1]}, (18, 18), True),
         ("Shape", {"start": 0}, (13, 18), False),  # which had no such attribute
-        ("Softmax", {"axis": 1}, (11, 13), False),  # whose default became -1
+        ("Softmax", {"axis": 1}, (11, 13), True),  # which no longer flattens the later axes
         ("Softmax", {"axis": -1}, (11, 13), True),
         ("NoSuchOperator", {"axis": 0}, (18, 18), True),
     ],

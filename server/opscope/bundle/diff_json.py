@@ -46,7 +46,9 @@ def document(result: Result) -> DiffDocument:
 
     return {
         "schema_version": 1,
-        "different": bool(result.groups),
+        "verdict": result.verdict,
+        "different": None if result.verdict == "unknown" else result.verdict == "different",
+        "structure_only": result.structure_only,
         "a": model(0),
         "b": model(1),
         "summary": [
@@ -58,7 +60,10 @@ def document(result: Result) -> DiffDocument:
         "renamed": list(map(node, changes.renamed)),
         "values": [{**node(each), "largest_difference": each.largest} for each in changes.values],
         "scopes": [{"path": list(path), "a": _costs(p), "b": _costs(q)} for path, p, q in result.scopes()],
-        "notes": list(result.notes),
+        "uncompared": [
+            {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
+        ],
+        "notes": result.notes,
     }
 
 

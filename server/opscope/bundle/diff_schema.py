@@ -11,7 +11,7 @@ from opscope.ir import Kind
 class DiffDifference(TypedDict):
     """`what`, `before` and `after` are text for people. Null is absent, or too large to show."""
 
-    aspect: Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name"]
+    aspect: Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name", "version"]
     what: str
     before: str | None
     after: str | None
@@ -71,11 +71,25 @@ class DiffModel(TypedDict):
     totals: GraphTotals
 
 
+class DiffUncompared(TypedDict):
+    """`count` things that decide behaviour and could not be compared. `text` says why, for people."""
+
+    aspect: Literal["values", "attributes", "versions", "files", "format"]
+    count: int
+    text: str
+
+
 class DiffDocument(TypedDict):
-    """What changed from model `a` to model `b`. `notes` says what could not be compared."""
+    """What changed from model `a` to model `b`.
+
+    The verdict is `unknown`, and `different` is null, if nothing was found to differ and something is
+    `uncompared`, unless structure alone was asked for.
+    """
 
     schema_version: Literal[1]
-    different: bool
+    verdict: Literal["same", "different", "unknown"]
+    different: bool | None
+    structure_only: bool
     a: DiffModel
     b: DiffModel
     summary: list[DiffLine]
@@ -85,4 +99,5 @@ class DiffDocument(TypedDict):
     renamed: list[DiffNode]
     values: list[DiffValues]
     scopes: list[DiffScope]
+    uncompared: list[DiffUncompared]
     notes: list[str]

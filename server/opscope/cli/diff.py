@@ -15,7 +15,7 @@ from opscope.pipeline.comparing import compare
 from opscope.pipeline.load import load_original
 from opscope.settings import ReadSettings
 
-_DIFFERENT = 1
+_STATUSES = {"same": 0, "different": 1, "unknown": 3}
 
 
 @with_flags(ReadSettings)
@@ -24,9 +24,15 @@ _DIFFERENT = 1
 @click.argument("b", type=click.Path(path_type=Path, readable=False))
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown, for a pull request.")
+@click.option("--structure-only", is_flag=True, help="Leave out names and the values of learned weights.")
 @dim_option
-def diff(a: Path, b: Path, as_json: bool, markdown: bool, dims: dict[str, int], **flags: Any) -> int:
-    """List what changed from model A to model B. The exit status is 1 if they differ."""
+def diff(
+    a: Path, b: Path, as_json: bool, markdown: bool, structure_only: bool, dims: dict[str, int], **flags: Any
+) -> int:
+    """List what changed from model A to model B.
+
+    The exit status is 0 if they are the same, 1 if they differ, and 3 if not all could be compared.
+    """
     if as_json and markdown:
         raise click.UsageError("give either --json or --markdown")
     limits = settings_from(ReadSettings, flags).limits
@@ -42,7 +48,7 @@ def diff(a: Path, b: Path, as_json: bool, markdown: bool, dims: dict[str, int], 
         if unknown := [name for name in dims if name not in symbols]:
             raise click.UsageError(terminal.printable(f"--dim {unknown[0]}: neither {a} nor {b} has it"))
         with collector_off():
-            document = diff_json.document(compare(*models))
+            document = diff_json.document(compare(models[0], models[1], structure_only))
     except (ReadError, click.ClickException):
         raise
     except Exception as error:  # a traceback's exit status would read as "they differ"
@@ -51,4 +57,4 @@ def diff(a: Path, b: Path, as_json: bool, markdown: bool, dims: dict[str, int], 
         terminal.write_json(document)
     else:
         terminal.write_lines((diff_text.markdown if markdown else diff_text.text)((str(a), str(b)), document))
-    return _DIFFERENT if document["different"] else 0
+    return _STATUSES[document["verdict"]]

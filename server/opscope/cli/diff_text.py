@@ -28,7 +28,7 @@ def text(names: tuple[str, str], document: DiffDocument) -> Iterator[str]:
     if rows := _cost_rows(document):
         yield from ("", *table(rows, "<" * len(rows[0])), *_left_out(document, rows))
     if document["notes"]:
-        yield from ("", *document["notes"])
+        yield from ("", *_notes(document))
 
 
 def markdown(names: tuple[str, str], document: DiffDocument) -> Iterator[str]:
@@ -43,7 +43,12 @@ def markdown(names: tuple[str, str], document: DiffDocument) -> Iterator[str]:
         for line in _left_out(document, rows):
             yield from ("", line)
     if document["notes"]:
-        yield from _block("text", document["notes"])
+        yield from _block("text", _notes(document))
+
+
+def _notes(document: DiffDocument) -> list[str]:
+    advice = ["To compare structure alone, give --structure-only."] * (document["verdict"] == "unknown")
+    return [*map(printable, document["notes"]), *advice]
 
 
 def _fence(text: str, least: int) -> str:
@@ -64,6 +69,10 @@ def _verdict(document: DiffDocument) -> str:
     added, removed, changed = document["added"], document["removed"], document["changed"]
     if added or removed or changed:
         return f"{len(added):,} added, {len(removed):,} removed, {len(changed):,} changed."
+    if document["verdict"] == "unknown":
+        return "Unknown: nothing that was compared differs, but not everything could be compared."
+    if document["structure_only"]:
+        return "No structural change. Names and weight values were left out."
     return "No structural change." if document["different"] else "No difference."
 
 

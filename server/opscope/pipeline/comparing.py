@@ -17,6 +17,11 @@ class Diff:
     def __init__(self, result: Result) -> None:
         self._result = result
 
+    @property
+    def verdict(self) -> str:
+        """`"same"`, `"different"`, or `"unknown"` if nothing differs but not all could be compared."""
+        return self._result.verdict
+
     def to_dict(self) -> dict[str, Any]:
         """The diff JSON, as a new dictionary of plain values."""
         from opscope.bundle import diff_json
@@ -27,20 +32,23 @@ class Diff:
     def __repr__(self) -> str:
         lists = ("added", "removed", "changed", "renamed", "values")
         counts = (f"{name}={len(getattr(self._result.changes, name))}" for name in lists)
-        return f"<opscope.Diff {' '.join(counts)}>"
+        return f"<opscope.Diff {self.verdict} {' '.join(counts)}>"
 
 
-def diff(a: LoadedModel, b: LoadedModel) -> Diff:
-    """Compare two models that `opscope.load` returned. Their files are read again for the weights' values."""
+def diff(a: LoadedModel, b: LoadedModel, *, structure_only: bool = False) -> Diff:
+    """Compare two models that `opscope.load` returned. Their files are read again for the weights' values.
+
+    `structure_only` leaves out names and the values of learned weights.
+    """
     for model in (a, b):
         if not isinstance(model, LoadedModel):
             raise TypeError(f"diff takes two models from opscope.load, not {type(model).__name__}")
-    return Diff(compare(a, b))
+    return Diff(compare(a, b, structure_only))
 
 
-def compare(a: LoadedModel, b: LoadedModel) -> Result:
+def compare(a: LoadedModel, b: LoadedModel, structure_only: bool = False) -> Result:
     from opscope.analysis import diff
 
     with collector_off():
-        subjects = (diff.Subject(m._model, m._structure, m._analysis, m._original) for m in (a, b))
-        return diff.compare(*subjects)
+        first, second = (diff.Subject(m._model, m._structure, m._analysis, m._original) for m in (a, b))
+        return diff.compare(first, second, structure_only)

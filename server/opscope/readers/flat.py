@@ -82,6 +82,9 @@ class Table:
     def has(self, slot: int) -> bool:
         return bool(self._field(slot))
 
+    def has_more_than(self, slots: int) -> bool:
+        return any(self._layout[slots:])
+
     def number(self, slot: int, code: str, default: Any = 0) -> Any:
         field = self._field(slot)
         return self.buffer.number(field, code) if field else default

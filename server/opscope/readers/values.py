@@ -1,14 +1,14 @@
 """Attribute values and small constants as strict JSON of bounded size.
 
 What is cut short ends in its full length and a checksum, so that two different values never look
-equal to a comparison.
+equal to a comparison. A large tensor is only its type, which `is_abridged` tells.
 """
 
+import hashlib
 import json
 import math
 import re
 import struct
-import zlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -44,6 +44,10 @@ STRUCT_CODES = {
 }
 _COMPLEX_PARTS = {"complex64": "float32", "complex128": "float64"}
 _PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
+# A tensor's type, a count of bytes, or what is nested too deeply.
+_STAND_IN = re.compile(
+    r"(?:(?:b?float|q?u?int|bool|complex|string|variant)\w*|\?)\[[\d,?]*\]|[\d,]+ bytes?|…"
+)
 
 
 def integer(value: int) -> Json:
@@ -84,24 +88,31 @@ def text(value: bytes | str) -> str:
         try:
             value = value.decode()
         except UnicodeDecodeError as error:
-            return f"{len(value):,} bytes {_checksum(error.object)}"
+            return f"{len(value):,} bytes {checksum(error.object)}"
     if len(value) <= MAX_CHARACTERS:
         return value
-    checksum = _checksum(value.encode(errors="replace"))
-    return f"{value[:MAX_CHARACTERS]}… {len(value):,} characters in all {checksum}"
+    ending = checksum(value.encode(errors="replace"))
+    return f"{value[:MAX_CHARACTERS]}… {len(value):,} characters in all {ending}"
 
 
 def items(values: Sequence[Any], convert: Callable[[Any], Json]) -> list[Json]:
     """Each value converted, or only the first few of a long list."""
     if len(values) <= MAX_ITEMS:
         return [convert(value) for value in values]
-    checksum = _checksum(msgspec.msgpack.encode(values[:], enc_hook=str))
+    ending = checksum(msgspec.msgpack.encode(values[:], enc_hook=str))
     shown = [convert(value) for value in values[:_ITEMS_OF_A_LONG_LIST]]
-    return [*shown, f"… {len(values):,} values in all {checksum}"]
+    return [*shown, f"… {len(values):,} values in all {ending}"]
 
 
-def _checksum(content: bytes) -> str:
-    return f"(checksum {zlib.crc32(content):08x})"
+def checksum(content: bytes) -> str:
+    return f"(checksum {hashlib.sha256(content).hexdigest()[:24]})"
+
+
+def is_abridged(value: Json) -> bool:
+    """Whether different values in a file could have given this one."""
+    if isinstance(value, list | dict):
+        return any(map(is_abridged, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(_STAND_IN.fullmatch(value))
 
 
 def plain(value: Any, depth: int = 32) -> Json:

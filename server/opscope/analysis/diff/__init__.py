@@ -4,16 +4,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from opscope.analysis import Analysis
-from opscope.analysis.diff import edits
+from opscope.analysis.diff import edits, uncompared
 from opscope.analysis.diff.changes import Changes
 from opscope.analysis.diff.matching import match
 from opscope.analysis.diff.merged import Merged
 from opscope.analysis.diff.originals import Reopened
 from opscope.analysis.diff.pairs import Matching
-from opscope.analysis.diff.report import Change, Difference, Group
+from opscope.analysis.diff.report import Change, Difference, Group, Uncompared, Verdict
 from opscope.analysis.diff.scopes import ScopeChange, changed_scopes
 from opscope.analysis.diff.side import Labels, Side
 from opscope.analysis.diff.values import Values
+from opscope.analysis.diff.versions import Versions
 from opscope.ir import Model
 from opscope.ir.original import Original
 from opscope.structure import Structure
@@ -26,7 +27,7 @@ class Subject:
     model: Model
     structure: Structure
     analysis: Analysis
-    original: Original | None  # for its weights' values; None if it is not on this machine
+    original: Original | None  # for its weights' values
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,25 @@ class Result:
     structures: tuple[Structure, Structure]
     analyses: tuple[Analysis, Analysis]
     changes: Changes
-    groups: list[Group]  # empty if the models are the same
-    notes: list[str]
+    groups: list[Group]  # empty if no difference was found
+    uncompared: list[Uncompared]
+    structure_only: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.groups:
+            return "different"
+        return "unknown" if self.uncompared and not self.structure_only else "same"
+
+    @property
+    def notes(self) -> list[str]:
+        a, b = self.models
+        moved = [
+            f"The {domain or 'default'} operator set went from version {version} to {b.opsets[domain]}."
+            for domain, version in a.opsets.items()
+            if a.format == b.format and b.opsets.get(domain, version) != version
+        ]
+        return moved + [each.text for each in self.uncompared]
 
     @property
     def models(self) -> tuple[Model, Model]:
@@ -46,33 +64,17 @@ class Result:
         return changed_scopes(self.matching, self.structures, self.analyses)
 
 
-def compare(a: Subject, b: Subject) -> Result:
-    """The models are not changed."""
+def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
+    """The models are not changed. `structure_only` leaves out names and the values of learned weights."""
     across = a.model.format != b.model.format
     labels: Labels = {}
     left, right = (Side(each.model, each.analysis.shapes, labels, across) for each in (a, b))
     with ExitStack() as files:
         values = Values(*(Reopened(each.model, each.original, files) for each in (a, b)))
         matching = match(left, right, lambda: values.alike(left, right))
-        changes = Changes(matching, values)
-    groups, notes = edits.groups(matching, changes), _notes(a.model, b.model, values)
-    return Result(matching, (a.structure, b.structure), (a.analysis, b.analysis), changes, groups, notes)
-
-
-def _notes(a: Model, b: Model, values: Values) -> list[str]:
-    if a.format != b.format:
-        return [
-            f"The formats differ ({a.format} and {b.format}), so operators were matched by what they do. "
-            "Attributes, result types and weight values were not compared."
-        ]
-    notes = [
-        f"The {domain or 'default'} operator set went from version {version} to {b.opsets[domain]}."
-        for domain, version in a.opsets.items()
-        if b.opsets.get(domain, version) != version
-    ]
-    if count := values.unread:
-        notes.append(
-            f"The values of {count:,} weight{'s' * (count > 1)} were not compared: "
-            f"{values.first_cause.rstrip('.')}."
-        )
-    return notes
+        versions = Versions(left, right)
+        changes = Changes(matching, values, versions, structure_only)
+        gaps = uncompared.gather(matching, values, versions)
+    groups = edits.groups(matching, changes)
+    structures, analyses = (a.structure, b.structure), (a.analysis, b.analysis)
+    return Result(matching, structures, analyses, changes, groups, gaps, structure_only)

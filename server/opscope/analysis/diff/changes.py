@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from opscope.analysis.diff.defaults import is_default
+from opscope.analysis.diff.nodes import NodeComparison, preview, signature_differences, type_differences
+from opscope.analysis.diff.originals import Place
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference
 from opscope.analysis.diff.side import CONTROL, Edge, Side, element_count
 from opscope.analysis.diff.values import Values
-from opscope.analysis.diff.wording import attribute_text, label, shape_text, slot_name, type_text
-from opscope.ir import TensorType, Value
+from opscope.analysis.diff.versions import Versions
+from opscope.analysis.diff.wording import label, slot_name, type_text
 
 _LEARNED = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "embedding"})
 _INDEX_DTYPES = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string"})
@@ -18,10 +19,12 @@ _INDEX_DTYPES = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string
 class Changes:
     """A weight that operators read is part of them, so it has no entry of its own but in `values`."""
 
-    def __init__(self, matching: Matching, values: Values) -> None:
+    def __init__(self, matching: Matching, values: Values, versions: Versions, structure_only: bool) -> None:
         self._matching = matching
         self._a, self._b = a, b = matching.a, matching.b
         self._values = values
+        self._nodes = NodeComparison(matching, values, versions)
+        self._structure_only = structure_only
         self.removed = {x: Change("removed", x, None) for x in _unmatched(a, matching.in_b)}
         self.added = {y: Change("added", None, y) for y in _unmatched(b, matching.in_a)}
         self.changed: dict[int, Change] = {}  # by the node of b
@@ -29,7 +32,7 @@ class Changes:
         self.renamed = [
             Change("renamed", x, y, [Difference("name", "name", a.nodes[x].name, b.nodes[y].name)])
             for x, y in matching.pairs()
-            if a.nodes[x].name != b.nodes[y].name
+            if a.nodes[x].name != b.nodes[y].name and not structure_only
         ]
         self._of_weights: dict[int, list[Difference]] = {}
         # The last change upstream of each node of b, and the nodes whose results it visibly altered.
@@ -65,24 +68,26 @@ class Changes:
 
     def _compare_stored(self, x: int, y: int) -> None:
         a, b = self._a, self._b
-        found = self._own(x, y) + self._wiring(x, y, {})
-        for before, after in zip(a.nodes[x].outputs, b.nodes[y].outputs, strict=False):
+        found = self._nodes.differences(x, y) + self._wiring(x, y, {})
+        for port, (before, after) in enumerate(zip(a.nodes[x].outputs, b.nodes[y].outputs, strict=False)):
             if b.across:
                 if (
                     None not in (sizes := (element_count(before.type), element_count(after.type)))
                     and sizes[0] != sizes[1]
                 ):
-                    found += _type_differences("", before.type, after.type, True)
-            elif types := _type_differences("", before.type, after.type, True):
-                previews = _preview(before), _preview(after)
+                    found += type_differences("", before.type, after.type, True)
+            elif types := type_differences("", before.type, after.type, True):
+                previews = preview(before), preview(after)
                 is_resized = None not in previews and types[0].aspect == "shape" and _is_setting(b, y)
                 found += [Difference("value", "value", *previews)] if is_resized else types
-            elif (verdict := self._values.compare(before, after)).differs:
-                difference = Difference("value", "value", _preview(before), _preview(after))
+            elif self._structure_only and not _is_setting(b, y):
+                continue
+            elif (outcome := self._values.compare(Place(x, port), Place(y, port))).differs:
+                difference = Difference("value", "value", preview(before), preview(after))
                 if _is_setting(b, y):
                     found.append(difference)
                 else:
-                    self.values.append(Change("values", x, y, [difference], largest=verdict.largest))
+                    self.values.append(Change("values", x, y, [difference], largest=outcome.largest))
         if found and _is_part(b, y):
             self._of_weights[y] = found
         elif found:
@@ -92,7 +97,7 @@ class Changes:
     def _compare(self, x: int, y: int) -> None:
         b, causes = self._b, self._causes
         followed: dict[Change, list[Difference]] = {}
-        own = self._own(x, y) + self._wiring(x, y, followed)
+        own = self._nodes.differences(x, y) + self._wiring(x, y, followed)
         if self._of_weights:
             own += [
                 Difference(each.aspect, f"{slot_name(b, y, slot)} {each.what}", each.before, each.after)
@@ -100,6 +105,8 @@ class Changes:
                 if source in self._of_weights and self._read_before(x, source)
                 for each in self._of_weights[source]
             ]
+        if not (b.across or b.nodes[y].inputs or self._structure_only):
+            own += self._held_values(x, y)
         if y in self._moved:
             own.append(self._moved[y])
         sources = [source for _, source, _ in b.reads[y] if source in causes]
@@ -122,6 +129,15 @@ class Changes:
             self._altered.add(y)
             self._blamed[y] = cause
 
+    def _held_values(self, x: int, y: int) -> list[Difference]:
+        """Of a source that is neither a weight nor a constant, and yet stands for stored data."""
+        pairs = enumerate(zip(self._a.nodes[x].outputs, self._b.nodes[y].outputs, strict=False))
+        return [
+            Difference("value", "value", preview(before), preview(after))
+            for port, (before, after) in pairs
+            if before.data and after.data and self._values.compare(Place(x, port), Place(y, port)).differs
+        ]
+
     def _blamed_before(self, y: int) -> Change | None:
         return next(
             (self._blamed[source] for _, source, _ in self._b.reads[y] if source in self._blamed), None
@@ -139,27 +155,6 @@ class Changes:
     def _read_before(self, x: int, source: int) -> bool:
         was = self._matching.in_a[source]
         return any(other == was for _, other, _ in self._a.reads[x])
-
-    def _own(self, x: int, y: int) -> list[Difference]:
-        a, b = self._a, self._b
-        if a.labels[x] == b.labels[y]:
-            return []
-        found = []
-        if a.types[x] != b.types[y]:
-            p, q = a.nodes[x], b.nodes[y]
-            names = [(f"{n.domain}.{n.op}" if p.op == q.op and n.domain else n.op) for n in (p, q)]
-            found.append(Difference("type", "type", *names))
-        before, after = a.settings(x), b.settings(y)
-        for key in before | after:
-            if key in before and key in after:
-                differs = before[key] != after[key]
-            else:
-                node, omitting, stating = (a.nodes[x], b, a) if key in before else (b.nodes[y], a, b)
-                differs = a.types[x] != b.types[y] or not is_default(node, key, omitting.model, stating.model)
-            if differs:
-                texts = [attribute_text(a, x, key), attribute_text(b, y, key)]
-                found.append(Difference("attribute", f"attribute {key}", *texts))
-        return found
 
     def _wiring(self, x: int, y: int, followed: dict[Change, list[Difference]]) -> list[Difference]:
         """What follows from an added or removed neighbour goes into `followed`."""
@@ -190,11 +185,11 @@ class Changes:
         a, b = self._a, self._b
         if not (a.stored[x] and b.stored[y] and _is_setting(b, y)):
             return False
-        p, q = a.nodes[x].outputs[0], b.nodes[y].outputs[0]
-        before, after = (
-            (value.data.values or value.data.preview) if value.data else None for value in (p, q)
-        )
-        return p.type == q.type and before is not None and before == after
+        p, q = a.nodes[x], b.nodes[y]
+        if p.outputs[0].type != q.outputs[0].type or a.settings(x) != b.settings(y) or p.unshown or q.unshown:
+            return False
+        outcome = self._values.outcome(Place(x), Place(y))
+        return p.outputs[0].data is not None and not (outcome.differs or outcome.unread)
 
     def _is_constant(self, change: Change) -> bool:
         return self._b.stored[change.b] if change.b is not None else self._a.stored[change.a or 0]
@@ -225,6 +220,8 @@ class Changes:
         if self._b.across:
             return []
         p, q = self._a.nodes[x], self._b.nodes[y]
+        if q.kind == "input" and q.graph == self._b.model.main:
+            return signature_differences(p.outputs[0].type, q.outputs[0].type)
         before, after = (p.inputs, q.inputs) if q.kind == "output" else (p.outputs, q.outputs)
         found = []
         if len(before) != len(after):
@@ -232,7 +229,7 @@ class Changes:
         for port, (old, new) in enumerate(zip(before, after, strict=False)):
             if old and new and (was := self._a.shapes.of(old).type) != (now := self._b.shapes.of(new).type):
                 what = "" if q.kind != "op" else f"output {port} " if len(after) > 1 else "output "
-                found += _type_differences(what, was, now, symbols)
+                found += type_differences(what, was, now, symbols)
         return found
 
     def _moved_ends(self) -> dict[int, Difference]:
@@ -291,32 +288,11 @@ def _is_setting(side: Side, index: int) -> bool:
     return type.dtype in _INDEX_DTYPES or (type.shape == () and type.dtype not in ("int8", "uint8"))
 
 
-def _preview(value: Value) -> str | None:
-    return value.data.preview if value.data else None
-
-
 def _source_text(side: Side, edge: Edge | None) -> str | None:
     if edge is None:
         return None
     slot, source, port = edge
     outputs = side.nodes[source].outputs
     if side.stored[source] and outputs:
-        return f"{label(side, source)} ({_preview(outputs[0]) or type_text(outputs[0].type)})"
+        return f"{label(side, source)} ({preview(outputs[0]) or type_text(outputs[0].type)})"
     return f"{label(side, source)}:{port}" if slot >= 0 and len(outputs) > 1 else label(side, source)
-
-
-def _type_differences(what: str, p: TensorType, q: TensorType, symbols: bool) -> list[Difference]:
-    """What one side does not know is no difference. Nor, unless asked, is a symbol: exporters invent them."""
-    if p.container or q.container:
-        known = p.container and q.container and p.container != q.container
-        return [Difference("dtype", f"{what}dtype", p.container, q.container)] if known else []
-    found = []
-    if p.dtype and q.dtype and p.dtype != q.dtype:
-        found.append(Difference("dtype", f"{what}dtype", p.dtype, q.dtype))
-    if p.shape is not None and q.shape is not None:
-        sizes = [(m, n) for m, n in zip(p.shape, q.shape, strict=False) if m != n and None not in (m, n)]
-        if not symbols:
-            sizes = [(m, n) for m, n in sizes if isinstance(m, int) and isinstance(n, int)]
-        if sizes or len(p.shape) != len(q.shape):
-            found.append(Difference("shape", f"{what}shape", shape_text(p.shape), shape_text(q.shape)))
-    return found

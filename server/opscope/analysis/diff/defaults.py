@@ -29,7 +29,7 @@ def is_default(node: Node, key: str, omitting: Model, stating: Model) -> bool:
 
 def _equal(value: Json, default: object) -> bool:
     if isinstance(value, float) and isinstance(default, float):
-        return bool(np.float32(value) == np.float32(default))
+        return np.float32(value).tobytes() == np.float32(default).tobytes()
     return default is not None and value == default
 
 

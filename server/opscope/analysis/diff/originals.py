@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache, cached_property
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -25,34 +25,54 @@ _PLAIN_DTYPES = {
 _CHANGED = "a file changed after it was read"
 
 
+class Place(NamedTuple):
+    """Of a stored tensor, in any reading of its model."""
+
+    node: int
+    key: int | str = 0  # a result's port, or a name in `Node.unshown`
+
+    def within(self, model: Model) -> Value:
+        node = model.nodes[self.node]
+        return node.outputs[self.key] if isinstance(self.key, int) else (node.unshown or {})[self.key]
+
+
 class Reopened:
     """Reads plain bytes where they lie. For a tensor that is stored otherwise, parses the model again."""
 
     def __init__(self, model: Model, original: Original | None, files: ExitStack) -> None:
-        self._model = model
+        self.model = model
         self._original = original
         self._files = files
         self._layout = cache(_layout)
 
-    def chunks(self, value: Value) -> Iterator[Array]:
+    def chunks(self, place: Place) -> Iterator[Array]:
         """As `StoredTensor.chunks`. Raises ReadError."""
-        if self._obstacle:
-            raise ReadError(self._obstacle)
-        if place := self._place(value):
-            return _plain(*place)
-        if isinstance(self._parsed, ReadError):
-            raise ReadError(self._parsed.cause)
-        return self._parsed.tensor(self._parsed.model.nodes[value.producer].outputs[value.port]).chunks()
+        if not self._obstacle and (found := self._plain_bytes(place.within(self.model))):
+            return _plain(*found)
+        return self.opened.tensor(place.within(self.opened.model)).chunks()
 
-    def first(self, value: Value, count: int) -> Array | None:
+    def first(self, place: Place, count: int) -> Array | None:
         """At most so many elements. Raises ReadError."""
-        if not self._obstacle and (place := self._place(value)):
-            file, offset, dtype, length = place
+        if not self._obstacle and (found := self._plain_bytes(place.within(self.model))):
+            file, offset, dtype, length = found
             return next(_plain(file, offset, dtype, min(length, count * dtype.itemsize)), None)
-        chunk = next(self.chunks(value), None)
+        chunk = next(self.chunks(place), None)
         return None if chunk is None else chunk[:count]
 
-    def _place(self, value: Value) -> tuple[IO[bytes], int, np.dtype[Any], int] | None:
+    def home(self, place: Place) -> bytes | None:
+        """As `OpenModel.home`. Raises ReadError."""
+        return self.opened.home(place.within(self.opened.model))
+
+    @property
+    def opened(self) -> OpenModel:
+        """Raises ReadError."""
+        if self._obstacle:
+            raise ReadError(self._obstacle)
+        if isinstance(self._parsed, ReadError):
+            raise ReadError(self._parsed.cause)
+        return self._parsed
+
+    def _plain_bytes(self, value: Value) -> tuple[IO[bytes], int, np.dtype[Any], int] | None:
         data, layout = value.data, self._layout(value.type)
         if data and layout and data.file is None and data.length == layout[1] and data.offset is not None:
             return (self._file, data.offset, *layout) if self._file else None
@@ -61,7 +81,7 @@ class Reopened:
     @cached_property
     def _obstacle(self) -> str:
         if self._original is None:
-            return "the server does not fetch original files from object storage"
+            return "the model has no file to read them from"
         return _CHANGED if self._original.has_changed() else ""
 
     @cached_property
@@ -84,7 +104,7 @@ class Reopened:
             )
         except ReadError as error:
             return error
-        return opened if len(opened.model.nodes) == len(self._model.nodes) else ReadError(_CHANGED)
+        return opened if len(opened.model.nodes) == len(self.model.nodes) else ReadError(_CHANGED)
 
 
 def _layout(type: TensorType) -> tuple[np.dtype[Any], int] | None:

@@ -5,7 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["added", "removed", "changed", "renamed", "values"]
-Aspect = Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name"]
+Aspect = Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name", "version"]
+Verdict = Literal["same", "different", "unknown"]
 
 
 class Difference(Struct, frozen=True, gc=False):
@@ -40,3 +41,9 @@ class Group(Struct):
     @property
     def is_structural(self) -> bool:
         return self.kind not in ("renamed", "values")
+
+
+class Uncompared(Struct, frozen=True):
+    aspect: Literal["values", "attributes", "versions", "files", "format"]
+    count: int
+    text: str

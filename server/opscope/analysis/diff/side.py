@@ -9,12 +9,14 @@ from zlib import crc32
 
 from opscope import opsets
 from opscope.analysis.shapes import Shapes
-from opscope.ir import Json, Model, Node, TensorType
+from opscope.ir import Call, Json, Model, Node, TensorType
 
 Edge = tuple[int, int, int]  # the reader's slot, the node at the other end, the producer's port
 CONTROL = -1  # the slot of control edges; lower ones bring the results of called graphs
 Labels = dict[Hashable, int]  # shared by both sides, so that equal numbers mean equal things
 
+# Formats whose writers put notes and generated names among the attributes.
+_WITH_NOTES = frozenset({"tensorflow", "mindir", "mindspore", "table"})
 _SAME_IN_ANY_FORMAT = frozenset({"convolution", "linear", "normalization", "softmax", "embedding"})
 _TORCH_OPERATOR = re.compile(r"(?:torch\.ops\.)?(?:aten|prims|higher_order|_operator)\.(\w+)(?:\.\w+)?")
 _SYNONYMS = {
@@ -72,23 +74,30 @@ class Side:
         self.labels = self.types if across else self._labels(labels)
 
     def settings(self, index: int) -> dict[str, Json]:
-        """A node's attributes, less private notes, names and a constant's own value."""
+        """A node's attributes, less a constant's own value, the names of its graphs and a writer's notes."""
         node = self.nodes[index]
         if self.across or not node.attributes:
             return {}
         holds_data = self.stored[index] and any(value.data for value in node.outputs)
-        called = [name for call in node.calls if (name := self.model.graphs[call.graph].name)]
+        roles = [call.role for call in node.calls]
+        has_notes = self.model.format in _WITH_NOTES
+        called = [self.model.graphs[call.graph].name for call in node.calls] if has_notes else []
         return {
             key: value
             for key, value in node.attributes.items()
             if not (
-                key == "name"
-                or key.startswith("_")
-                or (holds_data and key.startswith(("value", "sparse_value", "dtype")))
-                or (key.endswith("name") and value == node.name)
-                or (called and not isinstance(value, int | float) and any(n in str(value) for n in called))
+                (holds_data and key.startswith(("value", "sparse_value", "dtype")))
+                or (key in roles and key != "function")
+                or (has_notes and (key == "name" or key.startswith("_")))
+                or (has_notes and key.endswith("name") and value == node.name)
+                or (called and (value in called or value == called))
             )
         }
+
+    def calls(self, index: int) -> list[Call]:
+        """In an order that does not depend on the file's."""
+        calls = self.nodes[index].calls
+        return list(calls) if self.across else sorted(calls, key=lambda call: call.role)
 
     @cached_property
     def names(self) -> dict[tuple[str, str, str], int]:
@@ -160,7 +169,7 @@ class Side:
             if node.kind == "output":
                 results[node.graph].append(index)
         found = []
-        for node in self.nodes:
+        for index, node in enumerate(self.nodes):
             reads = [
                 (slot, value.producer, value.port)
                 for slot, value in enumerate(node.inputs)
@@ -168,7 +177,7 @@ class Side:
             ]
             if node.controls:
                 reads += [(CONTROL, source, 0) for source in dict.fromkeys(node.controls)]
-            for number, call in enumerate(node.calls):
+            for number, call in enumerate(self.calls(index) if node.calls else ()):
                 reads += [(CONTROL - 1 - number, end, at) for at, end in enumerate(results[call.graph])]
             found.append(reads)
         return found

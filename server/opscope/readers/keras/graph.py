@@ -6,10 +6,12 @@ results of each.
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 from opscope.ir import Node, TensorType, Value, Weight
 from opscope.opsets import meaning
 from opscope.opsets.keras import OPERANDS_PER_CALL, RESULTS_PER_CALL, policy_dtypes
+from opscope.readers import unshown, values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.keras import settings, weights
 from opscope.readers.keras.layers import Layer, shape_of
@@ -74,6 +76,7 @@ class _Builder:
         outputs = [value for made in results for value in made]
         node = Node("op", layer.name, record.class_name, [], outputs, settings.attributes(config), path)
         node.domain = record.domain
+        _note_unshown(node, layer, config)
         if len(runs) > 1:
             node.metadata = {"calls": str(len(runs))}
             node.attributes[OPERANDS_PER_CALL] = [len(run.operands) + len(run.extras) for run in runs]
@@ -130,6 +133,37 @@ class _Builder:
         if shared is not None:
             self._shared_weights[shared] = found
         return found
+
+
+def _note_unshown(node: Node, layer: Layer, config: settings.Config) -> None:
+    """Attributes name a lambda without its code, and have only the first call's plain constants."""
+    if code := _lambdas(config):
+        unshown.setting(node, "code", values.checksum(repr(code).encode(errors="replace")))
+    if any(
+        call.extras or any(number or isinstance(each, list) for each in call.constants.values())
+        for number, call in enumerate(layer.calls)
+    ):
+        unshown.setting(node, "call arguments", str(_without_tensors(layer.record.inbound_nodes)))
+
+
+def _lambdas(item: Any) -> list[Any]:
+    if isinstance(item, dict) and item.get("class_name") == "__lambda__":
+        return [item]
+    inner = item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+    return [found for each in inner for found in _lambdas(each)]
+
+
+def _without_tensors(item: Any) -> Any:
+    match item:
+        case {"config": {"keras_history": _}}:
+            return "tensor"
+        case [str(), int(call), int(), *keywords] if call >= 0:
+            return ["tensor", *_without_tensors(keywords)]
+        case dict():
+            return {key: _without_tensors(item[key]) for key in sorted(item)}
+        case list():
+            return [_without_tensors(each) for each in item]
+    return item
 
 
 def _in_slots(op: str, data: list[Value], stored: list[Value | None]) -> list[Value | None]:

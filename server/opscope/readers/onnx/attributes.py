@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from opscope.ir import Json, TensorType, Weight
-from opscope.readers import values
+from opscope.ir import Json, Node, TensorType, Weight
+from opscope.readers import unshown, values
 from opscope.readers.onnx import tensors
+from opscope.readers.onnx.constants import Constants
 
 
 def _tensor(tensor: Any) -> Json:
@@ -59,6 +60,16 @@ def value(attribute: Any, field: str | None) -> Json:
     if field in _LISTS:
         return values.items(getattr(attribute, field), _LISTS[field])
     return None
+
+
+def note_tensors(node: Node, attribute: Any, field: str, constants: Constants) -> None:
+    """An attribute shows at most a few elements of a tensor, and not their type."""
+    if field in ("t", "tensors", "sparse_tensor", "sparse_tensors"):
+        describe = constants.sparse if "sparse" in field else constants.value
+        held, name = getattr(attribute, field), attribute.name
+        named = {name: held} if field in _SINGLE else {f"{name}[{at}]": each for at, each in enumerate(held)}
+        for key, tensor in named.items():
+            unshown.tensor(node, key, describe(key, tensor))
 
 
 def plain_constant(attribute: Any, field: str) -> tuple[TensorType, Weight] | None:

@@ -216,7 +216,9 @@ class _Builder:
             node.attributes[name] = attributes.value(attribute, field)
             if node.op == "Constant" and node.outputs and not node.domain and "value" in name:
                 self.describe_constant(node.outputs[0], attribute, field)
-            elif field == "t" and node.op == "ConstantOfShape" and node.outputs:
+            else:
+                attributes.note_tensors(node, attribute, field, self.constants)
+            if field == "t" and node.op == "ConstantOfShape" and node.outputs:
                 # The attribute shows only the number, so its type is kept on the result.
                 filled = node.outputs[0]
                 dtype = filled.type.dtype or tensors.DTYPES.get(attribute.t.data_type)

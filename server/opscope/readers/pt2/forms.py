@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from opscope.ir import Model, ReadError
-from opscope.readers import jsontext, values, zipped
+from opscope.readers import jsontext, unshown, values, zipped
 from opscope.readers.assembly import Assembly
 from opscope.readers.pt2 import graphs, schema
 from opscope.readers.source import Source
@@ -55,6 +55,7 @@ def read_json(source: Source) -> Model:
 
 
 def _add(assembly: Assembly, name: str, document: Any, listing: Any) -> None:
+    first = len(assembly.model.nodes)
     try:
         program = msgspec.convert(document, schema.Program)
         graphs.add_program(
@@ -64,6 +65,13 @@ def _add(assembly: Assembly, name: str, document: Any, listing: Any) -> None:
         raise ReadError(
             f"the exported program is damaged, or of a version that is not read: {error}"
         ) from None
+    for node in assembly.model.nodes[first:]:
+        if node.kind == "input":
+            symbols = re.findall(r"\w+", str(node.outputs[0].type.shape))
+            if ranges := [
+                _bounds(s, program.range_constraints[s]) for s in symbols if s in program.range_constraints
+            ]:
+                unshown.setting(node, "allowed sizes", ", ".join(ranges))
     version = program.schema_version
     numbers = version.values() if isinstance(version, dict) else [version]
     metadata = {

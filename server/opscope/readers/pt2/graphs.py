@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value, Weight
-from opscope.readers import values
+from opscope.readers import unshown, values
 from opscope.readers.assembly import Assembly
 from opscope.readers.pt2 import arguments, schema, symbols
 from opscope.readers.pt2.scopes import Scopes
@@ -57,6 +57,19 @@ class _Graph:
                 self._add(
                     Node("output", spec.target or name, inputs=[self._operand(name)], metadata=metadata)
                 )
+        self._note_constants()
+
+    def _note_constants(self) -> None:
+        """Arguments and results that are plain numbers or text have no node, so the graph's last has them."""
+        model = self._assembly.model
+        for label, listed in (("arguments", self._graph.inputs), ("results", self._graph.outputs)):
+            constants = {
+                position: arguments.literal(argument, self._symbol)
+                for position, argument in enumerate(listed)
+                if not any(arguments.names(argument))
+            }
+            for last in model.graphs[self._job.index_in_model].nodes[-1:] if constants else ():
+                unshown.setting(model.nodes[last], f"constant {label}", str(constants))
 
     def _add(self, node: Node) -> int:
         return self._assembly.model.add(self._job.index_in_model, node)

@@ -8,7 +8,7 @@ from typing import Any
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value
 from opscope.opsets.tensorflow import MEANINGS
 from opscope.opsets.tensorflow_results import Result
-from opscope.readers import stored, values
+from opscope.readers import stored, unshown, values
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.tensorflow import results, tensors
 
@@ -68,6 +68,10 @@ class GraphBuilder:
         if held:
             self._held[node.outputs[0]] = held
 
+    def node_named(self, reference: str) -> Node | None:
+        index = self._by_name.get(reference.partition(":")[0])
+        return None if index is None else self.model.nodes[index]
+
     def variable_type(self, name: str) -> TensorType | None:
         """What the variable of this name holds."""
         outputs = self.model.nodes[self._by_name[name]].outputs if name in self._by_name else []
@@ -102,6 +106,8 @@ class GraphBuilder:
             node.calls = (Call("function", callee),)
         elif op.startswith("__inference_"):
             self.assembly.report_missing_function(op, index)
+        elif op.startswith("InitializeTableFromTextFile"):
+            unshown.undecoded(node, "table")
         attributes.pop("_output_shapes", None)
         self._add_attributes(node, index, attributes, {"Device": proto.device} if proto.device else {})
         return index

@@ -3,7 +3,7 @@
 from typing import Any
 
 from opscope.ir import Model, Node, ReadError, TensorType, Value, Weight
-from opscope.readers import values
+from opscope.readers import unshown, values
 from opscope.readers.assembly import Assembly
 from opscope.readers.source import Source
 from opscope.readers.tensorflow import entry, pytorch, results, tensors
@@ -53,6 +53,7 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     }
     for name, reference in outputs:
         builder.add_output(name, reference)
+    _note_signatures(builder, meta)
     network = entry.find(meta) if is_shown else None
     main = library.functions.get(network.function, top) if network else top
     if not proto.node and graphs and main == top:
@@ -60,6 +61,18 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     for graph, function in zip(graphs, functions, strict=True):
         _add_function(GraphBuilder(library, graph), function, network if graph == main else None, builder)
     return main
+
+
+def _note_signatures(builder: GraphBuilder, meta: Any) -> None:
+    """Which key of which signature feeds or fetches each node."""
+    keys: dict[Node, list[str]] = {}
+    for signature in entry.signatures(meta):
+        for end in (*signature.value.inputs, *signature.value.outputs):
+            if node := builder.node_named(end.value.name):
+                port = end.value.name.partition(":")[2].removeprefix("0")
+                keys.setdefault(node, []).append(f"{signature.key}/{end.key}" + f" at {port}" * bool(port))
+    for node, names in keys.items():
+        unshown.setting(node, "signatures", ", ".join(sorted(names)))
 
 
 def _add_function(

@@ -1,7 +1,7 @@
 """An operator's options as attributes."""
 
-from opscope.ir import Json
-from opscope.readers import flat, values
+from opscope.ir import Json, Node
+from opscope.readers import flat, unshown, values
 from opscope.readers.tflite import flexible, schema
 
 _TAG, _OPTIONS, _CUSTOM = 3, 4, 5
@@ -11,24 +11,33 @@ _OPTIONAL_TYPES = ("quantized_bias_type", "in_data_type", "out_data_type")
 _FLEXIBLE = ("composite_attributes", "custom_attributes", "quant_spec")
 
 
-def builtin(operator: flat.Table) -> dict[str, Json]:
-    found = {}
+def add_builtin(node: Node, operator: flat.Table) -> None:
     for tag, slot in ((_TAG, _OPTIONS), (_TAG_2, _OPTIONS_2)):
+        if not (table := operator.table(slot)):
+            continue
         fields = schema.option_fields(operator.number(tag, "B"), tag == _TAG_2)
-        if fields and (table := operator.table(slot)):
-            for field in fields:
-                is_optional = len(field.kind) > 1 or field.name in _OPTIONAL_TYPES
-                if table.has(field.slot) or not is_optional:
-                    found[field.name] = _value(table, field)
-    return found
+        for field in fields:
+            is_optional = len(field.kind) > 1 or field.name in _OPTIONAL_TYPES
+            if table.has(field.slot) or not is_optional:
+                node.attributes[field.name] = shown = _value(table, field)
+                if field.name in _FLEXIBLE and values.is_abridged(shown):
+                    unshown.span(node, field.name, *table.span(field.slot))
+        if table.has_more_than(fields[-1].slot + 1 if fields else 0):
+            unshown.undecoded(node, "newer options")
 
 
-def custom(operator: flat.Table, op: str) -> dict[str, Json]:
+def add_custom(node: Node, operator: flat.Table) -> None:
     offset = operator.number(_LARGE_OFFSET, "Q")
     start, length = (offset, operator.number(_LARGE_SIZE, "Q")) if offset > 1 else operator.span(_CUSTOM)
-    if not length:
-        return {}
-    operator.buffer.check(start, length)
+    if length:
+        operator.buffer.check(start, length)
+        node.attributes = _custom(operator, node.op, start, length)
+        for name, shown in node.attributes.items():
+            if values.is_abridged(shown):
+                unshown.span(node, name, start, length)
+
+
+def _custom(operator: flat.Table, op: str, start: int, length: int) -> dict[str, Json]:
     if (
         op.startswith("Flex")
         and (found := flexible.node_attributes(operator.buffer, start, length)) is not None

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from opscope.ir import Call, Json, Node, Value
 from opscope.opsets import meaning
-from opscope.readers import flat, paths, stored
+from opscope.readers import flat, paths, stored, unshown
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.tflite import options
 from opscope.readers.tflite.tensors import Storage, Tensor, states_rank
 
 _TENSORS, _INPUTS, _OUTPUTS, _OPERATORS = range(4)
 _CODE, _OPERANDS, _RESULTS = range(3)
+_INTERMEDIATES = 8
 
 # For each option that names subgraphs: the role, then Call's first operand and first result.
 _CALLS: dict[str, tuple[str, int | None, int | None]] = {
@@ -61,13 +62,15 @@ class Subgraph:
         for number in self._table.numbers(_INPUTS, "i"):
             value = self._write(number)
             name = signature.inputs.get(number) or value.name
-            self._add(Node("input", name, outputs=[value], attributes=self._attributes(number)))
+            node = Node("input", name, outputs=[value], attributes=self._attributes(number))
+            self._add_end(node, [(each.key, each.inputs.get(number)) for each in signatures])
         for operator in self._table.tables(_OPERATORS):
             self._add_operator(operator, codes)
         for number in self._table.numbers(_OUTPUTS, "i"):
             value = self._operand(number)
             name = signature.outputs.get(number) or value.name
-            self._add(Node("output", name, inputs=[value], attributes=self._attributes(number)))
+            node = Node("output", name, inputs=[value], attributes=self._attributes(number))
+            self._add_end(node, [(each.key, each.outputs.get(number)) for each in signatures])
         self._add_weights()
         for index, number in self._reads:
             tensor = self._tensors.get(number)
@@ -76,6 +79,13 @@ class Subgraph:
 
     def _add(self, node: Node) -> int:
         return self._model.add(self._index, node)
+
+    def _add_end(self, node: Node, names: list[tuple[str, str | None]]) -> None:
+        """`names` are those that each signature gives it."""
+        if names:
+            texts = (key if name in (None, node.name) else f"{key} (as {name})" for key, name in names)
+            unshown.setting(node, "signatures", ", ".join(sorted(texts)))
+        self._add(node)
 
     def _attributes(self, number: int) -> dict[str, Json]:
         return self._tensors[number].attributes() if number in self._tensors else {}
@@ -103,7 +113,16 @@ class Subgraph:
         scales -= {number for _, number in self._reads}
         for number, tensor in self._tensors.items():
             if (value := tensor.value).data and value.producer < 0 and number not in scales:
-                self._add(Node("weight", value.name, outputs=[value], attributes=tensor.attributes()))
+                node = Node("weight", value.name, outputs=[value], attributes=tensor.attributes())
+                self._note_details(node, "quantization", tensor)
+                self._add(node)
+
+    def _note_details(self, node: Node, label: str, tensor: Tensor) -> None:
+        if tensor.has_unknown_quantization:
+            unshown.undecoded(node, f"{label} details")
+        for part, number in zip(("scales", "zero points"), tensor.block_tensors, strict=False):
+            if held := self._tensors.get(number):
+                unshown.tensor(node, f"{label} {part}", held.value)
 
     def _add_operator(self, table: flat.Table, codes: list[Code]) -> None:
         position = table.number(_CODE, "I")
@@ -113,9 +132,16 @@ class Subgraph:
         outputs = [self._write(number) for number in results]
         name = outputs[0].name if outputs else ""
         node = Node("op", name, code.op, inputs, outputs, path=self._scopes(name))
-        node.attributes = options.custom(table, code.op) if code.custom else options.builtin(table)
+        (options.add_custom if code.custom else options.add_builtin)(node, table)
         node.domain = "custom" if code.custom else ""
         node.metadata = {"version": str(code.version)} | self._quantizations(code.op, operands, results)
+        for side, numbers in (("output", results), ("intermediate", table.numbers(_INTERMEDIATES, "i"))):
+            for slot, number in enumerate(numbers):
+                if tensor := self._tensors.get(number):
+                    label = f"{side} {slot} quantization" if len(numbers) > 1 else f"{side} quantization"
+                    if tensor.quantization:
+                        unshown.setting(node, label, tensor.quantization.in_full())
+                    self._note_details(node, label, tensor)
         index = self._add(node)
         if not code.op:
             self._assembly.report_untyped(index)
@@ -131,7 +157,7 @@ class Subgraph:
         return path[:-1] if ";" in name and path[-1:] == ("batchnorm",) else path
 
     def _quantizations(self, op: str, operands: list[int], results: list[int]) -> dict[str, str]:
-        """Shown and not compared, since scales differ between blocks that are otherwise the same."""
+        """Not attributes, since scales differ between blocks that are otherwise the same."""
         slots = meaning("tflite", op).slots
         found = {}
         for side, numbers in (("input", operands), ("output", results)):

@@ -42,12 +42,15 @@ class Quantization(NamedTuple):
         return {"scale": scales, "zero_point": zero_points, "quantized_dimension": self.axis}
 
     def text(self) -> str:
-        """What a stored number q means."""
+        """What a stored number q means. With several scales, only their range."""
         if len(self.scales) > 1:
             least, most = values.float32(min(self.scales)), values.float32(max(self.scales))
             return f"{len(self.scales):,} scales along axis {self.axis}, from {least} to {most}"
         scale, zero = values.float32(self.scales[0]), self.zero_points[0]
         return f"{scale} × (q {'+' if zero < 0 else '−'} {abs(zero)})" if zero else f"{scale} × q"
+
+    def in_full(self) -> str:
+        return self.text() if len(self.scales) == 1 else f"{self.text()}: {self.scales}, {self.zero_points}"
 
 
 class Tensor:
@@ -62,7 +65,9 @@ class Tensor:
         self.quantization = _quantization(parameters) if parameters else None
         self.block_tensors: list[int] = []  # those that hold its scales and zero points
         self.block_size = 0
-        if parameters and parameters.number(_DETAILS_TAG, "B") == _BLOCKWISE:
+        details_tag = parameters.number(_DETAILS_TAG, "B") if parameters else 0
+        self.has_unknown_quantization = details_tag not in (0, _BLOCKWISE)
+        if parameters and details_tag == _BLOCKWISE:
             details = parameters.table(_DETAILS)
             self.block_tensors = [details.number(slot, "i") for slot in (0, 1)] if details else []
             self.block_size = details.number(2, "i") if details else 0

@@ -1,11 +1,13 @@
 """A model's files, read by offset. They are never mapped, since people export over a model that is open."""
 
+import hashlib
 import io
 import os
+import re
 import shutil
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -72,6 +74,27 @@ class Files:
             length -= len(block)
             yield block
 
+    def digest(self, location: str | None = None) -> bytes:
+        with self.open(location) as file:
+            return digest_of(self.span(file, 0, file.seek(0, 2)))
+
+    def member_digests(self, pattern: str) -> dict[str, bytes]:
+        """Of the members whose names end in a match, by that match."""
+        found = {}
+        for name in self.member_names():
+            if match := re.search(f"(?:{pattern})$", name):
+                with self.member(name) as file:
+                    found[match[0]] = digest_of(self.span(file, 0, file.seek(0, 2)))
+        return found
+
+    def inside(self, folder: str) -> list[str]:
+        """The locations of the files in a folder beside the model."""
+        if (root := self._origin.folder) is None:
+            return []
+        return sorted(
+            path.relative_to(root).as_posix() for path in (root / folder).rglob("*") if not path.is_dir()
+        )
+
     def archive(self, file: IO[bytes]) -> ZipFile:
         """The model's own file, which stays the caller's to close."""
         return ZipFile(file)
@@ -132,6 +155,13 @@ class Window(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+def digest_of(blocks: Iterable[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for block in blocks:
+        digest.update(block)
+    return digest.digest()
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:

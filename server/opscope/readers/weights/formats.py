@@ -1,6 +1,7 @@
 """What a format does to give its stored values."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from opscope.ir import Model, ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues, Scaling
@@ -20,6 +21,7 @@ class Format:
     """Reads raw bytes at `Weight.offset`. A format that stores values in other ways extends this."""
 
     absent = "the file holds no values for it"
+    has_rest = False
 
     def __init__(self, model: Model, files: Files) -> None:
         self.model = model
@@ -31,6 +33,18 @@ class Format:
 
     def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
         return None
+
+    def home(self, value: Value) -> bytes | None:
+        """For a value that `find` refuses, a digest of bytes that settle it. None if the files lack it."""
+        return None
+
+    def rest(self) -> dict[str, bytes | None]:
+        """Digests, by name, of what the model needs and no node describes. None is for what is absent."""
+        return {}
+
+    @cached_property
+    def own_digest(self) -> bytes:
+        return self.files.digest()
 
     def raw(self, type: TensorType, weight: Weight, padding: int = 0) -> Reading:
         offset, length, record = weight.offset, weight.length, weight.record

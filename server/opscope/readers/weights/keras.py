@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from opscope.ir import ReadError, TensorType, Value, Weight
@@ -9,6 +11,7 @@ from opscope.ir.stored import NoValues
 from opscope.readers import values
 from opscope.readers.keras.layers import Layer
 from opscope.readers.weights import elements
+from opscope.readers.weights.files import digest_of
 from opscope.readers.weights.formats import Format, Reading
 
 _MEMBER = "model.weights.h5"
@@ -18,10 +21,12 @@ _OWNERS = {
     **{word: (f"{word}_dense", f"_{word}_dense") for word in ("query", "key", "value", "output", "gate")},
 }
 _WRAPPERS = ("layer", "cell")
+_TRAINING = ("optimizer/", "metrics/", "_compile_", "_loss_tracker/")
 
 
 class Keras(Format):
     absent = f"{_MEMBER} does not hold it where Keras 3 saves it"
+    has_rest = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         if not self.files.member_names():
@@ -32,8 +37,7 @@ class Keras(Format):
             dataset = self._dataset(root, *weight.record)
             is_bfloat = dataset.dtype.kind == "V" and dataset.attrs.get("dtype") == "bfloat16"
             type = TensorType("bfloat16" if is_bfloat else dataset.dtype.name, dataset.shape)
-            # HDF5 can also filter values, or take them from other files. Keras does neither.
-            offset = None if dataset.external or dataset.dtype.byteorder == ">" else dataset.id.get_offset()
+            offset = _offset(dataset)
         shape, expected = elements.shape_of(type), value.type.shape or ()
         if len(shape) != len(expected) or any(
             a not in (None, b) for a, b in zip(expected, shape, strict=True)
@@ -48,6 +52,40 @@ class Keras(Format):
                 yield from elements.from_bytes(self.files.span(file, offset or 0, size), type.dtype)
 
         return type, reading
+
+    def home(self, value: Value) -> bytes | None:
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> bytes | None:
+        return self.files.member_digests(re.escape(_MEMBER)).get(_MEMBER)
+
+    def rest(self) -> dict[str, bytes | None]:
+        """Vocabularies, and the variables that the configuration does not tell, as of a custom layer."""
+        found: dict[str, bytes | None] = {**self.files.member_digests(r"assets/.*[^/]")}
+        if _MEMBER not in self.files.member_names():
+            is_needed = any(finding.code == "unknown-weights" for finding in self.model.findings)
+            return found | {_MEMBER: None} if is_needed else found
+        import h5py
+
+        with self.files.member(_MEMBER) as file, h5py.File(file, "r") as root:
+            described = set()
+            for node in self.model.nodes:
+                if node.kind == "weight" and (weight := node.outputs[0].data):
+                    with suppress(NoValues):
+                        described.add(self._dataset(root, *weight.record).name.lstrip("/"))
+            names: list[str] = []
+            root.visit(names.append)  # which follows no link
+            others = [name for name in names if name not in described and not name.startswith(_TRAINING)]
+            spans = {
+                name: (_offset(item), item.nbytes)
+                for name in others
+                if isinstance(item := root[name], h5py.Dataset)
+            }
+            for name, (offset, size) in spans.items():
+                is_plain = offset is not None or not size
+                found[name] = digest_of(self.files.span(file, offset or 0, size)) if is_plain else self._whole
+        return found
 
     def _dataset(self, group: Any, layer: Layer, name: str, names: list[str]) -> Any:
         for step in _path(layer):
@@ -68,6 +106,13 @@ class Keras(Format):
             if _holds(group, name):
                 return group[name]
         raise NoValues(self.absent)
+
+
+def _offset(dataset: Any) -> int | None:
+    """HDF5 can also filter values, or take them from other files. Keras does neither."""
+    is_plain = not (dataset.external or dataset.dtype.byteorder == ">" or dataset.dtype.hasobject)
+    offset: int | None = dataset.id.get_offset() if is_plain else None
+    return offset
 
 
 def _holds(group: Any, name: str) -> bool:

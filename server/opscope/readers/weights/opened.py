@@ -35,6 +35,10 @@ _FORMATS: dict[str, type[Format]] = {
 }
 
 
+def may_have_rest(format: str) -> bool:
+    return _FORMATS.get(format, Format).has_rest
+
+
 class OpenModel:
     """Every method raises NoValues if the files do not hold the values, or else ReadError."""
 
@@ -80,6 +84,21 @@ class OpenModel:
             else:
                 digest.update(chunk.tobytes())
         return digest.digest()
+
+    def home(self, value: Value) -> bytes | None:
+        """As `Format.home`. Equal for values that cannot be read and are yet known to be the same."""
+        with self._errors_named(value):
+            return self._format.home(value)
+
+    def own_digest(self) -> bytes:
+        """Of the file that holds the graph."""
+        with intake.errors_named(self._name):
+            return self._format.own_digest
+
+    def rest(self) -> dict[str, bytes | None]:
+        """As `Format.rest`."""
+        with intake.errors_named(self._name):
+            return self._format.rest()
 
     def _label(self, value: Value) -> str:
         node = self.model.nodes[value.producer] if value.producer >= 0 else None

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from opscope.ir.stored import CHUNK, NoValues
 from opscope.readers.limits import enforce
 from opscope.readers.pt2.schema import DTYPES
 from opscope.readers.weights import elements
+from opscope.readers.weights.files import digest_of
 from opscope.readers.weights.formats import Format, Reading
 
 _PICKLED = "its values are pickled, and unpickling can run code; save the program with a newer PyTorch"
@@ -46,6 +48,23 @@ class Pt2(Format):
             raise NoValues(_PICKLED)
         type = TensorType(DTYPES.get(layout.dtype), tuple(size.as_int for size in layout.sizes))
         return type, lambda: self._read(member, type, layout)
+
+    def home(self, value: Value) -> bytes | None:
+        try:
+            member, payload = self._payload(value)
+        except NoValues:
+            return self._pickles
+        if not payload.use_pickle and payload.tensor_meta:
+            return None
+        return digest_of(self.files.member_digests(re.escape(member)).values())
+
+    @cached_property
+    def _pickles(self) -> bytes | None:
+        """Before archives listed their tensors, each kind was one pickle."""
+        found = self.files.member_digests(
+            r"serialized_(?:state_dict|constants)\.\w+|data/(?:weights|constants)/.+\.pt"
+        )
+        return digest_of(found[name] for name in sorted(found)) if found else None
 
     def _payload(self, value: Value) -> tuple[str, _Payload]:
         node, names = self.model.nodes[value.producer], self.files.member_names()

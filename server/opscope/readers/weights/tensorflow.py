@@ -1,20 +1,26 @@
 """TensorFlow's constants. A list of values may be short, and its last then fills the tensor."""
 
+import re
+from functools import cached_property
 from typing import Any
 
 from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues
 from opscope.readers.tensorflow.tensors import TYPED_FIELDS
 from opscope.readers.weights import elements
+from opscope.readers.weights.files import digest_of
 from opscope.readers.weights.formats import Format, Reading
 from opscope.readers.weights.listed import Listed
 
+_SHARD = re.compile(r"\.data-[0-9]{5}-of-([0-9]{5})$")
 _VARIABLE = (
     "it is a variable, whose values are in a checkpoint, which is not read; freeze the graph to see them"
 )
 
 
 class TensorFlow(Format):
+    has_rest = True
+
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         type, tensor = value.type, weight.record
         if tensor is None or not tensor.ByteSize():
@@ -26,6 +32,32 @@ class TensorFlow(Format):
         if type.dtype == "string":
             raise NoValues("its strings are packed into one, and are not read")
         return type, lambda: elements.from_bytes(content.blocks(), type.dtype, packed=False)
+
+    def home(self, value: Value) -> bytes | None:
+        if value.data and value.data.record is not None:
+            return self.own_digest if value.data.record.ByteSize() else None
+        if value.producer < 0:  # the file of a lookup table
+            return digest_of(each or b"" for each in self._assets.values()) if self._assets else None
+        return self._checkpoint
+
+    def rest(self) -> dict[str, bytes | None]:
+        return self._assets
+
+    @cached_property
+    def _assets(self) -> dict[str, bytes | None]:
+        return {location: self.files.digest(location) for location in self._saved("assets")}
+
+    @cached_property
+    def _checkpoint(self) -> bytes | None:
+        """None unless it has its index and every shard."""
+        locations = self._saved("variables")
+        shards = [int(found[1]) for found in map(_SHARD.search, locations) if found]
+        if set(shards) != {len(shards)} or not any(name.endswith(".index") for name in locations):
+            return None
+        return digest_of(map(self.files.digest, locations))
+
+    def _saved(self, folder: str) -> list[str]:
+        return self.files.inside(folder) if self.model.metadata.get("Saved as") == "SavedModel" else []
 
     def _listed(self, type: TensorType, tensor: Any) -> elements.Arrays:
         dtype = type.dtype or ""

@@ -23,6 +23,12 @@ class TfLite(Format):
             return type, lambda: _strings(b"".join(self.files.blocks(offset, length)))
         return type, self.raw(type, weight, _PADDING)
 
+    def home(self, value: Value) -> bytes | None:
+        weight = value.data or Weight()
+        if weight.record and weight.offset is None and not weight.record.is_sparse:
+            return b"" if weight.record.is_variable else None  # state starts as zeros
+        return self.own_digest
+
     def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
         stated = value.data and value.data.record and value.data.record.quantization
         if not stated or "int" not in (value.type.dtype or ""):

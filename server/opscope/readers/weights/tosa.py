@@ -29,6 +29,11 @@ class Tosa(Format):
             return type, self._reading(TensorType("float32", type.shape), weight, length)
         return type, self._reading(type, weight, length)
 
+    def home(self, value: Value) -> bytes | None:
+        if value.data and (value.data.length or value.data.record):
+            return self.own_digest
+        return b"" if self.model.nodes[value.producer].kind == "weight" else None  # a variable starts unset
+
     @property
     def _is_before_one(self) -> bool:
         return self.model.metadata.get("TOSA version", "0.").startswith("0.")
