@@ -73,17 +73,16 @@ def test_any_replica_serves_any_model_without_fetching_its_original(cluster, rel
     content, weights = heavy(0)
     earlier, model = add(first, heavy(1, 3)[0], "heavy.onnx"), add(first, content, "heavy.onnx")
     assert ok(second.get(api(model))) == model
-    for address in (
-        page(model, "/overview?analysed=true"),
-        api(model, "/graph"),
-        api(earlier, f"/diff/{model['id']}"),
-    ):
+    for address in (page(model, "/overview?analysed=true"), api(model, "/graph")):
         assert ok(second.get(address)) == ok(first.get(address))
     assert relay.bytes_from("originals") == 0
     assert 0 < relay.bytes_from("derived") < WEIGHT_BYTES
     assert (values(second, model, "w2") == weights[2]).all()
     assert relay.bytes_from("originals") == WEIGHT_BYTES
     assert second.get(api(model, "/file")).content == content
+    compared = ok(second.get(api(earlier, f"/diff/{model['id']}")))
+    assert compared["values"]
+    assert compared["uncompared"] == []
     for item in (earlier, model):
         ok(second.delete(api(item, "?purge=true")), 204)
         detail(first.get(page(item, "/overview")), 404)

@@ -90,11 +90,18 @@ class Bundles:
         await self.using(entry, lambda bundle: self._pool.analyse(entry.name, bundle, dims, product, target))
 
     async def compare(
-        self, entry: Entry, target: Path, product: Literal["bundle", "document"], dims: Dims
+        self,
+        entry: Entry,
+        target: Path,
+        product: Literal["bundle", "document"],
+        dims: Dims,
+        structure_only: bool = False,
     ) -> None:
         async def attempt() -> None:
             async with self._scratch.folder() as work:
-                await comparisons.build(self, self._pool, entry, work / product, product, dims)
+                await comparisons.build(
+                    self, self._pool, entry, work / product, product, dims, structure_only
+                )
                 (work / product).replace(target)
 
         await self._mending(entry.sides or (), attempt)
@@ -109,15 +116,10 @@ class Bundles:
         gc.collect()  # which closes them: a removed file keeps its room while it is open
         self._cache.empty()
 
-    async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool] | None:
-        """What a reader is given, and whether that is a file whose neighbours are not the model's.
-
-        None if the original is not on this machine.
-        """
+    async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool]:
+        """What a reader is given, and whether that is a file whose neighbours are not the model's."""
         if entry.path:
             return entry.path, False
-        if self._sources.is_remote:
-            return None
         files = await self._sources.whole(entry, work)
         return await source_of(files, work), len(files) == 1
 

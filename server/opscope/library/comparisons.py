@@ -49,20 +49,23 @@ async def build(
     pool: Pool,
     entry: Entry,
     target: Path,
-    product: Literal["bundle", "document"] = "bundle",
-    dims: dict[str, int] | None = None,
+    product: Literal["bundle", "document"],
+    dims: dict[str, int],
+    structure_only: bool,
 ) -> None:
-    """`target` lies in a scratch folder, which also takes the models' files."""
+    """`target` lies in a scratch folder, which also takes the models' files, fetched if they are in a bucket."""
     assert entry.sides
     a, b = [
         await _compared(bundles, side, target.parent / folder)
         for side, folder in zip(entry.sides, "ab", strict=True)
     ]
-    await pool.compare(Compare(entry.name, (a, b), dims or {}, product, os.fsencode(target)), entry.size)
+    await pool.compare(
+        Compare(entry.name, (a, b), dims, product, os.fsencode(target), structure_only), entry.size
+    )
 
 
 async def _compared(bundles: Bundles, entry: Entry, work: Path) -> Compared:
     work.mkdir()
-    source, alone = await bundles.local_source(entry, work) or (None, False)
+    source, alone = await bundles.local_source(entry, work)
     bundle = os.fsencode(await bundles.path(entry))
-    return Compared(entry.name, bundle, os.fsencode(source) if source else None, alone)
+    return Compared(entry.name, bundle, os.fsencode(source), alone)

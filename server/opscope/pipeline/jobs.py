@@ -100,12 +100,12 @@ def _compare(job: Compare, limits: Limits, send: Send) -> None:
     from opscope.bundle import comparison_writer, diff_json  # late, so that a first view never waits for them
 
     def loaded(side: Compared) -> LoadedModel:
-        original = Original(_path(side.source), limits, side.name, side.alone) if side.source else None
+        original = Original(_path(side.source), limits, side.name, side.alone)
         with contextlib.closing(bundle.Bundle(_path(side.bundle))) as opened:
             return LoadedModel(*opened.model_and_structure(), job.dims, original)
 
     target = _path(job.target)
-    result = comparing.compare(*map(loaded, job.sides))
+    result = comparing.compare(loaded(job.sides[0]), loaded(job.sides[1]), job.structure_only)
     if job.product == "bundle":
         comparison_writer.write_comparison(result, target)
     else:

@@ -88,7 +88,7 @@ class MatchData(Struct, tag=True):
 class Compared(Struct, frozen=True):
     name: str
     bundle: bytes
-    source: bytes | None  # for the weights' values; None if the original is not on this machine
+    source: bytes  # for the weights' values
     alone: bool
 
 
@@ -100,6 +100,7 @@ class Compare(Struct, tag=True):
     dims: dict[str, int]
     product: Literal["bundle", "document"]
     target: bytes
+    structure_only: bool = False
 
 
 class Export(Struct, tag=True):

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 
 from opscope.bundle import diff_schema, views
 from opscope.library import comparisons
@@ -16,21 +16,29 @@ from opscope.web.receive import unless_disconnected
 router = APIRouter(responses=documented(403, 404, 422, 503, 507))
 
 OtherId = Annotated[str, Path(description="The `id` of the later model.")]
+StructureOnly = Annotated[bool, Query(description="Leave out names and the values of learned weights.")]
 
 
 @router.get(
     "/api/v1/models/{model_id}/diff/{other_id}", response_model=diff_schema.DiffDocument, tags=["Public"]
 )
 async def get_diff(
-    request: Request, site: TheSite, model_id: ModelId, other_id: OtherId, dims: Dims
+    request: Request,
+    site: TheSite,
+    model_id: ModelId,
+    other_id: OtherId,
+    dims: Dims,
+    structure_only: StructureOnly = False,
 ) -> Response:
     """What changed from the first model to the second."""
     library = site.library
     entry = comparisons.of(await library.get(model_id), await library.get(other_id))
     async for _ in request.stream():  # so that the next message can only be a disconnection
         pass
+    compare = library.bundles.compare
     return await download.written(
-        library.scratch, lambda target: unless_disconnected(request, library.write_diff(entry, dims, target))
+        library.scratch,
+        lambda target: unless_disconnected(request, compare(entry, target, "document", dims, structure_only)),
     )
 
 

@@ -3,7 +3,13 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from opscope.analysis.diff.nodes import NodeComparison, preview, signature_differences, type_differences
+from opscope.analysis.diff.nodes import (
+    NodeComparison,
+    is_feedable,
+    preview,
+    signature_differences,
+    type_differences,
+)
 from opscope.analysis.diff.originals import Place
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference
@@ -88,7 +94,7 @@ class Changes:
                     found.append(difference)
                 else:
                     self.values.append(Change("values", x, y, [difference], largest=outcome.largest))
-        if found and _is_part(b, y):
+        if found and _is_part(b, y) and is_feedable(a.nodes[x]) == is_feedable(b.nodes[y]):
             self._of_weights[y] = found
         elif found:
             self._causes[y] = self._blamed[y] = self.changed[y] = Change("changed", x, y, found)
@@ -186,7 +192,9 @@ class Changes:
         if not (a.stored[x] and b.stored[y] and _is_setting(b, y)):
             return False
         p, q = a.nodes[x], b.nodes[y]
-        if p.outputs[0].type != q.outputs[0].type or a.settings(x) != b.settings(y) or p.unshown or q.unshown:
+        if any(node.unshown or is_feedable(node) for node in (p, q)):
+            return False
+        if p.outputs[0].type != q.outputs[0].type or a.settings(x) != b.settings(y):
             return False
         outcome = self._values.outcome(Place(x), Place(y))
         return p.outputs[0].data is not None and not (outcome.differs or outcome.unread)

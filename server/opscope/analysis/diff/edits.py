@@ -110,7 +110,7 @@ def _changed(matching: Matching, y: int, differences: list[Difference], with_val
 
 def _phrase(difference: Difference, with_values: bool) -> str:
     what = difference.what.removeprefix("attribute ")
-    if difference.aspect == "wiring" and what not in ("position", "outputs"):
+    if difference.aspect == "wiring" and what not in ("position", "outputs", "can be fed"):
         return f"{what} {'added' if not difference.before else 'rewired' if difference.after else 'removed'}"
     if not with_values or (difference.before is None and difference.after is None):
         return f"{what} changed"

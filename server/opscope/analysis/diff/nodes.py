@@ -26,6 +26,10 @@ class NodeComparison:
             return found
         if p.unshown or q.unshown:
             found += self._unshown(x, y, {each.what for each in found})
+        if (could := is_feedable(p)) != (can := is_feedable(q)):
+            found.append(
+                Difference("wiring", "can be fed", *("yes" if each else "no" for each in (could, can)))
+            )
         if p.calls or q.calls:
             found += self._calls(x, y)
         if (before := _undefined(p)) != (after := _undefined(q)) and len(a.reads[x]) == len(b.reads[y]):
@@ -85,6 +89,11 @@ class NodeComparison:
             for side, calls in ((a, before), (b, after))
         )
         return [Difference("wiring", "calls", *texts)]
+
+
+def is_feedable(node: Node) -> bool:
+    """Whether a weight is only the default of an input."""
+    return node.kind == "weight" and any(value.data and value.data.feedable for value in node.outputs)
 
 
 def _is_mute(side: Side, graph: int) -> bool:

@@ -72,6 +72,24 @@ def note_tensors(node: Node, attribute: Any, field: str, constants: Constants) -
             unshown.tensor(node, key, describe(key, tensor))
 
 
+def note_function(node: Node, function: Any, opsets: dict[str, int], constants: Constants) -> None:
+    """What a call takes from its function and its attributes will not show. They are still only its own."""
+    for default in function.attribute_proto:
+        name, field = default.name, field_of(default) or ""
+        is_passed_on = str(node.attributes.get(name)).startswith("@")  # and the outer call may leave it out
+        if is_passed_on:
+            unshown.setting(node, f"default of {name}", str(value(default, field)))
+        if is_passed_on or name not in node.attributes:
+            note_tensors(node, default, field, constants)
+            if field in ("g", "graphs"):
+                unshown.undecoded(node, f"default of {name}")
+    own = {entry.domain: entry.version for entry in function.opset_import}
+    if other := [
+        f"{name} {own[name]}".strip() for name in sorted(own) if opsets.get(name, own[name]) != own[name]
+    ]:
+        unshown.setting(node, "operator sets of its function", ", ".join(other))
+
+
 def plain_constant(attribute: Any, field: str) -> tuple[TensorType, Weight] | None:
     """The type and data of a constant that is given as numbers or strings."""
     if field not in _CONSTANT_DTYPES:

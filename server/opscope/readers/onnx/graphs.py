@@ -77,6 +77,7 @@ class _Builder:
             node = model.nodes[index]
             if key in graphs:
                 node.calls += (Call("function", graphs[key]),)
+                attributes.note_function(node, self.functions[key], model.opsets, self.constants)
                 node.attributes = defaults[key] | node.attributes
             elif key[0] in self.function_domains:
                 self.assembly.report_missing_function(f"{node.domain}.{node.op}", index)
