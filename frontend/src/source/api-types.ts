@@ -19,6 +19,7 @@ export type AnySchema =
   | DiffModel
   | DiffNode
   | DiffScope
+  | DiffUncompared
   | DiffValues
   | Difference
   | Edge
@@ -302,7 +303,7 @@ export interface DiffChange {
  * `what`, `before` and `after` are text for people. Null is absent, or too large to show.
  */
 export interface DiffDifference {
-  aspect: "type" | "attribute" | "dtype" | "shape" | "wiring" | "value" | "name";
+  aspect: "type" | "attribute" | "dtype" | "shape" | "wiring" | "value" | "name" | "version";
   what: string;
   before: string | null;
   after: string | null;
@@ -328,11 +329,16 @@ export interface DiffCosts {
   macs_formula?: string;
 }
 /**
- * What changed from model `a` to model `b`. `notes` says what could not be compared.
+ * What changed from model `a` to model `b`.
+ *
+ * The verdict is `unknown`, and `different` is null, if nothing was found to differ and something is
+ * `uncompared`, unless structure alone was asked for.
  */
 export interface DiffDocument {
   schema_version: 1;
-  different: boolean;
+  verdict: "same" | "different" | "unknown";
+  different: boolean | null;
+  structure_only: boolean;
   a: DiffModel;
   b: DiffModel;
   summary: DiffLine[];
@@ -342,6 +348,7 @@ export interface DiffDocument {
   renamed: DiffNode[];
   values: DiffValues[];
   scopes: DiffScope[];
+  uncompared: DiffUncompared[];
   notes: string[];
 }
 export interface DiffModel {
@@ -389,6 +396,14 @@ export interface DiffScope {
   path: string[];
   a: DiffCosts;
   b: DiffCosts;
+}
+/**
+ * `count` things that decide behaviour and could not be compared. `text` says why, for people.
+ */
+export interface DiffUncompared {
+  aspect: "values" | "attributes" | "versions" | "files" | "format";
+  count: number;
+  text: string;
 }
 /**
  * One tensor, or one node's control edges, as far as it concerns one scope.
