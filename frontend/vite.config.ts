@@ -1,5 +1,6 @@
 import { defineConfig, type Plugin } from "vite";
 import { exportBuild } from "./scripts/export-build.ts";
+import { Notices } from "./scripts/notices.ts";
 import { cssTokens } from "./src/paint/theme.ts";
 
 const TOKENS = "virtual:tokens.css";
@@ -11,10 +12,12 @@ const tokens: Plugin = {
   load: (id) => (id === `\0${TOKENS}` ? cssTokens() : null),
 };
 
+const notices = new Notices();
+
 export default defineConfig({
   base: "./",
-  plugins: [tokens, exportBuild([tokens])],
-  worker: { format: "es" },
+  plugins: [tokens, notices.plugin(), exportBuild([tokens], notices)],
+  worker: { format: "es", plugins: () => [notices.plugin()] },
   build: {
     outDir: "../static/build",
     emptyOutDir: true,

@@ -1,10 +1,11 @@
 /** Builds what `opscope export` needs into export/, beside the pages' own files. */
 
-import { copyFile, readFile, writeFile } from "node:fs/promises";
+import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { build, type Plugin, type ResolvedConfig } from "vite";
 import { decompress } from "wawoff2";
+import { Notices } from "./notices.ts";
 
 const SCRIPTS = ["latin", "latin-ext", "greek", "cyrillic"];
 const FONTS = [
@@ -33,13 +34,19 @@ function inlineWorker(): Plugin {
   };
 }
 
-async function buildAll({ root, build: { outDir: pages, cssTarget } }: ResolvedConfig, plugins: Plugin[]) {
+async function buildAll(
+  { root, build: { outDir: pages, cssTarget } }: ResolvedConfig,
+  plugins: Plugin[],
+  all: Notices,
+) {
   const outDir = resolve(root, pages, "export");
-  const script = (name: string, plugins: Plugin[], inject = {}) =>
-    build({
+  const script = async (name: string, plugins: Plugin[], inject = {}) => {
+    const notices = new Notices(all);
+    await build({
       configFile: false,
       root,
-      plugins,
+      plugins: [...plugins, notices.plugin()],
+      worker: { plugins: () => [notices.plugin()] },
       logLevel: "warn",
       build: {
         outDir,
@@ -55,20 +62,22 @@ async function buildAll({ root, build: { outDir: pages, cssTarget } }: ResolvedC
         rolldownOptions: { transform: { inject } },
       },
     });
+    await appendFile(join(outDir, `${name}.js`), `\n${notices.comment()}`);
+  };
   const surroundings = resolve(root, "src/export/surroundings.ts");
   const replaced = ["location", "history", "localStorage"].map((name) => [name, [surroundings, name]]);
   await script("headless", []);
   await script("standalone", [...plugins, inlineWorker()], Object.fromEntries(replaced));
   // resvg reads no WOFF2. One at a time, because each result lies in memory that the next call reuses.
   for (const font of FONTS) {
-    const woff2 = await readFile(packaged(`@fontsource/inter/files/inter-${font}.woff2`));
-    await writeFile(join(outDir, `inter-${font}.ttf`), await decompress(woff2));
+    const source = packaged(`@fontsource/inter/files/inter-${font}.woff2`);
+    all.add(source);
+    await writeFile(join(outDir, `inter-${font}.ttf`), await decompress(await readFile(source)));
   }
-  await copyFile(packaged("@fontsource/inter/LICENSE"), join(outDir, "inter-LICENSE.txt"));
 }
 
-/** `plugins` are those that the viewer needs. */
-export function exportBuild(plugins: Plugin[]): Plugin {
+/** `plugins` are those that the viewer needs. It runs last, so it also writes the `notices` of every build. */
+export function exportBuild(plugins: Plugin[], notices: Notices): Plugin {
   let config: ResolvedConfig;
   return {
     name: "export-build",
@@ -76,6 +85,9 @@ export function exportBuild(plugins: Plugin[]): Plugin {
     configResolved(resolved) {
       config = resolved;
     },
-    writeBundle: () => buildAll(config, plugins),
+    async writeBundle() {
+      await buildAll(config, plugins, notices);
+      await writeFile(resolve(config.root, config.build.outDir, "licenses.txt"), notices.text());
+    },
   };
 }

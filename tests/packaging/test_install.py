@@ -1,5 +1,6 @@
 """Installs from the files that git would give, as `pip install git+…` does, and uses the result."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -36,6 +37,10 @@ def test_an_installed_copy_serves_its_own_frontend_without_node(tmp_path):
     static = subprocess.check_output(where, env=environment(**variables), cwd=tmp_path, text=True)
     assert Path(static.strip()) == site / "opscope" / "static"
     assert (site / "opscope" / "py.typed").is_file()
+    notices = (site / "opscope" / "static" / "build" / "licenses.txt").read_text(encoding="utf-8")
+    bundled = json.loads((ROOT / "frontend" / "package.json").read_text())["dependencies"]
+    assert set(re.findall(r"^-+\n\n(\S+) \d", notices, re.MULTILINE)) > set(bundled)
+    assert "SIL OPEN FONT LICENSE" in notices
     for to, start in (("png", b"\x89PNG"), ("html", b"<!doctype html>")):
         export = [*COMMAND, "export", Path(static.strip(), "examples", "u-net.md"), "--to", to]
         assert subprocess.check_output(export, env=environment(**variables), cwd=tmp_path).startswith(start)
