@@ -3,16 +3,20 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import tempfile
 import webbrowser
 from pathlib import Path
 from urllib.request import url2pathname
 
+import psutil
 import pytest
 
 import opscope
 from opscope.static_folder import STATIC
 from tests.export.exporting import blocks, export
+from tests.support.server import environment, wait_until
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -29,7 +33,10 @@ def opened(monkeypatch, tmp_path):
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setattr(webbrowser, "open", record)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    return pages
+    yield pages
+    for process in psutil.Process().children():
+        if any(word.startswith(str(tmp_path / "opscope-")) for word in process.cmdline()):
+            process.terminate()
 
 
 @pytest.fixture
@@ -68,6 +75,23 @@ def test_without_a_browser_it_says_where_the_page_is(net, opened, monkeypatch, c
     opscope.show(net)
     page = Path(capsys.readouterr().err.rpartition("the page is ")[2].strip())
     assert page.read_bytes() == export(net, "html")
+
+
+def test_the_page_is_private_and_goes_although_its_process_has_ended(tmp_path):
+    script = (
+        "from opscope.export import fleeting; print(fleeting.write(b'x', '.html', 3).stat().st_mode & 0o77)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment(TMPDIR=str(tmp_path)))
+        == b"0\n"
+    )
+    wait_until(lambda: not any(tmp_path.iterdir()))
+
+
+def test_a_page_carries_the_notices_of_what_it_bundles(net):
+    page = export(net, "html").decode()
+    assert {"preact", "d3-zoom", "d3-color", "@fontsource/inter"} <= set(re.findall(r"-\n\n(\S+) \d", page))
+    assert "SIL OPEN FONT LICENSE" in page
 
 
 @pytest.mark.parametrize(

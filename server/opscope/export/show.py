@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from opscope.ir import Model
 
 _UNNAMED = "model"
+_KEPT_MINUTES = 5
 _FRAME = (
     '<div><iframe title="{title}" sandbox="allow-scripts allow-downloads" allow="fullscreen" '
     'style="width: 100%; height: {height}px; border: 1px solid #8886" srcdoc="{page}"></iframe></div>'
@@ -35,7 +36,8 @@ def show(
 ) -> None:
     """Show a model in the browser or, in a Jupyter kernel, in the cell's output, `height` pixels tall.
 
-    It starts no server and returns at once: the page holds the graph, and outlives the process.
+    It starts no server and returns at once: the page holds the graph, and outlives the process. Its
+    temporary file is removed after five minutes.
     Raises `ReadError` for a model that cannot be read, and `ValueError` for an unknown `scope` or a
     model that is too large for one page.
     """
@@ -109,12 +111,12 @@ def _display(name: str, page: bytes, height: int) -> None:
 
 def _open(page: bytes) -> None:
     import webbrowser
-    from tempfile import NamedTemporaryFile
 
+    from opscope.export import fleeting
     from opscope.pipeline import platform
 
-    # The browser reads it after this process may have ended, so it stays.
-    with NamedTemporaryFile(prefix="opscope-", suffix=".html", delete=False) as file:
-        file.write(page)
-    if not (platform.has_desktop() and webbrowser.open(Path(file.name).as_uri())):
-        print(f"opscope: no browser could be opened; the page is {file.name}", file=sys.stderr)
+    # The browser may read it after this process has ended.
+    path = fleeting.write(page, ".html", _KEPT_MINUTES * 60)
+    if not (platform.has_desktop() and webbrowser.open(path.as_uri())):
+        note = f"no browser could be opened; for {_KEPT_MINUTES} minutes, the page is {path}"
+        print(f"opscope: {note}", file=sys.stderr)
