@@ -20,17 +20,20 @@ RUN python3 -m venv /opt/opscope \
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin opscope \
-    && install -d -o opscope -g opscope /data
+    && install -d -m 700 -o opscope -g opscope /data
 COPY --from=package /opt/opscope /opt/opscope
+# The fallback holds where Kubernetes replaces OPSCOPE_PORT with the link to a service named opscope.
 ENV PATH=/opt/opscope/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     OPSCOPE_HOST=0.0.0.0 \
     OPSCOPE_PORT=8000 \
+    OPSCOPE_FALLBACK_PORT=8000 \
+    OPSCOPE_ADDRESS_FILE=/data/address \
     OPSCOPE_DATA_DIR=/data
 USER 10001:10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
-# http.client, unlike urllib, ignores any proxy that the environment names.
-HEALTHCHECK --interval=30s --timeout=5s --start-period=20s CMD ["python", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['OPSCOPE_PORT'])); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
+# It asks wherever the server says that it listens. http.client, unlike urllib, ignores any proxy variable.
+HEALTHCHECK --interval=30s --timeout=5s --start-period=20s CMD ["python", "-c", "import http.client, os, sys; c = http.client.HTTPConnection(open(os.environ['OPSCOPE_ADDRESS_FILE']).read().split('/')[2]); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["opscope", "serve", "--no-browser"]

@@ -32,7 +32,8 @@ services:
     image: docker.io/library/nginx:1.28-alpine
     restart: unless-stopped
     ports:
-      - "8000:8000"
+      # Plain HTTP, so it is for this machine alone until PUBLISH names another address.
+      - ${PUBLISH:-127.0.0.1:8000}:8000
     volumes:
       - ./nginx.conf:/etc/nginx/conf.d/default.conf:ro
     networks:

@@ -10,7 +10,8 @@ services:
     image: opscope
     restart: unless-stopped
     ports:
-      - "8000:8000"
+      # Plain HTTP, so it is for this machine alone until PUBLISH names another address.
+      - ${PUBLISH:-127.0.0.1:8000}:8000
     environment:
       OPSCOPE_PUBLIC_URL: ${OPSCOPE_PUBLIC_URL:-}
       OPSCOPE_TRUSTED_PROXIES: ${OPSCOPE_TRUSTED_PROXIES:-}

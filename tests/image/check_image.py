@@ -54,6 +54,7 @@ def test_a_plain_run_is_a_team_server_whose_data_outlives_its_container(engine):
     with pytest.raises(subprocess.CalledProcessError):
         engine.execute("sh", "-c", "touch /opt/opscope/written")
     engine.execute("python", "-c", "import boto3, psycopg")
+    assert "SIL OPEN FONT LICENSE" in client.get("/static/build/licenses.txt").text
 
     assert client.get("/api/v1/models").status_code == 401
     key = wait_until(lambda: re.search(r"http://127\.0\.0\.1:\d+/setup#(\S+)", engine.log()))[1]

@@ -1,12 +1,16 @@
 """What can be checked of the compose files without a Docker engine."""
 
 import ipaddress
+import json
 import re
+import subprocess
+import sys
 
 import pytest
 
 from opscope.settings import ServeSettings, variable
 from tests.image.compose_files import DOCKER, compose
+from tests.support.server import environment, running_server
 
 PORT = re.search(r"OPSCOPE_PORT=(\d+)", (DOCKER / "Dockerfile").read_text())[1]
 
@@ -35,3 +39,27 @@ def test_the_replicas_are_reached_only_through_the_proxy_that_they_trust():
     (network,) = document["networks"]["default"]["ipam"]["config"]
     assert ipaddress.ip_address(address) in ipaddress.ip_network(network["subnet"])
     assert ipaddress.ip_address(address) not in ipaddress.ip_network(network["ip_range"])
+
+
+@pytest.mark.parametrize(
+    ("name", "service"), [("compose.yaml", "opscope"), ("compose.replicas.yaml", "proxy")]
+)
+def test_plain_http_is_published_on_loopback_alone(name, service):
+    assert compose(name)["services"][service]["ports"] == ["127.0.0.1:8000:8000"]
+
+
+def test_the_health_check_finds_a_port_that_was_given_as_a_flag(tmp_path):
+    dockerfile = (DOCKER / "Dockerfile").read_text()
+    assert "OPSCOPE_ADDRESS_FILE=/data/" in dockerfile
+    _, *arguments = json.loads(re.search(r"^HEALTHCHECK .* CMD (.*)", dockerfile, re.MULTILINE)[1])
+    variables = {"OPSCOPE_PORT": PORT, "OPSCOPE_ADDRESS_FILE": str(tmp_path / "address")}
+
+    def is_healthy():
+        check = subprocess.run(
+            [sys.executable, *arguments], env=environment(**variables), capture_output=True
+        )
+        return check.returncode == 0
+
+    assert not is_healthy()
+    with running_server(tmp_path, "--auth", "--workers", "1", env=variables):  # with --port 0
+        assert is_healthy()
