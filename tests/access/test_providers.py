@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
-import httpx
+import httpx2
 import pytest
 from joserfc import jwt
 from joserfc.jwk import RSAKey
@@ -42,15 +42,15 @@ class Mock:
                 names = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
                 body = {name: f"https://provider.example/{name}" for name in names}
                 body |= {"issuer": self.issuer, "token_endpoint_auth_methods_supported": self.offered}
-                return httpx.Response(200, json=body | self.metadata)
+                return httpx2.Response(200, json=body | self.metadata)
             case "jwks_uri":
-                return httpx.Response(200, json={"keys": [*self.other_keys, KEY.as_dict(private=False)]})
+                return httpx2.Response(200, json={"keys": [*self.other_keys, KEY.as_dict(private=False)]})
             case "userinfo_endpoint" if self.userinfo is not None:
                 assert request.headers["authorization"] == "Bearer opaque"
-                return httpx.Response(200, json={"sub": "s"} | self.userinfo)
+                return httpx2.Response(200, json={"sub": "s"} | self.userinfo)
             case "token_endpoint":
                 return self._token(request, dict(parse_qsl(request.content.decode())))
-        return httpx.Response(503)
+        return httpx2.Response(503)
 
     def _token(self, request, form):
         self.tries += 1
@@ -61,7 +61,7 @@ class Mock:
             parts = base64.b64decode(header.removeprefix("Basic ")).decode().split(":", 1)
             way, client = BASIC, tuple(map(unquote_plus, parts) if self.decodes_basic else parts)
         if way not in self.registered or client != ("opscope", self.secret):
-            return httpx.Response(401, json={"error": self.refusal})
+            return httpx2.Response(401, json={"error": self.refusal})
         assert (form["code"], form["redirect_uri"], form["code_verifier"]) == ("code", CALLBACK, "v" * 43)
         now = int(time.time())
         claims = {
@@ -73,12 +73,12 @@ class Mock:
             "nonce": "n",
         }
         signed = jwt.encode({"alg": "RS256", "kid": "signing"}, claims | self.id_token, KEY)
-        return httpx.Response(
+        return httpx2.Response(
             200, json={"token_type": "Bearer", "access_token": "opaque", "id_token": signed}
         )
 
     def client(self, secret=None):
-        transport = httpx.MockTransport(self.answer)
+        transport = httpx2.MockTransport(self.answer)
         return Provider(self.issuer, "opscope", secret or self.secret, transport=transport, trust_env=False)
 
 
