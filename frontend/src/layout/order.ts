@@ -1,13 +1,20 @@
 /** Searches for an order with few crossings. Only a strictly better order replaces an earlier one. */
 
 import { type Buckets, bucket, identity, sizeOf } from "./buckets";
-import type { Layers } from "./layers";
-import { Rows } from "./rows";
+import { BODY, type Layers } from "./layers";
+import { BODY_WEIGHT, Rows } from "./rows";
 
 /** Links visited by all the sweeps of one search. */
 const SWEEP_BUDGET = 40_000;
 const FEWEST_SWEEPS = 2;
 const MOST_SWEEPS = 48;
+/**
+ * Sweeps times crossings. One crossing fewer shows in a nearly clean picture and not in a tangle, so the
+ * more are left, the sooner a search ends.
+ */
+const TANGLE_BUDGET = 1500;
+/** Ports that are held in an order force most crossings, so fresh starts gain less. */
+const HELD_TANGLE_BUDGET = 400;
 /** Sweeps without progress after which the search starts afresh. */
 const PATIENCE = 3;
 const TRANSPOSE_PASSES = 3;
@@ -26,7 +33,8 @@ export function orderItems(layers: Layers, portKey?: Int32Array, earlier?: Bucke
     seed = (seed * 48271) % 0x7fffffff;
     return seed % limit;
   };
-  return search(layers, new Rows(layers, portKey), (attempt) => {
+  const budget = portKey ? HELD_TANGLE_BUDGET : TANGLE_BUDGET;
+  return search(layers, new Rows(layers, portKey), budget, (attempt) => {
     if (earlier && attempt === 1) return earlier.list;
     if (earlier && attempt === 2) return mirrored(earlier);
     return depthFirst(layers, roots, attempt % 2 === 0, attempt < 2 ? undefined : random);
@@ -44,6 +52,7 @@ export function suitPorts(
   const suited = search(
     layers,
     rows,
+    TANGLE_BUDGET,
     (attempt) => (attempt < 2 ? plain.order.list : undefined),
     plain.crossings,
   );
@@ -56,6 +65,7 @@ export function suitPorts(
 function search(
   layers: Layers,
   rows: Rows,
+  budget: number,
   startOf: (attempt: number) => Int32Array | undefined,
   goal = 0,
 ): Ordering {
@@ -68,17 +78,21 @@ function search(
     }
     return crossings;
   };
-  let sweeps = Math.min(MOST_SWEEPS, Math.max(FEWEST_SWEEPS, SWEEP_BUDGET / layers.upper.length));
-  for (let attempt = 0; sweeps > 0 && best.crossings > goal; attempt++) {
+  const affordable = Math.min(MOST_SWEEPS, SWEEP_BUDGET / layers.upper.length);
+  const hasBodies = layers.linkKind.includes(BODY);
+  let sweeps = 0;
+  const goesOn = () => {
+    // A net through a tall box is always worth removing.
+    const tangle = hasBodies && best.crossings >= BODY_WEIGHT ? 0 : best.crossings;
+    const worthwhile = sweeps < affordable && sweeps * tangle < budget;
+    return best.crossings > goal && (sweeps < FEWEST_SWEEPS || worthwhile);
+  };
+  for (let attempt = 0; goesOn(); attempt++) {
     const start = startOf(attempt);
     if (!start) break;
     rows.load(start);
     let fewest = judge();
-    for (
-      let sweep = 0, stale = 0;
-      stale < PATIENCE && sweeps > 0 && best.crossings > goal;
-      sweep++, sweeps--
-    ) {
+    for (let sweep = 0, stale = 0; stale < PATIENCE && goesOn(); sweep++, sweeps++) {
       const downward = (sweep + attempt) % 2 === 1;
       rows.sweep(downward);
       rows.transpose(TRANSPOSE_PASSES, !downward, sweep % 4 >= 2);

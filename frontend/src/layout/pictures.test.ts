@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createLayoutCache, layout } from "./index";
+import { Rows } from "./rows";
 import { countCrossings, linesOf } from "./testing/crossings";
 import { faults } from "./testing/faults";
 import { graph, operator, scope } from "./testing/graphs";
@@ -122,6 +123,22 @@ describe("size", { timeout: 0 }, () => {
     const boxes = [...range(12_000).map((box) => scope(box - 1)), operator(11_999), operator()];
     const { segments } = layout(graph(boxes, [[12_001, 12_000]]));
     expect(segments.at(-1).target).toBe(12_000);
+  });
+
+  test("a hopeless tangle gets a few sweeps, and a nearly clean picture many", () => {
+    const sweeps = (size, reaches) => {
+      const sweep = vi.spyOn(Rows.prototype, "sweep");
+      const nets = range(size).map((box) => [
+        box,
+        ...new Set(range(reaches).map((far) => size + ((box * 7 + far * far * 3 + far) % size))),
+      ]);
+      checked(graph(2 * size, nets));
+      const count = sweep.mock.calls.length;
+      sweep.mockRestore();
+      return count;
+    };
+    expect(sweeps(15, 8)).toBeLessThan(8);
+    expect(sweeps(5, 3)).toBeGreaterThan(40);
   });
 
   test("equal layers are solved once", () => {

@@ -1,6 +1,6 @@
 /** An order of the items in each rank, with the moves that improve it and the count that judges it. */
 
-import { type Buckets, bucket } from "./buckets";
+import { type Buckets, bucket, sizeOf } from "./buckets";
 import { BODY, type Layers, PORT } from "./layers";
 
 /** What it costs to cross a tall box rather than a net. */
@@ -28,6 +28,9 @@ export class Rows {
   private readonly slots: Int32Array;
   private readonly above: Side;
   private readonly below: Side;
+  /** By item: its two neighbours if it has just one on either side, otherwise -1. */
+  private readonly laneAbove: Int32Array;
+  private readonly laneBelow: Int32Array;
   private readonly sortKeys: Float64Array;
   private readonly sorted: Int32Array;
   private readonly sums: Int32Array;
@@ -54,6 +57,13 @@ export class Rows {
     }
     this.above = flatten(layers, false, pinSlot);
     this.below = flatten(layers, true, pinSlot);
+    this.laneAbove = new Int32Array(itemCount).fill(-1);
+    this.laneBelow = new Int32Array(itemCount).fill(-1);
+    for (let item = 0; item < itemCount; item++) {
+      if (sizeOf(layers.above, item) !== 1 || sizeOf(layers.below, item) !== 1) continue;
+      this.laneAbove[item] = this.above.neighbour[this.above.start[item]];
+      this.laneBelow[item] = this.below.neighbour[this.below.start[item]];
+    }
     this.sortKeys = new Float64Array(itemCount);
     this.sorted = new Int32Array(itemCount);
     this.sums = new Int32Array(slotCount + 1);
@@ -164,10 +174,19 @@ export class Rows {
   private transposeRank(rank: number, onTies: boolean): boolean {
     const { position, portKey, slots } = this;
     const { start, list } = this.order;
+    const { laneAbove, laneBelow } = this;
     let improved = false;
-    for (let at = start[rank]; at + 1 < start[rank + 1]; at++) {
+    for (let at = start[rank], last = start[rank + 1] - 1; at < last; at++) {
       const left = list[at];
       const right = list[at + 1];
+      // Most of a tangle is lanes that run side by side, and calls are slow in QuickJS.
+      if (
+        laneAbove[left] >= 0 &&
+        laneAbove[right] >= 0 &&
+        position[laneAbove[left]] < position[laneAbove[right]] &&
+        position[laneBelow[left]] < position[laneBelow[right]]
+      )
+        continue;
       const above = this.savedBySwap(left, right, this.above);
       const saved = above + this.savedBySwap(left, right, this.below);
       if (saved < 0 || (saved === 0 && !(onTies && above !== 0))) continue;
