@@ -2,6 +2,7 @@ import pytest
 
 from opscope.ir import TensorType
 from opscope.structure import build
+from opscope.structure.names import relative
 from tests.structure.nets import Net
 from tests.structure.trees import scopes, titles
 
@@ -81,3 +82,17 @@ def test_layers_that_alternate_are_stacked_in_pairs():
         x = net.residual(x, 8 + number % 2, f"layers.{number}")
     (stack,) = scopes(build(net.end(x)).full[0], "repeat")
     assert len(stack.children) == 12
+
+
+def test_members_with_no_name_of_their_own_are_numbered():
+    net = Net()
+    x = net.input()
+    for _ in range(20):
+        x = net.residual(x)
+    (stack,) = (scope for scope in scopes(build(net.end(x)).full[0]) if scope.origin == "repeat")
+    assert stack.name == "residual block"
+    assert [member.name for member in stack.children] == [f"residual block #{n}" for n in range(1, 21)]
+
+
+def test_a_shortened_title_does_not_begin_with_a_bare_index():
+    assert relative("bert.albert_layer_groups.0.albert_layers.0", "") == "albert_layers.0"

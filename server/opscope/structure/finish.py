@@ -53,6 +53,9 @@ class Finisher:
         self._place_folded(graph, scopes, parents, homes)
         for scope in reversed(scopes):
             _title_from_children(scope, scope is top)
+        for scope in scopes:
+            if scope.origin == "repeat":
+                _number_namesakes([child for child in scope.children if isinstance(child, Scope)])
         return top
 
     def _scope(self, part: Part, template: Part, renaming: Renaming, outer: str) -> tuple[Scope, str]:
@@ -160,3 +163,11 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
     bands = [child for child in inner if child.origin == "group" and not child.name]
     for number, band in enumerate(bands, 1):
         band.name = f"part {number} of {len(bands)}"
+
+
+def _number_namesakes(members: list[Scope]) -> None:
+    """Members of a stack that are titled by what they hold would otherwise all read the same."""
+    if len({member.name for member in members}) < len(members):
+        for number, member in enumerate(members, 1):
+            if member.origin != "declared":
+                member.name = f"{member.name} #{number}"

@@ -119,4 +119,6 @@ def relative(prefix: str, outer: str) -> str:
     words = prefix.rpartition("/")[2].split(".")
     while len(".".join(words)) > _LONGEST_PREFIX and any(map(_LETTER.search, words[1:])):
         words = words[max(1, len(words) - _LONGEST_PREFIX) :]
+        while not _LETTER.search(words[0]) and any(map(_LETTER.search, words)):
+            del words[0]  # an index says nothing without the word before it
     return ".".join(words)
