@@ -9,6 +9,7 @@ from opscope.bundle import BadQuery, UnknownId, texts
 from opscope.bundle.texts import Deadline, Expression, Texts
 from opscope.ir import Call
 from tests.bundle.models import HOSTILE_NAMES, Sketch
+from tests.structure.nets import Net
 
 
 @pytest.fixture
@@ -186,3 +187,27 @@ def test_words_are_found_as_python_finds_them(names, word, stride):
         index = Texts.of(names)
         assert index.containing(word).tolist() == [folded(word) in folded(name) for name in names]
         assert index.equal_to(word).tolist() == [folded(word) == folded(name) for name in names]
+
+
+def test_a_scope_is_found_by_its_label_unless_that_only_repeats_a_hit_inside(opened):
+    net = Net()
+    x = net.input()
+    for number in range(2):
+        x = net.residual(x, at=f"block.{number}")
+    x = net.op("Tanh", net.conv(x, at="tail"), at="tail")
+    projection = opened(net.end(x)).projection()
+    assert names(projection, "Residual block") == ["block.0–1", "block.0", "block.1"]
+    assert names(projection, "Conv·Tanh") == ["tail"]
+    assert [hit["link"]["kind"] for hit in projection.search("tanh")["hits"]] == ["op"]
+
+
+def test_an_operator_is_found_by_the_name_of_its_dissolved_scope(opened):
+    net = Net()
+    model = net.end(net.op("Relu", net.conv(net.input(), at="q_proj")))
+    for number, node in enumerate(model.nodes):
+        node.name = f"node_{number}"
+        for value in node.outputs:
+            value.name = f"value_{number}"
+    projection = opened(model).projection()
+    (hit,) = projection.search("q_proj")["hits"]
+    assert projection.details(hit["link"]["id"])["box"]["detail"] == "q_proj"

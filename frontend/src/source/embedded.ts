@@ -117,23 +117,37 @@ class Index {
     return { tensor, producer: null, consumers: [link] };
   }
 
-  /** Every word must be in the name, the type or an output's name; after `op:`, in the type. */
+  /** Every word must be in the name, the type, the label or an output's name; after `op:`, in the type. */
   private test(query: string, regex: boolean): (entry: Entry) => boolean {
     if (NEEDS_SERVER.test(query)) throw new ApiError(422, this.refusals().namesOnly);
-    const tests = [...query.matchAll(/(op:(?!:)\s*)?((?:"[^"]*"?|\S)*)/gi)].flatMap(
-      ([, typeOnly, quoted]) => {
-        const word = quoted.replaceAll('"', "");
-        if (!word) return [];
+    const terms = [...query.matchAll(/(op:(?!:)\s*)?((?:"[^"]*"?|\S)*)/gi)]
+      .map(([, typeOnly, quoted]) => ({ typeOnly, word: quoted.replaceAll('"', "") }))
+      .filter(({ word }) => word);
+    const matching = (scopeLabels: boolean): Entry[] => {
+      const tests = terms.map(({ typeOnly, word }) => {
         if (typeOnly) return this.typeTest(word.toLowerCase());
         const matches = matcher(word, regex);
         return (entry: Entry) => {
-          const { name, op, kind } = this.box(entry);
-          const outputs = kind === "scope" ? [] : entry.outputs.map(({ tensor }) => tensor.name);
-          return [name, op ?? "", ...outputs].some(matches);
+          const { name, op, kind, detail = "" } = this.box(entry);
+          if (kind === "scope") return matches(name) || (scopeLabels && matches(detail));
+          return [name, op ?? "", detail, ...entry.outputs.map(({ tensor }) => tensor.name)].some(matches);
         };
-      },
-    );
-    return (entry) => entry.parent !== null && tests.length > 0 && tests.every((test) => test(entry));
+      });
+      return this.data.entries.filter(
+        (entry) => entry.parent !== null && tests.length > 0 && tests.every((test) => test(entry)),
+      );
+    };
+    // A scope's second line often lists operators, which are better hits themselves.
+    const found = new Set(matching(false));
+    const nodes = [...found].filter((entry) => this.box(entry).kind !== "scope");
+    const holders = new Set(nodes.flatMap((entry) => this.ancestors(entry).map(({ id }) => id)));
+    const whole = terms.map(({ word }) => word.toLowerCase()).join(" ");
+    const isType = nodes.some((entry) => this.box(entry).op?.toLowerCase() === whole);
+    for (const entry of matching(true)) {
+      const isWhole = !isType && this.box(entry).detail?.toLowerCase() === whole;
+      if (isWhole || !holders.has(entry.id)) found.add(entry);
+    }
+    return (entry) => found.has(entry);
   }
 
   private typeTest(word: string): (entry: Entry) => boolean {

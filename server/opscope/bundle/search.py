@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.bundle.arrays import Ints, Mask
+from opscope.bundle.arrays import Ints, Mask, running_total
 from opscope.bundle.boxes import link
+from opscope.bundle.columns import OP
 from opscope.bundle.filters import NodeIndex, select
 from opscope.bundle.places import Place
 from opscope.bundle.query import Term, parse
@@ -83,26 +84,56 @@ class Search:
 
     def _prepare(self) -> None:
         """The page sends an empty query when its search box gets the focus."""
-        select(self._scope_names, "")
+        for texts in (self._scope_names, self._scope_details, self._declared_names):
+            select(texts, "")
         self._index.by_word("")
         self._in_scope("")
 
     def _find_terms(self, terms: list[Term], regex: bool, found: Found) -> None:
-        index, deadline = self._index, Deadline()
+        index, tree, deadline = self._index, self._visible.tree, Deadline()
         found.nodes[:] = True
-        found.scopes[:] = self._visible.tree.parent >= 0
+        found.scopes[:] = tree.parent >= 0
+        labelled = found.scopes.copy()
         for term in terms:
             deadline.check()
             if term.filter:
                 found.nodes[:] &= self._filter(term, deadline)
-                found.scopes[:] = False
+                found.scopes[:] = labelled[:] = False
                 continue
             word = Expression(term.text, deadline) if regex else term.text
-            found.nodes[:] &= index.by_word(word)
-            found.scopes[:] &= select(self._scope_names, word)
+            named = select(self._scope_names, word)
+            found.nodes[:] &= index.by_word(word) | self._by_dissolved_scope(word, named)
+            found.scopes[:] &= named
+            labelled &= named | select(self._scope_details, word)
             found.node_rank[index.of_types(index.ops.equal_to(term.text))] = 1
             found.node_rank[index.names.equal_to(term.text)] = 0
             found.scope_rank[self._scope_names.equal_to(term.text)] = 0
+        if labelled.any():
+            self._add_labelled(labelled, " ".join(term.text for term in terms), found)
+
+    def _add_labelled(self, labelled: Mask, query: str, found: Found) -> None:
+        """Scopes found by their second line. That often lists operators, which are better hits themselves."""
+        tree = self._visible.tree
+        hits_before = running_total(found.nodes[tree.node])
+        holds_no_hit = hits_before[tree.end] == hits_before[tree.start]
+        is_type = self._index.ops.equal_to(query).any()
+        is_whole = self._scope_details.equal_to(query) & (not is_type)
+        found.scopes[:] |= labelled & (is_whole | holds_no_hit)
+
+    def _by_dissolved_scope(self, word: str | Expression, named: Mask) -> Mask:
+        """Operators that show their scope's name as a label, since no scope around them has it."""
+        tables, tree = self._visible.tables, self._visible.tree
+        declared = tables.tree("declared")
+        found = np.zeros(tables.size, np.bool_)
+        if tree is not declared:
+            found[declared.node] = (select(self._declared_names, word) & (declared.parent >= 0))[
+                declared.owner
+            ]
+            starts, ends = (
+                np.bincount(at[named], minlength=tables.size + 1) for at in (tree.start, tree.end)
+            )
+            found[tree.node] &= (starts - ends).cumsum()[:-1] == 0
+        return found & (tables.columns.kind == OP) & ~tables.folded
 
     def _find_pattern(self, steps: list[list[Term]], regex: bool, found: Found) -> None:
         """Every node on a whole match, with those that begin one ranked first."""
@@ -158,6 +189,14 @@ class Search:
     @cached_property
     def _scope_names(self) -> Texts:
         return Texts.of(self._visible.tree.names)
+
+    @cached_property
+    def _scope_details(self) -> Texts:
+        return Texts.of(self._visible.tree.details)
+
+    @cached_property
+    def _declared_names(self) -> Texts:
+        return Texts.of(self._visible.tables.tree("declared").names)
 
     @cached_property
     def _scope_paths(self) -> list[tuple[Tree, Texts]]:
