@@ -104,3 +104,41 @@ def many_inputs():
     net = Net()
     names = [f"feature_{letter}" for letter in "abcdefghijkl"]
     return net.model(list(map(_tensor, names)), net.op("total", "Sum", *names))
+
+
+DEEP_PATH = "/speech_encoder/language_model/encoder_stack/shared_layer_groups.0/shared_layers.0"
+
+
+def deeply_nested():
+    """Long names at every level, which differ only at the end."""
+    net, x = Net(), "x"
+    levels = DEEP_PATH.split("/")
+    for depth in range(2, len(levels) + 1):
+        scope = "/".join(levels[:depth])
+        x = net.op(f"{scope}/Neg", "Neg", net.op(f"{scope}/Exp", "Exp", x))
+    for number in range(3):
+        scope = f"{DEEP_PATH}/attention_{number}"
+        x = net.op(f"{scope}/Softmax", "Softmax", net.op(f"{scope}/Elu", "Elu", x, alpha=float(number)))
+    return net.model([_tensor("x")], x)
+
+
+def long_chain():
+    """Unlike scopes in a row, each with shape arithmetic."""
+    net, x = Net(), "x"
+    for step in range(20):
+        x = net.op(f"/step{step}/Elu", "Elu", x, alpha=float(step))
+        x = net.op(f"/step{step}/Reshape", "Reshape", x, net.op(f"/step{step}/Shape", "Shape", x))
+    return net.model([_tensor("x")], x)
+
+
+def masked_layers():
+    """Identical feed-forward layers that all read one mask, which enters their stack beside its stepper."""
+    net, x = Net(), "x"
+    mask = net.op("mask", "Not", "padding")
+    for layer in range(4):
+        scope = f"/layers.{layer}"
+        y = net.op(f"{scope}/up", "MatMul", x, net.weight(f"up{layer}", WIDTH, WIDTH))
+        y = net.op(f"{scope}/act", "Relu", net.op(f"{scope}/hide", "Where", mask, y, y))
+        y = net.op(f"{scope}/down", "MatMul", y, net.weight(f"down{layer}", WIDTH, WIDTH))
+        x = net.op(f"{scope}/Add", "Add", x, y)
+    return net.model([_tensor("x"), _tensor("padding", dtype=TensorProto.BOOL)], x)

@@ -45,9 +45,10 @@ const TAG = { size: 11, height: 17, pad: 5, most: 150 };
 
 /**
  * Where a title bar is too small to read, or has left the view, the title becomes a tag of fixed
- * size on screen. Outer scopes come first, and a tag that would cover another title is left out.
+ * size on screen. Outer scopes come first. A tag moves right to be clear of the boxes that `boxesUnder`
+ * finds, and is left out if there is no room, or if it would cover another title.
  */
-export function paintFrameTitles(brush: Brush, frames: Titled[]): void {
+export function paintFrameTitles(brush: Brush, frames: Titled[], boxesUnder: (tag: Rect) => Rect[]): void {
   const { surface, theme, scale, area } = brush;
   const font = { size: TAG.size / scale, bold: true };
   const [height, pad] = [TAG.height / scale, TAG.pad / scale];
@@ -76,6 +77,12 @@ export function paintFrameTitles(brush: Brush, frames: Titled[]): void {
       height,
     };
     while (scrolledOff && placed.some((other) => overlap(other, tag))) tag.y += height + 1 / scale;
+    const rightmost = Math.max(tag.x, Math.min(rect.x + rect.width, area.x + area.width) - width);
+    const inTheWay = (): Rect | undefined =>
+      boxesUnder(tag)[0] ?? (scrolledOff ? placed.find((other) => overlap(other, tag)) : undefined);
+    for (let other = inTheWay(); other && tag.x <= rightmost; other = inTheWay())
+      tag.x = other.x + other.width + pad;
+    if (tag.x > rightmost) continue;
     const covers = (other: Rect): boolean => overlap(other, tag);
     if (tag.y + height > rect.y + rect.height || placed.some(covers) || titles.some(covers)) continue;
     placed.push(tag);

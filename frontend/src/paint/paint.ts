@@ -65,6 +65,11 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
   }
   paintEdges(brush, picture);
   paintLabels(brush, picture);
+  paintFrameTitles(
+    brush,
+    frames.map((index) => ({ box: boxes[index], rect: rects[index], opacity: opacityOf(index) })),
+    (tag) => picture.boxesIn(tag).flatMap((index) => (boxes[index].look === "frame" ? [] : rects[index])),
+  );
   for (const index of inView) {
     if (boxes[index].look === "frame") continue;
     surface.opacity(opacityOf(index));
@@ -72,10 +77,6 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
       paintOutline(brush, boxes[index], rects[index], theme.mark, 5);
     paintBox(brush, boxes[index], rects[index], options.colouring?.swatches[index]);
   }
-  paintFrameTitles(
-    brush,
-    frames.map((index) => ({ box: boxes[index], rect: rects[index], opacity: opacityOf(index) })),
-  );
   surface.opacity(1);
   for (const index of inView) {
     const accent = accents?.boxes.get(index);

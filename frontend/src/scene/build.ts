@@ -35,12 +35,12 @@ export function buildScene(
     const count = box.origin === "repeat" && scope.boxes.length > 1 ? scope.boxes.length : null;
     const stepper = count === null ? undefined : { index: shownMember(view, box, scope), count };
     levels.push({ scope, frame: boxes.length, drawnAs: [] });
-    return boxes.push({ ...base, look: "frame", stepper, ...frameContent(box, count) }) - 1;
+    return boxes.push({ ...base, look: "frame", stepper, ...frameContent(box, count, words) }) - 1;
   }
 
   function addRest(members: Box[], parent: number, side: "before" | "more", stepsTo: number): number {
     if (!members.length) return -1;
-    const content = restContent(members, words[side](members.length));
+    const content = restContent(members, words[side](members.length), words);
     const place = { id: `${boxes[parent].id} ${side}`, parent, depth: depthIn(parent) };
     const standsFor = members.map((member) => member.id);
     return boxes.push({ ...place, look: "rest", box: null, standsFor, members, stepsTo, ...content }) - 1;

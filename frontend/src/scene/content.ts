@@ -1,7 +1,7 @@
 /** What each kind of box says, and how large that makes it. The painters use the same measures. */
 
 import type { Box, Row } from "../source/api-types";
-import { countText, lastSegment, type SceneWords, shapeText, shortType } from "./format";
+import { countText, detailOf, lastSegment, nameOf, type SceneWords, shapeText, shortType } from "./format";
 import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
 
@@ -92,22 +92,24 @@ function twoLines(title: string, note: string, badge: string, indent: number, st
 }
 
 const repeatBadge = (box: Box): string => (box.members ? `×${box.members}` : "");
-const distinctDetail = (box: Box): string => (box.detail && box.detail !== box.name ? box.detail : "");
+const distinctDetail = (box: Box, words: SceneWords): string =>
+  box.detail === box.name ? "" : detailOf(box, words);
 
 function scopeContent(box: Box, words: SceneWords): Content {
   const size = box.params ? words.params(countText(box.params)) : box.ops ? words.ops(box.ops) : "";
-  const note = [fitText(distinctDetail(box), NOTE, 170), size].filter(Boolean).join(" · ");
-  return twoLines(box.name, note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
+  const note = [fitText(distinctDetail(box, words), NOTE, 170), size].filter(Boolean).join(" · ");
+  return twoLines(nameOf(box, words), note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
 }
 
 /** The widest text of a stepper, so that stepping moves nothing. */
 export const stepperTextWidth = (count: number): number =>
   textWidth(`${count} / ${count}`.replace(/\d/g, "0"), NOTE) + 4;
 
-export function frameContent(box: Box, members: number | null): Content {
+export function frameContent(box: Box, members: number | null, words: SceneWords): Content {
   const isCall = box.kind === "op";
-  const title = fitText(isCall ? shortType(box.op ?? "") : box.name, TITLE, WIDEST_TITLE);
-  const note = members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box), NOTE, 130) : "";
+  const title = fitText(isCall ? shortType(box.op ?? "") : nameOf(box, words), TITLE, WIDEST_TITLE);
+  const note =
+    members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box, words), NOTE, 130) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
   if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };
@@ -115,11 +117,12 @@ export function frameContent(box: Box, members: number | null): Content {
   return { ...content, width: content.width + stepper, tailWidth: stepper + PAD / 2 };
 }
 
-export function restContent(members: Box[], title: string): Content {
-  const [first, last] = [members[0].name, members[members.length - 1].name];
+export function restContent(members: Box[], title: string, words: SceneWords): Content {
+  const [first, end] = [members[0], members[members.length - 1]].map((member) => nameOf(member, words));
+  const last = / (#\d+)$/.exec(end)?.[1] ?? end;
   return twoLines(
     title,
-    members.length > 1 && first !== last ? `${first} … ${last}` : first,
+    members.length > 1 && first !== end ? `${first} … ${last}` : first,
     "",
     PAD + 2,
     true,

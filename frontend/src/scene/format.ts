@@ -1,6 +1,6 @@
 /** Shapes, types and counts as people read them. */
 
-import type { Tensor } from "../source/api-types";
+import type { Box, Tensor } from "../source/api-types";
 
 /** The few words that appear inside the picture. */
 export interface SceneWords {
@@ -10,7 +10,21 @@ export interface SceneWords {
   tensors: (count: number) => string;
   more: (count: number) => string;
   before: (count: number) => string;
+  /** A title that the server made, such as "transformer layer". Any other text comes back as it is. */
+  title: (english: string) => string;
 }
+
+/** A name from the file is never translated. Without its origin, a single word could be one. */
+export function nameOf(
+  { kind, name, origin }: Pick<Box, "kind" | "name" | "origin">,
+  words: SceneWords,
+): string {
+  const isMade = kind === "scope" && (origin ? origin !== "declared" : !/^\w+$/.test(name));
+  return isMade ? words.title(name) : name;
+}
+
+export const detailOf = ({ kind, detail = "" }: Box, words: SceneWords): string =>
+  kind === "scope" ? words.title(detail) : detail;
 
 export function shapeText(shape: Tensor["shape"], words: SceneWords): string {
   if (shape === null) return "";

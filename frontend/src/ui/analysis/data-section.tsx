@@ -4,10 +4,11 @@ import type { JSX } from "preact";
 import { Alert } from "../common/chrome";
 import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
+import { OpenInstead } from "../viewer/dropped";
 import { dataFile, forgetData, ownData } from "./own-data";
 import { showCosts } from "./state";
 
-function take(file: File | undefined): void {
+export function takeData(file: File | undefined): void {
   if (!file) return;
   dataFile.value = file;
   showCosts.value = true;
@@ -15,18 +16,8 @@ function take(file: File | undefined): void {
 
 export function chooseData(): void {
   const input = Object.assign(document.createElement("input"), { type: "file" });
-  input.addEventListener("change", () => take(input.files?.[0]));
+  input.addEventListener("change", () => takeData(input.files?.[0]));
   input.click();
-}
-
-export function listenForData(): void {
-  for (const type of ["dragover", "drop"] as const) {
-    addEventListener(type, (event) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      take(event.dataTransfer.files[0]);
-    });
-  }
 }
 
 export function DataSection(): JSX.Element {
@@ -42,7 +33,14 @@ export function DataSection(): JSX.Element {
       </p>
     );
   }
-  if (error) return <Alert text={error} onClose={forgetData} />;
+  if (error) {
+    return (
+      <>
+        <Alert text={error} onClose={forgetData} />
+        <OpenInstead file={dataFile.value} />
+      </>
+    );
+  }
   const missed = value ? value.rows - value.matched : 0;
   return (
     <section class="own-data" aria-busy={pending}>

@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { Alert, Working } from "../common/chrome";
 import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
+import { retryAnalysis } from "../viewer/change";
 import { analysisFailure } from "../viewer/state";
 import { byType, CostTable } from "./cost-table";
 import { DataSection } from "./data-section";
@@ -37,7 +38,7 @@ export function CostsDrawer(): JSX.Element {
         ))}
         <IconButton icon="close" label={common.close} onClick={close} />
       </div>
-      {analysisFailure.value && <Alert text={costs.failed(analysisFailure.value)} />}
+      {analysisFailure.value && <Alert text={costs.failed(analysisFailure.value)} onRetry={retryAnalysis} />}
       {!totals && analysing.value && <Working label={costs.analysing} share={null} />}
       <Symbols />
       {totals?.macs_formula && (

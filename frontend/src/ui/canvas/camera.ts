@@ -43,6 +43,8 @@ export function keepFramed(poseNow: () => Pose): void {
   framing = poseNow;
 }
 
+export const isUntouched = (): boolean => framing !== null;
+
 function place({ x, y, k }: Pose): void {
   if (canvas) gestures.transform(select(canvas), zoomIdentity.translate(x, y).scale(k));
 }

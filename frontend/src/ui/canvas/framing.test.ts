@@ -43,6 +43,13 @@ describe("the first look", () => {
     expect(firstLook(bounds, rect(0, 0, 80, 26), SCREEN, "down")).toEqual(fitted(bounds, SCREEN));
   });
 
+  test("going right, is the start of a picture that would be small", () => {
+    const start = rect(10, 160, 80, 26);
+    const pose = firstLook(rect(0, 0, 2400, 400), start, SCREEN, "right");
+    expect(pose.k).toBe(0.75);
+    expect(isInView(start, pose)).toBe(true);
+  });
+
   test.each([
     ["down", rect(0, 0, 400, 50_000), rect(160, 10, 80, 26)],
     ["right", rect(0, 0, 50_000, 400), rect(10, 160, 80, 26)],

@@ -23,6 +23,8 @@ const LARGEST_FIT = 1.2;
 const SMALLEST_WHOLE = 0.25;
 const SMALLEST_PART = 0.3;
 const READABLE = 0.75;
+/** Boxes are wider than high, so a picture that runs left to right is long, and whole only while it can be read. */
+const SMALLEST_SIDEWAYS = 0.65;
 
 const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));
 
@@ -52,13 +54,16 @@ export function fitted(rect: Rect, size: Size): Pose {
 /** The whole picture, or when that would be a hairline, its start. */
 export function firstLook(bounds: Rect, start: Rect, size: Size, direction: Direction): Pose {
   const whole = fitted(bounds, size);
-  if (whole.k >= SMALLEST_WHOLE) return whole;
-  const down = direction === "down";
-  const across = down ? (size.width - 2 * MARGIN) / bounds.width : (size.height - 2 * MARGIN) / bounds.height;
-  if (across < 1.5 * whole.k) return whole;
+  if (direction === "right") {
+    if (whole.k >= SMALLEST_SIDEWAYS) return whole;
+    const fitsAcross = bounds.height * READABLE <= size.height - 2 * MARGIN;
+    const pose = centredOn(fitsAcross ? bounds : start, size, READABLE);
+    return { ...pose, x: MARGIN };
+  }
+  const across = (size.width - 2 * MARGIN) / bounds.width;
+  if (whole.k >= SMALLEST_WHOLE || across < 1.5 * whole.k) return whole;
   const k = clamp(across, SMALLEST_PART, READABLE);
-  const pose = centredOn(across >= k ? bounds : start, size, k);
-  return down ? { ...pose, y: MARGIN } : { ...pose, x: MARGIN };
+  return { ...centredOn(across >= k ? bounds : start, size, k), y: MARGIN };
 }
 
 /** Puts the corner of `rect` where `before` was on screen, and then the least way further to be under the pointer. */

@@ -23,6 +23,10 @@ const ARROWS = new Map<string, { down: Step; right: Step; pan: [number, number] 
   ["ArrowLeft", { down: "before", right: "back", pan: [PAN_PX, 0] }],
 ]);
 
+export function focusGraph(): void {
+  document.querySelector<HTMLElement>(".graph")?.focus({ preventScroll: true });
+}
+
 /** Selects a box of the picture and keeps it in view. */
 export function moveTo(index: number): void {
   const picture = shown.value?.picture;
@@ -31,10 +35,14 @@ export function moveTo(index: number): void {
   glideTo(nudged(picture.layout.rects[index], viewport.value, destination()));
 }
 
-function pressArrow(event: KeyboardEvent): void {
-  const [arrow, picture] = [ARROWS.get(event.key), shown.value?.picture];
-  if (!arrow || !picture || event.altKey || event.ctrlKey || event.metaKey) return;
+/** Walks or pans, wherever the focus is, unless that is on something to scroll. False for other keys. */
+export function pressArrow(event: KeyboardEvent): boolean {
+  const [arrow, picture, target] = [ARROWS.get(event.key), shown.value?.picture, event.target as Element];
+  const scrolls =
+    target.scrollHeight > target.clientHeight && /auto|scroll/.test(getComputedStyle(target).overflowY);
+  if (!arrow || !picture || scrolls) return false;
   event.preventDefault();
+  focusGraph();
   if (event.shiftKey) panBy(...arrow.pan);
   else if (selectedIndex.value >= 0) moveTo(walk(picture, selectedIndex.value, arrow[picture.direction]));
   else
@@ -44,6 +52,7 @@ function pressArrow(event: KeyboardEvent): void {
         picture.scene.boxes.findIndex((box) => box.look === "input"),
       ),
     );
+  return true;
 }
 
 /** Lies over the selected box, so that a screen magnifier follows the selection and a reader speaks it. */
@@ -86,7 +95,6 @@ export function Graph(): JSX.Element {
       tabIndex={0}
       aria-label={label}
       aria-busy={busy.value}
-      onKeyDown={pressArrow}
     >
       <canvas ref={canvas} />
       <Cursor />

@@ -9,7 +9,8 @@ import { themeName, words } from "../common/preferences";
 import { marking } from "../viewer/answers";
 import { selectedIndex, shown } from "../viewer/state";
 import { jumpTo, pose, viewport } from "./camera";
-import { centredOn, inverse, onScreen } from "./framing";
+import { centredOn } from "./framing";
+import { areaInView, isAllInView } from "./viewpoint";
 
 const LONGEST = 170;
 const SHORTEST = 44;
@@ -68,13 +69,8 @@ export function Minimap(): JSX.Element | null {
   const picture = shown.value?.picture;
   if (!picture?.scene.boxes.length) return null;
   const { bounds } = picture;
-  const area = onScreen({ x: 0, y: 0, ...viewport.value }, inverse(pose.value));
-  const allInView =
-    area.x <= 1 &&
-    area.y <= 1 &&
-    area.x + area.width >= bounds.width - 1 &&
-    area.y + area.height >= bounds.height - 1;
-  if (allInView) return null;
+  if (isAllInView(picture, viewport.value, pose.value)) return null;
+  const area = areaInView(viewport.value, pose.value);
   const size = sizeOf(picture);
   const [kx, ky] = [size.width / bounds.width, size.height / bounds.height];
   const [left, top] = [Math.max(0, area.x * kx), Math.max(0, area.y * ky)];

@@ -32,6 +32,7 @@ export function motionBetween(
     }
     return !old;
   });
+  const oldShifts = boxes.map(({ id }) => before.layout.rects[before.indexOf(id)]?.tailShift);
   return (share) => {
     const mix = (a: number, b: number): number => a + (b - a) * eased(share);
     return {
@@ -39,6 +40,7 @@ export function motionBetween(
         const { x, y, width, height } = starts[index];
         return {
           ...end,
+          tailShift: mix(oldShifts[index] ?? 0, end.tailShift ?? 0),
           x: mix(x, end.x),
           y: mix(y, end.y),
           width: mix(width, end.width),

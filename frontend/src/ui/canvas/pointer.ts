@@ -1,7 +1,7 @@
 /** Clicks, double clicks, taps and hovering on the canvas. */
 
 import { DETAIL_SCALE } from "../../paint/boxes";
-import { lastSegment, typeText } from "../../scene/format";
+import { lastSegment, nameOf, typeText } from "../../scene/format";
 import { type Hit, hitAt, type Point } from "../../scene/hit";
 import type { Picture } from "../../scene/picture";
 import { words } from "../common/preferences";
@@ -36,8 +36,8 @@ function editFor(picture: Picture, hit: Hit | null, at: Point): Edit | null {
   const { boxes } = picture.scene;
   const { id, look, parent, stepsTo, standsFor } = boxes[hit.box];
   if (hit.button === "toggle") return toggle(id, at);
-  if (hit.button === "unroll") return toggleUnrolled(id);
-  if (hit.button) return step(id, (member) => member + (hit.button === "next" ? 1 : -1));
+  if (hit.button === "unroll") return toggleUnrolled(id, hit.button);
+  if (hit.button) return step(id, (member) => member + (hit.button === "next" ? 1 : -1), hit.button);
   if (look === "rest") return step(boxes[parent].id, () => stepsTo ?? 0);
   if (look !== "proxy" || !standsFor) return null;
   const real = picture.indexOf(standsFor[0]);
@@ -58,7 +58,7 @@ function tooltip({ scene }: Picture, hit: Hit | null): string {
     unroll: commands.unroll,
   };
   const { box, title } = scene.boxes[hit.box];
-  return hit.button ? buttons[hit.button] : (box?.name ?? title).slice(0, 500);
+  return hit.button ? buttons[hit.button] : (box ? nameOf(box, sceneWords) : title).slice(0, 500);
 }
 
 export function attachPointer(canvas: HTMLCanvasElement): void {

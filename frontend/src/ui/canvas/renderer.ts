@@ -10,10 +10,12 @@ import { colouring } from "../analysis/state";
 import { reducedMotion, themeName } from "../common/preferences";
 import { commentCounts } from "../team/state";
 import { marking } from "../viewer/answers";
-import { type Aim, drawn, model, selection, shown } from "../viewer/state";
-import { glideTo, jumpTo, keepFramed, pose, viewport } from "./camera";
-import { firstLook, fitted, held, inverse, nudged, onScreen, type Pose, showing } from "./framing";
+import { drawn, model, selection, shown } from "../viewer/state";
+import { cameraMove, wholeOrStart } from "./aiming";
+import { glideTo, isUntouched, jumpTo, keepFramed, pose, viewport } from "./camera";
+import { inverse, onScreen, type Pose } from "./framing";
 import { MOST_MOVING_BOXES, MOTION_MS, motionBetween } from "./motion";
+import { areaInView } from "./viewpoint";
 
 /** With more boxes than this in view, a gesture moves a bitmap and the real picture follows. */
 const MOST_LIVE_BOXES = 500;
@@ -31,41 +33,6 @@ const accents = computed(() => {
 
 function announce(): void {
   drawn.value = true;
-}
-
-function wholeOrStart(picture: Picture): Pose {
-  const { boxes } = picture.scene;
-  const start =
-    picture.layout.rects[
-      Math.max(
-        0,
-        boxes.findIndex((box) => box.look === "input"),
-      )
-    ];
-  return firstLook(picture.bounds, start ?? picture.bounds, viewport.peek(), picture.direction);
-}
-
-/** Where the camera stands when a new picture first shows, and where it then glides. */
-function cameraFor(
-  before: Picture | null,
-  after: Picture,
-  aim: Exclude<Aim, { to: "stay" }>,
-): [start: Pose, end: Pose] {
-  const [now, size] = [pose.peek(), viewport.peek()];
-  const rect = aim.to === "fit" ? undefined : after.rectOf(aim.id);
-  if (aim.to === "fit" || !rect) return [before ? now : wholeOrStart(after), wholeOrStart(after)];
-  if (!before) {
-    const end = showing(rect, size, fitted(after.bounds, size));
-    return [end, end];
-  }
-  const { boxes } = after.scene;
-  let anchor = after.indexOf(aim.id);
-  while (anchor >= 0 && !before.rectOf(boxes[anchor].id)) anchor = boxes[anchor].parent;
-  const old = before.rectOf(boxes[anchor]?.id);
-  const pointer = aim.to === "hold" ? aim.pointer : undefined;
-  const start = old ? held(after.layout.rects[anchor], onScreen(old, now), now.k, pointer) : now;
-  if (aim.to === "show") return [start, showing(rect, size, start)];
-  return [start, pointer ? start : nudged(rect, size, start)];
 }
 
 export function attachRenderer(canvas: HTMLCanvasElement): void {
@@ -100,14 +67,14 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
 
     clearTimeout(rest);
     if (bitmapPose) {
-      const covered = onScreen({ x: 0, y: 0, ...size }, inverse(bitmapPose));
+      const covered = areaInView(size, bitmapPose);
       context.drawImage(bitmap, covered.x, covered.y, covered.width, covered.height);
       rest = setTimeout(repaint, REST_MS);
       return;
     }
     const share = moving ? (performance.now() - moving.start) / MOTION_MS : 1;
     if (share >= 1) moving = null;
-    const area = onScreen({ x: 0, y: 0, ...size }, inverse(camera));
+    const area = areaInView(size, camera);
     const emphasis = {
       accents: accents.value,
       marking: marking.value,
@@ -153,7 +120,11 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
         before = picture;
         return;
       }
-      const [was, [start, end]] = [pose.value, cameraFor(before, picture, aim)];
+      const was = pose.value;
+      const camera = { pose: was, size: viewport.value, untouched: isUntouched() };
+      const move = cameraMove(before, picture, aim, selection.value, camera);
+      const firstLook = (): Pose => wholeOrStart(picture, viewport.peek());
+      const [start, end] = move ?? [before ? was : firstLook(), firstLook()];
       const light =
         before && Math.max(before.scene.boxes.length, picture.scene.boxes.length) <= MOST_MOVING_BOXES;
       moving = null;
@@ -163,7 +134,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
       }
       jumpTo(light ? start : end);
       glideTo(end);
-      if (aim.to === "fit") keepFramed(() => wholeOrStart(picture));
+      if (!move) keepFramed(firstLook);
       hovered.value = -1;
       before = picture;
     });

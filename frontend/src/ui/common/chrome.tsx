@@ -36,10 +36,23 @@ export function Preferences(): JSX.Element {
   );
 }
 
-export function Alert({ text, onClose }: { text: string; onClose?(): void }): JSX.Element {
+interface AlertProps {
+  text: string;
+  onRetry?(): void;
+  onClose?(): void;
+}
+
+export function Alert({ text, onRetry, onClose }: AlertProps): JSX.Element {
   return (
     <div class="alert">
-      <p role="alert">{text}</p>
+      <p role="alert" class="spacer">
+        {text}
+      </p>
+      {onRetry && (
+        <button type="button" onClick={onRetry}>
+          {words.value.common.retry}
+        </button>
+      )}
       {onClose && <IconButton icon="close" label={words.value.common.close} onClick={onClose} />}
     </div>
   );

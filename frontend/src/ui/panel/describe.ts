@@ -1,23 +1,20 @@
 /** A box in words. */
 
-import { lastSegment } from "../../scene/format";
+import { lastSegment, nameOf } from "../../scene/format";
 import type { Box, Link } from "../../source/api-types";
 import type { Words } from "../text/en";
 
 export const kindText = (box: Box, { kinds }: Words): string => kinds[box.origin ?? box.kind];
 
 export function describe(box: Box, words: Words): string {
-  const parts = [box.op ?? kindText(box, words), box.name, box.members && `×${box.members}`];
+  const parts = [box.op ?? kindText(box, words), nameOf(box, words.scene), box.members && `×${box.members}`];
   return parts.filter(Boolean).join(" ");
 }
 
 /** An operator goes by its type and then its name; anything else by its name alone. */
-export function labelOf(
-  { kind, op, name }: Link,
-  words: Words,
-  short = false,
-): [main: string, aside: string] {
-  if (kind !== "op" || !op) return [name || words.panel.unnamed, ""];
+export function labelOf(link: Link, words: Words, short = false): [main: string, aside: string] {
+  const { kind, op, name } = link;
+  if (kind !== "op" || !op) return [nameOf(link, words.scene) || words.panel.unnamed, ""];
   const aside = short ? lastSegment(name) : name;
   return [op, aside === op ? "" : aside];
 }

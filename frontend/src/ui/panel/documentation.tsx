@@ -2,7 +2,9 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { OperatorDoc } from "../../source/api-types";
+import { Alert } from "../common/chrome";
 import { errorText, words } from "../common/preferences";
+import { isPassing } from "../viewer/answers";
 import { store } from "../viewer/state";
 import { Facts, Section } from "./parts";
 
@@ -25,9 +27,11 @@ function Prose({ text }: { text: string }): JSX.Element {
 /** Fetched only when it is unfolded. */
 export function Documentation({ id }: { id: string }): JSX.Element {
   const { panel } = words.value;
-  const doc = useSignal<OperatorDoc | string | null>(null);
+  const doc = useSignal<OperatorDoc | { error: string; passing: boolean } | null>(null);
   const load = async (): Promise<void> => {
-    doc.value ??= (await store.value?.source.documentation(id).catch(errorText)) ?? null;
+    if (!fold.current?.open || (doc.value && "title" in doc.value)) return;
+    const failed = (cause: unknown) => ({ error: errorText(cause), passing: isPassing(cause) });
+    doc.value = (await store.value?.source.documentation(id).catch(failed)) ?? null;
   };
   const found = doc.value;
   const fold = useRef<HTMLDetailsElement>(null);
@@ -38,8 +42,10 @@ export function Documentation({ id }: { id: string }): JSX.Element {
   return (
     <details ref={fold} onToggle={load}>
       <summary>{panel.documentation}</summary>
-      {typeof found === "string" && <p class="muted">{found}</p>}
-      {found && typeof found === "object" && (
+      {found &&
+        "error" in found &&
+        (found.passing ? <Alert text={found.error} onRetry={load} /> : <p class="muted">{found.error}</p>)}
+      {found && "title" in found && (
         <div class="documentation" lang="en">
           <strong>{found.title}</strong>
           <Prose text={found.text} />

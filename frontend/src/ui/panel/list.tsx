@@ -3,6 +3,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useWidth } from "../common/width";
 
 interface ListProps {
   role: "tree" | "listbox";
@@ -12,7 +13,7 @@ interface ListProps {
   /** The row that the keyboard is on, or -1. */
   active: number;
   /** `place` goes on the row's element. */
-  row(index: number, place: { id: string; style: Record<string, string> }): JSX.Element;
+  row(index: number, place: { id: string; style: Record<string, string> }, width: number): JSX.Element;
   onMove(index: number): void;
   onKey?(event: KeyboardEvent): void;
 }
@@ -21,7 +22,7 @@ const SPARE_ROWS = 8;
 
 export function List({ role, label, count, rowHeight, active, row, onMove, onKey }: ListProps): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
-  const scrolled = useSignal(0);
+  const [scrolled, width] = [useSignal(0), useWidth(list)];
   useLayoutEffect(() => {
     const element = list.current;
     if (!element || active < 0) return;
@@ -69,10 +70,14 @@ export function List({ role, label, count, rowHeight, active, row, onMove, onKey
     <div ref={list} class="list" {...(behaviour as object)}>
       <div role="presentation" style={{ height: `${count * rowHeight}px` }}>
         {inSight.map((index) =>
-          row(index, {
-            id: `${role}-${index}`,
-            style: { top: `${index * rowHeight}px`, height: `${rowHeight}px` },
-          }),
+          row(
+            index,
+            {
+              id: `${role}-${index}`,
+              style: { top: `${index * rowHeight}px`, height: `${rowHeight}px` },
+            },
+            width,
+          ),
         )}
       </div>
     </div>

@@ -14,7 +14,7 @@ import { isShared, team } from "../team/state";
 import { change } from "../viewer/change";
 import { focus } from "../viewer/edits";
 import { model, shown } from "../viewer/state";
-import { type Fact, Facts, NodeLink, Section, TensorType } from "./parts";
+import { type Fact, Facts, metadataFacts, NodeLink, Section, TensorType } from "./parts";
 
 const MOST_LISTED = 50;
 
@@ -53,7 +53,7 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
             [panel.format, formatName(overview.format)],
             // A merged graph has the size of neither model.
             ...(model.isComparison ? [] : [operators, ...size]),
-            ...overview.metadata,
+            ...metadataFacts(overview.metadata),
           ]}
         />
       </Section>

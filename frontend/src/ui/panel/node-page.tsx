@@ -1,7 +1,7 @@
 /** The details of an operator, input, output, weight or scope. */
 
 import type { JSX } from "preact";
-import { grouped } from "../../scene/format";
+import { detailOf, grouped, nameOf } from "../../scene/format";
 import type { Details, Operand } from "../../source/api-types";
 import { costFacts } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
@@ -15,7 +15,7 @@ import { CommandButton } from "../viewer/menu";
 import { model, store } from "../viewer/state";
 import { kindText } from "./describe";
 import { Documentation } from "./documentation";
-import { type Fact, Facts, Links, Section, TensorType } from "./parts";
+import { type Fact, Facts, Links, metadataFacts, Section, TensorType } from "./parts";
 
 function valueText(value: unknown): string {
   if (typeof value === "string") return value || '""';
@@ -69,8 +69,8 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
               <CommandButton key={name} name={name} />
             ))}
         </div>
-        <h2>{box.op || box.name || panel.unnamed}</h2>
-        <p class="muted">{box.op ? box.name : box.detail}</p>
+        <h2>{box.op || nameOf(box, scene) || panel.unnamed}</h2>
+        <p class="muted">{box.op ? box.name : detailOf(box, scene)}</p>
       </div>
       {Team && <Team.NodeComments key={box.id} id={box.id} />}
       <Findings findings={node.findings ?? []} />
@@ -86,7 +86,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
             return [label, value === null ? undefined : text(value)];
           }),
           [panel.declaredIn, node.path.join(" / ")],
-          ...node.metadata,
+          ...metadataFacts(node.metadata),
         ]}
       />
       {attributes.length > 0 && (

@@ -1,7 +1,9 @@
 /** The side panel: search, the tree or the hits, and the details. */
 
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { TensorDetails } from "../../source/api-types";
+import { focusGraph } from "../canvas/graph";
 import { Alert } from "../common/chrome";
 import { remembered, words } from "../common/preferences";
 import { details } from "../viewer/answers";
@@ -26,8 +28,11 @@ function Divider(): JSX.Element {
     const top = handle.previousElementSibling?.getBoundingClientRect().top ?? 0;
     setTo((100 * (event.clientY - top)) / innerHeight);
   };
-  const press = ({ key }: KeyboardEvent): void =>
-    setTo(divide.value + (key === "ArrowDown" ? 4 : key === "ArrowUp" ? -4 : 0));
+  const press = (event: KeyboardEvent): void => {
+    if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+    event.preventDefault();
+    setTo(divide.value + (event.key === "ArrowDown" ? 4 : -4));
+  };
   return (
     <hr
       class="divider"
@@ -63,8 +68,8 @@ function TensorPage({ tensor, producer, consumers, more_consumers }: TensorDetai
 }
 
 function Page(): JSX.Element | null {
-  const { value, error, pending } = details.value;
-  if (error) return <Alert text={error} />;
+  const { value, error, pending, retry } = details.value;
+  if (error) return <Alert text={error} onRetry={retry} />;
   if (value?.node) return <NodePage node={value.node} />;
   if (!value) return store.value && !pending ? <ModelPage overview={store.value.overview} /> : null;
   const more = value.total - value.tensors.length;
@@ -81,6 +86,13 @@ function Page(): JSX.Element | null {
 export function Panel(): JSX.Element {
   const { panel } = words.value;
   const { value, pending } = details.value;
+  const page = useRef<HTMLElement>(null);
+  const subject = value?.node?.box.id ?? value?.tensors?.[0]?.tensor.key;
+  useLayoutEffect(() => {
+    page.current?.scrollTo(0, 0);
+    // A link that was followed has gone with its page, and taken the focus along.
+    if (subject && document.activeElement === document.body) focusGraph();
+  }, [subject]);
   return (
     <aside class="panel" aria-label={panel.label}>
       <SearchBox />
@@ -89,6 +101,7 @@ export function Panel(): JSX.Element {
       </div>
       <Divider />
       <section
+        ref={page}
         class="page"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         tabIndex={0}

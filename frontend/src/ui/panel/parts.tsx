@@ -19,6 +19,10 @@ export function Section({ title, children }: { title: string; children: Componen
 
 export type Fact = [name: string, value: ComponentChildren];
 
+/** What a file says of itself or of a node, under the page's words for the labels that the readers give. */
+export const metadataFacts = (metadata: [string, string][]): Fact[] =>
+  metadata.map(([label, text]) => [words.value.panel.metadata(label), text]);
+
 /** Leaves out facts that have no value. */
 export function Facts({ facts }: { facts: Fact[] }): JSX.Element {
   return (

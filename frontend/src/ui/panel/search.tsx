@@ -1,5 +1,9 @@
 import { computed, signal } from "@preact/signals";
 import type { JSX } from "preact";
+import { NOTE } from "../../scene/content";
+import { nameOf } from "../../scene/format";
+import { fitText, textWidth } from "../../scene/text";
+import { focusGraph } from "../canvas/graph";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
 import { withoutHistory } from "../viewer/address";
@@ -9,6 +13,10 @@ import { reveal } from "../viewer/edits";
 import { model, query, selectedNode } from "../viewer/state";
 import { labelOf } from "./describe";
 import { List } from "./list";
+import { tellingPath } from "./paths";
+
+const ROW_PADDING = 26;
+const MAIN = { size: 13, bold: false };
 
 const hits = computed(() => results.value.value?.hits ?? []);
 const active = computed(() => hits.value.findIndex(({ link }) => link.id === selectedNode.value?.id));
@@ -35,7 +43,7 @@ function ask(update: Partial<typeof query.value>): void {
 
 function press(event: KeyboardEvent): void {
   if (event.isComposing) return;
-  if (event.key === "Escape" && !query.value.text) document.querySelector<HTMLElement>(".graph")?.focus();
+  if (event.key === "Escape" && !query.value.text) focusGraph();
   else if (event.key === "Enter" && results.value.pending) enterWaits.value = true;
   else if (event.key === "ArrowUp" || (event.key === "Enter" && event.shiftKey))
     goTo(Math.max(0, active.value) - 1);
@@ -75,28 +83,35 @@ export function SearchBox(): JSX.Element {
 }
 
 export function Results(): JSX.Element {
-  const { panel } = words.value;
-  const { value, error, pending } = results.value;
+  const { panel, scene } = words.value;
+  const { value, error, pending, retry } = results.value;
   const all = hits.value;
   const summary =
     value && (value.total > all.length ? panel.firstHits(all.length, value.total) : panel.hits(value.total));
-  const row = (index: number, place: object): JSX.Element => {
+  const pathOf = (index: number): string[] =>
+    all[index].scope.split("/").map((name) => nameOf({ kind: "scope", name }, scene));
+  const row = (index: number, place: object, listWidth: number): JSX.Element => {
     const { link, scope } = all[index];
     const [main, aside] = labelOf(link, words.value, true);
+    const width = listWidth - ROW_PADDING;
+    const neighbours = [index - 1, index + 1].filter((at) => all[at]).map(pathOf);
     return (
       // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and takes the keys
       <div
         key={link.id}
         role="option"
         aria-selected={index === active.value}
-        title={link.name}
+        title={[link.name, scope].filter(Boolean).join("\n")}
         onClick={() => goTo(index)}
         {...place}
       >
         <span class="text">
-          {main} <span class="muted">{aside}</span>
+          {fitText(main, MAIN, width)}{" "}
+          <span class="muted">{aside && fitText(aside, MAIN, width - textWidth(`${main} `, MAIN))}</span>
         </span>
-        <span class="text muted where">{scope || words.value.kinds[link.kind]}</span>
+        <span class="text muted where">
+          {scope ? tellingPath(pathOf(index), neighbours, NOTE, width) : words.value.kinds[link.kind]}
+        </span>
       </div>
     );
   };
@@ -104,9 +119,15 @@ export function Results(): JSX.Element {
     <>
       <p class={`summary ${error ? "failed" : "muted"}`} role="status" aria-busy={pending}>
         {error ?? summary}
+        {retry && (
+          <button type="button" class="link" onClick={retry}>
+            {words.value.common.retry}
+          </button>
+        )}
       </p>
       {all.length > 0 && (
         <List
+          key={value?.q}
           role="listbox"
           label={panel.results}
           count={all.length}

@@ -4,7 +4,7 @@ import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { CHANGE_SIGNS } from "../../paint/badges";
 import { tellingName } from "../../scene/content";
-import { grouped, shortType } from "../../scene/format";
+import { grouped, nameOf, shortType } from "../../scene/format";
 import { shownMember } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import { destination, glideTo, viewport } from "../canvas/camera";
@@ -69,7 +69,7 @@ const steppingTo =
   async (draft) => {
     if (parent) await step(parent.box.id, () => position)(draft);
     draft.selection = { id: box.id, drawnAs: box.id };
-    draft.aim = { to: "show", id: box.id };
+    draft.aim = { to: "show" };
   };
 
 function choose(row: Row): void {
@@ -128,7 +128,7 @@ function Item({
       aria-setsize={row.siblings}
       aria-expanded={box.openable ? open : undefined}
       aria-selected={box.id === selectedNode.value?.drawnAs}
-      title={box.name}
+      title={nameOf(box, words.value.scene)}
       onClick={click}
     >
       <span class="twist">{box.openable && <Icon name={open ? "down" : "right"} />}</span>
@@ -146,7 +146,10 @@ function Item({
       {box.change && <span class={`sign ${box.change}`}>{CHANGE_SIGNS[box.change]}</span>}
       {box.changes ? <span class="tag warning">{`Δ ${box.changes}`}</span> : null}
       {box.errors ? <span class="tag error">{words.value.viewer.errors(box.errors)}</span> : null}
-      {marked ? <span class="count">{marked}</span> : null}
+      {marked && box.openable ? <span class="count">{grouped(marked)}</span> : null}
+      {marked && !box.openable ? (
+        <span class="marked" role="img" aria-label={words.value.panel.marked} />
+      ) : null}
       <span class="muted size">{size}</span>
     </div>
   );
@@ -157,6 +160,7 @@ export function Tree(): JSX.Element | null {
   if (!all.length) return null;
   return (
     <List
+      key={shown.value?.view.root}
       role="tree"
       label={words.value.panel.tree}
       count={all.length}

@@ -1,5 +1,6 @@
 import { grouped } from "../../scene/format";
 import type { Words } from "./en";
+import { labelInChinese, titleInChinese, titlesInEnglish } from "./from-server";
 
 const counted = (noun: string) => (count: number) => `${grouped(count)} ${noun}`;
 
@@ -11,10 +12,13 @@ export const zh: Words = {
     tensors: counted("个张量"),
     more: (count) => `其余 ${count} 个`,
     before: (count) => `前 ${count} 个`,
+    title: titleInChinese,
+    untranslated: titlesInEnglish,
   },
   common: {
     close: "关闭",
     cancel: "取消",
+    retry: "重试",
     unreachable: "服务器没有响应。请确认它仍在运行，然后重试。",
     theme: "切换浅色或深色主题",
     language: "English",
@@ -46,6 +50,7 @@ export const zh: Words = {
   viewer: {
     graph: "计算图。用方向键在节点间移动，按 ? 查看全部快捷键。",
     breadcrumbs: "当前位置",
+    foldedLevels: "中间层级",
     tools: "图工具",
     more: "更多",
     theOtherTheme: { light: "深色主题", dark: "浅色主题" },
@@ -64,6 +69,14 @@ export const zh: Words = {
     tracing: { up: "上游：", down: "下游：", between: "两点间的路径：" },
     nodes: counted("个节点"),
     pickEnd: "请选择路径的另一端。",
+    traceCleared: "当前的作用域树中没有所追踪的作用域，追踪已清除。请另选一处再追踪。",
+    dropped: {
+      question: "要将它作为模型打开，还是与当前模型比较？",
+      stored: (project) => `它将被添加到${project ? `项目“${project}”` : "模型库"}。`,
+      notAllowed: "通过分享链接无法添加模型。请登录后将它拖到起始页打开。",
+      asData: "用作此图的数据",
+      asModel: "改为作为模型打开",
+    },
     copied: "链接已复制。",
     notes: counted("条提示"),
     errors: counted("个错误"),
@@ -136,6 +149,8 @@ export const zh: Words = {
     hits: counted("个结果"),
     firstHits: (shown, total) => `共 ${grouped(total)} 个结果，显示前 ${shown} 个`,
     tree: "作用域",
+    marked: "已标记",
+    metadata: labelInChinese,
     details: "详情",
     resize: "调整面板分隔",
     model: "模型",

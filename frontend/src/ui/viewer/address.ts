@@ -1,16 +1,17 @@
 /** Keeps the view in the address bar, and the address bar in the view. */
 
-import { batch, effect } from "@preact/signals";
+import { effect } from "@preact/signals";
 import { writeOpenList } from "../../scene/open-list";
 import { shownBoxes, viewOf } from "../../scene/view";
 import type { TraceRequest } from "../../source/api-types";
 import { ApiError } from "../../source/http";
 import { dimParameters, type NoiseName, type Projection, type Sizes } from "../../source/model";
 import { words } from "../common/preferences";
-import { cancelChanges, change, type Draft, firstView } from "./change";
+import { cancelChanges, change, type Draft, type Edit, firstView } from "./change";
 import { project, reveal } from "./edits";
 import { dropWaitingAddress, pushAddress, replaceAddress } from "./history";
-import { colour, dims, error, type Place, query, selection, shown, trace } from "./state";
+import { type Aim, colour, dims, error, type Place, query, selection, shown, trace } from "./state";
+import { arriveAt, noteViewpoint, wayBackTo } from "./visits";
 
 const NOISES: NoiseName[] = ["plumbing", "quantize", "shape", "training"];
 
@@ -106,8 +107,20 @@ async function restoreView(draft: Draft, address: URLSearchParams): Promise<void
 let restoring = 0;
 let replacing = false;
 
-async function restore(): Promise<void> {
-  const address = new URLSearchParams(location.search);
+async function restoreTrace(draft: Draft, wanted: TraceRequest | null): Promise<void> {
+  draft.trace = null;
+  if (!wanted) return;
+  const ends = wanted.to ? [wanted.id, wanted.to] : [wanted.id];
+  await unlessMissing(ends.join(" / "), async () => {
+    await Promise.all(ends.map((id) => draft.store.source.details({ id }, draft.signal)));
+    draft.trace = wanted;
+  });
+}
+
+/** Without an `aim`, the camera goes to what the address selects. */
+async function restore(aim?: Aim): Promise<void> {
+  const { search } = location;
+  const address = new URLSearchParams(search);
   const projection = projectionOf(address);
   const [id, name, tensor] = ["node", "select", "tensor"].map((key) => address.get(key));
   restoring++;
@@ -115,19 +128,24 @@ async function restore(): Promise<void> {
   cancelChanges();
   colour.value = address.get("color") ?? "";
   if (JSON.stringify(sizesOf(address)) !== JSON.stringify(dims.peek())) dims.value = sizesOf(address);
-  await change(async (draft) => {
+  const edit: Edit = async (draft) => {
     if (JSON.stringify(projection) !== JSON.stringify(draft.projection)) await project(draft, projection);
     draft.direction = address.get("dir") === "right" ? "right" : "down";
     draft.selection = tensor ? { tensors: [tensor] } : null;
     await restoreView(draft, address);
     const which = id ? { id } : name ? { name } : null;
     if (which) await unlessMissing(id ?? name ?? "", () => reveal(which)(draft));
-  }, projection);
-  batch(() => {
-    query.value = { text: address.get("re") ?? address.get("q") ?? "", regex: address.has("re") };
-    trace.value = traceOf(address);
-  });
+    await restoreTrace(draft, traceOf(address));
+    draft.aim = aim ?? { to: "show" };
+  };
+  await change(edit, { first: projection, retry: () => goToAddress(search, aim) });
+  query.value = { text: address.get("re") ?? address.get("q") ?? "", regex: address.has("re") };
   restoring--;
+}
+
+function goToAddress(search: string, aim?: Aim): Promise<void> {
+  pushAddress(search);
+  return restore(aim);
 }
 
 /** Runs a small step, such as a keystroke, that does not deserve a stop of the Back button. */
@@ -139,18 +157,23 @@ export function withoutHistory(action: () => void): void {
 
 /** Goes to another view of this model, as a link would. */
 export function goToQuery(text: string): Promise<void> {
-  pushAddress(text && `?${text}`);
-  return restore();
+  return goToAddress(text && `?${text}`);
 }
 
 /** Resolves once the address that the page opened with is shown. */
 export function followAddress(): Promise<void> {
-  addEventListener("popstate", restore);
+  addEventListener("popstate", () => restore(wayBackTo(location.search)));
   const restored = restore();
+  let last: Place | null = null;
   effect(() => {
     const place = shown.value;
     if (!place) return;
-    (restoring || replacing ? replaceAddress : pushAddress)(currentSearch(place));
+    // A change of picture has noted it already, before the camera moved.
+    if (place === last) noteViewpoint();
+    last = place;
+    const search = currentSearch(place);
+    arriveAt(search);
+    (restoring || replacing ? replaceAddress : pushAddress)(search);
   });
   return restored;
 }

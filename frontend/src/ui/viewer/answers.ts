@@ -3,18 +3,32 @@
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Marking } from "../../paint/paint";
 import { markCounts, markedRoutes } from "../../scene/emphasis";
-import { errorText } from "../common/preferences";
+import { ApiError } from "../../source/http";
+import { errorText, words } from "../common/preferences";
 import { model, query, selectedBox, selection, shown, store, trace } from "./state";
 
 export interface Answer<T> {
   value: T | null;
   error: string | null;
   pending: boolean;
+  /** There if the error may pass. */
+  retry?(): void;
 }
 
 const NOTHING = { value: null, error: null, pending: false };
 const MOST_TENSORS = 20;
 const TYPING_MS = 120;
+
+/** Whether the same request could succeed later: the fault lay with the network or the server. */
+export const isPassing = (cause: unknown): boolean =>
+  cause instanceof ApiError && (cause.status >= 500 || [0, 408, 429].includes(cause.status));
+
+const retries = signal(0);
+
+/** Asks every question that failed once more. They tend to fail together. */
+export function askAgain(): void {
+  retries.value = retries.peek() + 1;
+}
 
 /**
  * `question` reads signals and returns how to ask, or null. The last answer stays until the next
@@ -26,19 +40,24 @@ export function asked<T>(
   delay = 0,
 ): ReadonlySignal<Answer<T>> {
   const answer = signal<Answer<T>>(NOTHING);
+  const attempt = signal(0);
+  retries.subscribe(() => {
+    if (answer.peek().error) attempt.value = attempt.peek() + 1;
+  });
   effect(() => {
+    attempt.value;
     const ask = question();
     const overtakes = answer.peek().pending;
     answer.value = ask ? { ...answer.peek(), pending: true } : NOTHING;
     if (!ask) return;
     const control = new AbortController();
-    const settle = (value: T | null, error: string | null): void => {
-      if (!control.signal.aborted) answer.value = { value, error, pending: false };
+    const settle = (value: T | null, error: string | null, retry?: () => void): void => {
+      if (!control.signal.aborted) answer.value = { value, error, pending: false, retry };
     };
     const send = (): void => {
       ask(control.signal).then(
         (value) => settle(value, null),
-        (cause) => settle(null, errorText(cause)),
+        (cause) => settle(null, errorText(cause), isPassing(cause) ? askAgain : undefined),
       );
     };
     let timer = 0;
@@ -84,7 +103,14 @@ export function prepareSearch(): void {
 
 export const results = asked(() => {
   const [source, { text, regex }] = [store.value?.source, query.value];
-  return source && text.trim() ? (signal) => source.search(text, regex, signal) : null;
+  if (!source || !text.trim()) return null;
+  const english = words.value.scene.untranslated(text);
+  return async (signal) => {
+    const found = await source.search(text, regex, signal);
+    if (found.total || english === text) return { ...found, q: text, regex };
+    // The server knows the labels on the canvas only in English.
+    return { ...(await source.search(english, regex, signal)), q: english, regex };
+  };
 }, TYPING_MS);
 
 /** A search is marked once its results are in, so that marks do not race the typing. */
@@ -92,11 +118,11 @@ const searchResult = computed(() => results.value.value);
 
 export const marks = asked(() => {
   const [now, traced] = [shown.value, trace.value];
-  if (!now || (!traced && !searchResult.value)) return null;
-  const { text, regex } = query.peek();
+  const found = traced ? null : searchResult.value;
+  const wanted = traced ? { trace: traced } : found && { search: { q: found.q, regex: found.regex } };
+  if (!now || !wanted) return null;
   const frames = now.picture.scene.boxes.filter((box) => box.look === "frame");
   const scopes = [now.view.root, ...frames.map((box) => box.id)];
-  const wanted = traced ? { trace: traced } : { search: { q: text, regex } };
   return async (signal) => {
     const { total, counts } = await now.store.source.marks({ scopes, ...wanted }, signal);
     return { kind: traced ? ("trace" as const) : ("search" as const), total, counts: new Map(counts) };

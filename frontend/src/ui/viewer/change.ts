@@ -5,9 +5,11 @@ import { buildScene } from "../../scene/build";
 import { layoutInput, Picture } from "../../scene/picture";
 import { refill } from "../../scene/refill";
 import { shownBoxes, viewOf } from "../../scene/view";
-import { apiSource, type Projection } from "../../source/model";
+import type { TraceRequest } from "../../source/api-types";
+import { apiSource, type Projection, type Sizes } from "../../source/model";
 import { ScopeStore } from "../../source/scope-store";
 import { errorText, words } from "../common/preferences";
+import { askAgain, isPassing } from "./answers";
 import { arrange } from "./arrange";
 import {
   type Aim,
@@ -15,18 +17,23 @@ import {
   analysisFailure,
   busy,
   error,
+  failedAttempt,
   model,
   type Place,
   type Selection,
   selection,
   shown,
+  trace,
   useProxies,
 } from "./state";
+import { noteViewpoint } from "./visits";
 
 export interface Draft extends Place {
   aim: Aim;
   /** Left out, the selection stays, or moves to the scope that now hides it. */
   selection?: Selection;
+  /** Left out, the trace stays. */
+  trace?: TraceRequest | null;
   signal: AbortSignal;
 }
 
@@ -37,6 +44,9 @@ export async function openProjection(projection: Projection, signal: AbortSignal
   const source = apiSource(model.id, projection, sizes);
   return new ScopeStore(source, await source.overview(signal), sizes);
 }
+
+/** The sizes that analysis answered for, when its scopes then failed to arrive. */
+let notTakenUp: Sizes | null = null;
 
 /** The draft's scopes again, with what analysis has found. If that fails, the graph goes on without it. */
 async function takeUpAnalysis(draft: Draft): Promise<void> {
@@ -49,8 +59,10 @@ async function takeUpAnalysis(draft: Draft): Promise<void> {
     );
     await store.load([view.root, ...open.map(({ id }) => id)], signal);
     draft.store = store;
+    notTakenUp = null;
   } catch (cause) {
     signal.throwIfAborted();
+    notTakenUp = analysedWith.peek();
     analysedWith.value = draft.store.sizes;
     analysisFailure.value = errorText(cause);
   }
@@ -85,7 +97,9 @@ async function apply(edit: Edit, first: Projection | undefined, signal: AbortSig
   const picture =
     (before && refill(before, scene, options.words)) ||
     new Picture(scene, await arrange(layoutInput(scene, direction), signal), direction);
+  noteViewpoint();
   batch(() => {
+    if (draft.trace !== undefined) trace.value = draft.trace;
     selection.value = draft.selection === undefined ? stillSelected(draft, picture) : draft.selection;
     shown.value = { projection, store, view, direction, picture, aim };
   });
@@ -98,22 +112,47 @@ const stay: Edit = (draft) => {
 /** Shows what analysis has found in the picture as it stands. */
 export const fillIn = (): Promise<void> => change(stay);
 
+export function retryAnalysis(): void {
+  if (!analysisFailure.peek()) return;
+  batch(() => {
+    analysisFailure.value = null;
+    if (notTakenUp) analysedWith.value = notTakenUp;
+    askAgain();
+  });
+  if (notTakenUp) void fillIn();
+}
+
+interface ChangeOptions {
+  /** What to open if nothing is shown yet. */
+  first?: Projection;
+  /** What Retry does, if not just this change again. */
+  retry?(): void;
+}
+
+export function fail(cause: unknown, retry?: () => void): void {
+  const text = errorText(cause);
+  batch(() => {
+    error.value = text;
+    failedAttempt.value = retry && isPassing(cause) ? { error: text, retry } : null;
+  });
+}
+
 let queue = Promise.resolve();
 let waiting = 0;
 let control = new AbortController();
 
 /** Changes run in turn, each on the result of the last. One that fails leaves the picture as it was. */
-export function change(edit: Edit, first?: Projection): Promise<void> {
+export function change(edit: Edit, { first, retry }: ChangeOptions = {}): Promise<void> {
   const { signal } = control;
   waiting++;
   busy.value = true;
   queue = queue.then(async () => {
     try {
       signal.throwIfAborted();
-      if (shown.peek() && edit !== stay) error.value = null;
+      if ((shown.peek() || first) && edit !== stay) error.value = null;
       await apply(edit, first, signal);
     } catch (cause) {
-      if (!signal.aborted) error.value = errorText(cause);
+      if (!signal.aborted) fail(cause, retry ?? (() => change(edit)));
     }
     busy.value = --waiting > 0;
   });

@@ -6,15 +6,16 @@ import { mayEdit, visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
 import { fitted, onScreen, showing } from "../canvas/framing";
-import { moveTo } from "../canvas/graph";
+import { moveTo, pressArrow } from "../canvas/graph";
 import type { IconName } from "../common/icon";
-import { errorText, words } from "../common/preferences";
+import { words } from "../common/preferences";
 import { places, stepThroughChanges } from "../compare/state";
 import { commentingOn, hasNotes, showComments, teamDialog } from "../team/state";
 import type { Words } from "../text/en";
-import { cancelChanges, change, type Edit } from "./change";
+import { cancelChanges, change, type Edit, fail } from "./change";
 import * as edits from "./edits";
 import { flushAddress } from "./history";
+import { toggleTree } from "./other-tree";
 import * as state from "./state";
 
 export type CommandName = keyof Words["commands"];
@@ -179,7 +180,7 @@ export const COMMANDS: Record<CommandName, Command> = {
   },
   declared: {
     keys: ["s"],
-    action: () => !state.model.isEmbedded && always(edits.toggleTree)(),
+    action: () => !state.model.isEmbedded && always(toggleTree)(),
     checked: () => shown.value?.projection.tree === "declared",
   },
   costs: {
@@ -254,7 +255,7 @@ export async function run(name: CommandName): Promise<void> {
   try {
     await (COMMANDS[name].action() || undefined)?.();
   } catch (cause) {
-    state.error.value = errorText(cause);
+    fail(cause, () => run(name));
   }
 }
 
@@ -283,6 +284,7 @@ export function listenForKeys(): void {
       target.closest("input, textarea, select, dialog, [role=menu]")
     )
       return;
+    if (pressArrow(event)) return;
     if ((event.key === "Enter" || event.key === " ") && target.closest("a, button, summary")) return;
     const name = commandNames.find((name) => COMMANDS[name].keys?.includes(event.key));
     if (!name && event.key !== "ContextMenu") return;

@@ -1,6 +1,6 @@
 /** The ways to move through a model, each as an edit of the view. */
 
-import type { Point } from "../../scene/hit";
+import type { ButtonName, Point } from "../../scene/hit";
 import { shownBoxes, shownChildren, shownMember, viewOf } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import type { NoiseName, Projection } from "../../source/model";
@@ -43,7 +43,7 @@ export const toggle =
   };
 
 function aimAt(draft: Draft, id: string | null): string {
-  if (id !== null) draft.aim = { to: "hold", id };
+  draft.aim = id === null ? { to: "keep" } : { to: "hold", id };
   return id ?? draft.view.root;
 }
 
@@ -60,12 +60,13 @@ export const closeAll =
   (id: string | null): Edit =>
   (draft) => {
     const below = boxesBelow(draft, aimAt(draft, id)).map((box) => box.id);
-    if (id === null) draft.view = viewOf(draft.view.root);
-    else setOpen(draft, below, false);
+    if (id !== null) return setOpen(draft, below, false);
+    draft.view = viewOf(draft.view.root);
+    draft.aim = { to: "fit" };
   };
 
 export const openLevel: Edit = (draft) => {
-  const closed = boxesBelow(draft, draft.view.root).filter(
+  const closed = boxesBelow(draft, aimAt(draft, null)).filter(
     ({ id, kind }) => kind === "scope" && !draft.view.open.has(id),
   );
   return openThrough(
@@ -75,7 +76,7 @@ export const openLevel: Edit = (draft) => {
 };
 
 export const closeLevel: Edit = (draft) => {
-  const open = boxesBelow(draft, draft.view.root)
+  const open = boxesBelow(draft, aimAt(draft, null))
     .map(({ id }) => id)
     .filter((id) => draft.view.open.has(id));
   const parents = new Set(open.map((id) => draft.store.parentOf(id)));
@@ -114,23 +115,25 @@ async function mirror(draft: Draft, from: string, to: string): Promise<void> {
   }
 }
 
-/** `choose` takes the member that is shown and gives the one to show. */
+/** `choose` takes the member that is shown and gives the one to show. A pressed `button` stays in place. */
 export const step =
-  (id: string, choose: (member: number) => number): Edit =>
+  (id: string, choose: (member: number) => number, button?: ButtonName): Edit =>
   async (draft) => {
-    draft.aim = { to: "hold", id };
+    draft.aim = { to: "hold", id, button };
     const scope = draft.store.scopes.get(id);
     const member = scope ? shownMember(draft.view, draft.store.box(id), scope) : null;
     if (!scope || member === null) return;
     const next = (choose(member) + scope.boxes.length) % scope.boxes.length;
     setMember(draft, id, next);
     await mirror(draft, scope.boxes[member].id, scope.boxes[next].id);
+    if (!button && draft.selection && "id" in draft.selection)
+      draft.aim = { to: "hold", id: draft.selection.drawnAs, inPlaceOf: selectedNode.peek()?.drawnAs };
   };
 
 export const toggleUnrolled =
-  (id: string): Edit =>
+  (id: string, button?: ButtonName): Edit =>
   async (draft) => {
-    draft.aim = { to: "hold", id };
+    draft.aim = { to: "hold", id, button };
     const unrolled = new Set(draft.view.unrolled);
     const wasUnrolled = unrolled.delete(id);
     draft.view = { ...draft.view, unrolled: wasUnrolled ? unrolled : unrolled.add(id) };
@@ -154,6 +157,7 @@ export async function project(draft: Draft, projection: Projection): Promise<voi
   const sameTree = projection.tree === draft.projection.tree;
   draft.store = await openProjection(projection, draft.signal);
   draft.projection = projection;
+  draft.aim = { to: "keep" };
   if (!sameTree) draft.view = firstView(draft.store);
 }
 
@@ -165,17 +169,13 @@ export const toggleNoise =
   (draft) =>
     project(draft, { ...draft.projection, hide: flipped(draft.store.overview.hide, noise) });
 
-export const toggleTree: Edit = async (draft) => {
-  const selected = selectedNode.peek();
-  const isScope = selected && draft.store.box(selected.id)?.kind === "scope";
-  await project(draft, { ...draft.projection, tree: draft.projection.tree === "full" ? "declared" : "full" });
-  // The other tree has other scopes, but the same nodes.
-  if (isScope) draft.selection = null;
-  else if (selected) await reveal({ id: selected.id })(draft);
+export const keepPlace: Edit = (draft) => {
+  draft.aim = { to: "keep" };
 };
 
 export const toggleDirection: Edit = (draft) => {
   draft.direction = draft.direction === "down" ? "right" : "down";
+  draft.aim = { to: "keep" };
 };
 
 /** Selects a node and does what it takes to see it: opens, steps, unhides and leaves the focus. */
@@ -190,6 +190,7 @@ export const reveal =
     const [top, ...inside] = chain.slice(start);
     draft.view = { ...draft.view, root: top };
     draft.selection = { id: box.id, drawnAs: drawn_as };
+    draft.aim = { to: inside.length ? "show" : "fit" };
     if (!inside.length) return;
     const scopes = inside.slice(0, -1);
     setOpen(draft, scopes, true);
@@ -206,5 +207,4 @@ export const reveal =
         ),
       );
     });
-    draft.aim = { to: "show", id: drawn_as };
   };

@@ -1,6 +1,6 @@
 /** The bar above the graph: which model, where in it, and how it is shown. */
 
-import { computed, useSignal } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { ExportMenu } from "../../export/menu";
@@ -15,20 +15,16 @@ import { showCosts } from "../analysis/state";
 import { Brand, switchLanguage, switchTheme } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
-import { errorText, themeName, words } from "../common/preferences";
+import { themeName, words } from "../common/preferences";
 import { comments, hasLibrary, hasNotes, isShared, showComments, team } from "../team/state";
-import { asked } from "./answers";
-import { change } from "./change";
+import { Breadcrumbs } from "./breadcrumbs";
+import { change, fail } from "./change";
 import { COMMANDS, run } from "./commands";
-import { focus, toggleNoise } from "./edits";
+import { toggleNoise } from "./edits";
 import { CommandButton, CommandItems, MenuButton, MenuItem } from "./menu";
-import { error, model, shown, store } from "./state";
+import { model, store } from "./state";
 
 const MOST_MODELS = 15;
-
-function fail(cause: unknown): void {
-  error.value = errorText(cause);
-}
 
 function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
   const models = useSignal<ModelItem[]>([]);
@@ -48,42 +44,6 @@ function OtherModels({ urlFor }: { urlFor(id: string): string }): JSX.Element {
         />
       ))}
     </div>
-  );
-}
-
-const focused = computed(() => {
-  const root = shown.value?.view.root;
-  return root === store.value?.overview.graphs[0].id ? undefined : root;
-});
-
-const trail = asked(() => {
-  const [now, id] = [store.value, focused.value];
-  if (!now || !id) return null;
-  return async (signal) => {
-    const { ancestors, box } = await now.source.details({ id }, signal);
-    const [main] = now.overview.graphs;
-    return [main, ...[...ancestors, box].filter((link) => link.id !== main.id)];
-  };
-});
-
-function Breadcrumbs(): JSX.Element | null {
-  const links = trail.value.value;
-  if (!links) return null;
-  const { viewer, panel } = words.value;
-  return (
-    <nav class="breadcrumbs" aria-label={viewer.breadcrumbs}>
-      {links.map(({ id, name, op }, at) => (
-        <button
-          key={id}
-          type="button"
-          class="quiet"
-          aria-current={at === links.length - 1}
-          onClick={() => change(focus(id))}
-        >
-          <span>{at === 0 ? panel.model : (op ?? name)}</span>
-        </button>
-      ))}
-    </nav>
   );
 }
 

@@ -3,19 +3,21 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
+import { nameOf } from "../../scene/format";
 import { watchProgress } from "../../source/library";
 import { Alert, Working } from "../common/chrome";
 import { IconButton } from "../common/icon";
 import { Menu } from "../common/menu";
 import { words } from "../common/preferences";
-import { asked, marks } from "./answers";
-import { cancelChanges } from "./change";
+import { askAgain, asked, marks } from "./answers";
+import { cancelChanges, retryAnalysis } from "./change";
 import { CommandButton, CommandItems } from "./menu";
 import {
   analysisFailure,
   busy,
   contextMenu,
   error,
+  failedAttempt,
   model,
   notice,
   pathStart,
@@ -25,6 +27,7 @@ import {
 } from "./state";
 
 const NOTICE_MS = 2500;
+const READING_MS_PER_CHARACTER = 70;
 /** Work that ends sooner than this shows no progress. */
 const PATIENCE_MS = 350;
 
@@ -63,10 +66,21 @@ export function ContextMenu(): JSX.Element | null {
   );
 }
 
-function Message({ children, onClose }: { children: ComponentChildren; onClose?(): void }): JSX.Element {
+interface MessageProps {
+  children: ComponentChildren;
+  onRetry?(): void;
+  onClose?(): void;
+}
+
+function Message({ children, onRetry, onClose }: MessageProps): JSX.Element {
   return (
     <div class="message card">
       <p role="status">{children}</p>
+      {onRetry && (
+        <button type="button" onClick={onRetry}>
+          {words.value.common.retry}
+        </button>
+      )}
       {onClose && <IconButton icon="close" label={words.value.common.close} onClick={onClose} />}
     </div>
   );
@@ -109,7 +123,7 @@ const traceEnds = asked(() => {
   const ids = traced.to ? [traced.id, traced.to] : [traced.id];
   return async (signal) => {
     const ends = await Promise.all(ids.map((id) => source.details({ id }, signal)));
-    return ends.map(({ box }) => box.name || box.op).join(" · ");
+    return ends.map(({ box }) => nameOf(box, words.peek().scene) || box.op).join(" · ");
   };
 });
 
@@ -121,7 +135,7 @@ function TraceMessage(): JSX.Element | null {
   };
   if (pathStart.value) return <Message onClose={stop}>{viewer.pickEnd}</Message>;
   if (!trace.value) return null;
-  if (marks.value.error) return <Alert text={marks.value.error} onClose={stop} />;
+  if (marks.value.error) return <Alert text={marks.value.error} onRetry={marks.value.retry} onClose={stop} />;
   const found = marks.value.value;
   return (
     <Message onClose={stop}>
@@ -137,23 +151,42 @@ function AnalysisMessage(): JSX.Element | null {
   const dismiss = (): void => {
     dismissed.value = true;
   };
-  return <Message onClose={dismiss}>{words.value.costs.failed(analysisFailure.value)}</Message>;
+  return (
+    <Message onClose={dismiss} onRetry={retryAnalysis}>
+      {words.value.costs.failed(analysisFailure.value)}
+    </Message>
+  );
 }
 
 export function Messages(): JSX.Element {
   useSignalEffect(() => {
     if (!notice.value) return;
-    const timer = setTimeout(() => {
-      notice.value = null;
-    }, NOTICE_MS);
+    const timer = setTimeout(
+      () => {
+        notice.value = null;
+      },
+      Math.max(NOTICE_MS, notice.value.length * READING_MS_PER_CHARACTER),
+    );
     return () => clearTimeout(timer);
   });
   const dismiss = (): void => {
     error.value = null;
   };
+  const failed = failedAttempt.value;
+  const retry = (): void => {
+    dismiss();
+    failed?.retry();
+    askAgain();
+  };
   return (
     <div class="messages">
-      {error.value && <Alert text={error.value} onClose={shown.value ? dismiss : undefined} />}
+      {error.value && (
+        <Alert
+          text={error.value}
+          onRetry={failed?.error === error.value ? retry : undefined}
+          onClose={shown.value ? dismiss : undefined}
+        />
+      )}
       {busy.value && <Progress />}
       <TraceMessage />
       <AnalysisMessage key={analysisFailure.value} />

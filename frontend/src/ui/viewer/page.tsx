@@ -9,7 +9,6 @@ import "../../styles/compare.css";
 import { effect } from "@preact/signals";
 import { type JSX, render } from "preact";
 import { ColourKey } from "../analysis/colour";
-import { listenForData } from "../analysis/data-section";
 import { CostsDrawer } from "../analysis/drawer";
 import { followAnalysis, showCosts } from "../analysis/state";
 import { Graph } from "../canvas/graph";
@@ -19,8 +18,10 @@ import { ChangesDrawer } from "../compare/drawer";
 import { Panel } from "../panel/panel";
 import { showComments, team } from "../team/state";
 import { followAddress } from "./address";
-import { change } from "./change";
+import { change, retryAnalysis } from "./change";
 import { listenForKeys } from "./commands";
+import { DroppedModel, listenForFiles } from "./dropped";
+import { keepPlace } from "./edits";
 import { Header } from "./header";
 import { Guide, Help, Legend } from "./help";
 import { ContextMenu, Messages, Tools } from "./overlays";
@@ -36,18 +37,21 @@ function Viewer(): JSX.Element {
       {model.isComparison && <ChangesDrawer />}
       {showCosts.value && <CostsDrawer />}
       {Team && showComments.value && <Team.CommentsDrawer />}
-      <main class="stage">
-        <Graph />
-        <Tools />
-        <Messages />
+      <main>
+        <div class="stage">
+          <Graph />
+          <Tools />
+          <Messages />
+          <Legend />
+          <Guide />
+          {showMinimap.value && <Minimap />}
+          <ContextMenu />
+        </div>
         <ColourKey />
-        <Legend />
-        <Guide />
-        {showMinimap.value && <Minimap />}
-        <ContextMenu />
       </main>
       {showPanel.value && <Panel />}
       <Help />
+      <DroppedModel />
       {Team && <Team.Dialogs />}
     </div>
   );
@@ -56,15 +60,17 @@ function Viewer(): JSX.Element {
 const restored = followAddress();
 followAnalysis();
 listenForKeys();
-if (!model.isComparison && !model.isEmbedded) listenForData();
+if (!model.isEmbedded) listenForFiles();
 // A model that is ready comes in the same frame as the page around it.
 void Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS))]).then(() =>
   render(<Viewer />, document.getElementById("app") ?? document.body),
 );
 
 // Both decide what the scene holds.
-for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek() && change(() => {}));
+for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek() && change(keepPlace));
+
+showCosts.subscribe((open) => open && retryAnalysis());
 
 effect(() => {
-  if (error.value && !shown.value) document.body.dataset.state = "error";
+  if (!shown.value) document.body.dataset.state = error.value ? "error" : "loading";
 });

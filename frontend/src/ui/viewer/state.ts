@@ -2,12 +2,13 @@
 
 import { computed, signal } from "@preact/signals";
 import type { Direction } from "../../layout/types";
-import type { Point } from "../../scene/hit";
+import type { ButtonName, Point } from "../../scene/hit";
 import type { Picture } from "../../scene/picture";
 import type { View } from "../../scene/view";
 import type { Box, TraceRequest } from "../../source/api-types";
 import type { Projection, Sizes } from "../../source/model";
 import type { ScopeStore } from "../../source/scope-store";
+import type { Viewpoint } from "../canvas/viewpoint";
 import { remembered } from "../common/preferences";
 
 const { model: id = "", name = "", embedded } = document.body.dataset;
@@ -20,9 +21,13 @@ export type Aim =
   | { to: "fit" }
   /** The same boxes with more to say: nothing moves. */
   | { to: "stay" }
-  /** Keeps a box where it is on screen, and under the pointer if there is one. */
-  | { to: "hold"; id: string; pointer?: Point }
-  | { to: "show"; id: string };
+  /** Keeps the zoom, and the selection or else what is in the middle. An overview stays an overview. */
+  | { to: "keep" }
+  /** Keeps a box, or one of its buttons, where it is on screen, and under the pointer if there is one. */
+  | { to: "hold"; id: string; inPlaceOf?: string; button?: ButtonName; pointer?: Point }
+  /** Brings the selection into view. */
+  | { to: "show" }
+  | { to: "return"; viewpoint: Viewpoint };
 
 /** A node or scope and the box that draws it, or the tensors of an edge. */
 export type Selection = { id: string; drawnAs: string } | { tensors: string[] } | null;
@@ -52,6 +57,8 @@ export const colour = signal("");
 
 export const busy = signal(false);
 export const error = signal<string | null>(null);
+/** How to try again what failed with this message, if that could help. */
+export const failedAttempt = signal<{ error: string; retry(): void } | null>(null);
 /** A passing remark. */
 export const notice = signal<string | null>(null);
 export const helpOpen = signal(false);

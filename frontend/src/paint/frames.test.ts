@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { pictureOf, RESIDUAL, sceneOf } from "../scene/testing/models";
+import { paint } from "./paint";
+import { THEMES } from "./theme";
+
+const overlap = (a, b) =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+test("a title that is pinned to the top of the view covers no box", () => {
+  const picture = pictureOf(sceneOf(RESIDUAL, ["block"]));
+  const [frame, boxes] = [picture.rectOf("block"), ["a", "b"].map((id) => picture.rectOf(id))];
+  const tags = [];
+  const ignore = () => {};
+  const rect = (area, radius) => radius === 4 && tags.push(area);
+  const surface = { opacity: ignore, curves: ignore, lines: ignore, text: ignore, rect };
+  for (let y = frame.y + 20; y < frame.y + frame.height; y += 3) {
+    const area = { x: boxes[0].x, y, width: 500, height: 500 };
+    paint(surface, picture, { theme: THEMES.light, area, scale: 1 });
+  }
+  expect(tags.length).toBeGreaterThan(0);
+  expect(tags.filter((tag) => boxes.some((box) => overlap(tag, box)))).toEqual([]);
+});

@@ -1,0 +1,79 @@
+/** The Chinese for titles and labels that the server makes in English. */
+
+/** From server/opscope/structure/. */
+const TITLES = new Map([
+  ["transformer layer", "Transformer 层"],
+  ["attention layer", "注意力层"],
+  ["attention", "注意力"],
+  ["feed-forward", "前馈网络"],
+  ["adaptive normalization", "自适应归一化"],
+  ["normalization", "归一化"],
+  ["embeddings", "嵌入"],
+  ["residual block", "残差块"],
+  ["U-shaped block", "U 形块"],
+  ["densely connected layer", "密集连接层"],
+  ["dense block", "密集块"],
+  ["multi-branch block", "多分支块"],
+  ["shape arithmetic", "形状计算"],
+  ["plumbing", "辅助算子"],
+  ["training", "训练部分"],
+  ["loop", "循环"],
+  ["inputs", "输入"],
+  ["outputs", "输出"],
+  ["prepare", "预处理"],
+]);
+
+const title = (english: string): string => TITLES.get(english) ?? english;
+
+export function titleInChinese(english: string): string {
+  // A member's number, or the size of a group.
+  const [, text, number = ""] = /^(.*?)( #\d+|\[\d+\])?$/s.exec(english) ?? ["", english];
+  const chinese = title(text)
+    .replace(/^(\d+) (.+)s$/, (whole, count, one) => (TITLES.has(one) ? `${count} 个${title(one)}` : whole))
+    .replace(/^prepare(?= \S+$)/, title)
+    .replace(/^part (\d+) of (\d+)$/, "第 $1 部分（共 $2 部分）");
+  return chinese + number;
+}
+
+const LONGEST_FIRST = [...TITLES].sort(([, a], [, b]) => b.length - a.length);
+
+/** A search for titles, as the server would know them. */
+export const titlesInEnglish = (query: string): string =>
+  LONGEST_FIRST.reduce((text, [english, chinese]) => text.replaceAll(chinese, ` ${english} `), query).replace(
+    /(\d+) ?个 /,
+    "$1 ",
+  );
+
+/** From server/opscope/readers/. */
+const LABELS = new Map([
+  ["Producer", "生成工具"],
+  ["IR version", "IR 版本"],
+  ["Operator sets", "算子集"],
+  ["Domain", "域"],
+  ["domain", "域"],
+  ["Model version", "模型版本"],
+  ["Model class", "模型类"],
+  ["Description", "描述"],
+  ["File", "文件"],
+  ["Saved as", "保存形式"],
+  ["Saved", "保存时间"],
+  ["Graph version", "图版本"],
+  ["Schema version", "Schema 版本"],
+  ["Keras version", "Keras 版本"],
+  ["TOSA version", "TOSA 版本"],
+  ["version", "版本"],
+  ["Tags", "标签"],
+  ["Signatures", "签名"],
+  ["Dynamic sizes", "动态尺寸"],
+  ["Device", "设备"],
+  ["Full name", "全名"],
+  ["Instance", "实例"],
+  ["Location", "位置"],
+  ["Source", "源码位置"],
+  ["source", "源码位置"],
+  ["kind", "种类"],
+  ["calls", "调用次数"],
+]);
+
+export const labelInChinese = (english: string): string =>
+  LABELS.get(english) ?? english.replace(/^Signature /, "签名 ").replace(/ quantization$/, " 量化");

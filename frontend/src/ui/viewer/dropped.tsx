@@ -1,0 +1,116 @@
+/** Files dropped on an open graph: data to colour it by, or another model. */
+
+import { signal, useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useMemo } from "preact/hooks";
+import { compareUrl, type NamedFile, upload, viewerUrl } from "../../source/library";
+import { mayEdit } from "../../source/visitor";
+import { takeData } from "../analysis/data-section";
+import { Alert, Dialog, Working } from "../common/chrome";
+import { words } from "../common/preferences";
+import { useTask } from "../common/requests";
+import { droppedFiles } from "../start/files";
+import { hasLibrary, item } from "../team/state";
+import { fail } from "./change";
+import { model } from "./state";
+
+/** A model can have such a name too. It is then refused as data, and offered from there. */
+const DATA_NAME = /\.(csv|tsv|txt|jsonl?|xlsx?)$/i;
+
+const offered = signal<NamedFile[] | null>(null);
+
+const asData = ([first, ...others]: NamedFile[]): File | null =>
+  !model.isComparison && !others.length && first?.data instanceof File ? first.data : null;
+
+function receive(files: NamedFile[]): void {
+  const data = asData(files);
+  if (!files.length) fail(words.value.start.noFiles);
+  else if (data && DATA_NAME.test(data.name)) takeData(data);
+  else offered.value = files;
+}
+
+export function listenForFiles(): void {
+  for (const type of ["dragover", "drop"] as const) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop" && !offered.value) droppedFiles(event.dataTransfer).then(receive, fail);
+    });
+  }
+}
+
+export function OpenInstead({ file }: { file: File }): JSX.Element | null {
+  if (!hasLibrary) return null;
+  const offer = (): void => {
+    offered.value = [{ name: file.name, data: file }];
+  };
+  return (
+    <button type="button" class="link" onClick={offer}>
+      {words.value.viewer.dropped.asModel}
+    </button>
+  );
+}
+
+function Offer({ files }: { files: NamedFile[] }): JSX.Element {
+  const { viewer, start, common, compare } = words.value;
+  const [task, share] = [useTask(), useSignal<number | null>(0)];
+  const control = useMemo(() => new AbortController(), []);
+  useEffect(() => () => control.abort(), []);
+  const [name, data] = [files[0].name.split("/")[0], asData(files)];
+  // Beside the model on show, if one may add to its project. Otherwise the server chooses.
+  const beside = mayEdit(item.value?.role) ? item.value : null;
+  const close = (): void => {
+    offered.value = null;
+  };
+  const sendAndGo = (urlFor: (id: string) => string) => (): Promise<void> =>
+    task.run(async () => {
+      const { id } = await upload(files, beside?.project ? { project: beside.project } : {}, {
+        signal: control.signal,
+        sent(sent) {
+          share.value = sent < 1 ? sent : null;
+        },
+        read() {},
+      });
+      close();
+      location.assign(urlFor(id));
+    });
+  const use = (): void => {
+    close();
+    if (data) takeData(data);
+  };
+  const { question, stored, notAllowed } = viewer.dropped;
+  return (
+    <Dialog title={name} onClose={close}>
+      {hasLibrary && !model.isComparison && <p>{question}</p>}
+      <p class="muted">{hasLibrary ? stored(beside?.project_name) : notAllowed}</p>
+      {task.error && <Alert text={task.error} />}
+      {task.busy ? (
+        <Working
+          label={(share.value === null ? common.reading : start.sending)(name)}
+          share={share.value}
+          onCancel={close}
+        />
+      ) : (
+        <div class="dialog-foot">
+          {data && (
+            <button type="button" class="quiet" onClick={use}>
+              {viewer.dropped.asData}
+            </button>
+          )}
+          {hasLibrary && !model.isComparison && (
+            <button type="button" onClick={sendAndGo((id) => compareUrl(model.id, id))}>
+              {compare.compare}
+            </button>
+          )}
+          {hasLibrary && (
+            <button type="button" class="primary" onClick={sendAndGo(viewerUrl)}>
+              {start.open}
+            </button>
+          )}
+        </div>
+      )}
+    </Dialog>
+  );
+}
+
+export const DroppedModel = (): JSX.Element | null => offered.value && <Offer files={offered.value} />;
