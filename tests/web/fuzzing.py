@@ -80,6 +80,7 @@ class Site:
                 )
         if schema := _json_body(operation):
             parts["body"] = self._value("", schema)
+            parts["body"].pop("expected", None)  # made up, it would be refused as out of date
         if path.endswith("/marks"):
             del parts["body"]["search"]
         elif path.endswith("/comparison"):

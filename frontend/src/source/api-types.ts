@@ -36,6 +36,7 @@ export type AnySchema =
   | MarksRequest
   | Me
   | Member
+  | MemberEdit
   | ModelEdit
   | ModelItem
   | ModelList
@@ -63,6 +64,8 @@ export type AnySchema =
   | ScopesRequest
   | SearchRequest
   | SearchResult
+  | SeenModel
+  | SeenProject
   | Setup
   | Share
   | ShareSecret
@@ -501,6 +504,14 @@ export interface Member {
   name: string;
   role: "viewer" | "editor" | "admin";
 }
+export interface MemberEdit {
+  name: string;
+  role: "viewer" | "editor" | "admin";
+  /**
+   * Their role as last seen. If it has changed: 409.
+   */
+  expected?: ("viewer" | "editor" | "admin") | "none" | null;
+}
 /**
  * What is left out stays as it is.
  */
@@ -510,6 +521,26 @@ export interface ModelEdit {
   tags?: string[] | null;
   /**
    * The id or name of the project to move it to.
+   */
+  project?: string | null;
+  /**
+   * Beside those it has by then.
+   *
+   * @maxItems 32
+   */
+  add_tags?: string[];
+  /**
+   * @maxItems 32
+   */
+  remove_tags?: string[];
+  expected?: SeenModel;
+}
+export interface SeenModel {
+  name?: string | null;
+  description?: string | null;
+  tags?: string[] | null;
+  /**
+   * Its id.
    */
   project?: string | null;
 }
@@ -560,6 +591,10 @@ export interface ModelItem {
    */
   owner: string | null;
   trashed: string | null;
+  /**
+   * How many versions went to the trash at once, with this one.
+   */
+  trashed_versions: number;
   /**
    * The caller's. Null for the holder of a share link.
    */
@@ -659,6 +694,16 @@ export interface Problem {
    * One line that names the cause.
    */
   detail: string;
+  /**
+   * Names the cause, for some of the library's refusals.
+   */
+  code?: string | null;
+  /**
+   * With a `code`: what `detail` is about.
+   */
+  values?: {
+    [k: string]: string;
+  } | null;
 }
 export interface Progress {
   /**
@@ -684,6 +729,11 @@ export interface Project {
  * What is left out stays as it is.
  */
 export interface ProjectEdit {
+  name?: string | null;
+  description?: string | null;
+  expected?: SeenProject;
+}
+export interface SeenProject {
   name?: string | null;
   description?: string | null;
 }

@@ -19,12 +19,12 @@ from sqlalchemy import Connection, MetaData, column, select, table
 from opscope.library.access.tables import attempts, sessions, tickets
 from opscope.library.database import Database, revision_of
 from opscope.library.errors import DataFolderError
-from opscope.library.schema import loose_files, metadata
+from opscope.library.schema import fence, loose_files, metadata, receipts
 from opscope.library.store import CHUNK_BYTES, Store
 
 HEAD, END = "opscope.json", "end.json"
 # What only means something to the servers that are running now.
-_LEFT_OUT = {passing.name for passing in (loose_files, sessions, tickets, attempts)}
+_LEFT_OUT = {passing.name for passing in (loose_files, fence, receipts, sessions, tickets, attempts)}
 
 
 class Head(msgspec.Struct):

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Engine,
     column,
     create_engine,
+    delete,
     event,
     inspect,
     make_url,
@@ -21,14 +22,15 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from opscope.library.access import tables as _access_tables  # noqa: F401 it completes the metadata
-from opscope.library.errors import DataFolderError, MissingExtra
-from opscope.library.schema import REVISION
+from opscope.library.errors import DataFolderError, MissingExtra, Outdated
+from opscope.library.schema import REVISION, fence
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SQLITE_FILE = "catalogue.sqlite"
 _LOCK_WAIT_SECONDS = 30
 _WRITE_LOCK = int.from_bytes(b"opscope")  # the number of PostgreSQL's advisory lock
 _POSTGRESQL_DEFAULTS = {"connect_timeout": "10", "client_encoding": "utf8", "tcp_user_timeout": "30000"}
+_FORMAT = select(column("version_num")).select_from(table("alembic_version"))
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -55,7 +57,7 @@ class Database:
                 check_known(revision, self.place)
                 if upgrade:
                     with self.rebuilding() as connection:
-                        migrate(connection, REVISION, self.place)
+                        migrate(connection, REVISION)
         except DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
             raise DataFolderError(f"{self.place}: the catalogue cannot be opened: {cause}") from error
@@ -78,7 +80,10 @@ class Database:
         """A transaction with the one write lock, against threads and other servers alike. Keep it short."""
         with self._engine.begin() as connection:
             self._lock(connection, f"{_LOCK_WAIT_SECONDS}s")
+            check_current(connection)
             yield connection
+            if self._is_sqlite:
+                connection.execute(delete(fence))
 
     @contextlib.contextmanager
     def rebuilding(self) -> Iterator[Connection]:
@@ -88,7 +93,10 @@ class Database:
                 if self._is_sqlite:  # it alters a table by dropping it, which would cascade
                     connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
                 self._lock(connection, "0")
+                check_known(revision_of(connection), self.place)  # again, now that the lock is held
                 yield connection
+                if self._is_sqlite and inspect(connection).has_table(fence.name):
+                    connection.execute(delete(fence))
                 if self._is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                     raise DataFolderError(f"{self.place}: a row refers to a missing one; nothing was changed")
         finally:
@@ -101,6 +109,7 @@ class Database:
             connection.exec_driver_sql(
                 f"SET LOCAL lock_timeout = '{patience}';"
                 f"SET LOCAL idle_in_transaction_session_timeout = '{patience}';"
+                f"SET LOCAL opscope.format = '{REVISION}';"
                 f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             )
 
@@ -108,10 +117,14 @@ class Database:
 def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
-    revision: str | None = connection.scalar(
-        select(column("version_num")).select_from(table("alembic_version"))
-    )
+    revision: str | None = connection.scalar(_FORMAT)
     return revision
+
+
+def check_current(connection: Connection) -> None:
+    """Another server may have migrated the catalogue since this one opened it."""
+    if connection.scalar(_FORMAT) != REVISION:
+        raise Outdated
 
 
 def check_known(revision: str | None, place: str) -> None:
@@ -123,10 +136,9 @@ def check_known(revision: str | None, place: str) -> None:
         )
 
 
-def migrate(connection: Connection, target: str, place: str) -> None:
+def migrate(connection: Connection, target: str) -> None:
     from alembic import command, config  # slow to import, and most starts do not need it
 
-    check_known(revision_of(connection), place)  # again, now that the lock is held
     setup = config.Config(attributes={"connection": connection})
     setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(setup, target)

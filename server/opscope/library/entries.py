@@ -47,6 +47,8 @@ class Description(Struct, frozen=True):
     description: str = ""
     tags: Sequence[str] = ()
     owner: str | None = None
+    separate: bool = False  # whether a new upload is numbered apart from any model of its name
+    receipt: str | None = None  # of the request that brings it
 
 
 def content_of(files: Sequence[ModelFile]) -> str:

@@ -6,7 +6,6 @@ import functools
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
@@ -15,12 +14,13 @@ from sqlalchemy import ColumnElement, Connection, select
 from sqlalchemy.exc import OperationalError
 
 from opscope.ir import ReadError
-from opscope.library import catalogue, comparisons, listing, names
+from opscope.library import catalogue, comparisons, listing, names, trash_policy
+from opscope.library.access.caller import Caller
 from opscope.library.bundles import Bundles
 from opscope.library.cache import BundleCache
-from opscope.library.database import Database
+from opscope.library.database import Database, check_current
 from opscope.library.entries import Description, Entry, ModelFile, content_of
-from opscope.library.errors import DataFolderError, MissingOriginal, NotDeletable, UnknownModel
+from opscope.library.errors import DataFolderError, InTrash, MissingOriginal, NotDeletable, UnknownModel
 from opscope.library.in_place import InPlace, files_under
 from opscope.library.listing import Listed, Search
 from opscope.library.schema import models
@@ -54,6 +54,11 @@ class Parsed(NamedTuple):
     derived: dict[str, Path]
     synced: asyncio.Future[None]
 
+    @property
+    def is_nameless(self) -> bool:
+        """Whether its name only counts its files, and so tells it from no other such upload."""
+        return self.name == _counted(self.files)
+
 
 class Download(NamedTuple):
     """One of a model's files."""
@@ -76,8 +81,9 @@ class Library:
         database_url: str = "",
         storage_url: str = "",
         max_storage_bytes: int | None = None,
-        trash_days: int = 30,
+        trash_days: int | None = None,
     ) -> None:
+        """Without `trash_days`, the library keeps to those that it was last given."""
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.database = Database(data_dir, database_url)  # first, since it refuses a newer folder
@@ -91,7 +97,9 @@ class Library:
         self.in_place = InPlace(paths, examples, pool)
         self.bundles = Bundles(self._cache, self.scratch, pool, self._sources, self.in_place)
         self.values = Values(pool, self.bundles, self._sources, self.in_place)
-        self._tidying = asyncio.create_task(self._keep_tidy(timedelta(days=trash_days)))
+        if trash_days:
+            self._keep_trash_for(trash_days)
+        self._tidying = asyncio.create_task(self._keep_tidy())
 
     def close(self) -> None:
         self._tidying.cancel()
@@ -103,6 +111,7 @@ class Library:
 
         def database() -> None:
             with self.database.reading() as connection:
+                check_current(connection)
                 connection.execute(select(models.c.id).limit(1))
 
         return {"database": database, "storage": self._uploads.store.probe}
@@ -119,9 +128,12 @@ class Library:
         """Unless `fresh`, a model read in place is as it was when its page last opened."""
         if entry := self.in_place.get(model_id, fresh):
             return entry
-        with contextlib.suppress(UnknownModel):
+        try:
             return await self.read(catalogue.get, model_id)
-        return await self.in_place.find_new(model_id)
+        except InTrash:
+            raise
+        except UnknownModel:
+            return await self.in_place.find_new(model_id)
 
     async def viewed(self, model_id: str, fresh: bool = True) -> Entry:
         """As `get`, or the comparison of two models."""
@@ -193,13 +205,22 @@ class Library:
 
     async def store(self, parsed: Parsed, about: Description) -> Listed:
         await parsed.synced
-        listed = await transfer(self._uploads.add, about, parsed.files, parsed.summary, parsed.derived)
+        try:
+            listed = await transfer(self._uploads.add, about, parsed.files, parsed.summary, parsed.derived)
+        except catalogue.Repeated as earlier:
+            return await self.read(listing.one, earlier.model_id)
         with contextlib.suppress(OSError):  # the model is stored, and a bundle can be built again
             self._cache.keep(content_of(parsed.files), parsed.bundle)
         return listed
 
-    async def trash(self, model_id: str) -> None:
-        await self._even_if_full(lambda: self.write(catalogue.trash, model_id))
+    async def trash(self, choice: catalogue.Choice) -> None:
+        await self._even_if_full(lambda: self.write(catalogue.trash, choice))
+
+    async def delete_for_good(self, choice: catalogue.Choice, caller: Caller) -> None:
+        await self.purge(await self.read(catalogue.to_purge, choice, caller))
+        with contextlib.suppress(UnknownModel):
+            await self.read(catalogue.find, choice.model_id, True)
+            raise catalogue.changed_meanwhile()
 
     async def purge(self, which: ColumnElement[bool]) -> None:
         for content in await self._even_if_full(lambda: transfer(self._uploads.purge, which)):
@@ -215,14 +236,20 @@ class Library:
         await asyncio.to_thread(self.bundles.free_disk)
         return await delete()
 
-    async def _keep_tidy(self, trash_time: timedelta) -> None:
+    def _keep_trash_for(self, days: int) -> None:
+        if (before := _within(self.database.reading, trash_policy.stated_days)) != days:
+            _within(self.database.writing, trash_policy.state, days)
+            if before:
+                _log.warning("The library's trash now keeps models for %s days instead of %s", days, before)
+
+    async def _keep_tidy(self) -> None:
         """Every replica does this; whichever comes first finds the work."""
         with contextlib.suppress(Exception):  # one that cannot be reached is for `probes` to report
             if await transfer(self._uploads.store_is_another):
                 _log.error(_OTHER_STORE)
         while True:
             try:
-                await self.purge(models.c.trashed < datetime.now(UTC) - trash_time)
+                await self.purge(await self.read(trash_policy.overdue))
                 await transfer(self._uploads.collect)
                 await transfer(self._cache.trim)
             except Exception as error:
@@ -236,7 +263,7 @@ class Library:
         found = await self._pool.find_models(files[0].name, folder)
         if len(found) == 1 and found[0] != folder:
             return names.label(found[0].relative_to(folder).as_posix())
-        return f"{len(files)} files"
+        return _counted(files)
 
 
 def _within(
@@ -246,6 +273,10 @@ def _within(
 ) -> T:
     with connect() as connection:
         return work(connection, *arguments)
+
+
+def _counted(files: Sequence[ModelFile]) -> str:
+    return f"{len(files)} files"
 
 
 def _sync(files: Sequence[ModelFile]) -> None:

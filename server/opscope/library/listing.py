@@ -29,6 +29,7 @@ class Listed(Struct, frozen=True):
     previous: str | None = None
     owner: str | None = None
     trashed: datetime | None = None
+    trashed_versions: int = 0
 
 
 class Search(Struct, frozen=True):
@@ -40,6 +41,7 @@ class Search(Struct, frozen=True):
     name: str | None = None
     latest: bool = False  # of each model's versions, only the newest that matches
     trashed: bool = False
+    together: bool = False  # of those trashed at once, likewise
     sort: Sort = "created"
     descending: bool = True
 
@@ -60,13 +62,12 @@ class Search(Struct, frozen=True):
 def find(connection: Connection, search: Search, count: int, skip: int) -> tuple[list[Entry], int]:
     """A page of the matches, and how many there are."""
     conditions = _conditions(models, search)
-    if search.latest:
+    if search.latest or search.together:
         later = models.alias()
-        conditions.append(
-            ~exists().where(
-                _same_model(later), later.c.version > models.c.version, *_conditions(later, search)
-            )
-        )
+        alike = _conditions(later, search)
+        if search.trashed and not search.latest:
+            alike.append(later.c.trashed == models.c.trashed)
+        conditions.append(~exists().where(_same_model(later), later.c.version > models.c.version, *alike))
     if search.name is not None:
         key = models.c.version
     elif search.sort == "trashed" and not search.trashed:
@@ -102,12 +103,12 @@ def describe(connection: Connection, entries: Sequence[Entry]) -> list[Listed]:
     for model_id, tag in connection.execute(select(model_tags).where(model_tags.c.model_id.in_(ids))):
         tags[model_id].append(tag)
     counts = connection.execute(
-        select(models.c.project_id, models.c.name, func.count())
+        select(models.c.project_id, models.c.name, models.c.trashed, func.count())
         .where(models.c.project_id.in_({entry.project for entry in uploads}))
-        .where(models.c.name.in_({entry.name for entry in uploads}), models.c.trashed.is_(None))
-        .group_by(models.c.project_id, models.c.name)
+        .where(models.c.name.in_({entry.name for entry in uploads}))
+        .group_by(models.c.project_id, models.c.name, models.c.trashed)
     )
-    versions = {(project, name): count for project, name, count in counts}
+    versions = {(project, name, trashed): count for project, name, trashed, count in counts}
     return [
         Listed(
             entry,
@@ -115,10 +116,11 @@ def describe(connection: Connection, entries: Sequence[Entry]) -> list[Listed]:
             row.description,
             sorted(tags[row.id]),
             row.version,
-            versions.get((row.project_id, row.name), 0),
+            versions.get((row.project_id, row.name, None), 0),
             row.previous,
             row.owner,
             row.trashed,
+            versions.get((row.project_id, row.name, row.trashed), 0) if row.trashed else 0,
         )
         if (row := rows.get(entry.id))
         else Listed(entry)

@@ -27,6 +27,10 @@ def as_typed(name: str) -> str:
     return label(unicodedata.normalize("NFC", name)).strip() or "model"
 
 
+def numbered(name: str, number: int) -> str:
+    return label(f"{name} ({number})")
+
+
 def folded(text: str) -> str:
     """For comparing, whatever the case and however an accent was typed."""
     return unicodedata.normalize("NFC", text).casefold()

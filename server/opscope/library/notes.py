@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Table, delete, func, insert, select
 
-from opscope.library import catalogue
+from opscope.library import catalogue, receipts
 from opscope.library.access.caller import Caller
 from opscope.library.access.errors import Forbidden
 from opscope.library.database import storable
@@ -23,21 +23,31 @@ def of(connection: Connection, kind: Table, entry: Entry) -> Sequence[Row[Any]]:
 
 
 def add(
-    connection: Connection, kind: Table, entry: Entry, caller: Caller, texts: Mapping[str, str]
+    connection: Connection,
+    kind: Table,
+    entry: Entry,
+    caller: Caller,
+    texts: Mapping[str, str],
+    receipt: str | None = None,
 ) -> Row[Any]:
     if entry.project:
         catalogue.find(connection, entry.id)  # which may have been purged meanwhile
+    earlier = receipts.made(connection, receipt)
+    if earlier and (note := connection.execute(select(kind).where(kind.c.id == earlier)).first()):
+        return note
     if (
         connection.execute(select(func.count()).where(kind.c.model_id == entry.id)).scalar_one()
         >= MOST_PER_MODEL
     ):
-        raise Conflict(f"A model takes at most {MOST_PER_MODEL:,} {kind.name.replace('_', ' ')}.")
-    row = {
-        "id": secrets.token_hex(8),
-        "model_id": entry.id,
-        "author": caller.name,
-        "created": datetime.now(UTC),
-    }
+        raise Conflict(
+            f"A model takes at most {MOST_PER_MODEL:,} {kind.name.replace('_', ' ')}. Delete some first.",
+            "too-many",
+            field=kind.name,
+            most=MOST_PER_MODEL,
+        )
+    note_id = secrets.token_hex(8)
+    receipts.keep(connection, receipt, note_id)
+    row = {"id": note_id, "model_id": entry.id, "author": caller.name, "created": datetime.now(UTC)}
     return connection.execute(insert(kind).values(**row, **texts).returning(kind)).one()
 
 
@@ -50,7 +60,11 @@ def remove(connection: Connection, kind: Table, entry: Entry, caller: Caller, no
     this = (kind.c.id == note_id) & (kind.c.model_id == entry.id)
     note = connection.execute(select(kind).where(this)).first() if storable(note_id) else None
     if note is None:
-        raise NotFound(f"It is not among the model's {kind.name.replace('_', ' ')}.")
+        raise NotFound(
+            f"It is not among the model's {kind.name.replace('_', ' ')}. It may have been deleted.", "no-note"
+        )
     if not may_remove(note, entry, caller):
-        raise Forbidden("Only its author or an admin of the project can delete it.")
+        raise Forbidden(
+            "Only its author or an admin of the project can delete it. Ask one of them.", "not-author"
+        )
     connection.execute(delete(kind).where(this))

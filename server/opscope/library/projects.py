@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
+from opscope.library import receipts
 from opscope.library.access import members
 from opscope.library.access.caller import Caller, Role
 from opscope.library.database import storable
-from opscope.library.errors import Conflict, NotFound
+from opscope.library.errors import Conflict, UnknownProject, check_unchanged
 from opscope.library.names import folded
 from opscope.library.schema import DEFAULT_PROJECT, models, projects
-
-_UNKNOWN = "There is no such project."
 
 
 class Project(NamedTuple):
@@ -26,7 +25,7 @@ class Project(NamedTuple):
 def get(connection: Connection, project_id: str) -> Project:
     if storable(project_id) and (found := _where(connection, projects.c.id == project_id)):
         return found[0]
-    raise NotFound(_UNKNOWN)
+    raise UnknownProject
 
 
 def find(connection: Connection, id_or_name: str, caller: Caller, role: Role) -> Project:
@@ -34,7 +33,7 @@ def find(connection: Connection, id_or_name: str, caller: Caller, role: Role) ->
         if found := _where(connection, condition):
             caller.require(found[0].id, role)
             return found[0]
-    raise NotFound(_UNKNOWN)
+    raise UnknownProject
 
 
 def among(connection: Connection, ids: Collection[str] | None) -> list[Project]:
@@ -56,6 +55,17 @@ def create(connection: Connection, name: str, description: str, caller: Caller, 
     return project
 
 
+def create_once(
+    connection: Connection, name: str, description: str, caller: Caller, receipt: str | None
+) -> Project:
+    earlier = receipts.made(connection, receipt)
+    if earlier and caller.role(earlier) and (found := _where(connection, projects.c.id == earlier)):
+        return found[0]
+    project = create(connection, name, description, caller)
+    receipts.keep(connection, receipt, project.id)
+    return project
+
+
 def for_uploads_of(connection: Connection, caller: Caller) -> str:
     """Where an upload goes that names no project. With accounts that is private, and made on first use."""
     if caller.name is None:
@@ -67,8 +77,11 @@ def for_uploads_of(connection: Connection, caller: Caller) -> str:
     return create(connection, free, "", caller, own=True).id
 
 
-def edit(connection: Connection, project_id: str, changes: Mapping[str, str]) -> Project:
+def edit(
+    connection: Connection, project_id: str, changes: Mapping[str, str], expected: Mapping[str, str]
+) -> Project:
     was = get(connection, project_id)
+    check_unchanged(was._asdict(), expected, changes)
     project = Project(was.id, changes.get("name", was.name), changes.get("description", was.description))
     _check_name(connection, project)
     values = {"name": project.name, "folded_name": folded(project.name), "description": project.description}
@@ -79,15 +92,29 @@ def edit(connection: Connection, project_id: str, changes: Mapping[str, str]) ->
 def remove(connection: Connection, project_id: str) -> None:
     project = get(connection, project_id)
     if project_id == DEFAULT_PROJECT:
-        raise Conflict(f"{project.name} is the default project, which cannot be deleted.")
+        raise Conflict(
+            f"{project.name} is the default project, which cannot be deleted. It can be renamed.",
+            "default-project",
+            name=project.name,
+        )
     if connection.scalar(select(exists().where(models.c.project_id == project_id))):
-        raise Conflict(f"{project.name} still holds models, perhaps in the trash. Move or purge them first.")
+        raise Conflict(
+            f"{project.name} still holds models, perhaps in the trash. "
+            "Move them to another project, or delete them for good.",
+            "project-not-empty",
+            name=project.name,
+        )
     connection.execute(delete(projects).where(projects.c.id == project_id))
 
 
 def _check_name(connection: Connection, project: Project) -> None:
     if _where(connection, projects.c.folded_name == folded(project.name), projects.c.id != project.id):
-        raise Conflict(f"There is a project named {project.name} already.")
+        raise Conflict(
+            f"Another project is already named {project.name}, perhaps one that you cannot see. "
+            "Choose another name.",
+            "project-name-taken",
+            name=project.name,
+        )
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Project]:

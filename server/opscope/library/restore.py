@@ -42,7 +42,7 @@ def read(database: Database, store: Store, source: IO[bytes], name: str, work: P
                     raise DataFolderError(
                         "a running server removed the restored files; stop it and try again"
                     )
-                _load(connection, head, end, work, database.place)
+                _load(connection, head, end, work)
                 if loose:
                     connection.execute(insert(schema.loose_files), [dict(row) for row in loose])
                 _adopt(connection, keys, backup.users_of(work, end.purged))
@@ -94,13 +94,13 @@ def _check_empty(connection: Connection, place: str) -> None:
         )
 
 
-def _load(connection: Connection, head: Head, end: End, work: Path, place: str) -> None:
+def _load(connection: Connection, head: Head, end: End, work: Path) -> None:
     """Builds the tables as they were in the backup's format, fills them, and migrates them."""
     ours = {*schema.metadata.tables, "alembic_version"}
     for table in reversed(backup.tables_of(connection).sorted_tables):
         if table.name in ours:
             table.drop(connection)
-    migrate(connection, head.revision, place)
+    migrate(connection, head.revision)
     tables = [table for table in backup.tables_of(connection).sorted_tables if table.name in end.tables]
     for table in reversed(tables):
         connection.execute(delete(table))  # a migration may have added rows
@@ -108,7 +108,7 @@ def _load(connection: Connection, head: Head, end: End, work: Path, place: str) 
         rows = _typed(table, work / table.name)
         while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
             connection.execute(insert(table), batch)
-    migrate(connection, schema.REVISION, place)
+    migrate(connection, schema.REVISION)
 
 
 def _typed(table: Table, path: Path) -> Iterator[dict[str, Any]]:

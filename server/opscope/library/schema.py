@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 DEFAULT_PROJECT = "default"  # the id of the project that every catalogue has
 
 
@@ -135,4 +135,37 @@ comments = Table(
     Column("created", Time, nullable=False),
     Column("text", Text, nullable=False),
     Column("pin", Text, nullable=False),  # JSON: the box, and how to find it again if its id changes
+)
+
+# Files read in place that have notes, so that the notes can follow a file that is renamed.
+noted_files = Table(
+    "noted_files",
+    metadata,
+    Column("model_id", Text, primary_key=True),
+    Column("path", Text, nullable=False),  # percent-encoded, since it need not be Unicode
+    Column("likeness", String(64), nullable=False, index=True),
+)
+
+# At most one row. It has no `days` if it only says when a catalogue with a filled trash was upgraded.
+trash_policy = Table(
+    "trash_policy",
+    metadata,
+    Column("since", Time, primary_key=True),
+    Column("days", Integer),
+)
+
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("digest", String(64), primary_key=True),  # of the key, the caller and the request
+    Column("made", String(32), nullable=False),
+    Column("expires", Time, nullable=False, index=True),
+)
+
+# On SQLite, triggers add a broken reference for each change, which a server of format 0003 cannot commit.
+fence = Table(
+    "fence",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("missing", ForeignKey("fence.id", deferrable=True, initially="DEFERRED")),
 )

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from opscope.library import receipts
 from opscope.library.access import members, sessions, shares, tokens, users
 from opscope.library.access.errors import Forbidden, NotSignedIn
 from opscope.web import access_cookies as cookies
@@ -13,6 +14,7 @@ from opscope.web.access_schemas import (
     Credentials,
     Me,
     Member,
+    MemberEdit,
     NewShare,
     NewToken,
     NewUser,
@@ -26,6 +28,7 @@ from opscope.web.access_schemas import (
     UserEdit,
 )
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, address_of
+from opscope.web.library_schemas import RequestKey, Role
 from opscope.web.problems import documented
 
 router = APIRouter(prefix="/api/page", tags=["Internal"], responses=documented(403, 404, 422))
@@ -104,10 +107,17 @@ async def list_tokens(accounts: TheAccounts, name: OwnName) -> list[Token]:
 
 
 @router.post("/tokens", status_code=201, responses=documented(409))
-async def create_token(request: Request, accounts: TheAccounts, name: OwnName, body: NewToken) -> Token:
+async def create_token(
+    request: Request, accounts: TheAccounts, name: OwnName, body: NewToken, key: RequestKey = ""
+) -> Token:
     """Create an API token. Its secret is shown only this once."""
     _refuse_token(request, "create another")
-    token, secret = await accounts.write(tokens.create, name, body.label)
+    token, secret = await accounts.write(
+        receipts.in_place_of_earlier,
+        receipts.of(key, name, body),
+        lambda connection: tokens.create(connection, name, body.label),
+        lambda connection, earlier: tokens.revoke(connection, name, earlier),
+    )
     _log.info("token created", extra={"account": name, "id": token.id})
     return Token(**token._asdict(), secret=secret)
 
@@ -155,9 +165,9 @@ async def list_members(accounts: TheAccounts, project_id: str) -> list[Member]:
 
 
 @router.put("/projects/{project_id}/members", responses=documented(409))
-async def set_member(accounts: TheAccounts, caller: TheCaller, project_id: str, body: Member) -> Member:
+async def set_member(accounts: TheAccounts, caller: TheCaller, project_id: str, body: MemberEdit) -> Member:
     """Add a member, or change their role."""
-    await accounts.write(members.assign, project_id, body.name, body.role, caller)
+    await accounts.write(members.assign, project_id, body.name, body.role, caller, body.expected)
     name = users.folded(body.name)
     _log.info(
         "role given", extra={"account": caller.name, "user": name, "project": project_id, "role": body.role}
@@ -166,11 +176,13 @@ async def set_member(accounts: TheAccounts, caller: TheCaller, project_id: str, 
 
 
 @router.delete("/projects/{project_id}/members/{name}", status_code=204, responses=documented(409))
-async def remove_member(accounts: TheAccounts, caller: TheCaller, project_id: str, name: str) -> None:
+async def remove_member(
+    accounts: TheAccounts, caller: TheCaller, project_id: str, name: str, expected: Role | None = None
+) -> None:
     """Remove a member. Anyone may remove themselves."""
     if users.folded(name) != caller.name:
         caller.require(project_id, "admin")
-    await accounts.write(members.assign, project_id, name, None, caller)
+    await accounts.write(members.assign, project_id, name, None, caller, expected)
     _log.info(
         "member removed", extra={"account": caller.name, "user": users.folded(name), "project": project_id}
     )
@@ -188,11 +200,21 @@ async def list_shares(site: TheSite, accounts: TheAccounts, model_id: ModelId) -
 
 @router.post("/models/{model_id}/shares", status_code=201, responses=documented(409))
 async def create_share(
-    site: TheSite, accounts: TheAccounts, name: OwnName, model_id: ModelId, body: NewShare
+    site: TheSite,
+    accounts: TheAccounts,
+    name: OwnName,
+    model_id: ModelId,
+    body: NewShare,
+    key: RequestKey = "",
 ) -> Share:
     """Create a link that shows the model's graph to anyone who has it. It is shown only this once."""
     entry = await site.library.get(model_id, fresh=False)
-    share, secret = await accounts.write(shares.create, entry.id, name, body.days, body.query)
+    share, secret = await accounts.write(
+        receipts.in_place_of_earlier,
+        receipts.of(key, name, entry.id, body),
+        lambda connection: shares.create(connection, entry.id, name, body.days, body.query),
+        lambda connection, earlier: shares.revoke(connection, entry.id, earlier),
+    )
     _log.info("share link created", extra={"account": name, "model": entry.id, "id": share.id})
     return _share(share, f"/shared#{secret}", suspended=False)  # after the #, it reaches no proxy's log
 

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from opscope.library.access.members import Held
 from opscope.web.library_schemas import Role
 
 
@@ -49,6 +50,10 @@ class UserEdit(BaseModel):
 class Member(BaseModel):
     name: str
     role: Role
+
+
+class MemberEdit(Member):
+    expected: Held | None = Field(None, description="Their role as last seen. If it has changed: 409.")
 
 
 class NewToken(BaseModel):

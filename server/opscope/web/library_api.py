@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from sqlalchemy import Connection
 
-from opscope.library import listing, projects
+from opscope.library import listing, projects, receipts
 from opscope.library.access.caller import Caller, Role
 from opscope.web.context import TheCaller, TheSite
-from opscope.web.library_schemas import Line, NewProject, Project, ProjectEdit, ProjectList, Tag
+from opscope.web.library_schemas import Line, NewProject, Project, ProjectEdit, ProjectList, RequestKey, Tag
 from opscope.web.problems import documented
 
 router = APIRouter(responses=documented(403, 404, 422))
@@ -25,9 +25,10 @@ async def list_projects(site: TheSite, caller: TheCaller) -> ProjectList:
 
 
 @router.post("/api/v1/projects", status_code=201, tags=["Public"], responses=documented(409, 507))
-async def create_project(site: TheSite, caller: TheCaller, body: NewProject) -> Project:
+async def create_project(site: TheSite, caller: TheCaller, body: NewProject, key: RequestKey = "") -> Project:
     """Its creator becomes its admin. Names are unique on a server, whatever their case."""
-    project = await site.library.write(projects.create, body.name, body.description, caller)
+    receipt = receipts.of(key, caller.name, body)
+    project = await site.library.write(projects.create_once, body.name, body.description, caller, receipt)
     return _answer(project, "admin", 0)
 
 
@@ -41,7 +42,9 @@ async def get_project(site: TheSite, caller: TheCaller, project_id: ProjectId) -
 @router.patch("/api/v1/projects/{project_id}", tags=["Public"], responses=documented(409, 507))
 async def edit_project(site: TheSite, caller: TheCaller, project_id: ProjectId, body: ProjectEdit) -> Project:
     """Change its name or description."""
-    project = await site.library.write(projects.edit, project_id, body.model_dump(exclude_none=True))
+    changes = body.model_dump(exclude_none=True)
+    expected = changes.pop("expected")
+    project = await site.library.write(projects.edit, project_id, changes, expected)
     return (await site.library.read(_described, [project], caller))[0]
 
 

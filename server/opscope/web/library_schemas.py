@@ -5,13 +5,14 @@ import unicodedata
 from datetime import datetime
 from typing import Annotated, Literal
 
+from fastapi import Header
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
 from opscope.bundle.views import Link
+from opscope.library.edits import MOST_TAGS
 
 Role = Literal["viewer", "editor", "admin"]
-MOST_TAGS = 32
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _BREAK = re.compile("[\t\n\u2028\u2029]")
 
@@ -38,6 +39,15 @@ Name = Annotated[str, _trimmed(1, 255), AfterValidator(_line)]
 ShortName = Annotated[str, _trimmed(1, 100), AfterValidator(_line)]
 TagName = Annotated[str, _trimmed(1, 64), AfterValidator(_line)]
 Paragraphs = Annotated[str, _trimmed(0, 4000), AfterValidator(_paragraphs)]
+RequestKey = Annotated[
+    str,
+    Header(
+        alias="Idempotency-Key",
+        max_length=255,
+        description="Any unique text. Sent again with it, the request answers with what it made before.",
+    ),
+]
+_EXPECTED = "Fields as the caller last saw them. If one has changed since, the edit is refused with 409."
 
 
 class Project(BaseModel):
@@ -57,11 +67,22 @@ class NewProject(BaseModel):
     description: Paragraphs = ""
 
 
+class SeenProject(BaseModel):
+    name: str | None = None
+    description: str | None = None
+
+
+class SeenModel(SeenProject):
+    tags: list[str] | None = None
+    project: str | None = Field(None, description="Its id.")
+
+
 class ProjectEdit(BaseModel):
     """What is left out stays as it is."""
 
     name: ShortName | None = None
     description: Paragraphs | None = None
+    expected: SeenProject = Field(default_factory=SeenProject, description=_EXPECTED)
 
 
 class ModelEdit(BaseModel):
@@ -71,6 +92,11 @@ class ModelEdit(BaseModel):
     description: Paragraphs | None = None
     tags: list[TagName] | None = Field(None, max_length=MOST_TAGS)
     project: Name | None = Field(None, description="The id or name of the project to move it to.")
+    add_tags: list[TagName] = Field(
+        default_factory=list, max_length=MOST_TAGS, description="Beside those it has by then."
+    )
+    remove_tags: list[TagName] = Field(default_factory=list, max_length=MOST_TAGS)
+    expected: SeenModel = Field(default_factory=SeenModel, description=_EXPECTED)
 
 
 class Tag(BaseModel):

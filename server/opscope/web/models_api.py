@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import AwareDatetime
 from sqlalchemy import Connection
 
-from opscope.library import catalogue, listing, projects
-from opscope.library.entries import Description
+from opscope.library import catalogue, edits, listing, projects, receipts
+from opscope.library.entries import Description, content_of
 from opscope.library.listing import Listed, Search, Sort
 from opscope.library.names import folded
-from opscope.library.schema import models
 from opscope.web.context import ModelId, TheCaller, TheSite
-from opscope.web.library_schemas import MOST_TAGS, Line, ModelEdit, Paragraphs, TagName
+from opscope.web.library_schemas import Line, ModelEdit, Paragraphs, RequestKey, TagName
 from opscope.web.problems import documented
 from opscope.web.receive import least_file_bytes, receive_files, unless_disconnected
 from opscope.web.schemas import ModelItem, ModelList, Progress
@@ -26,7 +26,11 @@ _UPLOAD_BODY = {"required": True, "content": {"multipart/form-data": {"schema": 
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=2**53)]
 Tags = Annotated[
-    list[TagName], Query(default_factory=list, max_length=MOST_TAGS, description="Repeat it for each.")
+    list[TagName], Query(default_factory=list, max_length=edits.MOST_TAGS, description="Repeat it for each.")
+]
+AllVersions = Annotated[
+    bool,
+    Query(description="Also the model's other versions outside the trash, or those that went in with it."),
 ]
 
 
@@ -42,6 +46,10 @@ async def upload_model(
     project: Annotated[Line, Query(description="An id or a name. If unset, the caller's own.")] = "",
     name: Annotated[Line, Query(description="If unset, the file's or folder's.")] = "",
     description: Annotated[Paragraphs, Query()] = "",
+    separate: Annotated[
+        bool, Query(description="Never a version: a name that is taken gets a number.")
+    ] = False,
+    key: RequestKey = "",
     token: Annotated[str, Header(alias="X-Progress-Token", max_length=128, include_in_schema=False)] = "",
 ) -> ModelItem:
     """Upload a model as one or more `file` parts, whose file names may hold relative folders.
@@ -61,7 +69,10 @@ async def upload_model(
             if not project_id:
                 project_id = await library.write(projects.for_uploads_of, caller)
                 caller = replace(caller, roles={project_id: "admin", **caller.roles})  # it may be new
-            about = Description(name or parsed.name, project_id, description, tag, caller.name)
+            separate |= parsed.is_nameless and not name
+            labels = name or parsed.name, project_id, description, tag
+            receipt = receipts.of(key, caller.name, content_of(parsed.files), *labels)
+            about = Description(*labels, caller.name, separate, receipt)
             stored = await library.store(parsed, about)
     finally:
         site.uploads.pop(token, None)
@@ -83,6 +94,9 @@ async def list_models(
         bool, Query(description="Of each model, only the newest version that matches.")
     ] = False,
     trashed: Annotated[bool, Query(description="The trash instead.")] = False,
+    together: Annotated[
+        bool, Query(description="Of versions that went to the trash at once, only the newest that matches.")
+    ] = False,
     sort: Sort = "created",
     order: Annotated[
         Literal["asc", "desc"] | None, Query(description="If unset, `desc`; but `asc` by name.")
@@ -102,6 +116,7 @@ async def list_models(
         format=model_format,
         latest=latest,
         trashed=trashed,
+        together=together and trashed,
         sort=sort,
         descending=order == "desc" if order else sort != "name",
     )
@@ -116,49 +131,71 @@ async def get_model(site: TheSite, caller: TheCaller, model_id: ModelId) -> Mode
     return ModelItem.of((await site.library.read(listing.describe, [entry]))[0], caller)
 
 
-@router.patch("/{model_id}", responses=documented(507))
-async def edit_model(site: TheSite, caller: TheCaller, model_id: ModelId, body: ModelEdit) -> ModelItem:
+@router.patch("/{model_id}", responses=documented(409, 507))
+async def edit_model(
+    site: TheSite,
+    caller: TheCaller,
+    model_id: ModelId,
+    body: ModelEdit,
+    all_versions: Annotated[
+        bool, Query(description="A new name or project is for every version, in the trash too.")
+    ] = False,
+    merge: Annotated[
+        bool, Query(description="With `all_versions`: they may follow those of a model of that name.")
+    ] = False,
+) -> ModelItem:
     """Change one version's name, description, tags or project.
 
-    Under another name or in another project, it becomes the newest version there.
+    Under another name or in another project, it becomes the newest version there. With `all_versions`, the
+    whole model goes there instead, and keeps its order and numbers.
     """
-    entry = await site.library.upload(model_id)
+    await site.library.upload(model_id)
+    changes = body.model_dump(exclude_none=True, exclude={"expected", "add_tags", "remove_tags"})
+    expected = body.expected.model_dump(exclude_none=True)
 
     def edit(connection: Connection) -> Listed:
-        changes = body.model_dump(exclude_none=True)
+        caller.require(catalogue.find(connection, model_id).project_id, "editor")  # it may have just moved
         if body.project:
             changes["project"] = projects.find(connection, body.project, caller, "editor").id
-            if changes["project"] != entry.project:
-                catalogue.check_may_take_out(connection, model_id, caller)
-        catalogue.edit(connection, model_id, changes)
+        wanted = edits.Edit(changes, expected, body.add_tags, body.remove_tags, all_versions, merge)
+        edits.apply(connection, model_id, wanted, caller)
         return listing.one(connection, model_id)
 
     return ModelItem.of(await site.library.write(edit), caller)
 
 
-@router.delete("/{model_id}", status_code=204)
+@router.delete("/{model_id}", status_code=204, responses=documented(409))
 async def delete_model(
     site: TheSite,
     caller: TheCaller,
     model_id: ModelId,
     purge: Annotated[bool, Query(description="For good, whether it is in the trash or not.")] = False,
+    all_versions: AllVersions = False,
+    if_versions: Annotated[
+        int | None, Query(description="Refused with 409 unless this many versions would go.")
+    ] = None,
+    if_trashed: Annotated[
+        AwareDatetime | None, Query(description="Refused with 409 unless this is still its `trashed`.")
+    ] = None,
 ) -> None:
     """Move an upload to the trash. A model that is read in place is refused with 403, and its file stays."""
     await site.library.upload(model_id)
+    choice = catalogue.Choice(model_id, all_versions, if_versions, if_trashed)
     if purge:
-        await site.library.read(catalogue.check_may_take_out, model_id, caller)
-        await site.library.purge(models.c.id == model_id)
+        await site.library.delete_for_good(choice, caller)
     else:
-        await site.library.trash(model_id)
+        await site.library.trash(choice)
 
 
 @router.post("/{model_id}/restore")
-async def restore_model(site: TheSite, caller: TheCaller, model_id: ModelId) -> ModelItem:
+async def restore_model(
+    site: TheSite, caller: TheCaller, model_id: ModelId, all_versions: AllVersions = False
+) -> ModelItem:
     """Take a model out of the trash, with its version number, comments and saved views."""
     await site.library.upload(model_id)
 
     def restore(connection: Connection) -> Listed:
-        catalogue.restore(connection, model_id)
+        catalogue.restore(connection, catalogue.Choice(model_id, all_versions))
         return listing.one(connection, model_id)
 
     return ModelItem.of(await site.library.write(restore), caller)

@@ -9,12 +9,12 @@ from sqlalchemy import Row
 
 from opscope.bundle import Bundle
 from opscope.bundle.views import Link
-from opscope.library import notes, pins
+from opscope.library import notes, pins, receipts
 from opscope.library.access.caller import Caller
 from opscope.library.entries import Entry
 from opscope.library.schema import comments, saved_views
 from opscope.web.context import ModelId, TheCaller, TheSite
-from opscope.web.library_schemas import Comment, NewComment, NewView, SavedView
+from opscope.web.library_schemas import Comment, NewComment, NewView, RequestKey, SavedView
 from opscope.web.page_api import View
 from opscope.web.problems import documented
 
@@ -31,10 +31,13 @@ async def list_views(site: TheSite, caller: TheCaller, model_id: ModelId) -> lis
 
 
 @router.post("/views", status_code=201, responses=documented(409, 507))
-async def save_view(site: TheSite, caller: TheCaller, model_id: ModelId, body: NewView) -> SavedView:
+async def save_view(
+    site: TheSite, caller: TheCaller, model_id: ModelId, body: NewView, key: RequestKey = ""
+) -> SavedView:
     """Keep the viewer's address under a name."""
     entry = await site.library.get(model_id)
-    row = await site.library.write(notes.add, saved_views, entry, caller, body.model_dump())
+    receipt = receipts.of(key, caller.name, entry.id, body)
+    row = await site.library.write(notes.add, saved_views, entry, caller, body.model_dump(), receipt)
     return _saved(row, entry, caller)
 
 
@@ -53,13 +56,15 @@ async def list_comments(view: View, caller: TheCaller) -> list[Comment]:
 
 
 @router.post("/comments", status_code=201, responses=documented(409, 507))
-async def add_comment(view: View, caller: TheCaller, body: NewComment) -> Comment:
+async def add_comment(view: View, caller: TheCaller, body: NewComment, key: RequestKey = "") -> Comment:
     """Pin a comment to a node or scope."""
     library = view.site.library
     entry = await library.get(view.model_id, fresh=False)
     pin = await library.bundles.ask(entry, lambda bundle: pins.pin(view.of(bundle), body.box))
     texts = {"text": body.text, "pin": msgspec.json.encode(pin).decode()}
-    row = await library.write(notes.add, comments, entry, caller, texts)
+    row = await library.write(
+        notes.add, comments, entry, caller, texts, receipts.of(key, caller.name, entry.id, body)
+    )
     return (await _placed([row], view, entry, caller))[0]
 
 

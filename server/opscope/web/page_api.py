@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 
 from opscope.bundle import Bundle, Overlay, Projection, views
+from opscope.library import trash_policy
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
 from opscope.pipeline.messages import Summary
@@ -181,10 +182,8 @@ async def documentation(site: TheSite, model_id: ModelId, box_id: BoxId) -> Resp
 @router.get("/start")
 async def start(site: TheSite) -> StartInfo:
     """What the start page shows besides the library."""
-    settings = site.settings
-    return StartInfo(
-        max_file_bytes=settings.max_file_bytes, trash_days=settings.trash_days, examples=site.examples
-    )
+    days = await site.library.read(trash_policy.days)
+    return StartInfo(max_file_bytes=site.settings.max_file_bytes, trash_days=days, examples=site.examples)
 
 
 @router.get("/progress/{token}")

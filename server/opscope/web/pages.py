@@ -1,7 +1,7 @@
 """The HTML shells. The frontend fills them, from the routes in `page_api`."""
 
+import contextlib
 import re
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,10 +12,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from opscope.library import comparisons
 from opscope.library.access import shares
 from opscope.library.entries import Entry
-from opscope.library.errors import NotFound
+from opscope.library.errors import InTrash, NotFound
 from opscope.web import access_cookies
-from opscope.web.assets import entry_files
+from opscope.web.assets import NotBuilt, entry_files
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
+from opscope.web.schemas import Problem
 
 router = APIRouter(include_in_schema=False)
 
@@ -115,12 +116,18 @@ def destination(request: Request) -> str:
     return wanted if _OWN_PATH.fullmatch(wanted) and wanted.startswith(home) and not climbs else home
 
 
-def error_page(request: Request, status: int, detail: str) -> Response:
-    caller = caller_of(request)
-    # Said of every missing page, so it does not tell whether this one exists.
-    outsider = status == 404 and caller.name and not caller.admin
-    title = HTTPStatus(status).phrase
-    return _render(request, "error.html", status, title=title, detail=detail, outsider=outsider)
+def error_page(request: Request, problem: Problem, error: Exception) -> Response:
+    """It is whole without the frontend, which translates it and offers what can be done."""
+    caller, files = caller_of(request), None
+    data = {"problem": problem.model_dump_json(exclude_none=True)}
+    if isinstance(error, InTrash):
+        if caller.may(error.project, "editor"):
+            data["restorable"] = error.model_id
+    elif problem.status == 404 and caller.name and not caller.admin:
+        data["outsider"] = ""  # said of every missing page, so it does not tell whether this one exists
+    with contextlib.suppress(NotBuilt):
+        files = entry_files("src/error.tsx")
+    return _render(request, "error.html", problem.status, problem=problem, files=files, data=data)
 
 
 def _viewer(request: Request, site: Site, entry: Entry) -> Response:

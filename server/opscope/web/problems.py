@@ -16,8 +16,9 @@ from starlette.requests import ClientDisconnect
 from opscope.bundle import BadQuery, UnknownId
 from opscope.ir import ReadError
 from opscope.library.access.errors import NotSignedIn, TooMany
-from opscope.library.errors import NotDeletable, Refusal, UnknownModel
+from opscope.library.errors import Explained, NotDeletable, NotFound, Refusal, UnknownModel
 from opscope.pipeline.pool import Unavailable
+from opscope.web import validation
 from opscope.web.assets import NotBuilt
 from opscope.web.pages import error_page
 from opscope.web.schemas import Problem
@@ -45,10 +46,9 @@ EXPECTED: tuple[type[Exception], ...] = (
 )
 
 
-def problem(status: int, detail: str) -> Response:
-    text = detail.encode(errors="replace").decode()
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text)
-    return Response(body.model_dump_json(), status, media_type=MEDIA_TYPE)
+def problem(status: int, detail: str, error: Exception | None = None) -> Response:
+    body = _described(status, detail, error).model_dump_json(exclude_none=True)
+    return Response(body, status, media_type=MEDIA_TYPE)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -63,6 +63,7 @@ def install(app: FastAPI) -> None:
 
 
 async def answer(request: Request, error: Exception) -> Response:
+    error = _in_our_words(error)
     status, detail = _explain(error)
     if status >= 500 and isinstance(
         error, OSError | OperationalError | PoolTimeout
@@ -71,9 +72,9 @@ async def answer(request: Request, error: Exception) -> Response:
     path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
     is_page = path == "/" or path.startswith(("/models", "/compare/", "/shared/", "/sign-in"))
     if is_page or (not path.startswith("/api/") and "text/html" in request.headers.get("accept", "")):
-        response = error_page(request, status, detail)
+        response = error_page(request, _described(status, detail, error), error)
     else:
-        response = problem(status, detail)
+        response = problem(status, detail, error)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     elif isinstance(error, NotSignedIn):
@@ -83,17 +84,33 @@ async def answer(request: Request, error: Exception) -> Response:
     return response
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def _described(status: int, detail: str, error: Exception | None) -> Problem:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=_encodable(detail))
+    if isinstance(error, Explained) and error.code:
+        body.code = error.code
+        body.values = {name: _encodable(str(value)) for name, value in error.values.items()}
+    return body
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _in_our_words(error: Exception) -> Exception:
     match error:
         case HTTPException(status_code=404, detail="Not Found"):
-            return 404, "There is nothing at this address."
+            return NotFound("There is nothing at this address.", "no-page")
+        case RequestValidationError():
+            return validation.refusal(error.errors()[0])
+    return error
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    match error:
         case HTTPException():
             return error.status_code, error.detail
         case Refusal():
             return error.status, str(error)
-        case RequestValidationError():
-            first = error.errors()[0]
-            return 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         case ClientDisconnect():
             return 400, "The connection closed before the request was complete."
         case (

@@ -17,6 +17,8 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="One line that names the cause.")
+    code: str | None = Field(None, description="Names the cause, for some of the library's refusals.")
+    values: dict[str, str] | None = Field(None, description="With a `code`: what `detail` is about.")
 
 
 class ModelItem(BaseModel):
@@ -36,6 +38,7 @@ class ModelItem(BaseModel):
     versions: int = Field(description="How many versions of it are outside the trash.")
     owner: str | None = Field(description="Who uploaded it, on a server with accounts.")
     trashed: datetime | None
+    trashed_versions: int = Field(description="How many versions went to the trash at once, with this one.")
     role: Role | None = Field(description="The caller's. Null for the holder of a share link.")
 
     @classmethod
@@ -61,6 +64,7 @@ class ModelItem(BaseModel):
             versions=listed.versions,
             owner=listed.owner,
             trashed=listed.trashed,
+            trashed_versions=listed.trashed_versions,
             role=role,
         )
 

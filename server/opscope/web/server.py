@@ -88,7 +88,7 @@ async def run(
         database_url=settings.database_url.get_secret_value(),
         storage_url=settings.storage_url,
         max_storage_bytes=settings.max_storage_bytes,
-        trash_days=settings.trash_days,
+        trash_days=settings.trash_days if "trash_days" in settings.model_fields_set else None,
     )
     with contextlib.closing(library):
         app = create_app(Site(settings, library, [example for example, _ in examples]), alone=alone)

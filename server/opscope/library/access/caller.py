@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from opscope.library.access.errors import Forbidden
-from opscope.library.errors import NotFound
+from opscope.library.errors import UnknownProject
 
 Role = Literal["viewer", "editor", "admin"]
 _RANK = {role: rank for rank, role in enumerate(get_args(Role))}
@@ -43,9 +43,14 @@ class Caller:
         """Someone else's project is refused just as one that does not exist."""
         held = self.role(project)
         if held is None:
-            raise NotFound("There is no such project.")
+            raise UnknownProject
         if _RANK[held] < _RANK[role]:
-            raise Forbidden(f"This needs the {role} role in the project, and yours is {held}.")
+            raise Forbidden(
+                f"This needs the {role} role in the project, and yours is {held}. Ask one of its admins.",
+                "role-too-low",
+                needed=role,
+                role=held,
+            )
 
 
 OWNER = Caller(admin=True)  # the one person at a server without accounts
