@@ -62,16 +62,16 @@ def test_an_operator_that_cannot_run(analyse, inputs, fault, code, message):
         ("(float[2] x, float[2] spare) => (y) { y = Relu (x) }", ["warning unused-input spare"]),
         ("(float[2] x, float[3, 3] w) => (y) { y = Relu (x) }", ["warning unused-weight w"]),
         ("(float[2] x, float[2] k, float[2] w) => (y) { y = Relu (x) a = Mul (k, w) b = Tanh (a) }", ["warning dead-operator b"]),
-        ("(float[2, 3] x) => (float[2, 4] y) { y = Relu (x) }", ["error shape-mismatch y"]),
+        ("(float[2, 3] x) => (float[2, 4] y) { y = Relu (x) }", ["warning shape-mismatch y"]),
         ("(float[2, 3] x) => (int64[2, 3] y) { y = Relu (x) }", ["error dtype-mismatch y"]),
-        # Whichever of the two shapes of `a` the rest was written for, it is not blamed.
-        ("(float[2, 3] x) => (float[2, 4] y) <float[2, 4] a> { a = Relu (x) y = Tanh (a) }", ["error shape-mismatch a"]),
-        ("(float[2, 3] x) => (float[2, 3] y) <float[2, 4] a> { a = Relu (x) y = Tanh (a) }", ["error shape-mismatch a"]),
-        ("(float[2, 3] x, float[4, 5] w) => (y) <float[2, 4] a> { a = Relu (x) y = MatMul (a, w) }", ["error shape-mismatch a"]),
+        # Later declarations that follow a stale one are not blamed, but a stale one hides no error.
+        ("(float[2, 3] x) => (float[2, 4] y) <float[2, 4] a> { a = Relu (x) y = Tanh (a) }", ["warning shape-mismatch a"]),
+        ("(float[2, 3] x) => (float[2, 3] y) <float[2, 4] a> { a = Relu (x) y = Tanh (a) }", ["warning shape-mismatch a"]),
+        ("(float[2, 3] x, float[4, 5] w) => (y) <float[2, 4] a> { a = Relu (x) y = MatMul (a, w) }", ["error impossible-matmul y", "warning shape-mismatch a"]),
         ("(float[2, 3] x, float[4] k) => (y, z) { y = Add (x, k) z = Mul (x, k) }", ["error impossible-broadcast y"]),
         ("(float[2, 3] x, float[4] k, float[2, 5] m) => (y, z) { y = Add (x, k) z = MatMul (m, m) }", ["error impossible-broadcast y", "error impossible-matmul z"]),
         ("(float[4, 3] x) => (y) <int64[1] two = {2}> { a = Slice (x, two, two) b = Relu (a) y = Transpose (b) }", ["warning zero-size a"]),
-        ("(float[2] x) => (y) { a = Rleu (x) y = Rleu (a) }", ["warning unknown-operator a"]),
+        ("(float[2] x) => (y) { a = Rleu (x) y = Rleu (a) }", ["error unknown-operator a"]),
         ("(float[2] x) => (y) { y = other.Mine (x) }", ["info unknown-operator y"]),
         ("(float[2] x) => (y) { y = local.f (x) } def f (p) => (q) { q = local.f (p) }", ["error recursive-function q"]),
         ("(float[2] x) => (y) { y = Relu (x) y = Tanh (x) }", ["error duplicate-output y"]),
@@ -132,7 +132,7 @@ def test_the_graph_json_survives_a_failed_analysis(tmp_path, monkeypatch):
     assert ([f["code"] for f in document["findings"]], document["totals"]["ops"]) == (["analysis-failed"], 1)
 
 
-def test_of_the_corpus_only_the_file_with_an_empty_node_has_an_error(corpus):
+def test_of_the_corpus_only_the_file_with_a_misplaced_operator_has_an_error(corpus):
     rows = map(json.loads, (corpus / "manifest.jsonl").read_text().splitlines())
     errors = [
         (row["path"].partition(".")[0], finding.code)
@@ -141,7 +141,7 @@ def test_of_the_corpus_only_the_file_with_an_empty_node_has_an_error(corpus):
         for finding in analysed(corpus / row["path"], batch=2).answers.findings
         if finding.severity == "error" or finding.code == "analysis-failed"
     ]
-    assert errors == [("mindspore/control_flow", "missing-operator-type")]
+    assert errors == [("onnx/mlir_zipmap", "unknown-operator")]
 
 
 def test_the_docs_list_exactly_the_codes_that_the_source_has():

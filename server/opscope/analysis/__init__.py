@@ -46,10 +46,12 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
     shapes = infer(model, dims)
     unknown = operators.unknown_operators(model)
     found = findings.merged(
+        model,
         _guarded("dangling inputs and outputs", dangling.with_readers(model)),
         _guarded("cycles", cycles.find(flow)),
         shapes.findings,
         _guarded("unknown operators", operators.find(model, unknown)),
+        _guarded("repeated names", operators.repeated_names(model)),
         _guarded("unused nodes", unused.find(flow)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})

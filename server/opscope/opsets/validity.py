@@ -1,10 +1,12 @@
 """What each operator set allows: which operators exist, which may close a cycle, which act unread."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from opscope.ir import Node
 from opscope.opsets import Meaning, meaning
+from opscope.opsets.checks import onnx_signatures
 from opscope.opsets.shapes import rules_for
 
 # "foreign" is an operator that is not described here; "undefined" is one that its own standard lacks.
@@ -12,6 +14,14 @@ Standing = Literal["known", "foreign", "undefined"]
 
 _ONNX_DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
 _ONNXRUNTIME_DOMAINS = ("com.microsoft", "com.ms.internal")
+_ONNX_LOAD_FAULTS = (
+    "dtype-mismatch",
+    "invalid-attribute",
+    "mixed-dtypes",
+    "operand-count",
+    "unknown-operator",
+    "unsupported-dtype",
+)
 _PYTORCH_PREFIXES = (
     "torch.ops.aten.",
     "torch.ops.higher_order.",
@@ -29,7 +39,7 @@ def standing(format: str, op: str, domain: str) -> Standing:
     is_described = meaning(format, op) != Meaning()
     if format == "onnx":
         if domain in _ONNX_DOMAINS:
-            return "known" if is_described or _onnx_defines(op, domain) else "undefined"
+            return "known" if is_described or onnx_signatures.history(domain, op) else "undefined"
         is_described &= domain.startswith(_ONNXRUNTIME_DOMAINS)
     elif format == "tflite":  # its reader lists every built-in operator, and reports those that are newer
         is_described = not domain
@@ -40,10 +50,31 @@ def standing(format: str, op: str, domain: str) -> Standing:
     return "known" if is_described or op.startswith(_PYTORCH_PREFIXES) else "foreign"
 
 
-def _onnx_defines(op: str, domain: str) -> bool:
-    from onnx import defs  # takes a second, and most models never get here
+def is_held_to_standard(format: str, domain: str, opsets: Mapping[str, int]) -> bool:
+    """Whether the declared operator set is known in full, so that what it lacks is an error."""
+    return format == "onnx" and onnx_signatures.is_settled(domain, opsets.get(domain, 0))
 
-    return bool(defs.has(op, domain))
+
+def stops_loading(format: str, code: str) -> bool:
+    """Whether a runtime refuses the whole model for this fault, even in a branch that is never taken."""
+    return format == "onnx" and code in _ONNX_LOAD_FAULTS
+
+
+def tolerated(format: str) -> tuple[str, ...]:
+    """The codes of faults that do not keep a model of this format from running."""
+    if format in ("mindspore", "table"):  # these describe a model, maybe in part, and are never run
+        return "dangling-input", "dangling-output", "duplicate-output", "missing-operator-type"
+    return ("dtype-mismatch",) if format == "keras" else ()  # Keras works out every type anew
+
+
+def runs_only_what_main_calls(format: str) -> bool:
+    """In other formats any graph may be an entry point."""
+    return format == "onnx"
+
+
+def needs_distinct_names(format: str) -> bool:
+    """TensorFlow does too, but there names are edges, so its reader reports them."""
+    return format == "onnx"
 
 
 def loop_ends(format: str) -> tuple[str, ...]:
@@ -57,14 +88,9 @@ def allows_cycles(format: str) -> bool:
     return format in ("keras", "tosa")
 
 
-def may_be_excerpt(format: str) -> bool:
-    """Whether files of this format describe a model, maybe in part, and are never run."""
-    return format in ("mindspore", "table")
-
-
-def has_leftovers(format: str) -> bool:
-    """Whether healthy files are full of dead operators, which tracing leaves and the runtime prunes."""
-    return format == "tensorflow"
+def leftovers(format: str) -> tuple[str, ...]:
+    """The codes for what tracing leaves in healthy files. An exported program keeps every module's state."""
+    return {"tensorflow": ("dead-operator",), "pt2": ("dead-operator", "unused-weight")}.get(format, ())
 
 
 def may_recurse(format: str) -> bool:

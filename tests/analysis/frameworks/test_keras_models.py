@@ -115,13 +115,15 @@ def test_a_layer_that_was_built_for_another_size_is_no_error(tmp_path):
     assert (found.shape("relu"), found.shape("dense"), found.errors) == (["batch", 5, 3], ["batch", 5, 2], [])
 
 
-def test_a_stated_shape_that_the_layer_cannot_give_is_an_error(tmp_path):
+def test_a_stated_shape_that_the_layer_cannot_give_is_stale(tmp_path):
     layers = [
         keras_input("x", "?x3"),
         layer("Dense", "dense", reads("x"), units=2),
         layer("ReLU", "relu", call(result("dense", 9))),
     ]
-    assert Inferred(keras(tmp_path, layers, ["relu", 0, 0])).errors == [("dense", "shape-mismatch")]
+    found = Inferred(keras(tmp_path, layers, ["relu", 0, 0]))
+    assert [(each.severity, each.code) for each in found.analysis.findings] == [("warning", "shape-mismatch")]
+    assert found.shape("relu") == ["batch", 2]
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from opscope.ir import Finding, Severity
+from opscope.analysis.findings.gravity import graded
+from opscope.ir import Finding, Model, Severity
 
 MAX_OF_A_KIND = 200
 _GRAVITY = {"error": 0, "warning": 1, "info": 2}
 
 
-def merged(*sources: Iterable[Finding]) -> list[Finding]:
+def merged(model: Model, *sources: Iterable[Finding]) -> list[Finding]:
     """Gravest first, without repeats, and with a count in place of a long list's tail."""
     kept = []
     counts: Counter[tuple[str, Severity]] = Counter()
-    for finding in dict.fromkeys(finding for source in sources for finding in source):
+    for finding in graded(model, dict.fromkeys(finding for source in sources for finding in source)):
         kind = finding.code, finding.severity
         counts[kind] += finding.node is not None  # a reader's own count of a tail has no node
         if finding.node is None or counts[kind] <= MAX_OF_A_KIND:

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from opscope.analysis.findings.wording import quoted
-from opscope.ir import Finding, Model, Severity
-from opscope.opsets import validity
+from opscope.ir import Finding, Model
 
 
 def with_readers(model: Model) -> Iterator[Finding]:
-    """The reader's findings, with each missing tensor once, and as grave as it is in this format."""
-    severity: Severity = "warning" if validity.may_be_excerpt(model.format) else "error"
+    """The reader's findings, with each missing tensor once."""
     dangling = []
     for finding in model.findings:
         if finding.code != "dangling-input":
@@ -22,7 +20,7 @@ def with_readers(model: Model) -> Iterator[Finding]:
             if value is not None and value.producer < 0:
                 if node.kind == "output":
                     message = f"Nothing produces the output {quoted(value.name)}."
-                    yield Finding("dangling-output", severity, message, index)
+                    yield Finding("dangling-output", "error", message, index)
                 elif not is_reported:
                     dangling.append((f"Nothing produces {quoted(value.name)}.", index))
     seen = set()
@@ -30,4 +28,4 @@ def with_readers(model: Model) -> Iterator[Finding]:
         key = message, None if reader is None else model.nodes[reader].graph
         if key not in seen:
             seen.add(key)
-            yield Finding("dangling-input", severity, message, reader)
+            yield Finding("dangling-input", "error", message, reader)

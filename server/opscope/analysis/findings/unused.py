@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from opscope.analysis.findings.wording import counted, label
-from opscope.ir import Finding, Model, Node, Severity
+from opscope.ir import Finding, Model, Node
 from opscope.opsets import validity
 from opscope.structure.flow import Flow
 
@@ -13,14 +13,9 @@ def find(flow: Flow) -> Iterator[Finding]:
     """Only the end of each dead branch is reported, since all that feeds it is dead because of it."""
     model = flow.model
     nodes = model.nodes
-    reached = bytearray(len(nodes))
-    _reach(nodes, list(_needed(flow)), reached)
-    unread = [index for index, is_reached in enumerate(reached) if not is_reached]
-    _reach(nodes, _with_effects(model, unread), reached)
-    dead = [index for index in unread if not reached[index]]
+    reached, dead = _live_and_dead(flow)
     read = {source for index in dead for source in _sources(nodes[index])}
     redefined = _redefined_names(flow)
-    gravity: Severity = "info" if validity.has_leftovers(model.format) else "warning"
     for index in dead:
         node, meaning = nodes[index], flow.meanings[index]
         if index in read or any(value.name in redefined for value in node.outputs):
@@ -37,7 +32,20 @@ def find(flow: Flow) -> Iterator[Finding]:
             before = "operator" if others == 1 else counted(others, "operator")
             tail = f", or on the {before} before it" if others else ""
             message = f"No output of the graph depends on {label(node)}{tail}."
-            yield Finding("dead-operator", gravity, message, index)
+            yield Finding("dead-operator", "warning", message, index)
+
+
+def dead_nodes(flow: Flow) -> list[int]:
+    return _live_and_dead(flow)[1]
+
+
+def _live_and_dead(flow: Flow) -> tuple[bytearray, list[int]]:
+    nodes = flow.model.nodes
+    reached = bytearray(len(nodes))
+    _reach(nodes, list(_needed(flow)), reached)
+    unread = [index for index, is_reached in enumerate(reached) if not is_reached]
+    _reach(nodes, _with_effects(flow.model, unread), reached)
+    return reached, [index for index in unread if not reached[index]]
 
 
 def _needed(flow: Flow) -> Iterator[int]:

@@ -1,20 +1,30 @@
 """Turns what goes wrong in one frame into findings: the first cause, and not its echoes."""
 
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from opscope.analysis.shapes.declarations import Known, contradiction
 from opscope.ir import Finding, Node, Severity
-from opscope.opsets.shapes import UNKNOWN, Tensor
+from opscope.opsets.checks import Check
+from opscope.opsets.shapes import Impossible, Op, Tensor
 from opscope.opsets.shapes.tensors import text
 
 _MAX_NAME = 80
+
+# What a fault leaves in doubt further on, and what a later one must find in doubt to be its echo.
+_DTYPES, _SHAPES, _DECLARED, _FAULTY = 1, 2, 4, 8
+_OF_DTYPES = ("dtype-mismatch", "mixed-dtypes", "unsupported-dtype")
+_OF_THE_NODE = ("invalid-attribute", "operand-count", "unknown-operator")
+
+_log = logging.getLogger(__name__)
 
 
 class Problem(NamedTuple):
     code: str
     message: str  # about one output, it follows that output's name
     port: int | None = None
+    severity: Severity = "error"
 
 
 class Outcome(NamedTuple):
@@ -25,18 +35,30 @@ class Outcome(NamedTuple):
     has_unknown_sizes: bool
 
 
+def refusal(checks: Sequence[Check], op: Op) -> Problem | None:
+    """Why a runtime refuses an operator, whatever its shape rule makes of it."""
+    try:
+        for check in checks:
+            check(op)
+    except Impossible as impossible:
+        return Problem(impossible.code, impossible.message)
+    except Exception:  # a malformed operator must not cost the rest of the model its checks
+        _log.debug("a check of %r gave up", op.type, exc_info=True)
+    return None
+
+
 def mismatch(declared: Sequence[Known], found: Sequence[Tensor]) -> Problem | None:
-    """What is amiss with the results of an operator that can run."""
+    """What is amiss with the results of an operator that can run. Runtimes pass over a stale shape."""
+    stale = None
     for port, (said, tensor) in enumerate(zip(declared, found, strict=True)):
         code = contradiction(said.tensor, tensor)
         if code == "dtype-mismatch":
-            return Problem(
-                code, f"is declared as {said.tensor.dtype}, but its operator gives {tensor.dtype}.", port
-            )
-        if code:
-            shapes = text(said.tensor.dims), text(tensor.dims)
-            return Problem(code, f"is declared as {shapes[0]}, but its operator gives {shapes[1]}.", port)
-    return None
+            message = f"is declared as {said.tensor.dtype}, but its operator gives {tensor.dtype}."
+            return Problem("dtype-mismatch", message, port)
+        if code and not stale:
+            message = f"is declared as {text(said.tensor.dims)}, but its operator gives {text(tensor.dims)}."
+            stale = Problem("shape-mismatch", message, port, "warning")
+    return stale
 
 
 def emptiness(inputs: Sequence[Tensor | None], outputs: Sequence[Known]) -> Problem | None:
@@ -49,75 +71,66 @@ def emptiness(inputs: Sequence[Tensor | None], outputs: Sequence[Known]) -> Prob
                 return None
             is_data = operands and "int" not in (known.tensor.dtype or "int") and operands[0].values is None
             if len(shape) > 1 or (is_data and port == 0):
-                return Problem("zero-size", f"has no elements: its shape is {text(shape)}.", port)
+                return Problem("zero-size", f"has no elements: its shape is {text(shape)}.", port, "warning")
     return None
 
 
 class Causes:
-    """After a wrong declaration two readings go on: what the operators give, and what the file says.
-
-    A later problem is a cause of its own only if it arises in both.
-    """
+    """A problem is an echo if an earlier one has left in doubt what it is about."""
 
     def __init__(self, findings: list[Finding]) -> None:
         self._findings = findings
-        self._as_declared: dict[int, tuple[Tensor, ...]] = {}  # by node, where the readings differ
-        self._after_fault: set[int] = set()
+        self._doubts: dict[int, int] = {}  # by node
         self._blamed: dict[int, Problem] = {}  # the sources of nodes that failed
         self.active = False
 
-    def operands_as_declared(
-        self, node: Node, operands: Sequence[Tensor | None]
-    ) -> list[Tensor | None] | None:
-        """None if the two readings agree on them."""
-        differing = self._as_declared
-        if not any(value and value.producer in differing for value in node.inputs):
-            return None
-        return [
-            differing[value.producer][value.port] if value and value.producer in differing else operand
-            for value, operand in zip(node.inputs, operands, strict=True)
-        ]
-
-    def note(self, index: int, node: Node, outcome: Outcome, otherwise: Outcome | None) -> None:
-        """`otherwise` is the outcome on `operands_as_declared`. Once `active`, this must see every node."""
-        sources = [value.producer for value in node.inputs if value is not None and value.producer >= 0]
-        if is_after_fault := not self._after_fault.isdisjoint(sources):
-            self._after_fault.add(index)
-        second = otherwise or outcome
-        if otherwise or second.problem:
-            tensors = tuple(map(_as_shown, second.outputs))
-            if tensors != tuple(known.tensor for known in outcome.outputs):
-                self._as_declared[index] = tensors
-        problem = outcome.problem
-        if problem is None:
-            return
-        is_echo = second.problem is None
-        severity: Severity = "warning" if problem.code == "zero-size" else "error"
-        if severity == "error":
-            # One wrong tensor fails each of its readers alike, and those further on in any way.
-            earlier = [self._blamed[source] for source in sources if source in self._blamed]
-            is_echo |= problem in earlier or (is_after_fault and bool(earlier))
+    def note(self, index: int, node: Node, problem: Problem | None) -> None:
+        """Once `active`, this must see every node."""
+        doubts = 0
+        for value in node.inputs:
+            if value is not None:
+                doubts |= self._doubts.get(value.producer, 0)
+        if problem is not None:
+            is_echo = bool(doubts & _subject(problem))
+            if problem.severity == "error" and problem.code not in _OF_THE_NODE:
+                # One wrong tensor fails each of its readers alike, and those further on in any way.
+                sources = [value.producer for value in node.inputs if value and value.producer >= 0]
+                earlier = [self._blamed[source] for source in sources if source in self._blamed]
+                is_echo |= problem in earlier or bool(doubts & _FAULTY and earlier)
+                self._blamed.update(dict.fromkeys(sources, problem))
+            doubts |= _doubts_after(problem)
+            if not is_echo:
+                self._report(index, node, problem)
+        if doubts:
+            self._doubts[index] = doubts
             self.active = True
-            self._after_fault.add(index)
-            self._blamed.update(dict.fromkeys(sources, problem))
-        if not is_echo:
-            message = problem.message
-            if problem.port is not None:
-                message = f"{_label(node.outputs[problem.port].name)} {message}"
-            self._findings.append(Finding(problem.code, severity, message, index))
+
+    def _report(self, index: int, node: Node, problem: Problem) -> None:
+        message = problem.message
+        if problem.port is not None:
+            message = f"{_label(node.outputs[problem.port].name)} {message}"
+        self._findings.append(Finding(problem.code, problem.severity, message, index))
 
 
-def _as_shown(known: Known) -> Tensor:
-    """The tensor with the declared dtype and numbers, where they contradict it."""
-    tensor, dims = known.tensor, known.type.shape
-    if tensor.container:
-        return tensor
-    shape = tensor.shape
-    if dims is not None and shape is not None:
-        others = shape if len(shape) == len(dims) else (UNKNOWN,) * len(dims)
-        shape = tuple(dim if isinstance(dim, int) else size for dim, size in zip(dims, others, strict=True))
-    shown = Tensor(known.type.dtype, shape)
-    return shown if contradiction(shown, tensor) else tensor
+def _subject(problem: Problem) -> int:
+    if problem.code in _OF_THE_NODE:
+        return 0
+    if problem.code in _OF_DTYPES:
+        return _DTYPES
+    return _DECLARED if _is_stale(problem) else _SHAPES
+
+
+def _doubts_after(problem: Problem) -> int:
+    """An operator that cannot run on its shapes gives none, so it leaves none in doubt."""
+    if problem.severity != "error":
+        return _DECLARED * _is_stale(problem)
+    if problem.code in _OF_THE_NODE:
+        return _FAULTY | _DTYPES | _SHAPES | _DECLARED
+    return _FAULTY | (_DTYPES if problem.code in _OF_DTYPES else 0)
+
+
+def _is_stale(problem: Problem) -> bool:
+    return problem.code == "shape-mismatch" and problem.port is not None
 
 
 def _label(name: str) -> str:

@@ -11,6 +11,7 @@ from opscope.opsets.shapes.tensors import small_count
 
 _CONTAINER = re.compile(r"((?:(?:sequence|optional)<){1,4})(\w+|\?)(?:\[([^<>]*)\])?>+")
 _WHOLE_NUMBERS = re.compile(r"[\[\]\d, -]+|true|false", re.ASCII)
+_SIZE = re.compile(r"[0-9]{1,18}")
 _COMMA = re.compile(r",(?![^(]*\))")
 
 
@@ -71,7 +72,7 @@ class Declarations:
         )
 
     def merge(self, declared: Known, found: Tensor, outermost: bool) -> Known:
-        """A declared number or dtype is always shown, but what was inferred flows on."""
+        """What was inferred wins. A declared dtype is still shown, and so is a number beside a formula."""
         said = declared.tensor
         if said == NOTHING:
             return Known(shown(found), found != NOTHING, found)
@@ -82,14 +83,16 @@ class Declarations:
         shape, visible = found.shape, said.shape
         if shape is None:
             shape = visible and tuple(self._trusted(size, UNKNOWN, outermost) for size in visible)
-        elif visible is None:
+        elif visible is None or len(visible) != len(shape):
             visible = shape
-        elif len(shape) == len(visible):
+        else:
             pairs = list(zip(visible, shape, strict=True))
             shape = tuple(b if is_known(b) else self._trusted(a, b, outermost) for a, b in pairs)
-            visible = tuple(b if is_known(b) and not isinstance(a, int) else a for a, b in pairs)
+            visible = tuple(
+                b if differ(a, b) or (is_known(b) and not isinstance(a, int)) else a for a, b in pairs
+            )
         values = said.values if found.values is None and shape == said.shape else found.values
-        tensor = Tensor(found.dtype or said.dtype, shape, values, found.container, found.items)
+        tensor = Tensor(found.dtype or said.dtype, shape, values, found.container, found.items, found.extent)
         dtype = said.dtype or found.dtype
         if dtype == said.dtype and visible == said.shape:
             return Known(declared.type, declared.inferred, tensor)
@@ -134,7 +137,6 @@ def _tensor(type: ir.TensorType, dims: Mapping[str, int]) -> Tensor:
     if match is None:
         return Tensor(container=type.container if "<" in type.container else f"{type.container}<>")
     kinds, dtype, listed = match.groups()
-    shape = (
-        None if listed is None else tuple(formulas.parse(dim, dims) for dim in _COMMA.split(listed) if dim)
-    )
+    sizes = [int(dim) if _SIZE.fullmatch(dim) else dim for dim in _COMMA.split(listed or "") if dim]
+    shape = None if listed is None else tuple(formulas.parse(dim, dims) for dim in sizes)
     return Tensor(None if dtype == "?" else dtype, shape, container=" ".join(kinds.split("<")[:-1]))

@@ -13,6 +13,7 @@ from opscope.analysis.shapes.frames import Frame, Visit
 from opscope.analysis.shapes.inputs import Inputs, axis_name
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
+from opscope.opsets.checks import checks_for
 from opscope.opsets.shapes import (
     NOTHING,
     UNKNOWN,
@@ -54,6 +55,7 @@ class Engine:
         self._rules = rules_for(model.format)
         if self._rules and self._rules.only_completes and not self.inputs.symbols:
             self._rules = None
+        self._checks = checks_for(model.format)
         self._order = Order(model)
         self._outcomes: dict[Hashable, Outcome] = {}
         self._frames: dict[Hashable, Frame] = {}
@@ -157,15 +159,7 @@ class Engine:
             else:
                 outputs[index] = self._named(outcome, index)
             if outcome.problem or found.active:
-                otherwise: Outcome | None = None
-                if (operands := found.operands_as_declared(node, inputs)) is not None:
-                    # Following a call again would replace the frame that is shown.
-                    otherwise = (
-                        _outcome(declared, None)
-                        if node.calls
-                        else self._operator(frame, index, operands, declared, settings, outermost)
-                    )
-                found.note(index, node, outcome, otherwise)
+                found.note(index, node, outcome.problem)
         self._open.pop()
         ends.sort(key=lambda end: end.ordinal)
         frame.results = [
@@ -223,6 +217,10 @@ class Engine:
             pairs = zip(declared, results, strict=True)
             results = [NOTHING if contradiction(known.tensor, result) else result for known, result in pairs]
             problem = None
+        if refusal := causes.refusal(self._checks, op):
+            problem = refusal
+            if refusal.code.startswith("impossible-"):
+                results = [Tensor(result.dtype) for result in results]
         merge = self.declarations.merge
         outputs = tuple(
             merge(known, result, outermost) for known, result in zip(declared, results, strict=True)
@@ -371,7 +369,7 @@ def _bounded(tensor: Tensor) -> Tensor:
         values = None
     if items is not None and len(items) > MAX_VALUES:
         items = None
-    return Tensor(tensor.dtype, shape, values, tensor.container, items)
+    return Tensor(tensor.dtype, shape, values, tensor.container, items, tensor.extent)
 
 
 def _bounded_size(size: Size) -> Size:

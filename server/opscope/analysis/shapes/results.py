@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
 from opscope.analysis.shapes.frames import Frame
 from opscope.ir import Finding, Model, TensorType, Value
+from opscope.opsets import validity
 from opscope.opsets.shapes import Shape, Size, Tensor, formulas
 from opscope.opsets.shapes.sizes import at_least, is_known
 from opscope.opsets.shapes.tensors import either
@@ -87,8 +88,10 @@ class Shapes:
         for frames in self._frames.values():
             for frame in frames:
                 runs = self._runs[frame]
-                for finding in frame.findings if runs != _NEVER else ():
-                    if runs == _MAYBE:
+                for finding in frame.findings:
+                    if runs != _SURELY and not validity.stops_loading(self._model.format, finding.code):
+                        if runs == _NEVER:
+                            continue
                         finding = Finding(finding.code, "warning", finding.message, finding.node)
                     found.setdefault((finding.node or 0, finding.code), finding)
         return [found[key] for key in sorted(found)]

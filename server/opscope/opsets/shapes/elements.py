@@ -41,7 +41,7 @@ def elementwise(function: Function | None, operands: Sequence[Tensor], dtype: st
         return Tensor(dtype)
     shape = common.broadcast(*shapes)
     if function is None or small_count(shape) is None or all(each.values is None for each in operands):
-        return Tensor(dtype, shape)
+        return Tensor(dtype, shape, extent=_moved(function, operands, dtype) if 0 not in shape else None)
     values = []
     for row in zip(*(spread(operand, shape) for operand in operands), strict=True):
         try:
@@ -51,9 +51,24 @@ def elementwise(function: Function | None, operands: Sequence[Tensor], dtype: st
     return Tensor(dtype, shape, tuple(values))
 
 
+def _moved(
+    function: Function | None, operands: Sequence[Tensor], dtype: str | None
+) -> tuple[int, int] | None:
+    """The extent of many integers after arithmetic with one, as of positions with an offset."""
+    if function is None or function not in (add, subtract, multiply) or len(operands) != 2:
+        return None
+    a, b = (each.extent or (each.size(),) for each in operands)
+    return _extent([function(x, y) for x in a for y in b], dtype) if len(a) + len(b) == 3 else None
+
+
+def _extent(ends: Sequence[Element], dtype: str | None) -> tuple[int, int] | None:
+    numbers = [end for end in ends if isinstance(end, int) and end in _INTEGER_RANGES.get(dtype or "", ())]
+    return (min(numbers), max(numbers)) if len(numbers) == 2 else None
+
+
 def cast(tensor: Tensor, dtype: str | None) -> Tensor:
     values = tensor.values and tuple(stored(element, dtype) for element in tensor.values)
-    return Tensor(dtype, tensor.shape, values)
+    return Tensor(dtype, tensor.shape, values, extent=_extent(tensor.extent or (), dtype))
 
 
 def spread(tensor: Tensor, shape: Shape) -> tuple[Element, ...]:
@@ -137,8 +152,12 @@ def arange(start: Tensor, stop: Tensor, step: Tensor) -> Tensor:
     first, last, stride = (each.values[0] if each.values else UNKNOWN for each in (start, stop, step))
     shape = (common.range_length(first, last, stride),)
     count = small_count(shape)
-    if count is None or dtype not in _INTEGER_RANGES:
+    if dtype not in _INTEGER_RANGES:
         return Tensor(dtype, shape)
+    if count is None:
+        return Tensor(
+            dtype, shape, extent=_extent((first, add(first, multiply(stride, shape[0] - 1))), dtype)
+        )
     return Tensor(dtype, shape, tuple(add(first, multiply(stride, at)) for at in range(count)))
 
 

@@ -21,6 +21,7 @@ from opscope.opsets.shapes.sizes import (
 _MAX_CHARACTERS = 300
 _PLACEHOLDER = re.compile(r"unk__\d+|None|\?|-\d+|")  # what exporters write for a size they do not know
 _HYPHENATED = re.compile(r"[^\W\d]\w*(-[^\W\d]\w*)+")  # batch-size is a name, not a difference
+_NAME = re.compile(r"\b[^\W\d]")
 _OPERATORS: dict[type[ast.operator], Callable[[Size, Size], Size]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -31,7 +32,10 @@ _OPERATORS: dict[type[ast.operator], Callable[[Size, Size], Size]] = {
 
 
 def parse(dim: Dim, bound: Mapping[str, int]) -> Size:
-    """A declared dimension with the bound symbols put in. Text that is no formula is one symbol."""
+    """A declared dimension with the bound symbols put in. Text that is no formula is one symbol.
+
+    So is text without a name in it, such as `1`: a file that means a number writes one.
+    """
     if not isinstance(dim, str):
         return UNKNOWN if dim is None or dim < 0 else dim
     if dim in bound:
@@ -51,6 +55,8 @@ def parse(dim: Dim, bound: Mapping[str, int]) -> Size:
 @lru_cache(maxsize=1024)
 def _tree(text: str) -> ast.expr | None:
     if text.isidentifier() or _HYPHENATED.fullmatch(text) or not re.fullmatch(r"[\w +\-*/%(),]+", text):
+        return None
+    if not _NAME.search(text):
         return None
     try:
         return ast.parse(text.strip(), mode="eval").body

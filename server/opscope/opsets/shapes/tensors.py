@@ -37,6 +37,7 @@ class Tensor(Struct, frozen=True, cache_hash=True):
     values: tuple[Element, ...] | None = None  # flattened; only when the shape is all numbers
     container: str | None = None  # such as "sequence", "optional" or "optional sequence"
     items: tuple[Tensor, ...] | None = None  # a container's members, when their number is known
+    extent: tuple[int, int] | None = None  # the least and greatest of integers that are too many to follow
 
     @property
     def dims(self) -> Shape:
@@ -74,6 +75,11 @@ class Tensor(Struct, frozen=True, cache_hash=True):
             raise Unknown
         return numbers
 
+    def extremes(self) -> tuple[int, ...]:
+        """The least and the greatest of the elements that are known to be integers, if there are any."""
+        numbers = [value for value in self.values or () if isinstance(value, int)]
+        return (min(numbers), max(numbers)) if numbers else self.extent or ()
+
     def like(self, dtype: str | None = None) -> Tensor:
         """The same shape without the values, in another dtype if one is given."""
         return Tensor(dtype or self.dtype, self.shape)
@@ -86,7 +92,7 @@ class Tensor(Struct, frozen=True, cache_hash=True):
         """The same elements in the same order, in another shape."""
         shape = tuple(shape)
         fits = self.values is not None and small_count(shape) == len(self.values)
-        return Tensor(self.dtype, shape, self.values if fits else None)
+        return Tensor(self.dtype, shape, self.values if fits else None, extent=self.extent)
 
 
 NOTHING = Tensor()

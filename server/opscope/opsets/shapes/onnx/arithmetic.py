@@ -6,7 +6,6 @@ from opscope.opsets.shapes import (
     NOTHING,
     UNKNOWN,
     Expr,
-    Impossible,
     Op,
     Result,
     Tensor,
@@ -106,12 +105,21 @@ def _cast(op: Op) -> Tensor:
 
 @RULES("""Acos Acosh Asin Asinh Atan Atanh Bernoulli BitwiseNot Celu Cos Cosh CumSum Dropout Elu Erf Exp
     EyeLike Gelu HardSigmoid HardSwish InstanceNormalization GroupNormalization IsInf IsNaN LRN
-    LeakyRelu Log LpNormalization MeanVarianceNormalization Mish PRelu RMSNormalization
+    LeakyRelu Log LpNormalization MeanVarianceNormalization Mish RMSNormalization
     RandomNormalLike RandomUniformLike ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND
     Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu Trilu""")
 @RULES("Binarizer Imputer Normalizer Scaler", "ai.onnx.ml")
 def same_shape(op: Op) -> Result:
     return results(op, *[op[0].shape] * op.output_count)
+
+
+@RULES("PRelu")
+def _leaky(op: Op) -> Result:
+    """onnxruntime lets the slopes widen the input. Before operator set 7 there was one for each channel."""
+    if op.version < 7 or op[0].shape is None or op[1].shape is None:
+        return same_shape(op)
+    shape = common.broadcast(op[0].dims, op[1].dims)
+    return results(op, shape if 1 in op[0].dims or len(shape) > op[0].rank else op[0].dims)
 
 
 @RULES("Hardmax LogSoftmax Softmax")
@@ -134,26 +142,12 @@ def _clip(op: Op) -> Tensor:
     return result
 
 
-@RULES("Abs Ceil Floor Neg Not Reciprocal Relu Sqrt Pow Where")
+@RULES("""Abs Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Ceil Div Equal Floor Greater GreaterOrEqual
+    Less LessOrEqual Max Mean Min Mod Mul Neg Not Or Pow Reciprocal Relu Sqrt Sub Sum Where Xor""")
 def _elementwise(op: Op) -> Result:
     if op.attributes.get("broadcast"):  # before operator set 7, the second operand fitted into the first
         return results(op, op[0].shape)
     return elements.elementwise(_fold(op), op.operands, dtypes(op)[0] or _shared_dtype(op))
-
-
-@RULES("""Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual
-    Max Mean Min Mod Mul Or Sub Sum Xor""")
-def _of_one_dtype(op: Op) -> Result:
-    check_dtypes(op.operands)
-    return _elementwise(op)
-
-
-def check_dtypes(operands: list[Tensor]) -> None:
-    known = list(dict.fromkeys(operand.dtype for operand in operands if operand.dtype))
-    if len(known) > 1:
-        raise Impossible(
-            "mixed-dtypes", f"The operands must have one dtype, but are {known[0]} and {known[1]}."
-        )
 
 
 def _shared_dtype(op: Op) -> str | None:

@@ -2,7 +2,7 @@
 
 from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common
 from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.onnx.arithmetic import check_dtypes, same_shape
+from opscope.opsets.shapes.onnx.arithmetic import same_shape
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
 from opscope.opsets.shapes.sizes import differ
 from opscope.opsets.shapes.tensors import text, unknown_dims
@@ -25,16 +25,12 @@ for _domain in ("", MICROSOFT):
 
 @RULES("MatMul MatMulInteger QLinearMatMul")
 def matmul(op: Op) -> Result:
-    if op.type == "MatMul":
-        check_dtypes(op.operands)
     return results(op, common.matmul(op[0].dims, op[3 if op.type == "QLinearMatMul" else 1].dims))
 
 
 @RULES("Gemm")
 @RULES("FusedGemm QGemm", MICROSOFT)
 def _gemm(op: Op) -> Result:
-    if op.type == "Gemm":
-        check_dtypes(op.operands)
     weight, bias = (3, 6) if op.type == "QGemm" else (1, 2)
     a, b = (unknown_dims(2) if op[slot].shape is None else op[slot].dims for slot in (0, weight))
     # Before operator set 29, a higher rank is from the first exporters, who relied on Caffe2 to flatten.

@@ -12,9 +12,8 @@ from opscope.opsets.shapes import (
     common,
     elements,
 )
-from opscope.opsets.shapes.onnx.arithmetic import check_dtypes
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, listed
-from opscope.opsets.shapes.sizes import ceil_div, differ, exact_quotient, product, total
+from opscope.opsets.shapes.sizes import at_least, ceil_div, differ, exact_quotient, product, total
 from opscope.opsets.shapes.tensors import scalar, small_count, text, unknown_dims, vector
 
 gives("Shape Size", "int64")
@@ -83,7 +82,6 @@ def _transpose(op: Op) -> Tensor:
 
 @RULES("Concat")
 def _concat(op: Op) -> Tensor:
-    check_dtypes(op.operands)
     return elements.concat(op.operands, op.integer("axis", 1))
 
 
@@ -122,7 +120,7 @@ def parts(data: Tensor, axis: int, lengths: Shape) -> list[Tensor]:
 def _expand(op: Op) -> Tensor:
     shape = common.broadcast(op[0].dims, op[1].sizes())
     if op[0].values is None or small_count(shape) is None:
-        return op[0].shaped(shape)
+        return _repeated(op[0], shape)
     return Tensor(op[0].dtype, shape, elements.spread(op[0], shape))
 
 
@@ -132,7 +130,14 @@ def _tile(op: Op) -> Tensor:
         raise Unknown
     repeats = op[1].sizes() if op[1].values else unknown_dims(op[0].rank)
     shape = op[0].dims if op[0].shape is not None else unknown_dims(len(repeats))
-    return op[0].shaped(size * times for size, times in zip(shape, repeats, strict=True))
+    return _repeated(op[0], tuple(size * times for size, times in zip(shape, repeats, strict=True)))
+
+
+def _repeated(data: Tensor, shape: Shape) -> Tensor:
+    """Each element is still there, unless none is."""
+    ends = data.extremes()
+    is_kept = len(ends) == 2 and all(at_least(size, 1) for size in shape)
+    return Tensor(data.dtype, shape, extent=(ends[0], ends[1]) if is_kept else None)
 
 
 @RULES("Pad")

@@ -16,7 +16,6 @@ from opscope.opsets.shapes import (
     common,
     elements,
 )
-from opscope.opsets.shapes.onnx.arithmetic import check_dtypes
 from opscope.opsets.shapes.onnx.layers import check_channels
 from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
 from opscope.opsets.shapes.sizes import ceil_div, differ, minimum
@@ -85,7 +84,6 @@ def _convolution(op: Op) -> Result:
     image = _image(op, len(filters))
     _check_fit(op, image, filters, filters[1] * op.integer("group", 1))
     if (op.domain, op.type) == ("", "Conv"):
-        check_dtypes(op.operands)
         check_channels(filters[0], op[2])
     sizes = []
     for size, kernel, stride, dilation, before, after in _axes(op, image[2:], filters[2:]):

@@ -1,0 +1,44 @@
+"""Indices and quantization ranges in TensorFlow and TFLite, where no index counts from the end."""
+
+from opscope.opsets.checks.table import Checks, check_coordinates, check_indices, may_equal
+from opscope.opsets.shapes import Impossible, Op, common
+from opscope.opsets.shapes.tensorflow import handles
+from opscope.opsets.shapes.tensorflow.registry import number
+from opscope.opsets.shapes.tensors import text
+
+CHECKS = Checks()
+LITE_CHECKS = Checks()
+
+
+@CHECKS("Gather GatherV2 ResourceGather")
+def _gather(op: Op) -> None:
+    if not any(map(handles.is_dead, op.operands)) and not op.integer("batch_dims", 0):
+        data = handles.held(op[0]) if op.type == "ResourceGather" else op[0]
+        axis = number(op[2]) if op.type == "GatherV2" else 0
+        check_indices(op[1], data, common.axis_of(axis, data.rank), wraps=False)
+
+
+@CHECKS("GatherNd")
+@LITE_CHECKS("GATHER_ND")
+def _gather_nd(op: Op) -> None:
+    if not any(map(handles.is_dead, op.operands)) and op.attributes.get("bad_indices_policy") != "IGNORE":
+        check_coordinates(op[1], op[0], wraps=False)
+
+
+@CHECKS("FakeQuantWithMinMaxVarsPerChannel Dequantize QuantizeV2")
+def _ranges(op: Op) -> None:
+    axis = op[0].rank - 1 if op.type.startswith("Fake") else op.integer("axis", -1)
+    for ends in op.operands[1:3] if 0 <= axis < op[0].rank else ():
+        if not may_equal(ends.dims, (op[0].dims[axis],)):
+            message = f"Ranges of {text(ends.dims)} do not fit axis {axis} of {text(op[0].dims)}."
+            raise Impossible("quantization-mismatch", message)
+
+
+@LITE_CHECKS("GATHER")
+def _lite_gather(op: Op) -> None:
+    check_indices(op[1], op[0], common.axis_of(op.integer("axis", 0), op[0].rank), wraps=False)
+
+
+@LITE_CHECKS("EMBEDDING_LOOKUP")
+def _lite_embedding(op: Op) -> None:
+    check_indices(op[0], op[1], 0, wraps=False)
