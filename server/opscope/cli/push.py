@@ -47,10 +47,11 @@ def push(
 ) -> None:
     """Upload a model to a server, and print its link.
 
-    PATH is a file or a folder. Several are sent together as one model. A name that the project has
-    already makes the next version of that model.
+    PATH is a file or a folder, and the weight files that the model names go with it. Several are sent
+    together as one model. A name that the project has already makes the next version of that model.
     """
     from opscope.cli.remote import Remote
+    from opscope.library.names import as_typed
 
     try:
         server = urls.site(server)
@@ -59,9 +60,11 @@ def push(
     token = (token or "").strip()
     if not re.fullmatch(r"[!-~]*", token):
         raise click.UsageError("the token holds a space or a character that no token has")
-    query = [(key, text) for key, text in labels.items() if text] + [("tag", tag) for tag in tags]
 
     parts = parts_of(paths)
+    if len(paths) == 1 < len(parts) and paths[0].is_file():  # the server cannot tell which one was named
+        labels["name"] = labels["name"] or as_typed(paths[0].name)
+    query = [(key, text) for key, text in labels.items() if text] + [("tag", tag) for tag in tags]
     total = sum(part.size for part in parts)
     with contextlib.closing(Remote(server, token)) as remote, contextlib.closing(ByteBar(total)) as bar:
         remote.check(labels["project"])

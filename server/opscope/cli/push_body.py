@@ -3,16 +3,21 @@
 import os
 import secrets
 import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import click
+from msgspec.structs import replace
 
+from opscope.cli.options import settings_from
 from opscope.cli.terminal import printable
+from opscope.ir import Limits, ReadError, model_files
+from opscope.settings import ReadSettings
 
 _CHUNK_BYTES = 2**20
-_WEIGHT_ENDINGS = (".data", "_data")  # as PyTorch's and Optimum's ONNX exporters name external weights
+_ESCAPES = {ord('"'): "%22", ord("\r"): "%0D", ord("\n"): "%0A", ord("\\"): "%5C"}
 
 
 class Part(NamedTuple):
@@ -24,9 +29,11 @@ class Part(NamedTuple):
 
 def parts_of(paths: Sequence[Path]) -> list[Part]:
     """Named from the folder that holds them all, so that a model still finds the files that it refers to."""
+    # Weights are passed over, so a file's size is for the server to judge.
+    limits = replace(settings_from(ReadSettings, {}).limits, max_file_bytes=sys.maxsize)
     try:
         given = [_absolute(path) for path in paths]
-        files = dict.fromkeys(file for path in given for file in _files(path))
+        files = dict.fromkeys(file for path in given for file in _files(path, limits))
         base = os.path.commonpath([path.parent for path in given])
         return [_part(file.relative_to(base).as_posix(), file) for file in files]
     except OSError as error:
@@ -59,7 +66,7 @@ class Body:
         self.sent = True
 
     def _heading(self, part: Part) -> bytes:
-        name = part.name.translate({ord('"'): "%22", ord("\r"): "%0D", ord("\n"): "%0A", ord("\\"): "%5C"})
+        name = part.name.translate(_ESCAPES)
         disposition = f'Content-Disposition: form-data; name="file"; filename="{name}"'
         return f"--{self._boundary}\r\n{disposition}\r\n\r\n".encode(errors="replace")
 
@@ -70,24 +77,33 @@ def _absolute(path: Path) -> Path:
     return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
 
 
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        beside = [path.with_name(path.name + ending) for ending in _WEIGHT_ENDINGS]
-        return [path, *filter(Path.is_file, beside)]
-    found = []
-    inside = path.resolve()
-    for parent, folders, names in os.walk(path, onerror=_raise):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for entry in (Path(parent, name) for name in folders + sorted(names) if not name.startswith(".")):
-            if entry.is_file() and entry.resolve().is_relative_to(inside):
-                found.append(entry)
-            elif entry.is_symlink():
-                click.echo(
-                    f"Left out, as it links to no file in the folder: {printable(str(entry))}", err=True
-                )
-    if not found:
+def _files(path: Path, limits: Limits) -> list[Path]:
+    named = _named_files(path, limits)
+    files = model_files.files_of(path, named)
+    folder, sent = path if path.is_dir() else path.parent, set(files)
+    for entry in model_files.entries_under(path, _raise) if path.is_dir() else ():
+        if entry.is_symlink() and entry not in sent:
+            click.echo(f"Left out, as it links to no file in the folder: {printable(str(entry))}", err=True)
+    for name in named:
+        if folder / name not in sent:
+            click.echo(f"Left out, as it is not with the model that names it: {printable(name)}", err=True)
+        elif name.translate(_ESCAPES).replace("%22", '"') != name:
+            raise _unreadable(folder / name, "this name would change on the way; send a tar file")
+    if not files:
         raise _unreadable(path, "the folder holds no file to send")
-    return found
+    return files
+
+
+def _named_files(path: Path, limits: Limits) -> list[str]:
+    from opscope import readers  # slow to import
+    from opscope.readers.limits import PastLimit
+
+    try:
+        return list(readers.named_files(path, limits))
+    except PastLimit as error:
+        raise _unreadable(path, f"it cannot be read to find its files: {error.cause}") from error
+    except ReadError:  # one part of a model, or for the server to judge: it may have more readers
+        return []
 
 
 def _part(name: str, path: Path) -> Part:

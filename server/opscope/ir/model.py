@@ -72,6 +72,9 @@ class Model(Struct, eq=False):
     metadata: dict[str, str] = {}  # producer, versions and the like, as label and text
     opsets: dict[str, int] = {}  # operator set version by domain
     scope_types: dict[tuple[str, ...], str] = {}  # the class of a declared scope, if the file has it
+    # Other files that it names, from the folder that was given or that holds it. The size of each as it was
+    # read, or None if it was absent or not the model's.
+    named_files: dict[str, int | None] = {}
 
     def add_graph(self, name: str, is_function: bool = False) -> int:
         self.graphs.append(Graph(f"g{len(self.graphs)}", name, is_function=is_function))

@@ -1,7 +1,9 @@
 """Where a model was read from."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from opscope.ir import model_files
 from opscope.ir.limits import Limits
 
 
@@ -13,17 +15,24 @@ class Original:
         self.limits = limits
         self.name = name or self.path.name
         self.alone = alone
-        self._stamps = self._read_stamps()
+        self._stamps = self._own_stamps()
+        self._named: dict[Path, tuple[int, ...] | None] = {}
+
+    def watch(self, named_files: Iterable[str]) -> None:
+        """The files that the model names, which only reading it tells."""
+        folder = self.path if self.path.is_dir() else self.path.parent
+        self._named = _stamps(folder / name for name in named_files)
 
     def has_changed(self) -> bool:
-        return self._read_stamps() != self._stamps
+        return self._own_stamps() != self._stamps or _stamps(self._named) != self._named
 
-    def _read_stamps(self) -> set[tuple[int, int, int]] | None:
-        """Of a file, or of a folder's own entries, among which is the file that an exporter writes anew."""
+    def _own_stamps(self) -> dict[Path, tuple[int, ...] | None]:
         try:
-            found = (
-                [path.lstat() for path in self.path.iterdir()] if self.path.is_dir() else [self.path.stat()]
-            )
-        except (OSError, ValueError):
-            return None
-        return {(status.st_ino, status.st_size, status.st_mtime_ns) for status in found}
+            return _stamps(model_files.files_of(self.path, ()))
+        except (OSError, ValueError):  # reading it says why
+            return {}
+
+
+def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, ...] | None]:
+    # Without the time of the last change of status: a server links to its originals while others read them.
+    return {path: (stamp := model_files.stamp(path)) and stamp[:2] for path in paths}

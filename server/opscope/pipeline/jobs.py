@@ -81,7 +81,8 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
     tree = structure.build(model)
     send(Report("writing"))
     bundle.write(model, tree, _path(job.target))
-    send(Done(Summary(model.format, sum(graph.counts.get("op", 0) for graph in model.graphs))))
+    ops = sum(graph.counts.get("op", 0) for graph in model.graphs)
+    send(Done(Summary(model.format, ops, model.named_files)))
 
 
 def _analyse(job: Analyse, send: Send) -> None:

@@ -88,6 +88,7 @@ def load_original(original: Original, dims: Mapping[str, int]) -> LoadedModel:
     from opscope import readers, structure
 
     model = readers.read(original.path, name=original.name, alone=original.alone, limits=original.limits)
+    original.watch(model.named_files)
     return LoadedModel(model, structure.build(model), dims, original)
 
 

@@ -119,6 +119,7 @@ Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | LocateWeigh
 class Summary(Struct, frozen=True):
     format: str
     ops: int
+    named_files: dict[str, int | None] = {}
 
 
 class Ready(Struct, tag=True):

@@ -2,6 +2,6 @@
 
 from opscope.readers.detect import preload
 from opscope.readers.folders import find_models
-from opscope.readers.intake import read
+from opscope.readers.intake import named_files, read
 
-__all__ = ["find_models", "preload", "read"]
+__all__ = ["find_models", "named_files", "preload", "read"]

@@ -1,8 +1,6 @@
 """Tensors whose data lies in other files. Those are looked for and never opened."""
 
-from pathlib import Path, PureWindowsPath
-
-from opscope.ir import Weight
+from opscope.ir import Weight, model_files
 from opscope.readers.assembly import Assembly, quoted
 
 _MAX_LISTED = 1000
@@ -32,23 +30,18 @@ class ExternalData:
         return Weight(None, offset, length if needed is None else needed, location)
 
     def _look_for(self, location: str) -> int | None:
-        # Windows' rules know both separators, so a path that leaves on any system leaves here.
-        written = PureWindowsPath(location)
-        if written.anchor or ".." in written.parts:
+        source, size = self._assembly.source, None
+        if model_files.is_written_outside(location):
             self._outside[location] = None
             return None
-        if (folder := self._assembly.source.folder) is not None:
-            try:
-                path = Path(folder, location).resolve()
-                if not path.is_relative_to(folder.resolve()):
-                    self._outside[location] = None
-                    return None
-                if path.is_file():
-                    return path.stat().st_size
-            except (OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
-                pass
-        self._absent[location] = None
-        return None
+        if source.path and (path := model_files.beside(source.path, location)):
+            size = path.stat().st_size
+        elif source.path and model_files.leads_outside(source.path, location):
+            self._outside[location] = None
+        else:
+            self._absent[location] = None
+        self._assembly.model.named_files[location] = size
+        return size
 
     def report(self) -> None:
         report = self._assembly.report

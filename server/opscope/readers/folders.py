@@ -8,12 +8,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from opscope.ir import Model, model_files
 from opscope.readers import archives, refusals, text
 from opscope.readers.detect import HEAD_BYTES, detect
 from opscope.readers.source import Source
 
 _SAMPLE_BYTES = 2**18
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_SAVED_MODEL_FOLDERS = ("variables", "assets")
 
 
 def find_models(folder: Path) -> Iterator[Path]:
@@ -23,7 +25,21 @@ def find_models(folder: Path) -> Iterator[Path]:
 
 def saved_model_file(folder: Path) -> Path | None:
     paths = (folder / name for name in _SAVED_MODEL_FILES)
-    return next((path for path in paths if _is_file_inside(path, folder)), None)
+    return next((path for path in paths if model_files.is_file_in(path, folder)), None)
+
+
+def parts_of_saved_model(file: Path, model: Model) -> dict[str, int | None]:
+    """As `Model.named_files`. A SavedModel does not name them: TensorFlow knows their places."""
+    if file.name not in _SAVED_MODEL_FILES:
+        return {}
+    folder = file.parent
+    paths = (path for name in _SAVED_MODEL_FOLDERS for path in model_files.entries_under(folder / name))
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    found = {name: model_files.beside(file, name) for name in names if name.isprintable()}
+    sizes: dict[str, int | None] = {name: path.stat().st_size for name, path in found.items() if path}
+    if any(node.op in ("VarHandleOp", "VariableV2") for node in model.nodes):
+        sizes.setdefault("variables/variables.index", None)
+    return sizes
 
 
 def why_no_model(folder: Path) -> str:
@@ -43,13 +59,13 @@ def _entries(folder: Path) -> Iterator[Path]:
             subfolders.clear()
             yield Path(parent)
             continue
-        subfolders[:] = sorted(name for name in subfolders if not archives.is_clutter(name))
+        subfolders[:] = sorted(name for name in subfolders if not _is_passed_over(Path(parent, name)))
         paths = (Path(parent, name) for name in sorted(files) if not archives.is_clutter(name))
-        yield from (path for path in paths if _is_file_inside(path, folder))
+        yield from (path for path in paths if model_files.is_file_in(path, folder))
 
 
-def _is_file_inside(path: Path, folder: Path) -> bool:
-    return path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(folder.resolve()))
+def _is_passed_over(folder: Path) -> bool:
+    return archives.is_clutter(folder.name) or model_files.is_blob_store(folder)
 
 
 def _head(path: Path, size: int) -> bytes:

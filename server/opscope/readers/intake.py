@@ -27,8 +27,12 @@ class Origin:
     """The file that a model was parsed from, as it was just before that."""
 
     path: Path
-    folder: Path | None
+    given: Path | None  # as `Source.path`
     status: os.stat_result
+
+    @property
+    def folder(self) -> Path | None:
+        return self.given and self.given.parent
 
 
 @dataclass
@@ -66,7 +70,19 @@ def read(
     with collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
-        return _read_file(path, None if alone else path.parent, job)
+        return _read_file(path, None if alone else path, job)
+
+
+def named_files(path: Path, limits: Limits) -> dict[str, int | None]:
+    """As `Model.named_files`, without unpacking an archive that holds them all."""
+    if path.is_file():
+        with errors_named(path.name), path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+            if head.startswith(archives.GZIP):
+                head = archives.inflated_head(path, HEAD_BYTES)
+        if archives.is_archive(head):
+            return {}
+    return read(path, limits=limits).named_files
 
 
 @contextmanager
@@ -105,25 +121,27 @@ def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
             data.close()
 
 
-def _read_file(path: Path, folder: Path | None, job: _Job) -> Model:
-    origin = Origin(path, folder, path.stat())
+def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
+    origin = Origin(path, given, path.stat())
     with _mapped(path, job.limits) as data:
         head = data[:HEAD_BYTES]
-        if match := detect(Source(job.name, data, None, folder, job.limits, job.progress, bool(job.keeper))):
+        if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.keeper))):
             model = match.reader.read(match.source)
             if job.keeper:
                 job.keeper.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
+            if given:
+                model.named_files |= folders.parts_of_saved_model(given, model)
             pasted.report(match.set_aside, model.findings)
             return model
     if not archives.is_archive(head):
         raise ReadError(refusals.unrecognised(text.is_text(head)))
     if job.wrappings == _MOST_WRAPPINGS:
         raise ReadError("archives inside archives are not read this deep; unpack it first")
-    return _read_archive(path, head, folder, replace(job, wrappings=job.wrappings + 1))
+    return _read_archive(path, head, given, replace(job, wrappings=job.wrappings + 1))
 
 
-def _read_archive(path: Path, head: bytes, folder: Path | None, job: _Job) -> Model:
+def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Model:
     with ExitStack() as own:
         scratch = TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True)
         unpacked = Path((job.keeper.scratch if job.keeper else own).enter_context(scratch))
@@ -134,8 +152,10 @@ def _read_archive(path: Path, head: bytes, folder: Path | None, job: _Job) -> Mo
         else:
             _refuse_large_stranger(path)
             archives.gunzip(path, unpacked / "model", job.tally)
-            return _read_file(unpacked / "model", folder, job)
-        return _read_folder(unpacked, job)
+            return _read_file(unpacked / "model", given, job)
+        model = _read_folder(unpacked, job)
+        model.named_files = {}  # they are inside
+        return model
 
 
 def _refuse_large_stranger(gzipped: Path) -> None:
@@ -156,7 +176,7 @@ def _read_folder(folder: Path, job: _Job) -> Model:
         member = replace(job, name=f"{job.name}/{name}")
         try:
             with errors_named(member.name):
-                model = _read_file(path, path.parent, member)
+                model = _read_file(path, path, member)
         except ReadError as error:
             failures[name] = error
             continue
@@ -164,6 +184,8 @@ def _read_folder(folder: Path, job: _Job) -> Model:
             raise ReadError(_several([name for name in names if name not in failures]))
         found = model
         found.metadata["File"] = name
+        inner = name.removesuffix(path.name)
+        found.named_files = {inner + other: size for other, size in found.named_files.items()}
     if not found:
         raise next(iter(failures.values()), None) or ReadError(folders.why_no_model(folder))
     if failures:

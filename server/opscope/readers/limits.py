@@ -12,8 +12,12 @@ _EXCESS = {
 }
 
 
+class PastLimit(ReadError):
+    pass
+
+
 def enforce(limits: Limits, name: str, amount: int) -> None:
     """Refuse `amount` if it is past the limit called `name`."""
     most = getattr(limits, name)
     if amount > most:
-        raise ReadError(f"{_EXCESS[name].format(most)}, the limit {name} (OPSCOPE_{name.upper()})")
+        raise PastLimit(f"{_EXCESS[name].format(most)}, the limit {name} (OPSCOPE_{name.upper()})")

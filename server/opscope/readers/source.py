@@ -20,8 +20,8 @@ class Source:
     data: bytes | mmap
     # For a text file, its content without pasted page text. Every line keeps its number.
     text: str | None = None
-    # Where the model's other files are; None if it came alone.
-    folder: Path | None = None
+    # The file as it was given, beside which the model's other files lie; None if it came alone.
+    path: Path | None = None
     limits: Limits = field(default_factory=Limits)
     progress: Callable[[float], None] = ignore_progress  # takes the share that is done
     for_values: bool = False  # stored values will be read, so fill `Weight.record`

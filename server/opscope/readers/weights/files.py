@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_STORED, ZipFile
 
-from opscope.ir import Limits, ReadError
+from opscope.ir import Limits, ReadError, model_files
 from opscope.ir.stored import NoValues
 from opscope.readers import archives
 from opscope.readers.assembly import quoted
@@ -31,14 +31,8 @@ class Files:
         self._stamps = {origin.path: _stamp(origin.status)}
 
     def beside(self, location: str) -> Path | None:
-        """A file in the model's folder; None if it is absent or leads outside."""
-        if self._origin.folder is None:
-            return None
-        try:
-            path = Path(self._origin.folder, location).resolve()
-            return path if path.is_relative_to(self._origin.folder.resolve()) and path.is_file() else None
-        except (OSError, ValueError, RuntimeError):  # too long, a NUL, a loop of links
-            return None
+        """None if it is absent or not the model's."""
+        return self._origin.given and model_files.beside(self._origin.given, location)
 
     @contextmanager
     def open(self, location: str | None = None) -> Iterator[IO[bytes]]:
