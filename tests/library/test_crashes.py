@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import update
 
 from opscope.library import schema
-from tests.access.team import ok
+from tests.access.team import ok, sign_in, team_server
 from tests.library.places import Place, add, api, listed, page, send
 from tests.support.server import wait_until
 from tests.support.uploads import begin_upload, chain, chain_bytes, detail, files_in, multipart
@@ -73,6 +73,9 @@ def test_a_full_disk_is_named_wherever_it_strikes_and_loses_nothing(small_disk):
         before = files_in(small_disk)
         assert "disk is full" in detail(send(client, padded(5_000_000)), 507)
         assert files_in(small_disk) == before
+        for path in (small_disk / "bundles").iterdir():  # so that the cache has nothing to give
+            path.unlink()
+        before = files_in(small_disk)
         fill_up(filler)
         note = {"box": "o0", "text": "No room"}
         assert "disk is full" in detail(client.post(page(kept, "/comments"), json=note), 507)
@@ -95,3 +98,19 @@ def test_deleting_is_a_way_out_of_a_full_disk(small_disk):
             for step in steps:
                 ok(client.delete(api(model, step)), 204)
         assert add(client, padded(500_000))["version"] == 1
+
+
+def test_the_cache_gives_way_to_signing_in_and_to_uploads(small_disk):
+    def cached(size):
+        (path := small_disk / "bundles" / "unused.sqlite").write_bytes(bytes(size))
+        return path
+
+    with team_server(small_disk) as team:
+        bundle = cached(1_200_000)
+        assert "disk is full" in detail(send(team.root, padded(5_000_000)), 507)
+        assert bundle.exists(), "it could not have made enough room"
+        model = add(team.root, content := padded(1_900_000))
+        assert team.root.get(api(model, "/file")).content == content
+        cached(300_000)
+        fill_up(small_disk / "filler")
+        ok(sign_in(team.browser(), "root"))

@@ -11,7 +11,7 @@ from opscope import ReadError
 from opscope.ir import Limits, node_id
 from opscope.library import outline
 from opscope.library.entries import ModelFile, StoredFile
-from opscope.library.store import Folder
+from opscope.library.store import read_file
 from opscope.pipeline import weight_spans, weights
 from opscope.pipeline.messages import LocateWeights
 from opscope.readers.weights import open_model
@@ -31,9 +31,10 @@ def outline_of(path, work):
 
 
 def expanded(path, held, node, work):
-    return outline.expand(
-        held, [StoredFile(path.name, path.stat().st_size, path.name)], node, Folder(path.parent), work
-    )
+    def span(_, offset, length):
+        return read_file(path, offset, length)
+
+    return outline.expand(held, [StoredFile(path.name, path.stat().st_size, path.name)], node, span, work)
 
 
 def read(path, node):

@@ -39,6 +39,7 @@ class Bucket:
         address = urlsplit(url)
         self._name = address.netloc
         self._prefix = f"{address.path.strip('/')}/".lstrip("/")
+        self._damaged: set[str] = set()
         try:
             with _explained():
                 self._client = boto3.Session().client("s3", config=_CONFIG)
@@ -54,10 +55,22 @@ class Bucket:
         return self._download(self._original(key), **span)
 
     def has(self, key: str) -> bool:
-        with contextlib.suppress(FileNotFoundError), _explained():
-            self._client.head_object(Bucket=self._name, Key=self._original(key))
-            return True
-        return False
+        return self.size(key) is not None
+
+    def size(self, key: str) -> int | None:
+        size: int | None = self._head(key).get("ContentLength")
+        return size
+
+    def is_suspect(self, key: str) -> bool:
+        return key in self._damaged
+
+    def note_check(self, key: str, is_sound: bool) -> None:
+        (self._damaged.discard if is_sound else self._damaged.add)(key)
+
+    def is_copy(self, key: str, other: str) -> bool:
+        """By the bucket's own digests, which under some kinds of encryption differ for equal bytes too."""
+        digest = self._head(key).get("ETag")
+        return bool(digest) and digest == self._head(other).get("ETag") and key not in self._damaged
 
     def remove(self, key: str) -> None:
         self._abort_uploads(self._original(key))
@@ -91,6 +104,11 @@ class Bucket:
 
     def _derived(self, content: str) -> str:
         return f"{self._prefix}derived/{content}/"
+
+    def _head(self, key: str) -> Any:
+        with contextlib.suppress(FileNotFoundError), _explained():
+            return self._client.head_object(Bucket=self._name, Key=self._original(key))
+        return {}
 
     def _listed(self, operation: str, field: str, prefix: str) -> list[Any]:
         pages = self._client.get_paginator(operation).paginate(Bucket=self._name, Prefix=prefix)

@@ -26,6 +26,7 @@ from opscope.pipeline.pool import OnReport, Pool
 T = TypeVar("T")
 Dims = dict[str, int]
 _MOST_OPEN = 8
+_CHANGED = "it changed while it was being read; reload the page"
 
 
 class Bundles:
@@ -67,7 +68,7 @@ class Bundles:
         async def attempt() -> T:
             return await work(await self.path(entry))
 
-        return await self._mending([entry], attempt)
+        return await self.mending([entry], attempt)
 
     async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[[Bundle, Overlay], T]) -> T:
         """Waits for the analysis with these sizes of the symbols, which is cached as a bundle is."""
@@ -84,7 +85,7 @@ class Bundles:
             return await self.ask(entry, lambda bundle: question(bundle, bundle.overlay(path)))
 
         with self._cache.holding(key):
-            return await self._mending([entry], attempt)
+            return await self.mending([entry], attempt)
 
     async def analyse(self, entry: Entry, dims: Dims, product: Product, target: Path) -> None:
         await self.using(entry, lambda bundle: self._pool.analyse(entry.name, bundle, dims, product, target))
@@ -104,7 +105,9 @@ class Bundles:
                 )
                 (work / product).replace(target)
 
-        await self._mending(entry.sides or (), attempt)
+        await self.mending(entry.sides or (), attempt)
+        for side in entry.sides or ():
+            self._check_unchanged(side)
 
     def discard(self, content: str) -> None:
         self._builds.cancel(content)
@@ -112,9 +115,14 @@ class Bundles:
         self._cache.discard(content)
 
     def free_disk(self) -> None:
-        self._open.cache_clear()
-        gc.collect()  # which closes them: a removed file keeps its room while it is open
         self._cache.empty()
+        self.close_all()
+
+    def close_all(self) -> None:
+        """A removed file keeps its room while it is open."""
+        if self._open.cache_info().currsize:
+            self._open.cache_clear()
+            gc.collect()
 
     async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool]:
         """What a reader is given, and whether that is a file whose neighbours are not the model's."""
@@ -123,7 +131,7 @@ class Bundles:
         files = await self._sources.whole(entry, work)
         return await source_of(files, work), len(files) == 1
 
-    async def _mending(self, entries: Sequence[Entry], attempt: Callable[[], Awaitable[T]]) -> T:
+    async def mending(self, entries: Sequence[Entry], attempt: Callable[[], Awaitable[T]]) -> T:
         """Tries once more after damage to these models' bundles or analyses, or after a full disk."""
         mendings = {entry.content: self._mendings[entry.content] for entry in entries}
         with self._cache.holding(*mendings):
@@ -141,15 +149,23 @@ class Bundles:
                 await asyncio.to_thread(self.free_disk)
             return await attempt()
 
+    def _check_unchanged(self, entry: Entry) -> None:
+        """Or what was made would be cached under the key of other bytes."""
+        if entry.path and self._in_place.has_changed(entry):
+            raise ReadError(_CHANGED, file=entry.name)
+
     async def _build(self, entry: Entry, on_report: OnReport) -> Path:
         async with self._scratch.folder() as work:
             target = work / "bundle"
             if entry.sides:
                 await self.compare(entry, target, "bundle", {})
             elif entry.path:
-                await self._pool.build(entry.name, entry.path, False, target, on_report)
-                if self._in_place.has_changed(entry):
-                    raise ReadError("it changed while it was being read; reload the page", file=entry.name)
+                summary = await self._pool.build(entry.name, entry.path, False, target, on_report)
+                self._check_unchanged(entry)
+                if not await asyncio.to_thread(
+                    self._in_place.footprints.record, entry.path, summary.named_files
+                ):
+                    raise ReadError(_CHANGED, file=entry.name)
             elif not await self._sources.fetch_bundle(entry.content, target):
                 files = await self._sources.whole(entry, work)
                 source = await source_of(files, work)

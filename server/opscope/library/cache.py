@@ -72,27 +72,39 @@ class BundleCache:
 
     def trim(self) -> None:
         """Remove the least recently used past the budget."""
+        total = 0
+        for rank, (_, size, path) in enumerate(reversed(self._by_use())):
+            total += size
+            if total > self._budget and rank >= _ALWAYS_KEPT:
+                self._remove_unless_held(path)
+
+    def size(self) -> int:
+        return sum(size for _, size, _ in self._by_use())
+
+    def give_up(self, wanted: int) -> None:
+        """Remove about so many bytes, whatever the budget."""
+        for _, size, path in self._by_use():
+            if wanted > 0 and self._remove_unless_held(path):
+                wanted -= size
+
+    def empty(self) -> None:
+        self.give_up(self.size() + 1)
+
+    def _by_use(self) -> list[tuple[int, int, Path]]:
         found = []
         for path in self._folder.glob("*.sqlite"):
             with contextlib.suppress(FileNotFoundError):
                 status = path.stat()
                 found.append((status.st_mtime_ns, status.st_size, path))
-        total = 0
-        for rank, (_, size, path) in enumerate(sorted(found, reverse=True)):
-            total += size
-            if total > self._budget and rank >= _ALWAYS_KEPT:
-                self._remove_unless_held(path)
+        return sorted(found)
 
-    def empty(self) -> None:
-        for path in self._folder.glob("*.sqlite"):
-            self._remove_unless_held(path)
-
-    def _remove_unless_held(self, path: Path) -> None:
+    def _remove_unless_held(self, path: Path) -> bool:
         with self._holding, contextlib.suppress(OSError):
-            if path in self._held:
-                self._is_over = True
-            else:
+            if path not in self._held:
                 path.unlink()
+                return True
+            self._is_over = True
+        return False
 
     def _trim_soon(self) -> None:
         asyncio.get_running_loop().run_in_executor(None, self.trim)

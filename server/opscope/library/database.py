@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sqlalchemy import (
@@ -45,6 +45,7 @@ class Database:
     def __init__(self, data_dir: Path, url: str = "", upgrade: bool = True) -> None:
         file = data_dir / SQLITE_FILE
         self._is_sqlite = not url
+        self.make_room: Callable[[], None] = lambda: None  # on the data folder's disk, for SQLite's journal
         self._engine = _postgresql(url) if url else _sqlite(file)
         address = self._engine.url
         self.place = f"PostgreSQL database {address.database or ''}".strip() if url else str(file)
@@ -78,6 +79,8 @@ class Database:
     @contextlib.contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction with the one write lock, against threads and other servers alike. Keep it short."""
+        if self._is_sqlite:
+            self.make_room()
         with self._engine.begin() as connection:
             self._lock(connection, f"{_LOCK_WAIT_SECONDS}s")
             check_current(connection)

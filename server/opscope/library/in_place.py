@@ -12,8 +12,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opscope.ir import ReadError
+from opscope.library import comparisons
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
+from opscope.library.footprints import Footprints
 from opscope.library.names import label
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import Pool, Unavailable
@@ -23,20 +25,26 @@ _RESCAN_WAIT_SECONDS = 2  # the workers may be busy, and then the last scan answ
 
 
 class InPlace:
-    def __init__(self, paths: Sequence[Path], examples: Mapping[str, Path], pool: Pool) -> None:
+    def __init__(
+        self, paths: Sequence[Path], examples: Mapping[str, Path], pool: Pool, cache_folder: Path
+    ) -> None:
         named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100 keeps links
         self._folders = [path for path in named if path.is_dir()]
         self._files = {_id_of(path): (path, path.name) for path in named if path not in self._folders}
         self._examples = {model_id: (path, path.name) for model_id, path in examples.items()}
         self._found: dict[Path, dict[str, tuple[Path, str]]] = {}
         self._opened: dict[str, Entry] = {}
+        self._compared: dict[str, tuple[Entry, Entry]] = {}
+        self.footprints = Footprints(cache_folder)
         self._pool = pool
         self._scan: asyncio.Task[None] | None = None
 
     async def entries(self) -> list[Entry]:
         """What is there now, without the examples."""
         await self.rescan()
-        return [self._with_summary(entry) for entry in await asyncio.to_thread(_existing, self._listed())]
+        return [
+            self._with_summary(entry) for entry in await asyncio.to_thread(self._existing, self._listed())
+        ]
 
     async def only(self) -> str | None:
         """The id of the one model that was named, if there is exactly one."""
@@ -51,10 +59,19 @@ class InPlace:
         for known in (self._files, self._examples, *self._found.values()):
             if model_id in known:
                 try:
-                    return self._with_summary(_describe(model_id, *known[model_id]))
+                    return self._with_summary(self._describe(model_id, *known[model_id]))
                 except OSError:
                     raise UnknownModel from None
         return None
+
+    def as_opened(self, entry: Entry, fresh: bool) -> Entry:
+        """A comparison's page keeps the versions that it opened, whatever their own pages show."""
+        if not entry.sides or not any(side.path for side in entry.sides):
+            return entry
+        if fresh or entry.id not in self._compared:
+            self._compared[entry.id] = entry.sides
+        pairs = zip(self._compared[entry.id], entry.sides, strict=True)
+        return comparisons.of(*(opened if now.path else now for opened, now in pairs))
 
     async def find_new(self, model_id: str) -> Entry:
         """For an id that no scan has seen yet, such as a link from before a restart."""
@@ -79,7 +96,21 @@ class InPlace:
 
     def _with_summary(self, entry: Entry) -> Entry:
         opened = self._opened.get(entry.id)
-        return opened if opened and opened.content == entry.content else entry
+        if opened and opened.content == entry.content:
+            return replace(entry, format=opened.format, ops=opened.ops)
+        return entry
+
+    def _describe(self, model_id: str, path: Path, name: str) -> Entry:
+        found = self.footprints.of(path)
+        created = datetime.fromtimestamp(found.modified, UTC)
+        return Entry(model_id, label(name), found.size, created, found.content, path=path)
+
+    def _existing(self, known: Mapping[str, tuple[Path, str]]) -> list[Entry]:
+        entries = []
+        for model_id, (path, name) in known.items():
+            with contextlib.suppress(OSError):
+                entries.append(self._describe(model_id, path, name))
+        return entries
 
     def _listed(self) -> dict[str, tuple[Path, str]]:
         return {key: place for known in (*self._found.values(), self._files) for key, place in known.items()}
@@ -99,36 +130,5 @@ class InPlace:
             }
 
 
-def files_under(folder: Path) -> list[Path]:
-    """Every file inside the folder, except through a link that leads out of it."""
-    inside = folder.resolve()
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in paths if path.is_file() and path.resolve().is_relative_to(inside))
-
-
 def _id_of(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-
-
-def _describe(model_id: str, path: Path, name: str) -> Entry:
-    files = (path.is_dir() and files_under(path)) or [path]
-    statuses = [file.stat() for file in files]
-    facts = [
-        (str(file), status.st_size, status.st_mtime_ns) for file, status in zip(files, statuses, strict=True)
-    ]
-    return Entry(
-        id=model_id,
-        name=label(name),
-        size=sum(status.st_size for status in statuses),
-        created=datetime.fromtimestamp(max(status.st_mtime for status in statuses), UTC),
-        content=hashlib.sha256(ascii(facts).encode()).hexdigest(),
-        path=path,
-    )
-
-
-def _existing(known: Mapping[str, tuple[Path, str]]) -> list[Entry]:
-    entries = []
-    for model_id, (path, name) in known.items():
-        with contextlib.suppress(OSError):
-            entries.append(_describe(model_id, path, name))
-    return entries

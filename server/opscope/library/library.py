@@ -5,7 +5,7 @@ import contextlib
 import functools
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
@@ -19,14 +19,16 @@ from opscope.library.access.caller import Caller
 from opscope.library.bundles import Bundles
 from opscope.library.cache import BundleCache
 from opscope.library.database import Database, check_current
+from opscope.library.downloads import Downloads
 from opscope.library.entries import Description, Entry, ModelFile, content_of
-from opscope.library.errors import DataFolderError, InTrash, MissingOriginal, NotDeletable, UnknownModel
-from opscope.library.in_place import InPlace, files_under
+from opscope.library.errors import DataFolderError, InTrash, NotDeletable, UnknownModel
+from opscope.library.in_place import InPlace
 from opscope.library.listing import Listed, Search
+from opscope.library.room import Room
 from opscope.library.schema import models
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
-from opscope.library.store import open_store, read_file
+from opscope.library.store import open_store
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.library.values import Values
@@ -60,15 +62,6 @@ class Parsed(NamedTuple):
         return self.name == _counted(self.files)
 
 
-class Download(NamedTuple):
-    """One of a model's files."""
-
-    name: str
-    size: int
-    path: Path | None  # None unless it is on this machine
-    read: Callable[[], Iterator[bytes]]
-
-
 class Library:
     def __init__(
         self,
@@ -94,8 +87,11 @@ class Library:
             raise DataFolderError(f"{data_dir}: cannot be the data folder: {error.strerror}") from error
         self._pool = pool
         self._sources = Sources(self._uploads, pool)
-        self.in_place = InPlace(paths, examples, pool)
+        self.in_place = InPlace(paths, examples, pool, data_dir / "bundles")
         self.bundles = Bundles(self._cache, self.scratch, pool, self._sources, self.in_place)
+        self.downloads = Downloads(self._uploads, self.bundles, self.in_place.footprints)
+        self._room = Room(data_dir, self._cache, self.bundles.close_all)
+        self.database.make_room = self.scratch.make_room = self._room.for_small_writes
         self.values = Values(pool, self.bundles, self._sources, self.in_place)
         if trash_days:
             self._keep_trash_for(trash_days)
@@ -137,7 +133,8 @@ class Library:
 
     async def viewed(self, model_id: str, fresh: bool = True) -> Entry:
         """As `get`, or the comparison of two models."""
-        return await comparisons.find(model_id, functools.partial(self.get, fresh=fresh))
+        entry = await comparisons.find(model_id, functools.partial(self.get, fresh=fresh))
+        return self.in_place.as_opened(entry, fresh)
 
     async def upload(self, model_id: str) -> Entry:
         """A model that can be changed, in the trash or not."""
@@ -160,32 +157,18 @@ class Library:
 
         return await asyncio.to_thread(_within, functools.partial(self.database.reading, snapshot=True), find)
 
-    def files(self, entry: Entry) -> list[Download]:
-        """Blocks."""
-        if entry.path:
-            paths = files_under(entry.path) if entry.path.is_dir() else [entry.path]
-            labels = [names.label(path.relative_to(entry.path.parent).as_posix()) for path in paths]
-            return [
-                Download(label, path.stat().st_size, path, functools.partial(read_file, path))
-                for label, path in zip(labels, paths, strict=True)
-            ]
-        store, files = self._uploads.store, self._uploads.files(entry.id)
-        if not all(store.has(file.key) for file in files):
-            raise MissingOriginal(entry.name)
-        return [
-            Download(file.name, file.size, store.local(file.key), functools.partial(store.read, file.key))
-            for file in files
-        ]
-
     async def write_diff(self, entry: Entry, dims: dict[str, int], target: Path) -> None:
         await self.bundles.compare(entry, target, "document", dims)
 
     async def check_room(self, size: int) -> None:
+        """For an upload that is about to arrive."""
         await asyncio.to_thread(self._uploads.check_room, size)
+        await asyncio.to_thread(self._room.for_upload, size)
 
     async def parse(self, received: Sequence[ModelFile], work: Path, on_report: OnReport) -> Parsed:
         """Read files that arrived in the scratch folder `work`. Safe to cancel: it changes nothing else."""
-        await self.check_room(sum(file.size for file in received))
+        await asyncio.to_thread(self._uploads.check_room, sum(file.size for file in received))
+        await asyncio.to_thread(self._room.for_upload, 0)  # the files are on the disk by now
         given = [file.name for file in received]
         checked = [names.lone_name(*given)] if len(given) == 1 else names.relative_names(given)
         files = [replace(file, name=name) for file, name in zip(received, checked, strict=True)]
@@ -194,7 +177,8 @@ class Library:
         # While the worker reads. Files that go to a bucket need not be safe on this disk.
         synced = asyncio.ensure_future(transfer(_sync, () if self._sources.is_remote else files))
         try:
-            summary = await self._pool.build(name, source, len(files) == 1, bundle, on_report)
+            build = functools.partial(self._pool.build, name, source, len(files) == 1, bundle, on_report)
+            summary = await self.bundles.mending((), build)
             derived = await self._sources.derive(name, files, source, work)
         except BaseException as error:
             synced.cancel()

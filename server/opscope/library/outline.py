@@ -5,17 +5,17 @@ The outline holds all other bytes. Put back into sparse files with one weight's,
 
 import io
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from opscope.library.entries import ModelFile, StoredFile
-from opscope.library.store import Store
 
 MOST_BYTES = 2**26
 _LARGE_BYTES = 2**14  # far more than a reader looks into for a preview or a shape
 Span = tuple[int, int, int]  # a file's position in the upload, an offset and a length
+Read = Callable[[StoredFile, int, int], Iterable[bytes]]  # from an offset, a length
 _LENGTH = struct.Struct("<Q")
 
 
@@ -47,7 +47,7 @@ def write(files: Sequence[ModelFile], weights: dict[str, list[Span]], target: Pa
 
 
 def expand(
-    outline: bytes, files: Sequence[StoredFile], node: str, store: Store, folder: Path
+    outline: bytes, files: Sequence[StoredFile], node: str, read: Read, folder: Path
 ) -> list[ModelFile] | None:
     """The files, with zeros for every large weight but this node's. None if the outline is incomplete."""
     source = io.BytesIO(outline)
@@ -71,7 +71,7 @@ def expand(
     for number, offset, length in index.weights.get(node, ()):
         with sparse[number].location.open("rb+") as target:
             target.seek(offset)
-            target.writelines(store.read(files[number].key, offset, length))
+            target.writelines(read(files[number], offset, length))
     return sparse
 
 

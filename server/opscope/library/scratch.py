@@ -5,7 +5,7 @@ import contextlib
 import secrets
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ class Scratch:
     """Each server has its own folder and holds a lock on it. An unlocked one was left by a crash."""
 
     def __init__(self, root: Path) -> None:
+        self.make_room: Callable[[], None] = lambda: None
         root.mkdir(exist_ok=True)
         self._folder = root / secrets.token_hex(8)
         self._lock = _lock_of(self._folder)
@@ -29,6 +30,7 @@ class Scratch:
         _remove(self._folder, self._lock)
 
     def new_folder(self) -> Path:
+        self.make_room()
         self._folder.mkdir(parents=True, exist_ok=True)  # someone may have tidied it away
         return Path(tempfile.mkdtemp(dir=self._folder))
 

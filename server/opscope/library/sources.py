@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from opscope.bundle.store import check_whole
 from opscope.ir import ReadError
-from opscope.library import names, outline
+from opscope.library import names, originals, outline
 from opscope.library.cache import builder
-from opscope.library.entries import Entry, ModelFile
+from opscope.library.entries import Entry, ModelFile, StoredFile
 from opscope.library.errors import MissingOriginal, NotFound, Refusal
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
@@ -45,13 +45,16 @@ class Sources:
         def gather() -> list[ModelFile]:
             files = []
             for number, file in enumerate(self._uploads.files(entry.id)):
-                if not store.has(file.key):
-                    raise ReadError(MissingOriginal.CAUSE, file=entry.name)
-                path = store.local(file.key) or _save(store.read(file.key), work / f"original{number}")
+                originals.check(store, file, entry.name)
+                path = store.local(file.key)
+                path = path or _save(originals.read(store, file, entry.name), work / f"original{number}")
                 files.append(ModelFile(file.name, "", file.size, path))
             return files
 
-        return await transfer(gather)
+        try:
+            return await transfer(gather)
+        except MissingOriginal as error:
+            raise ReadError(error.CAUSE, file=entry.name) from None
 
     async def for_weight(self, entry: Entry, node: str, work: Path) -> tuple[Path, bool]:
         """What a reader is given, in which at least this node's values are real, and whether it is alone."""
@@ -100,8 +103,13 @@ class Sources:
             held = b"".join(bucket.read_derived(entry.content, self._outline_name))
         except FileNotFoundError:
             return []
+
+        def read(file: StoredFile, offset: int, length: int) -> Iterable[bytes]:
+            originals.check(bucket, file, entry.name)
+            return bucket.read(file.key, offset, length)
+
         try:
-            files = outline.expand(held, self._uploads.files(entry.id), node, bucket, work)
+            files = outline.expand(held, self._uploads.files(entry.id), node, read, work)
         except outline.Damaged:
             return []
         except FileNotFoundError:

@@ -84,7 +84,8 @@ class Uploads:
     ) -> Listed:
         """Once this returns, the model survives a crash. Only a bucket takes `derived`.
 
-        Bytes that the store has are put there all the same, so that the time taken does not tell.
+        Bytes that the store has are put there all the same, so that the time taken does not tell, and so
+        that they mend a copy that is lost or damaged.
         """
         content, size = content_of(files), sum(file.size for file in files)
         distinct = {new_key(file.sha256): file for file in {file.sha256: file for file in files}.values()}
@@ -100,14 +101,14 @@ class Uploads:
             if self.bucket:
                 for name, path in derived.items():
                     self.bucket.put_derived(content, name, path)
-            lost = self._lost(list(distinct.values()))
+            doubted = self._doubted(distinct)
             with self._database.writing() as connection:
                 still_noted = connection.execute(update(loose_files).where(ours).values(due=_CONDEMNED))
                 if still_noted.rowcount < len(keys):
                     raise _TooLate("Storing the model took too long. Nothing was stored.")
                 self._check_room(connection, size)
                 for key, file in distinct.items():
-                    _adopt(connection, key, file, lost)
+                    self._adopt(connection, key, file, doubted)
                 model_id = catalogue.add(connection, about, summary, content, size)
                 rows = [
                     {"model_id": model_id, "position": at, "name": file.name, "sha256": file.sha256}
@@ -182,12 +183,39 @@ class Uploads:
             if not wanted:
                 self.bucket.remove_derived(content)
 
-    def _lost(self, files: Sequence[ModelFile]) -> set[str]:
-        """The keys of these files' earlier copies, where someone has removed them from the store."""
-        query = select(originals.c.key).where(originals.c.sha256.in_([file.sha256 for file in files]))
+    def _doubted(self, new: Mapping[str, ModelFile]) -> dict[str, datetime]:
+        """The keys of earlier copies in a bucket that may differ from these, and when each can go."""
+        if not self.bucket:
+            return {}
+        keys = {file.sha256: key for key, file in new.items()}
+        query = select(originals.c.key, originals.c.sha256, originals.c.size).where(
+            originals.c.sha256.in_(keys)
+        )
         with self._database.reading() as connection:
-            keys = connection.scalars(query).all()
-        return {key for key in keys if not self.store.has(key)}
+            rows = connection.execute(query).all()
+        later = datetime.now(UTC) + _LONGEST_STORING  # it may be sound after all, and being read
+        return {
+            key: later if self.bucket.size(key) == size else _CONDEMNED
+            for key, sha256, size in rows
+            if not self.bucket.is_copy(key, keys[sha256])
+        }
+
+    def _adopt(
+        self, connection: Connection, key: str, file: ModelFile, doubted: Mapping[str, datetime]
+    ) -> None:
+        """Make a loose file the original, unless a bucket has one that is known to be as good."""
+        same = originals.c.sha256 == file.sha256
+        known = connection.scalar(select(originals.c.key).where(same))
+        if known is None:
+            connection.execute(insert(originals).values(sha256=file.sha256, size=file.size, key=key))
+        elif isinstance(self.store, Folder):
+            self.store.renew(known, key)  # under the write lock, so no purge has condemned it
+        elif known in doubted:
+            connection.execute(update(originals).where(same).values(key=key))
+            _note_loose(connection, [known], doubted[known])
+        else:
+            return
+        connection.execute(delete(loose_files).where(loose_files.c.key == key))
 
     def _check_room(self, connection: Connection, size: int) -> None:
         """Equal uploads each count in full, or the limit would tell what other projects hold."""
@@ -228,16 +256,3 @@ def _note_loose(connection: Connection, keys: Sequence[str], due: datetime) -> N
 
 def _holds(connection: Connection, content: str) -> bool:
     return bool(connection.scalar(select(exists().where(models.c.content == content))))
-
-
-def _adopt(connection: Connection, key: str, file: ModelFile, lost: set[str]) -> None:
-    """Make a loose file the original, unless there is one."""
-    same = originals.c.sha256 == file.sha256
-    known = connection.scalar(select(originals.c.key).where(same))
-    if known is None:
-        connection.execute(insert(originals).values(sha256=file.sha256, size=file.size, key=key))
-    elif known in lost:
-        connection.execute(update(originals).where(same).values(key=key))
-    else:
-        return
-    connection.execute(delete(loose_files).where(loose_files.c.key == key))

@@ -1,6 +1,7 @@
 """Answers that are sent piece by piece: a model's original, and the files that workers write."""
 
 import io
+import itertools
 import zipfile
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -12,8 +13,8 @@ from fastapi import Response
 from fastapi.responses import FileResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from opscope.library.downloads import Download
 from opscope.library.entries import Entry
-from opscope.library.library import Download
 from opscope.library.scratch import Scratch
 
 if TYPE_CHECKING:
@@ -76,17 +77,22 @@ class _Pipe(io.RawIOBase):
         return b"".join(pieces)
 
 
-def original(entry: Entry, files: Sequence[Download]) -> Response:
-    """Byte for byte: its one file, or a zip of them all that is made as it is sent."""
+def original(entry: Entry, files: Sequence[Download], is_range: bool) -> Response:
+    """Byte for byte: its one file, or a zip of them all that is made as it is sent. Blocks."""
     if len(files) != 1:
         return StreamingResponse(
             _zipped(entry, files), headers=_attachment(f"{entry.name}.zip"), media_type="application/zip"
         )
     file, kind = files[0], "application/octet-stream"
+    headers: Mapping[str, str] = {**_attachment(file.name), "Content-Length": str(file.size)}
     if file.path:
-        return LargeFileResponse(file.path, headers=_attachment(file.name), media_type=kind)
-    headers = {**_attachment(file.name), "Content-Length": str(file.size)}
-    return StreamingResponse(file.read(), headers=headers, media_type=kind)
+        resumable = LargeFileResponse(file.path, 200, headers, kind, stat_result=file.path.stat())
+        if is_range:
+            return resumable
+        headers = resumable.headers
+    chunks = file.read()
+    first = next(chunks, b"")  # so that damage to a small file gets a message, not a broken connection
+    return StreamingResponse(itertools.chain([first], chunks), headers=headers, media_type=kind)
 
 
 def _attachment(name: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from opscope.bundle import graph_schema, reports
@@ -64,10 +64,11 @@ async def get_check(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
     response_class=Response,
     responses={200: _ORIGINAL, **documented(404, 422)},
 )
-async def get_file(site: TheSite, model_id: ModelId) -> Response:
+async def get_file(request: Request, site: TheSite, model_id: ModelId) -> Response:
     """The original, byte for byte. A model of several files comes as a zip of them."""
     entry = await site.library.get(model_id)
-    return await asyncio.to_thread(lambda: download.original(entry, site.library.files(entry)))
+    files = await site.library.downloads.of(entry)
+    return await asyncio.to_thread(download.original, entry, files, "range" in request.headers)
 
 
 @router.get("/api/v1/schemas/graph", response_model=dict[str, Any])
