@@ -121,8 +121,12 @@ class ServeSettings(ReadSettings):
     )
     workers: int = _positive(2, "How many models are read at the same time.")
     max_parse_seconds: float = _positive(900, "The longest that a worker spends on one model.")
-    max_worker_bytes: ByteSize = _positive(
-        16 * 2**30, "The most memory that a worker uses. Mapped weights do not count."
+    max_worker_bytes: ByteSize | None = Field(
+        None,
+        gt=0,
+        lt=2**63,
+        description="The most memory that a worker uses. Mapped weights do not count. "
+        "If unset, 16GiB or its share of a container's limit.",
     )
     max_cache_bytes: ByteSize = _positive(
         4 * 2**30, "The size of the cache of parsed models. Those unused for longest go first."

@@ -18,6 +18,7 @@ from opscope.cli import accounts, listen, privacy
 from opscope.cli.options import settings_from, with_flags
 from opscope.library.errors import DataFolderError
 from opscope.pipeline import platform
+from opscope.pipeline.capacity import default_worker_bytes
 from opscope.pipeline.messages import Caps
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
@@ -49,7 +50,8 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
 
 async def _run(given: ServeSettings, paths: Sequence[Path]) -> None:
     address = listen.address_of(given)
-    caps = Caps(given.limits, given.max_parse_seconds, int(given.max_worker_bytes))
+    memory_bytes = int(given.max_worker_bytes or default_worker_bytes(given.workers))
+    caps = Caps(given.limits, given.max_parse_seconds, memory_bytes)
     async with Pool(given.workers, caps) as pool:
         from opscope.web import server  # only now, so that the workers start up at the same time
 

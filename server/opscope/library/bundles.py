@@ -60,7 +60,7 @@ class Bundles:
         def answer(path: Path) -> T:
             return question(self._open(path, path.stat().st_ino))
 
-        return await self.using(entry, functools.partial(asyncio.to_thread, answer))
+        return await self.using(entry, lambda path: asyncio.to_thread(answer, path))
 
     async def using(self, entry: Entry, work: Callable[[Path], Awaitable[T]]) -> T:
         """Gives `work` the bundle's file, which is not evicted meanwhile. It may be called twice."""

@@ -53,7 +53,7 @@ async def build(
     dims: dict[str, int],
     structure_only: bool,
 ) -> None:
-    """`target` lies in a scratch folder, which also takes the models' files, fetched if they are in a bucket."""
+    """`target` lies in a scratch folder, which also takes the models' files, fetched from any bucket."""
     assert entry.sides
     a, b = [
         await _compared(bundles, side, target.parent / folder)

@@ -238,7 +238,7 @@ class Pool:
         worker = await self._spawn(IN_BACKGROUND)
         self._exporters.add(worker)
         try:
-            has_started = not self._closed and await self._wait(worker.reply())
+            has_started = not self._closed and await self._wait(worker.reply()) is not None
             outcome = await self._attempt(worker, job, lambda _: None) if has_started else None
         finally:
             self._exporters.remove(worker)

@@ -30,10 +30,6 @@ class Origin:
     given: Path | None  # as `Source.path`
     status: os.stat_result
 
-    @property
-    def folder(self) -> Path | None:
-        return self.given and self.given.parent
-
 
 @dataclass
 class Keeper:

@@ -83,11 +83,10 @@ class Files:
 
     def inside(self, folder: str) -> list[str]:
         """The locations of the files in a folder beside the model."""
-        if (root := self._origin.folder) is None:
+        if (given := self._origin.given) is None:
             return []
-        return sorted(
-            path.relative_to(root).as_posix() for path in (root / folder).rglob("*") if not path.is_dir()
-        )
+        paths = model_files.entries_under(given.parent / folder)
+        return sorted(path.relative_to(given.parent).as_posix() for path in paths if not path.is_dir())
 
     def archive(self, file: IO[bytes]) -> ZipFile:
         """The model's own file, which stays the caller's to close."""
