@@ -22,9 +22,10 @@ def own_data(visible: Visible, matched: Matched) -> OwnData:
             "name": title.name[:_MAX_NAME_LENGTH],
             "unit": title.unit,
             "total": sum(values.values(), 0.0),
+            "left_out": left_out,
             "values": _by_id(visible, values),
         }
-        for title, values in zip(matched.titles, matched.values, strict=True)
+        for title, values, left_out in zip(matched.titles, matched.values, matched.left_out, strict=True)
     ]
     return {
         "columns": columns,

@@ -18,6 +18,7 @@ class Matched(NamedTuple):
     values: list[dict[int, float]]  # per column, by node
     rows: int
     unmatched: list[str]
+    left_out: list[float]  # per column, the sum of the unmatched rows
 
 
 def match(model: Model, data: bytes) -> Matched:
@@ -25,17 +26,19 @@ def match(model: Model, data: bytes) -> Matched:
     sheet = _read(data, Lookup(model))
     columns: list[dict[int, float]] = [defaultdict(float) for _ in sheet.titles]
     unmatched = []
+    left_out = [0.0] * len(columns)
     for name, nodes, values in sheet.rows:
         if len(nodes) != 1:
             unmatched.append(f"{name} (the name of {len(nodes):,} nodes)" if nodes else name)
+            left_out = [total + (value or 0) for total, value in zip(left_out, values, strict=True)]
             continue
         for column, value in zip(columns, values, strict=True):
             if value is not None:
                 column[nodes[0]] += value
-    for title, column in zip(sheet.titles, columns, strict=True):
-        if not math.isfinite(sum(map(abs, column.values()))):
+    for title, column, rest in zip(sheet.titles, columns, left_out, strict=True):
+        if not math.isfinite(sum(map(abs, column.values()), abs(rest))):
             raise ReadError(f"the values of {title.name!r} are too large to add up")
-    return Matched(sheet.titles, columns, len(sheet.rows), unmatched)
+    return Matched(sheet.titles, columns, len(sheet.rows), unmatched, left_out)
 
 
 def _read(data: bytes, lookup: Lookup) -> Sheet:

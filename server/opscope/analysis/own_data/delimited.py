@@ -8,7 +8,15 @@ from itertools import islice
 
 from opscope.analysis.own_data.lookup import Lookup
 from opscope.analysis.own_data.numbers import is_missing, is_number
-from opscope.analysis.own_data.sheets import NO_VALUES, Line, Sheet, is_name_title, tabulate
+from opscope.analysis.own_data.sheets import (
+    MAX_CELLS_IN_ROW,
+    NO_VALUES,
+    TOO_WIDE,
+    Line,
+    Sheet,
+    is_name_title,
+    tabulate,
+)
 from opscope.ir import ReadError
 
 MAX_ROWS = 1_000_000
@@ -24,9 +32,9 @@ def read(text: str, lookup: Lookup) -> Sheet:
     if not any(separator in text for separator in _SEPARATORS):
         text = text.translate(_FULL_WIDTH)
     separator = max(_SEPARATORS, key=lambda each: _merit(text[:_HEAD_CHARACTERS], each, lookup))
-    lines = list(islice(_lines(text, separator, strict=True), MAX_ROWS + 1))
-    if len(lines) > MAX_ROWS:
+    if _has_too_many_rows(text, separator):
         raise ReadError(f"it has more than {MAX_ROWS:,} rows, the limit")
+    lines = list(_lines(text, separator, strict=True))
     if not lines:
         raise ReadError(NO_VALUES)
     at = _header_row(lines[:_HEAD_ROWS], lookup)
@@ -44,6 +52,18 @@ def read(text: str, lookup: Lookup) -> Sheet:
     return tabulate(header, lines, lookup, separator)
 
 
+def _has_too_many_rows(text: str, separator: str) -> bool:
+    """Counts as `_lines` does, but builds no cells, which take many times the room of their text."""
+    if text.count("\n") + text.count("\r") < MAX_ROWS:
+        return False
+    mark = re.escape(separator)
+    blanks = rf'(?:[\s\u200b\ufeff{mark}]++|" *+"(?!"))*+'
+    cell = rf' *+(?:"(?:[^"]++|"")*+"?)?+[^{mark}\r\n]*+'
+    rows = re.finditer(rf'{blanks}([^"\r\n]*+(?!")|{cell}(?:{mark}{cell})*+)', text)
+    filled = (row for row in rows if row.start(1) < row.end(1))
+    return next(islice(filled, MAX_ROWS, None), None) is not None
+
+
 def _lines(text: str, separator: str, strict: bool) -> Iterator[Line]:
     """The rows that are not blank, without empty cells at their ends."""
     # Only a quotation that is never closed takes in the added last line.
@@ -56,6 +76,12 @@ def _lines(text: str, separator: str, strict: bool) -> Iterator[Line]:
                 if strict and row != ["\0"]:
                     raise ReadError("a quotation mark in this row is never closed", number)
                 return
+            if (
+                strict
+                and len(row) > MAX_CELLS_IN_ROW
+                and any(map(str.strip, islice(row, MAX_CELLS_IN_ROW, None)))
+            ):
+                raise ReadError(TOO_WIDE)
             cells = [_BLANKS.sub("", cell) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()

@@ -15,9 +15,9 @@ from opscope.opsets import meaning
 
 _KERNEL = "_kernel_time"
 _INLINED = "_inlfunc_"
-# The runtime's optimizer makes names unique with `_token_N`. What has only that suffix is its own invention.
+# The runtime's optimizer makes names unique with `_token_N`.
 _TOKEN = re.compile(r"_token_[0-9]{1,9}")
-_FUSED = re.compile(r"(?:/[A-Za-z]{1,40}Fusion/?|_new_reshape){1,8}$")
+_FUSED = re.compile(r"(?:/[A-Za-z]{1,40}Fusion/?|_new_reshape|/duplicated){1,8}$")
 _RELAID = re.compile(r"(?:_bn|_mul)?_nchwc$")  # after the name of a result
 
 
@@ -54,7 +54,7 @@ def read(events: list[dict[str, Any]], lookup: Lookup) -> Sheet:
     rows = []
     for (label, op), time in _own_times(kernels).items():
         name = label.removesuffix(_KERNEL).encode(errors="replace").decode()
-        nodes = lookup.operators(name) or unnamed.get((name, op)) or _original(name, lookup)
+        nodes = lookup.operators(name) or unnamed.get((name, op)) or _original(name, op, lookup)
         rows.append(Row(name, nodes, [time / runs]))
     return Sheet([Title("Time per run", "µs")], rows)
 
@@ -93,7 +93,7 @@ def _unnamed_operators(lookup: Lookup) -> dict[tuple[str, str], list[int]]:
     return found
 
 
-def _original(name: str, lookup: Lookup) -> Sequence[int]:
+def _original(name: str, op: str, lookup: Lookup) -> Sequence[int]:
     """The node that the runtime's optimizer named one of its own after."""
     plain = _TOKEN.sub("", name)
     if _RELAID.search(plain):
@@ -103,4 +103,6 @@ def _original(name: str, lookup: Lookup) -> Sequence[int]:
         return lookup.in_function(stem.removeprefix(_INLINED))
     if stem != plain:
         return lookup.operators(stem)
-    return lookup.operators(name.removeprefix("fused "))
+    if plain == op:  # its own invention, such as `Transpose_token_3`, even if a node has that name
+        return ()
+    return lookup.operators(plain.removeprefix("fused "))

@@ -12,6 +12,7 @@ from opscope.ir import ReadError
 MAX_VALUE_COLUMNS = 32
 MAX_CELLS_IN_ROW = 256
 NO_VALUES = "it has no rows of a node's name and a number"
+TOO_WIDE = f"it has more than {MAX_CELLS_IN_ROW} columns; give each node a row, not a column"
 
 _SAMPLE_ROWS = 1000
 _NAME_TITLE = re.compile(r"(?:(?:node|op|operator|layer|tensor)[ _.-]?)?name|node|layer|tensor|名称", re.I)
@@ -52,7 +53,7 @@ def tabulate(header: list[str], lines: list[Line], lookup: Lookup, separator: st
     """`header` is empty if there is none. `separator` is that of the cells."""
     width = max((len(line.cells) for line in lines), default=0)
     if width > MAX_CELLS_IN_ROW:
-        raise ReadError(f"it has more than {MAX_CELLS_IN_ROW} columns; give each node a row, not a column")
+        raise ReadError(TOO_WIDE)
     titles = header + [""] * (width - len(header))
     names = _name_column(titles, lines[:_SAMPLE_ROWS], lookup)
     lines = [line for line in lines if _is_about_a_node(line, names, lookup)]
