@@ -1,5 +1,6 @@
 """Two models in one graph."""
 
+import onnx
 import pytest
 from playwright.sync_api import expect
 
@@ -85,6 +86,7 @@ def test_a_link_restores_before_and_after(viewer, new_page):
     expect(other.details.get_by_role("row", name="attribute axis").get_by_role("cell")).to_have_text(
         ["1", "-1"]
     )
+    expect(other.details.locator("mark")).to_have_text(["-"])
     assert serious_faults(other.page) == []
 
 
@@ -96,3 +98,37 @@ def test_swapping_turns_additions_into_removals(viewer):
 def test_equal_models_say_so(page, urls):
     Viewer(page).open(comparison_url(urls[0], urls[0]))
     expect(drawer(page)).to_contain_text("The two models are the same.")
+
+
+def test_what_could_not_be_compared_is_not_called_the_same(page, upload, tmp_path):
+    onnx.save(nets.convnet(), tmp_path / "m.onnx", save_as_external_data=True, location="weights.bin")
+    url = upload("bare.onnx", (tmp_path / "m.onnx").read_bytes())
+    Viewer(page).open(comparison_url(url, url))
+    expect(drawer(page)).to_contain_text("Not compared: the values of 6 weights")
+    expect(drawer(page)).not_to_contain_text("are the same")
+
+
+def test_sizes_give_macs(page, upload):
+    urls = [
+        upload(f"n{blocks}.onnx", nets.convnet(blocks, batch="n").SerializeToString()) for blocks in (1, 2)
+    ]
+    Viewer(page).open(comparison_url(*urls))
+    expect(drawer(page)).to_contain_text("needs the sizes")
+    drawer(page).get_by_label("n", exact=True).fill("2")
+    page.keyboard.press("Enter")
+    expect(drawer(page)).to_contain_text("700,576 → 1,290,400")
+    page.wait_for_url("**dim=n*")
+    page.reload()
+    expect(drawer(page)).to_contain_text("700,576 → 1,290,400")
+
+
+def test_the_counts_the_list_and_the_steps_agree_and_reach_each_replacement(page, upload):
+    urls = [upload(f"q{each}.onnx", nets.attention(each).SerializeToString()) for each in (False, True)]
+    viewer = Viewer(page).open(comparison_url(*urls))
+    expect(drawer(page).get_by_role("status")).to_have_text("+ 4 added − 0 removed → 5 replaced Δ 0 changed")
+    replaced = []
+    for step in range(9):
+        viewer.press("n")
+        expect(drawer(page)).to_contain_text(f"{step + 1} / 9")
+        replaced += viewer.details.locator(".differences .removed button .muted").all_inner_texts()
+    assert sorted(replaced) == ["bias", "k", "q", "scores", "softmax"]

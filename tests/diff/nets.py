@@ -49,6 +49,33 @@ def convnet(blocks=3, normalized=False, batch=1):
     return model_of(nodes, weights, {"image": [batch, 3, 16, 16]}, [x])
 
 
+def attention(quantized):
+    """Five operators, or the same as a quantizer writes them, with a conversion around the one in between."""
+    nodes, weights = [], {"scale": np.float32(0.1), "zero": np.int8(0)} if quantized else {}
+
+    def op(kind, name, *inputs):
+        if quantized and kind != "Transpose":
+            inputs = [each for operand in inputs for each in (operand, "scale", "zero")]
+            if "Linear" not in kind:
+                kind, name, inputs = f"QLinear{kind}", f"{name}_quant", [*inputs, "scale", "zero"]
+        nodes.append(helper.make_node(kind, inputs, [f"{name}_out"], name))
+        return f"{name}_out"
+
+    def convert(kind, x):
+        return op(f"{kind}Linear", f"{x}_{kind}", x) if quantized else x
+
+    def project(name, x):
+        weights[f"{name}.weight"] = np.full((4, 4), len(nodes), np.int8 if quantized else np.float32)
+        return op("MatMul", name, x, f"{name}.weight")
+
+    x = convert("Quantize", "x")
+    q, k = project("q", x), op("Add", "bias", project("k", x), x)
+    k = convert("Quantize", op("Transpose", "flip", convert("Dequantize", k)))
+    convert("Dequantize", op("Softmax", "softmax", op("MatMul", "scores", q, k)))
+    nodes[-1].output[0] = "y"
+    return model_of(nodes, weights, {"x": [4, 4]}, ["y"])
+
+
 def node(model, name):
     return next(each for each in model.graph.node if each.name == name)
 

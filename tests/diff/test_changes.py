@@ -28,7 +28,7 @@ def told(entry):
 
 def test_a_model_equals_itself(diff):
     document = diff(convnet(), convnet())
-    assert not document["different"]
+    assert (document["verdict"], document["different"]) == ("same", False)
     assert [key for key, value in document.items() if isinstance(value, list) and value] == []
 
 
@@ -227,17 +227,19 @@ def test_one_changed_element_of_a_large_weight_is_found(tmp_path, external):
         nodes = [helper.make_node("MatMul", ["x", "w"], ["y"])]
         model = nets.model_of(nodes, {"w": weight}, {"x": [1, 1500]}, ["y"])
         onnx.save(model, tmp_path / f"{name}.onnx", save_as_external_data=external, location=f"{name}.data")
-    assert not diff_of(tmp_path / "a.onnx", tmp_path / "a.onnx")["different"]
+    assert diff_of(tmp_path / "a.onnx", tmp_path / "a.onnx")["verdict"] == "same"
     document = diff_of(tmp_path / "a.onnx", tmp_path / "b.onnx")
     assert (counts(document), document["different"]) == ((0, 0, 0), True)
     assert [(each["name"], each["largest_difference"]) for each in document["values"]] == [("w", 0.25)]
 
 
-def test_a_file_written_again_after_loading_gets_a_note(tmp_path):
+def test_a_file_written_again_after_loading_is_not_known_to_be_the_same(tmp_path):
     paths = saved(tmp_path, convnet(), convnet())
     a, b = map(opscope.load, paths)
     onnx.save(convnet(1), paths[1])
-    (note,) = opscope.diff(a, b).to_dict()["notes"]
+    compared = opscope.diff(a, b)
+    (note,) = compared.to_dict()["notes"]
+    assert compared.verdict == "unknown"
     assert "not compared: a file changed after it was read" in note
 
 
@@ -289,6 +291,17 @@ def test_a_quantized_copy_is_a_short_summary(tmp_path):
     assert len(document["summary"]) <= 6
 
 
+@both_ways
+def test_each_quantized_operator_is_a_replacement_of_its_own(diff, strip):
+    assert lines(diff(nets.attention(False), strip(nets.attention(True)))) == {
+        "MatMul became QLinearMatMul": 3,
+        "Add became QLinearAdd": 1,
+        "Softmax became QLinearSoftmax": 1,
+        "QuantizeLinear added": 2,
+        "DequantizeLinear added": 2,
+    }
+
+
 def test_diff_takes_loaded_models():
     with pytest.raises(TypeError, match=r"two models from opscope\.load, not str"):
         opscope.diff("a.onnx", "b.onnx")
@@ -299,6 +312,7 @@ def test_a_model_and_its_layer_table_differ_in_nothing_comparable(tmp_path, run)
     assert run("export", tmp_path / "net.onnx", "--to", "md", "-o", tmp_path / "net.md")[0] == 0
     document = diff_of(tmp_path / "net.onnx", tmp_path / "net.md")
     assert counts(document) == (0, 0, 0)
+    assert document["verdict"] != "same"
     assert "The formats differ (onnx and table)" in document["notes"][0]
 
 
@@ -311,7 +325,7 @@ def test_a_model_and_its_layer_table_differ_in_nothing_comparable(tmp_path, run)
     ],
 )
 def test_real_text_twins(corpus, a, b):
-    assert not diff_of(corpus / a, corpus / b)["different"]
+    assert diff_of(corpus / a, corpus / b)["verdict"] == "same"
 
 
 def test_a_converted_model_keeps_its_convolutions(corpus):

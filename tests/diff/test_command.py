@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import onnx
 import pytest
 from markdown_it import MarkdownIt
 
@@ -43,6 +44,24 @@ def test_text_has_each_edit_and_what_follows_from_it(run, pair):
 def test_renames_alone_are_a_difference(run, tmp_path):
     status, output, _ = run("diff", *saved(tmp_path, convnet(), nets.unnamed(convnet())))
     assert (status, output.splitlines()[2]) == (1, "No structural change.")
+
+
+def test_unread_weights_end_with_3_unless_structure_alone_is_asked_for(run, tmp_path):
+    path = tmp_path / "a.onnx"
+    onnx.save(convnet(), path, save_as_external_data=True, location="weights.bin")
+    (tmp_path / "weights.bin").unlink()
+    status, output, _ = run("diff", path, path)
+    assert (status, output.splitlines()[2].partition(":")[0]) == (3, "Unknown")
+    document = json.loads(run("diff", path, path, "--json")[1])
+    assert (document["different"], document["uncompared"][0]["count"]) == (None, 6)
+    status, output, _ = run("diff", path, path, "--structure-only")
+    assert (status, "No difference" in output) == (0, False)
+
+
+def test_structure_alone_leaves_out_names_and_weights_and_nothing_else(run, pair, tmp_path):
+    assert run("diff", *pair, "--structure-only")[0] == 1
+    retrained = nets.unnamed(nets.set_weight(convnet(), "stem.weight", lambda values: values + 1))
+    assert run("diff", *saved(tmp_path, convnet(), retrained), "--structure-only")[0] == 0
 
 
 def test_json_is_what_python_gives(run, pair):

@@ -1,7 +1,9 @@
 """Comparing on a server."""
 
+import numpy as np
 import onnx
 import pytest
+from onnx import helper
 
 from tests.diff import nets
 from tests.diff.nets import convnet
@@ -74,6 +76,57 @@ def test_the_route_takes_sizes(client):
     assert document["b"]["totals"]["macs"] - document["a"]["totals"]["macs"] == 3 * 2 * 8 * 8 * 9 * 16 * 16
 
 
+def test_the_page_takes_sizes(client):
+    pair = [store(client, "n.onnx", convnet(blocks, batch="n")) for blocks in (1, 2)]
+    block = 2 * 8 * 8 * 9 * 16 * 16
+    unsized = page(client, pair, "costs/comparison")
+    assert (unsized["symbols"], unsized["after"]["macs"]) == (["n"], None)
+    whole = page(client, pair, "costs/comparison", dim="n=3")
+    assert whole["after"]["macs"] - whole["before"]["macs"] == 3 * block
+    boxes = [box for scope in every_scope(client, pair, tree="declared") for box in scope["boxes"]]
+    for name, before in (("block.0", 3 * block), ("block.1", 0)):
+        scope = next(box["id"] for box in boxes if box["name"] == name)
+        part = page(client, pair, "costs/comparison", dim="n=3", tree="declared", scope=scope)
+        assert (part["before"]["macs"], part["after"]["macs"]) == (before, 3 * block)
+
+
+def test_weights_that_were_left_behind_are_not_the_same(client, tmp_path):
+    onnx.save(convnet(), tmp_path / "m.onnx", save_as_external_data=True, location="weights.bin")
+    pair = [store(client, "bare.onnx", (tmp_path / "m.onnx").read_bytes()) for _ in "ab"]
+    summary = page(client, pair, "comparison")
+    assert (summary["verdict"], summary["uncompared"][0]["aspect"]) == ("unknown", "values")
+    route = "/api/v1/models/{}/diff/{}".format(*pair)
+    assert client.get(route).json()["verdict"] == "unknown"
+    assert client.get(route, params={"structure_only": True}).json()["verdict"] == "same"
+
+
+def test_a_replacement_has_its_before_and_after(client):
+    pair = [store(client, "q.onnx", nets.attention(quantized)) for quantized in (False, True)]
+    summary = page(client, pair, "comparison")
+    assert (summary["replaced"], summary["nodes"]["removed"]) == (5, 5)
+    assert sum(len(group["places"]) for group in summary["groups"] if group["change"] != "renamed") == (
+        summary["replaced"] + sum(summary["edits"].values())
+    )
+    for name in ("k", "k_quant"):
+        edit = page(client, pair, "details", name=name)["differences"][0]
+        assert [[link["name"] for link in side] for side in edit["nodes"]] == [["k"], ["k_quant"]]
+
+
+def test_an_operator_whose_operand_was_added_holds_a_change_and_is_none(client):
+    def multiplying(quantized):
+        nodes = [helper.make_node("DequantizeLinear", ["q", "s"], ["w"], "dq")] * quantized
+        weights = (
+            {"q": np.ones((4, 4), np.int8), "s": np.float32(1)} if quantized else {"w": np.eye(4, dtype="f")}
+        )
+        nodes.append(helper.make_node("MatMul", ["x", "w"], ["y"], "product"))
+        return nets.model_of(nodes, weights, {"x": [1, 4]}, ["y"])
+
+    pair = [store(client, "w.onnx", multiplying(quantized)) for quantized in (False, True)]
+    assert page(client, pair, "comparison")["nodes"] == {"added": 1, "removed": 0, "changed": 0}
+    box = page(client, pair, "details", name="product")["box"]
+    assert (box.get("change"), box["changes"]) == (None, 1)
+
+
 def test_unknown_models_are_404(client, ids):
     a, b = ids
     for path in (
@@ -88,7 +141,7 @@ def test_unknown_models_are_404(client, ids):
 
 def test_a_deleted_model_is_no_longer_compared(client, ids):
     pair = ids[0], store(client, "c.onnx", convnet(1))
-    assert page(client, pair, "comparison")["removed"] == 8
+    assert page(client, pair, "comparison")["nodes"]["removed"] == 8
     client.delete(f"/api/v1/models/{pair[1]}")
     assert client.get(f"/api/page/models/{'~'.join(pair)}/comparison").status_code == 404
 
@@ -99,7 +152,7 @@ def test_a_file_exported_again_is_compared_again(client, ids, folder):
     assert page(client, pair, "comparison")["groups"] == []
     onnx.save(nets.edited(), folder / "live.onnx")
     assert client.get("/compare/{}/{}".format(*pair)).status_code == 200
-    assert page(client, pair, "comparison")["added"] == 1
+    assert page(client, pair, "comparison")["nodes"]["added"] == 1
 
 
 def test_the_merged_graph_marks_operators_scopes_and_edges(client, ids):

@@ -3,10 +3,12 @@
 export type AnySchema =
   | AnalysisView
   | Box
+  | ChangeCounts
   | ChangeGroup
   | CheckDocument
   | Comment
   | Comparison
+  | CostComparison
   | Costs
   | Credentials
   | DataColumn
@@ -79,6 +81,7 @@ export type AnySchema =
   | TensorDetails
   | Token
   | TraceRequest
+  | Uncompared
   | User
   | UserEdit
   | WeightSummary;
@@ -184,12 +187,17 @@ export interface Tensor {
   preview?: string;
   inferred?: boolean;
 }
+export interface ChangeCounts {
+  added: number;
+  removed: number;
+  changed: number;
+}
 /**
  * The same edit, in one place or many.
  */
 export interface ChangeGroup {
   text: string;
-  change: ("added" | "removed" | "changed") | ("renamed" | "values");
+  change: ("added" | "removed" | "changed") | ("replaced" | "renamed" | "values");
   count: number;
   places: Link[];
 }
@@ -236,16 +244,24 @@ export interface Comparison {
    * @maxItems 2
    */
   names: [string, string];
-  added: number;
-  removed: number;
-  changed: number;
-  /**
-   * @minItems 2
-   * @maxItems 2
-   */
-  totals: [Costs, Costs];
+  verdict: "same" | "different" | "unknown";
+  edits: ChangeCounts;
+  replaced: number;
+  nodes: ChangeCounts;
   groups: ChangeGroup[];
+  unlisted: number;
+  uncompared: Uncompared[];
   notes: string[];
+}
+export interface Uncompared {
+  aspect: "values" | "attributes" | "versions" | "files" | "format";
+  count: number;
+  text: string;
+}
+export interface CostComparison {
+  symbols: string[];
+  before: Costs;
+  after: Costs;
 }
 export interface Credentials {
   name: string;
@@ -255,6 +271,7 @@ export interface DataColumn {
   name: string;
   unit: string;
   total: number;
+  left_out: number;
   values: [string, number][];
 }
 /**
@@ -288,6 +305,11 @@ export interface Difference {
   what: string;
   before: string | null;
   after: string | null;
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  nodes?: [Link[], Link[]];
 }
 /**
  * `summary` is the position of its line in the document's `summary`.

@@ -3,6 +3,7 @@
 import type {
   AnalysisView,
   Comparison,
+  CostComparison,
   Details,
   Marks,
   MarksRequest,
@@ -53,6 +54,17 @@ export const weightFileUrl = (model: string, node: string): string => urlOf(`${w
 
 export const comparisonOf = (model: string, signal: AbortSignal): Promise<Comparison> =>
   request(`${pagePath(model)}/comparison`, { signal });
+
+/** Of the two whole models, or of their parts in one scope. */
+export function costComparisonOf(
+  model: string,
+  sizes: Sizes,
+  part: { scope: string; tree: Projection["tree"] } | Record<string, never>,
+  signal: AbortSignal,
+): Promise<CostComparison> {
+  const query = new URLSearchParams([...Object.entries(part), ...dimParameters(sizes)]);
+  return request(`${pagePath(model)}/costs/comparison?${query}`, { signal });
+}
 
 export function sendOwnData(
   model: string,

@@ -8,7 +8,7 @@ from msgspec import Struct
 from opscope.bundle.arrays import Ints
 from opscope.bundle.edges import IMPLICIT, Edges
 from opscope.bundle.store import Store
-from opscope.bundle.views import Change, Difference, TreeName
+from opscope.bundle.views import Change, Difference
 
 CHANGES: tuple[Change | None, ...] = (None, "added", "removed", "changed")
 UNCHANGED, ADDED, REMOVED, CHANGED = range(len(CHANGES))
@@ -16,6 +16,9 @@ UNCHANGED, ADDED, REMOVED, CHANGED = range(len(CHANGES))
 
 class ChangeColumns(Struct):
     node: Ints  # an index into CHANGES
+    # A node's index in each model, or -1:
+    in_a: Ints
+    in_b: Ints
     # The edges that a remaining node gained and lost, as its index and their slot:
     gained_reader: Ints
     gained_slot: Ints
@@ -25,7 +28,7 @@ class ChangeColumns(Struct):
 
 class Differences(Struct):
     nodes: dict[int, list[Difference]]
-    scopes: dict[TreeName, dict[int, list[Difference]]]
+    edits: list[tuple[list[int], list[int]]]  # of several nodes: those that went, and those that came
 
 
 class Changes:
@@ -39,6 +42,10 @@ class Changes:
     @cached_property
     def differences(self) -> Differences:
         return self._store.json("differences", Differences)
+
+    @cached_property
+    def edit_of(self) -> dict[int, tuple[list[int], list[int]]]:
+        return {node: edit for edit in self.differences.edits for side in edit for node in side}
 
     def of_edges(self, edges: Edges) -> Ints:
         """UNCHANGED, ADDED or REMOVED for each."""

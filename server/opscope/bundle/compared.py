@@ -6,30 +6,32 @@ from functools import cached_property
 import numpy as np
 
 from opscope.bundle.arrays import running_total
+from opscope.bundle.boxes import link
 from opscope.bundle.changes import ADDED, CHANGES, REMOVED, Changes
-from opscope.bundle.marks import BoxCounter
+from opscope.bundle.details import node_near
+from opscope.bundle.marks import BoxCounter, span_of
 from opscope.bundle.places import Place
 from opscope.bundle.tables import Tables
 from opscope.bundle.views import Box, Details, Difference, NoiseName, TreeName
 from opscope.bundle.visible import Visible
 
 _MAX_DIFFERENCES = 200
+_MAX_LINKS = 50
 
 
 def visible_of(tables: Tables, tree: TreeName, switches: Collection[NoiseName]) -> Visible:
     """With its changes, if the bundle is a comparison's."""
     visible = Visible(tables, tree, switches)
     if tables.changes:
-        visible.compared = Compared(visible, tree, tables.changes)
+        visible.compared = Compared(visible, tables.changes)
     return visible
 
 
 class Compared:
     """The changes, as one `Visible` shows them."""
 
-    def __init__(self, visible: Visible, tree: TreeName, changes: Changes) -> None:
+    def __init__(self, visible: Visible, changes: Changes) -> None:
         self._visible = visible
-        self._tree: TreeName = tree
         self._changes = changes
         self._of_node = changes.columns.node
         self._count = BoxCounter(visible, self._of_node > 0)
@@ -44,22 +46,44 @@ class Compared:
         elif name := CHANGES[self._of_node.item(place.number)]:
             box["change"] = name
             count -= 1
-        elif count and not box["openable"]:  # one of its rows changed
-            box["change"] = "changed"
-        if count > 0 and box["openable"]:
+        if count > 0:  # in an operator, they are among its rows
             box["changes"] = count
 
     def differences(self, place: Place) -> list[Difference]:
-        """A node's own, then those of the weights and constants that it has as rows."""
+        """A node's edit, its own differences, and those of the weights and constants that it has as rows."""
         known, tables = self._changes.differences, self._visible.tables
         if place.is_scope:
-            return known.scopes[self._tree].get(place.number, [])
-        found = list(known.nodes.get(place.number, ()))
+            return []
+        found = [*self._edit(place.number, place), *known.nodes.get(place.number, ())]
         rows = tables.rows.source[tables.rows.target == place.number]
         for node in np.flatnonzero(tables.folded & np.isin(tables.row_of, rows)).tolist()[:_MAX_DIFFERENCES]:
             name = tables.node(node).name or tables.id(node)
+            if change := CHANGES[self._of_node.item(node)]:
+                found += self._row(node, change, place)
             found += [{**each, "what": f"{name} {each['what']}"} for each in known.nodes.get(node, ())]
         return found[:_MAX_DIFFERENCES]
+
+    def _edit(self, node: int, place: Place) -> list[Difference]:
+        edit = self._changes.edit_of.get(node)
+        return [self._listing("edit", *edit, place)] if edit else []
+
+    def _row(self, node: int, change: str, place: Place) -> list[Difference]:
+        ends = {"added": ([], [node]), "removed": ([node], [])}.get(change)
+        return [self._listing("operand", *ends, place)] if ends else []
+
+    def _listing(self, what: str, went: list[int], came: list[int], place: Place) -> Difference:
+        visible = self._visible
+        before, after = (
+            [link(visible, node_near(visible, node, place.frame)) for node in side[:_MAX_LINKS]]
+            for side in (went, came)
+        )
+        more = [f"+{len(side) - _MAX_LINKS:,}" if len(side) > _MAX_LINKS else None for side in (went, came)]
+        return {"what": what, "before": more[0], "after": more[1], "nodes": (before, after)}
+
+    def sides(self, place: Place) -> tuple[list[int], list[int]]:
+        nodes = self._visible.tree.node[slice(*span_of(self._visible, place))]
+        before, after = self._changes.columns.in_a[nodes], self._changes.columns.in_b[nodes]
+        return before[before >= 0].tolist(), after[after >= 0].tolist()
 
     def name_lost_edges(self, place: Place, details: Details) -> None:
         """The merged graph has them as control edges, which the models do not."""

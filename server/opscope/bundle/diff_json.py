@@ -63,7 +63,7 @@ def document(result: Result) -> DiffDocument:
         "uncompared": [
             {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
         ],
-        "notes": result.notes,
+        "notes": result.version_notes + [each.text for each in result.uncompared],
     }
 
 

@@ -93,6 +93,11 @@ class Projection:
     def mark_trace(self, id: str, direction: Direction, to: str | None, scopes: Iterable[str]) -> Marks:
         return self._tracer.marks(id, direction, to, scopes)
 
+    def sides(self, id: str) -> tuple[list[int], list[int]]:
+        """The nodes of a comparison's box, as each of its two models numbers them."""
+        assert self._visible.compared
+        return self._visible.compared.sides(locate(self._visible, id))
+
     def own_data(self, matched: Matched) -> OwnData:
         return own_data(self._visible, matched)
 

@@ -127,6 +127,7 @@ class Difference(TypedDict):
     what: str  # "type", "name", "attribute strides", "input 1", "output 0"
     before: str | None
     after: str | None
+    nodes: NotRequired[tuple[list[Link], list[Link]]]  # of an edit: the first few that went, and that came
 
 
 class Details(TypedDict):
@@ -223,6 +224,7 @@ class DataColumn(TypedDict):
     name: str
     unit: str
     total: float
+    left_out: float  # the sum of the rows that matched no node
     values: list[tuple[str, float]]  # by id, for operators and summed for scopes and callers
 
 
@@ -239,19 +241,39 @@ class ChangeGroup(TypedDict):
     """The same edit, in one place or many."""
 
     text: str  # "MatMul became MatMulInteger, Cast, Mul"
-    change: Change | Literal["renamed", "values"]
+    change: Change | Literal["replaced", "renamed", "values"]
     count: int
-    places: list[Link]  # one node of the merged graph for each of the first few hundred
+    places: list[Link]  # one node of the merged graph for each; of a vast number, for the first
+
+
+class Uncompared(TypedDict):
+    aspect: Literal["values", "attributes", "versions", "files", "format"]
+    count: int
+    text: str
+
+
+class ChangeCounts(TypedDict):
+    added: int
+    removed: int
+    changed: int
 
 
 class Comparison(TypedDict):
     names: tuple[str, str]
-    added: int
-    removed: int
-    changed: int
-    totals: tuple[Costs, Costs]
+    verdict: Literal["same", "different", "unknown"]
+    edits: ChangeCounts  # the sums of the groups, listed or not
+    replaced: int  # edits too
+    nodes: ChangeCounts
     groups: list[ChangeGroup]
-    notes: list[str]  # what could not be compared
+    unlisted: int  # groups
+    uncompared: list[Uncompared]
+    notes: list[str]  # of operator sets in another version
+
+
+class CostComparison(TypedDict):
+    symbols: list[str]  # of either model
+    before: Costs
+    after: Costs
 
 
 class Hit(TypedDict):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal
 
+from opscope.bundle.compared_costs import summed
 from opscope.library.entries import Entry
 from opscope.pipeline.messages import Compare, Compared
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
     from pathlib import Path
 
+    from opscope.bundle.views import AnalysisView, CostComparison, Costs, TreeName
     from opscope.library.bundles import Bundles
     from opscope.pipeline.pool import Pool
 
@@ -42,6 +44,31 @@ def of(a: Entry, b: Entry) -> Entry:
         content=f"{a.content}.{b.content}",
         sides=(a, b),
     )
+
+
+async def costs(
+    bundles: Bundles, entry: Entry, dims: dict[str, int], tree: TreeName, scope: str | None
+) -> CostComparison:
+    """Of both models, or of their parts in a scope. New sizes need no new comparison, so read no weights."""
+    assert entry.sides
+    parts = (
+        await bundles.ask(entry, lambda bundle: bundle.projection(tree).sides(scope))
+        if scope
+        else (None, None)
+    )
+
+    async def of(side: Entry, nodes: list[int] | None) -> tuple[AnalysisView, Costs]:
+        return await bundles.ask_analysed(
+            side,
+            dims,
+            lambda _, overlay: (
+                overlay.summary,
+                overlay.summary["totals"] if nodes is None else summed(overlay, nodes),
+            ),
+        )
+
+    (a, before), (b, after) = [await of(side, nodes) for side, nodes in zip(entry.sides, parts, strict=True)]
+    return {"symbols": list(dict.fromkeys(a["symbols"] + b["symbols"])), "before": before, "after": after}
 
 
 async def build(

@@ -78,6 +78,7 @@ RULES: dict[str, Rule] = {
     "POST /api/page/models/{model_id}/marks": _GRAPH,
     "GET /api/page/models/{model_id}/documentation": _GRAPH,
     "GET /api/page/models/{model_id}/comparison": _VIEWER,
+    "GET /api/page/models/{model_id}/costs/comparison": _VIEWER,
     "POST /api/page/models/{model_id}/export": _GRAPH_JOB,
     "POST /api/page/models/{model_id}/data": Rule("guest", body=None, lane="uploads"),
     "GET /api/page/progress/{token}": Rule("guest"),  # the route checks a token that is a model's id

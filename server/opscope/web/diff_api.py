@@ -51,3 +51,21 @@ async def comparison(site: TheSite, model_id: ModelId) -> Response:
     names = comparisons.names(*entry.sides)
     body = await site.library.bundles.ask(entry, lambda bundle: msgspec.json.encode(bundle.comparison(names)))
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
+
+
+@router.get(
+    "/api/page/models/{model_id}/costs/comparison", response_model=views.CostComparison, tags=["Internal"]
+)
+async def cost_comparison(
+    site: TheSite,
+    model_id: ModelId,
+    dims: Dims,
+    tree: views.TreeName = "full",
+    scope: Annotated[str | None, Query(description="The `id` of a scope of the comparison.")] = None,
+) -> Response:
+    """What the two models of a comparison cost with these sizes, in all or in one scope."""
+    entry = await site.library.viewed(model_id, fresh=False)
+    if not entry.sides:
+        raise UnknownModel
+    body = msgspec.json.encode(await comparisons.costs(site.library.bundles, entry, dims, tree, scope))
+    return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})

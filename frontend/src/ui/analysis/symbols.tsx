@@ -16,8 +16,9 @@ const showing =
     if (input && input !== document.activeElement) input.value = `${size ?? ""}`;
   };
 
-export function Symbols(): JSX.Element | null {
-  const symbols = analysis.value?.symbols.slice(0, MOST_SYMBOLS);
+/** `of` is for a comparison, which has no analysis of its own. */
+export function Symbols({ of = analysis.value }: { of?: { symbols: string[] } | null }): JSX.Element | null {
+  const symbols = of?.symbols.slice(0, MOST_SYMBOLS);
   if (!symbols?.length) return null;
   const { costs } = words.value;
   const bound = new Map(dims.value);

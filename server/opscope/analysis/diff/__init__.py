@@ -47,14 +47,13 @@ class Result:
         return "unknown" if self.uncompared and not self.structure_only else "same"
 
     @property
-    def notes(self) -> list[str]:
+    def version_notes(self) -> list[str]:
         a, b = self.models
-        moved = [
+        return [
             f"The {domain or 'default'} operator set went from version {version} to {b.opsets[domain]}."
             for domain, version in a.opsets.items()
             if a.format == b.format and b.opsets.get(domain, version) != version
         ]
-        return moved + [each.text for each in self.uncompared]
 
     @property
     def models(self) -> tuple[Model, Model]:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from opscope.analysis.diff.changes import Changes
+from opscope.analysis.diff.counterparts import counterparts
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.analysis.diff.report import Change, Difference, Edit, Group, Kind
 from opscope.analysis.diff.side import Side
@@ -20,17 +21,23 @@ def groups(matching: Matching, changes: Changes) -> list[Group]:
     def note(text: str, kind: Kind, members: list[Change]) -> None:
         found.setdefault(text, Group(text, kind, [])).edits.append(Edit(members))
 
-    gone = _runs(a, changes.removed)
+    was = counterparts(a, b, changes.removed, changes.added)
+    gone = _runs(a, changes.removed, set(was.values()))
+    came = _runs(b, changes.added, set(was))
+    end_of = {x: end for end, run in gone.items() for x in run}
+    replaced = {end: gone.pop(end_of[was[y]]) for end, run in came.items() for y in run if y in was}
     ends_at = {
         (slot, matching.in_b[reader]): end
         for end in gone
         for slot, reader, _ in a.readers[end]
         if matching.in_b[reader] != NONE
     }
-    for end, run in _runs(b, changes.added).items():
-        members = [changes.added[y] for y in reversed(run)]
+    for end, run in came.items():
+        members = [changes.added[y] for y in sorted(run[::-1], key=lambda y: y not in was)]
         places = (ends_at.get((slot, reader), NONE) for slot, reader, _ in b.readers[end])
-        if old := gone.pop(next((place for place in places if place in gone), NONE), None):
+        if old := replaced.get(end) or gone.pop(
+            next((place for place in places if place in gone), NONE), None
+        ):
             members += [changes.removed[x] for x in reversed(old)]
             note(f"{_listed(a, old)} became {_listed(b, run)}", "changed", members)
         else:
@@ -47,18 +54,29 @@ def groups(matching: Matching, changes: Changes) -> list[Group]:
     return structural + [group for group in apart if group.edits]
 
 
-def _runs(side: Side, members: dict[int, Change]) -> dict[int, list[int]]:
+def _runs(side: Side, members: dict[int, Change], cores: set[int]) -> dict[int, list[int]]:
     """Splits nodes, given in data order, by the last node that all their results pass through.
 
     An operator that only prepares an old tensor, and somewhere does so for several runs, stands alone
-    everywhere. Otherwise one edit would read in two ways, with it and without.
+    everywhere. Otherwise one edit would read in two ways, with it and without. A run has at most one of
+    the `cores`, which have counterparts, and the conversions between their runs stand alone too.
     """
+
+    def converts(index: int) -> bool:
+        return side.meaning(side.nodes[index].op).category == "quantization"
 
     def ends_with(alone: set[int]) -> dict[int, int]:
         ends: dict[int, int] = {}
+        with_core: set[int] = set()  # ends
         for index in reversed(members):
             onward = {ends.get(reader, index) for _, reader, _ in side.readers[index]}
-            ends[index] = onward.pop() if len(onward) == 1 and index not in alone else index
+            end = onward.pop() if len(onward) == 1 and index not in alone else index
+            is_core = index in cores
+            if (is_core and (end in with_core or converts(end))) or (end in with_core and converts(index)):
+                end = index
+            ends[index] = end
+            if is_core:
+                with_core.add(end)
         return ends
 
     ends = ends_with(set())

@@ -42,6 +42,11 @@ class Group(Struct):
     def is_structural(self) -> bool:
         return self.kind not in ("renamed", "values")
 
+    @property
+    def is_replacement(self) -> bool:
+        """Whether its edits remove operators and add others in their place."""
+        return self.kind == "changed" and self.edits[0].changes[0].kind != "changed"
+
 
 class Uncompared(Struct, frozen=True):
     aspect: Literal["values", "attributes", "versions", "files", "format"]
