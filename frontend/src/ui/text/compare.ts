@@ -11,7 +11,7 @@ export const compareWords = translated(
     edits: counted("edit", "edits"),
     replaced: "replaced",
     inNodes: (added: string, removed: string, changed: string) =>
-      `An edit can span several operators. In all, ${added} were added, ${removed} removed and ${changed} changed.`,
+      `Counted in operators, as in the graph: ${added} added, ${removed} removed, ${changed} changed.`,
     places: counted("place", "places"),
     unlisted: counted("rarer kind of edit is not listed.", "rarer kinds of edit are not listed."),
     unknown: "Nothing that was compared differs, but the two models may still behave differently.",
@@ -31,7 +31,7 @@ export const compareWords = translated(
     edits: (count) => `${grouped(count)} 处改动`,
     replaced: "替换",
     inNodes: (added, removed, changed) =>
-      `一处改动可涉及多个算子。共新增 ${added} 个，删除 ${removed} 个，修改 ${changed} 个。`,
+      `按算子计（与图中一致）：新增 ${added} 个，删除 ${removed} 个，修改 ${changed} 个。`,
     places: (count) => `${grouped(count)} 处`,
     unlisted: (count) => `另有 ${grouped(count)} 种较少见的改动未列出。`,
     unknown: "已比较的部分没有差异，但两个模型的行为仍可能不同。",
