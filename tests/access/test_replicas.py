@@ -50,7 +50,7 @@ def root(browser):
 def test_a_session_begins_on_one_and_ends_on_the_other(root):
     a, b = root
     cookie = {"Cookie": f"opscope_session={a.cookies['opscope_session']}"}
-    assert [one.path for one in a.cookies.jar] == [PREFIX]
+    assert {one.path for one in a.cookies.jar} == {PREFIX}
     assert (who(a), who(b)) == ("root", "root")
     ok(b.delete("/api/page/session"), 204)
     ok(a.get("/api/v1/models", headers=cookie), 401)

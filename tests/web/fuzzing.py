@@ -66,7 +66,8 @@ class Site:
         if self.accounts:
             member = {"name": "grace", "role": "viewer"}
             self.client.put(f"/api/page/projects/{project}/members", json=member).raise_for_status()
-            self.real["share_id"] = self._made(f"{page}/shares", days=1)
+            share = self.client.post(f"{page}/shares", json={"days": 1}).raise_for_status().json()
+            self.real |= {"share_id": share["id"], "secret": share["path"].partition("#")[2]}
             self.real["token_id"] = self._made("/api/page/tokens", self.session, label="CI")
 
     def working_request(self, method, path):
@@ -110,6 +111,10 @@ class Site:
 
     def proof_for(self, path):
         """A token may make neither another nor a password."""
+        if self.accounts and path == "/api/page/me/password":  # it would revoke ada's token
+            name = f"person{next(_numbers)}"
+            self._made("/api/page/users", self.session, name=name, password=PASSWORD)
+            return _session(self.url, name)
         return self.session if path.startswith(("/api/page/tokens", "/api/page/users")) else self.headers
 
     def _made(self, path, headers=None, **body):

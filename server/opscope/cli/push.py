@@ -30,7 +30,7 @@ from opscope.cli.terminal import printable, write_lines
     envvar="OPSCOPE_TOKEN",
     show_envvar=True,
     metavar="TOKEN",
-    help="An API token. Prefer the variable: other users of the machine can see flags.",
+    help="An API token. Prefer the variable: a flag stays in the shell's history.",
 )
 @click.option(
     "--project",
