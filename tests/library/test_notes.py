@@ -83,4 +83,4 @@ def test_a_file_read_in_place_is_listed_among_uploads_and_keeps_its_comments(new
         path.write_bytes(chain_bytes(2, "block/another"))
         ok(client.get(page(model, "/overview")))
         (orphan,) = ok(client.get(page(model, "/comments")))
-        assert (orphan["on"]["name"], orphan["within"]) == ("block/wanted", [])
+        assert (orphan["on"]["name"], orphan["within"], orphan["lost"]) == ("block/wanted", [], True)

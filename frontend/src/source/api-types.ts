@@ -233,6 +233,10 @@ export interface Comment {
   text: string;
   on: Link;
   /**
+   * Whether its box has gone from the file. `on` then has no id.
+   */
+  lost: boolean;
+  /**
    * The boxes that hold it or have it as a row, outermost first.
    */
   within: string[];

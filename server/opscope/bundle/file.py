@@ -14,6 +14,7 @@ from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.filters import NodeIndex
 from opscope.bundle.finding_views import finding_view
 from opscope.bundle.hiding import SWITCHES, default_switches
+from opscope.bundle.landmarks import Landmarks
 from opscope.bundle.overlay import Overlay
 from opscope.bundle.overlay_writer import write_overlay
 from opscope.bundle.overview import overview
@@ -78,6 +79,7 @@ class Bundle:
         self._projection = lru_cache(_CACHED_PROJECTIONS)(
             partial(Projection, self._tables, NodeIndex(self._tables))
         )
+        self.landmarks = Landmarks(self._tables)
         self._overlay = lru_cache(_CACHED_OVERLAYS)(partial(Overlay, self._tables))
 
     @property

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from sqlalchemy.exc import OperationalError
 
 from opscope.ir import ReadError
-from opscope.library import catalogue, comparisons, listing, names, trash_policy
+from opscope.library import catalogue, comparisons, listing, names, renames, trash_policy
 from opscope.library.access.caller import Caller
 from opscope.library.bundles import Bundles
 from opscope.library.cache import BundleCache
@@ -236,8 +236,10 @@ class Library:
                 await self.purge(await self.read(trash_policy.overdue))
                 await transfer(self._uploads.collect)
                 await transfer(self._cache.trim)
+                if await self.read(renames.any_noted):
+                    await asyncio.to_thread(renames.follow, self.database, await self.in_place.entries())
             except Exception as error:
-                _log.warning("The trash was not emptied of old models this time: %s", error)
+                _log.warning("The library was not tidied this time: %s", error)
             await asyncio.sleep(_TIDY_SECONDS)
 
     async def _name_several(self, files: Sequence[ModelFile], folder: Path) -> str:

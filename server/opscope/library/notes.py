@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, delete, func, insert, select
+from sqlalchemy import Connection, Row, Table, delete, func, insert, select, update
 
 from opscope.library import catalogue, receipts
 from opscope.library.access.caller import Caller
@@ -13,6 +13,7 @@ from opscope.library.access.errors import Forbidden
 from opscope.library.database import storable
 from opscope.library.entries import Entry
 from opscope.library.errors import Conflict, NotFound
+from opscope.library.schema import comments
 
 MOST_PER_MODEL = 1000  # of each kind, since the page is sent them all
 
@@ -49,6 +50,13 @@ def add(
     receipts.keep(connection, receipt, note_id)
     row = {"id": note_id, "model_id": entry.id, "author": caller.name, "created": datetime.now(UTC)}
     return connection.execute(insert(kind).values(**row, **texts).returning(kind)).one()
+
+
+def replace_pins(connection: Connection, entry: Entry, pins: Mapping[str, str]) -> None:
+    for old, new in pins.items():
+        connection.execute(
+            update(comments).where(comments.c.model_id == entry.id, comments.c.pin == old).values(pin=new)
+        )
 
 
 def may_remove(note: Row[Any], entry: Entry, caller: Caller) -> bool:

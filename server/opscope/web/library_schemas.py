@@ -130,5 +130,6 @@ class Comment(BaseModel):
     created: datetime
     text: str
     on: Link
+    lost: bool = Field(description="Whether its box has gone from the file. `on` then has no id.")
     within: list[str] = Field(description="The boxes that hold it or have it as a row, outermost first.")
     deletable: bool

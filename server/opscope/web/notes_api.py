@@ -1,19 +1,22 @@
 """A model's saved views and comments."""
 
+import asyncio
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from fastapi import APIRouter
-from sqlalchemy import Row
+from sqlalchemy import Row, Table
+from sqlalchemy.exc import OperationalError
 
 from opscope.bundle import Bundle
-from opscope.bundle.views import Link
-from opscope.library import notes, pins, receipts
+from opscope.library import notes, pins, receipts, renames
 from opscope.library.access.caller import Caller
 from opscope.library.entries import Entry
+from opscope.library.errors import Refusal
 from opscope.library.schema import comments, saved_views
-from opscope.web.context import ModelId, TheCaller, TheSite
+from opscope.web.context import ModelId, Site, TheCaller, TheSite
 from opscope.web.library_schemas import Comment, NewComment, NewView, RequestKey, SavedView
 from opscope.web.page_api import View
 from opscope.web.problems import documented
@@ -27,7 +30,7 @@ router = APIRouter(
 async def list_views(site: TheSite, caller: TheCaller, model_id: ModelId) -> list[SavedView]:
     """Oldest first."""
     entry = await site.library.get(model_id)
-    return [_saved(row, entry, caller) for row in await site.library.read(notes.of, saved_views, entry)]
+    return [_saved(row, entry, caller) for row in await _notes(site, saved_views, entry)]
 
 
 @router.post("/views", status_code=201, responses=documented(409, 507))
@@ -38,6 +41,7 @@ async def save_view(
     entry = await site.library.get(model_id)
     receipt = receipts.of(key, caller.name, entry.id, body)
     row = await site.library.write(notes.add, saved_views, entry, caller, body.model_dump(), receipt)
+    await _follow_renames(site, entry)
     return _saved(row, entry, caller)
 
 
@@ -51,7 +55,7 @@ async def delete_view(site: TheSite, caller: TheCaller, model_id: ModelId, view_
 async def list_comments(view: View, caller: TheCaller) -> list[Comment]:
     """Oldest first, each placed in the tree that is asked for."""
     entry = await view.site.library.get(view.model_id, fresh=False)
-    rows = await view.site.library.read(notes.of, comments, entry)
+    rows = await _notes(view.site, comments, entry)
     return await _placed(rows, view, entry, caller) if rows else []
 
 
@@ -60,11 +64,12 @@ async def add_comment(view: View, caller: TheCaller, body: NewComment, key: Requ
     """Pin a comment to a node or scope."""
     library = view.site.library
     entry = await library.get(view.model_id, fresh=False)
-    pin = await library.bundles.ask(entry, lambda bundle: pins.pin(view.of(bundle), body.box))
-    texts = {"text": body.text, "pin": msgspec.json.encode(pin).decode()}
+    pin = await library.bundles.ask(entry, lambda bundle: pins.pin(bundle, view.of(bundle), entry, body.box))
+    texts = {"text": body.text, "pin": _encoded(pin)}
     row = await library.write(
         notes.add, comments, entry, caller, texts, receipts.of(key, caller.name, entry.id, body)
     )
+    await _follow_renames(view.site, entry)
     return (await _placed([row], view, entry, caller))[0]
 
 
@@ -74,25 +79,52 @@ async def delete_comment(site: TheSite, caller: TheCaller, model_id: ModelId, co
     await site.library.write(notes.remove, comments, await site.library.get(model_id), caller, comment_id)
 
 
+async def _notes(site: Site, kind: Table, entry: Entry) -> Sequence[Row[Any]]:
+    await _follow_renames(site, entry)
+    return await site.library.read(notes.of, kind, entry)
+
+
+async def _follow_renames(site: Site, entry: Entry) -> None:
+    if entry.path:
+        await asyncio.to_thread(renames.follow, site.library.database, [entry])
+
+
+def _encoded(pin: pins.Pin) -> str:
+    return msgspec.json.encode(pin).decode()
+
+
 def _saved(row: Row[Any], entry: Entry, caller: Caller) -> SavedView:
     deletable = notes.may_remove(row, entry, caller)
     return SavedView(id=row.id, name=row.name, query=row.query, author=row.author, deletable=deletable)
 
 
 async def _placed(rows: Sequence[Row[Any]], view: View, entry: Entry, caller: Caller) -> list[Comment]:
-    def place(bundle: Bundle) -> dict[str, tuple[Link, list[str]]]:
-        projection = view.of(bundle)
-        return {pin: pins.place(projection, msgspec.json.decode(pin)) for pin in {row.pin for row in rows}}
+    library = view.site.library
+    pinned = {row.pin: msgspec.json.decode(row.pin, type=pins.Pin) for row in rows}
 
-    places = await view.site.library.bundles.ask(entry, place)
+    def place(bundle: Bundle) -> tuple[dict[str, pins.Place], dict[str, str]]:
+        projection = view.of(bundle)
+        places = {text: pins.place(bundle, projection, entry, pin) for text, pin in pinned.items()}
+        bare = [
+            text for text, pin in pinned.items() if entry.path and not (pin.content or places[text].is_lost)
+        ]
+        return places, {
+            text: _encoded(pins.pin(bundle, projection, entry, places[text].on["id"])) for text in bare
+        }
+
+    places, with_landmarks = await library.bundles.ask(entry, place)
+    if with_landmarks:
+        with contextlib.suppress(OperationalError, Refusal):  # reading must not depend on it
+            await library.write(notes.replace_pins, entry, with_landmarks)
     return [
         Comment(
             id=row.id,
             author=row.author,
             created=row.created,
             text=row.text,
-            on=places[row.pin][0],
-            within=places[row.pin][1],
+            on=places[row.pin].on,
+            lost=places[row.pin].is_lost,
+            within=places[row.pin].within,
             deletable=notes.may_remove(row, entry, caller),
         )
         for row in rows
