@@ -25,6 +25,6 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
-    rolldownOptions: { input: ["src/start.tsx", "src/viewer.tsx", "src/account.tsx"] },
+    rolldownOptions: { input: ["src/start.tsx", "src/viewer.tsx", "src/account.tsx", "src/error.tsx"] },
   },
 });

@@ -107,7 +107,10 @@ class ServeSettings(ReadSettings):
         None, gt=0, lt=2**63, description="The most that all uploads hold together, the trash included."
     )
     trash_days: int = Field(
-        30, gt=0, le=36_500, description="For how many days a deleted model can be restored."
+        30,
+        gt=0,
+        le=36_500,
+        description="For how many days a deleted model can be restored. The library remembers it.",
     )
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."

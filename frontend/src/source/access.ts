@@ -4,6 +4,7 @@ import type {
   Credentials,
   Me,
   Member,
+  MemberEdit,
   NewUser,
   PasswordChange,
   Setup,
@@ -13,6 +14,7 @@ import type {
   UserEdit,
 } from "./api-types";
 import { patch, post, put, remove, request } from "./http";
+import { postOnce } from "./repeats";
 
 const membersPath = (project: string): string => `/api/page/projects/${encodeURIComponent(project)}/members`;
 
@@ -24,7 +26,7 @@ export const redeemShare = (secret: string): Promise<Shared> => post("/api/page/
 export const changePassword = (change: PasswordChange): Promise<void> => put("/api/page/me/password", change);
 
 export const listTokens = (): Promise<Token[]> => request("/api/page/tokens");
-export const createToken = (label: string): Promise<Token> => post("/api/page/tokens", { label });
+export const createToken = (label: string): Promise<Token> => postOnce("/api/page/tokens", { label });
 export const revokeToken = (id: string): Promise<void> =>
   remove(`/api/page/tokens/${encodeURIComponent(id)}`);
 
@@ -34,7 +36,7 @@ export const editUser = (name: string, edit: UserEdit): Promise<User> =>
   patch(`/api/page/users/${encodeURIComponent(name)}`, edit);
 
 export const listMembers = (project: string): Promise<Member[]> => request(membersPath(project));
-export const setMember = (project: string, member: Member): Promise<Member> =>
+export const setMember = (project: string, member: MemberEdit): Promise<Member> =>
   put(membersPath(project), member);
-export const removeMember = (project: string, name: string): Promise<void> =>
-  remove(`${membersPath(project)}/${encodeURIComponent(name)}`);
+export const removeMember = (project: string, name: string, expected?: Member["role"]): Promise<void> =>
+  remove(`${membersPath(project)}/${encodeURIComponent(name)}${expected ? `?expected=${expected}` : ""}`);

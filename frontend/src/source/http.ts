@@ -1,10 +1,14 @@
 /** Requests to our own server. */
 
+import type { Problem } from "./api-types";
+
 /** The server's own words for what went wrong; status 0 means that it did not answer. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
     detail: string,
+    readonly code?: string,
+    readonly values: Record<string, string> = {},
   ) {
     super(detail);
   }
@@ -23,9 +27,15 @@ function signInAgain(): void {
   here.replace(urlOf(`/sign-in?next=${encodeURIComponent(here.pathname + here.search)}`));
 }
 
-export function problem(status: number, body: { detail?: unknown } | null): ApiError {
+/** The body may be a proxy's, and hold anything. */
+export const errorOf = (status: number, body: Partial<Problem> | null): ApiError =>
+  typeof body?.detail === "string"
+    ? new ApiError(status, body.detail, body.code ?? undefined, body.values ?? undefined)
+    : new ApiError(status, `HTTP ${status}`);
+
+export function problem(status: number, body: Partial<Problem> | null): ApiError {
   if (status === 401) signInAgain();
-  return new ApiError(status, typeof body?.detail === "string" ? body.detail : `HTTP ${status}`);
+  return errorOf(status, body);
 }
 
 export async function respond(path: string, init: RequestInit): Promise<Response> {
@@ -46,8 +56,8 @@ export async function request<T>(path: string, init: RequestInit = {}): Promise<
 
 const sending =
   (method: string) =>
-  <T>(path: string, body: unknown, signal?: AbortSignal): Promise<T> => {
-    const headers = { "Content-Type": "application/json" };
+  <T>(path: string, body: unknown, signal?: AbortSignal, more: Record<string, string> = {}): Promise<T> => {
+    const headers = { "Content-Type": "application/json", ...more };
     return request(path, { method, headers, body: JSON.stringify(body), signal });
   };
 

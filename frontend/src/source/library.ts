@@ -2,6 +2,7 @@
 
 import type { ModelItem, ModelList, Progress, StartInfo } from "./api-types";
 import { ApiError, OWN_PAGE, problem, request, urlOf } from "./http";
+import { once, randomKey } from "./repeats";
 
 export interface NamedFile {
   /** With its folders, when it is one of a model's several files. */
@@ -42,6 +43,8 @@ export function watchProgress(token: string, report: (progress: Progress) => voi
 export interface Destination {
   project?: string;
   name?: string;
+  /** It is a model of its own, whatever its name. */
+  separate?: "true";
 }
 
 export interface UploadWatcher {
@@ -50,21 +53,26 @@ export interface UploadWatcher {
   read(progress: Progress): void;
 }
 
+export const upload = (files: NamedFile[], to: Destination, watcher: UploadWatcher): Promise<ModelItem> =>
+  once([to, files.length, files[0].name, files[0].data.size], (key) => send(files, to, key, watcher));
+
 /** Uses XMLHttpRequest, because `fetch` cannot say how much has been sent. */
-export function upload(
+function send(
   files: NamedFile[],
   to: Destination,
+  key: string,
   { signal, sent, read }: UploadWatcher,
 ): Promise<ModelItem> {
   const form = new FormData();
   for (const { name, data } of files) form.append("file", data, name);
-  const token = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(16)).join("");
+  const token = randomKey();
   const query = `${new URLSearchParams({ ...to })}`;
   const sending = new XMLHttpRequest();
   let stopWatching = (): void => {};
   return new Promise<ModelItem>((resolve, reject) => {
     sending.open("POST", urlOf(`/api/v1/models${query && `?${query}`}`));
     sending.setRequestHeader("X-Progress-Token", token);
+    sending.setRequestHeader("Idempotency-Key", key);
     sending.setRequestHeader(...OWN_PAGE);
     sending.responseType = "json";
     sending.upload.onprogress = ({ loaded, total }) => sent(loaded / total);

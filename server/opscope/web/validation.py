@@ -32,8 +32,10 @@ def refusal(error: Mapping[str, Any]) -> Invalid:
             things = "tags" if field == "tags" else f"values of `{given}`"
             message = f"There can be at most {most:,} {things}. Remove some."
             return Invalid(message, "too-many", field=field, most=most)
-        case "string_too_short" | "missing":
-            return Invalid(f"{label} is needed, and cannot be blank. Fill it in.", "blank", field=field)
+        case "string_too_short":
+            return Invalid(f"{label} cannot be blank. Fill it in.", "blank", field=field)
+        case "missing":
+            return Invalid(f"{label} is missing. Add it.")
         case "lines":
             return Invalid(f"{label} must be one line, without tabs.", "not-one-line", field=field)
         case "control" | "string_unicode":

@@ -4,10 +4,11 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { listMembers, removeMember, setMember } from "../../source/access";
 import type { Member, Project } from "../../source/api-types";
+import { unlessDone } from "../../source/repeats";
 import { type Role, visitor } from "../../source/visitor";
 import { Avatar } from "../common/avatar";
-import { Alert, Dialog } from "../common/chrome";
-import { Choice, type Entered, Field, Form, FormDialog } from "../common/form";
+import { Dialog } from "../common/chrome";
+import { Choice, type Entered, Failure, Field, Form, FormDialog } from "../common/form";
 import { IconButton } from "../common/icon";
 import { useLoaded } from "../common/requests";
 import { formWords } from "../text/forms";
@@ -23,8 +24,8 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
     leaving.value = value;
   };
   const add = async (entered: Entered): Promise<void> => {
-    await setMember(project.id, { name: entered("name").trim(), role: entered("role") as Role });
-    await members.reload();
+    const member = { name: entered("name").trim(), role: entered("role") as Role };
+    await setMember(project.id, { ...member, expected: "none" }).finally(members.reload);
   };
   const row = ({ name, role }: Member): JSX.Element => (
     <li key={name}>
@@ -37,7 +38,7 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
           aria-label={text.roleOf(name)}
           value={role}
           onChange={({ currentTarget: { value } }) =>
-            members.change(() => setMember(project.id, { name, role: value as Role }))
+            members.change(() => setMember(project.id, { name, role: value as Role, expected: role }))
           }
         >
           {roles.map(([value, label]) => (
@@ -55,7 +56,9 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
         <IconButton
           icon="close"
           label={text.removeMember(name)}
-          onClick={() => members.change(() => removeMember(project.id, name))}
+          onClick={() =>
+            members.remove(name, () => removeMember(project.id, name, role).catch(unlessDone("no-member")))
+          }
         />
       ) : (
         <span class="button-room" />
@@ -73,7 +76,7 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
             </Form>
           )}
           <p class="muted">{text.rolesHint}</p>
-          {members.error && <Alert text={members.error} />}
+          {members.error && <Failure text={members.error} />}
           <ul class="rows">{members.value?.map(row)}</ul>
           {members.value?.length === 0 && <p class="muted">{text.noMembers}</p>}
         </div>

@@ -12,6 +12,17 @@ import { useTask } from "./requests";
 /** The text of a field, by its name. An unticked box is empty. */
 export type Entered = (name: string) => string;
 
+/** An alert that comes into view, wherever its page or dialog is scrolled to. */
+export function Failure(props: ComponentProps<typeof Alert>): JSX.Element {
+  const place = useRef<HTMLDivElement>(null);
+  useEffect(() => void place.current?.scrollIntoView({ block: "nearest" }), [props.text]);
+  return (
+    <div ref={place} class="failure">
+      <Alert {...props} />
+    </div>
+  );
+}
+
 interface FormProps {
   action: string;
   /** `row` is one line, for adding to a list. */
@@ -34,7 +45,7 @@ export function Form({ action, look, danger, onSubmit, onCancel, children }: For
       form.reset();
     });
   };
-  const alert = error && <Alert text={error} />;
+  const alert = error && <Failure text={error} />;
   return (
     <form class={`form ${look ?? ""}`} method="post" aria-busy={busy} onSubmit={submit}>
       {children}
@@ -119,6 +130,15 @@ export function LongField({
 }: Labelled & ComponentProps<"textarea">): JSX.Element {
   const control = (attributes: object) => <textarea rows={3} {...attributes} {...area} />;
   return <Label {...{ label, name, hint, control }} />;
+}
+
+export function Check({ label, name }: Labelled): JSX.Element {
+  return (
+    <label class="check">
+      <input type="checkbox" name={name} />
+      {label}
+    </label>
+  );
 }
 
 export function Choice(

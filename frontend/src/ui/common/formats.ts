@@ -1,13 +1,16 @@
+import { translated } from "./preferences";
+
+const table = translated("Layer table", "层表");
 const NAMES = new Map([
   ["onnx", "ONNX"],
   ["tensorflow", "TensorFlow"],
   ["mindspore", "MindSpore"],
   ["mindir", "MindIR"],
   ["tosa", "TOSA"],
-  ["table", "Layer table"],
   ["tflite", "TFLite"],
   ["pt2", "PyTorch"],
   ["keras", "Keras"],
 ]);
 
-export const formatName = (format: string): string => NAMES.get(format) ?? format;
+export const formatName = (format: string): string =>
+  format === "table" ? table.value : (NAMES.get(format) ?? format);

@@ -4,6 +4,7 @@ import { computed, effect, type ReadonlySignal, type Signal, signal } from "@pre
 import type { ThemeName } from "../../paint/theme";
 import { ApiError } from "../../source/http";
 import { en } from "../text/en";
+import { inChinese } from "../text/refusals";
 import { zh } from "../text/zh";
 
 /** Where storage is forbidden, a preference lasts as long as the page. */
@@ -53,5 +54,6 @@ effect(() => {
 
 export function errorText(error: unknown): string {
   if (error instanceof ApiError && error.status === 0) return words.peek().common.unreachable;
+  if (error instanceof ApiError && language.value === "zh") return inChinese(error);
   return error instanceof Error ? error.message : String(error);
 }

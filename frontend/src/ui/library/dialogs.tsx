@@ -3,14 +3,17 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { ModelItem, Project } from "../../source/api-types";
-import { createProject, deleteProject, editProject, purgeModel } from "../../source/catalogue";
+import { createProject, deleteProject, editProject, getProject, purgeModel } from "../../source/catalogue";
+import { ApiError } from "../../source/http";
 import { MembersDialog } from "../account/members";
 import { type Entered, Field, FormDialog, LongField } from "../common/form";
+import { errorText } from "../common/preferences";
 import { formWords } from "../text/forms";
-import { libraryWords, versionedName } from "../text/library";
+import { libraryWords, rowName } from "../text/library";
+import { useEdit } from "./edit";
 import { readFilter } from "./filter";
 import { ModelDialog } from "./model-dialog";
-import { justTrashed, project, refresh, show } from "./state";
+import { failure, justTrashed, project, refresh, show } from "./state";
 
 type Open =
   | { to: "edit" | "purge"; model: ModelItem }
@@ -28,10 +31,11 @@ const goTo = (id: string): Promise<void> => show({ ...readFilter(""), project: i
 
 function ProjectDialog({ project }: { project?: Project }): JSX.Element {
   const [text, form] = [libraryWords.value, formWords.value];
+  const submit = useEdit(project ?? {}, () => getProject(project?.id ?? ""));
   const save = async (entered: Entered): Promise<void> => {
-    const edit = { name: entered("name").trim(), description: entered("description").trim() };
-    if (project) await editProject(project.id, edit).then(refresh);
-    else await goTo((await createProject(edit)).id);
+    if (project) return submit(entered, (edit) => editProject(project.id, edit)).then(refresh);
+    const made = await createProject({ name: entered("name"), description: entered("description") });
+    await goTo(made.id);
   };
   return (
     <FormDialog
@@ -52,8 +56,13 @@ async function closeMembers(): Promise<void> {
   if (!project.peek()) await goTo(""); // one has left it
 }
 
-async function purge({ id }: ModelItem): Promise<void> {
-  await purgeModel(id);
+/** The dialog stays only where another try could work: its row may turn out to be out of date, or gone. */
+async function purge(model: ModelItem): Promise<void> {
+  failure.value = null;
+  await purgeModel(model).catch((cause) => {
+    if (!(cause instanceof ApiError && [404, 409].includes(cause.status))) throw cause;
+    failure.value = errorText(cause);
+  });
   justTrashed.value = null;
   await refresh();
 }
@@ -76,7 +85,7 @@ export function Dialogs(): JSX.Element | null {
           onSubmit={() => purge(now.model)}
           onClose={close}
         >
-          <p>{text.confirmPurge(versionedName(now.model))}</p>
+          <p>{text.confirmPurge(rowName(now.model))}</p>
         </FormDialog>
       );
     case "delete":

@@ -11,7 +11,7 @@ import { MenuButton, MenuItem } from "../common/menu";
 import { words } from "../common/preferences";
 import { info } from "../start/opening";
 import { formWords } from "../text/forms";
-import { libraryWords, versionedName } from "../text/library";
+import { libraryWords, rowName, versionedName } from "../text/library";
 import { Dialogs, opening } from "./dialogs";
 import { type Filter, readFilter } from "./filter";
 import { Side } from "./side";
@@ -113,7 +113,7 @@ function Undo({ model }: { model: ModelItem }): JSX.Element {
   };
   return (
     <div class="card">
-      <p role="status">{text.trashed(versionedName(model))}</p>
+      <p role="status">{text.trashed(rowName(model))}</p>
       <button ref={button} type="button" onClick={() => restore(model)}>
         {text.undo}
       </button>
@@ -181,7 +181,6 @@ export function Library(): JSX.Element | null {
         {now.trashed && !!info.value?.trash_days && (
           <p class="muted">{text.keptFor(info.value.trash_days)}</p>
         )}
-        {failure.value && <Alert text={failure.value} onClose={dismiss} />}
         <p class="unseen" aria-live="polite">
           {text.found(list.total)}
         </p>
@@ -191,6 +190,7 @@ export function Library(): JSX.Element | null {
         )}
       </div>
       <div class="floating">
+        {failure.value && <Alert text={failure.value} onClose={dismiss} />}
         {justTrashed.value && <Undo model={justTrashed.value} />}
         <Ticked />
       </div>

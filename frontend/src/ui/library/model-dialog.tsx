@@ -1,16 +1,28 @@
 /** Editing what the library says about a model. The viewer uses it too. */
 
+import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { ModelEdit, ModelItem } from "../../source/api-types";
-import { editModel, listProjects } from "../../source/catalogue";
+import { editModel, getModel, listProjects } from "../../source/catalogue";
+import { ApiError } from "../../source/http";
 import { mayEdit, mayTakeOut } from "../../source/visitor";
-import { Choice, type Entered, Field, FormDialog, LongField } from "../common/form";
+import { Check, Choice, type Entered, Field, FormDialog, LongField } from "../common/form";
 import { useLoaded } from "../common/requests";
 import { formWords } from "../text/forms";
+import { useEdit } from "./edit";
 
 /** Chinese keyboards type commas of their own. */
 const tagsIn = (text: string): string[] =>
   [...new Set(text.split(/[,，、]/).map((tag) => tag.trim()))].filter(Boolean);
+
+/** Only the difference is sent, so that what a colleague adds or removes meanwhile counts too. */
+function tagChanges(before: string[], text: string): ModelEdit {
+  const [shown, typed] = [before.flatMap(tagsIn), tagsIn(text)];
+  return {
+    add_tags: typed.filter((tag) => !shown.includes(tag)),
+    remove_tags: before.filter((tag) => tagsIn(tag).some((part) => !typed.includes(part))),
+  };
+}
 
 interface Props {
   model: ModelItem;
@@ -21,35 +33,32 @@ interface Props {
 export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
   const text = formWords.value;
   const projects = useLoaded(listProjects).value?.filter(({ role }) => mayEdit(role)) ?? [];
-  const before = {
-    name: model.name,
-    description: model.description,
-    tags: model.tags.join(", "),
-    project: model.project,
-  };
-  // Only what was changed is sent, so that a colleague's edit of another field is kept.
+  const submit = useEdit(model, () => getModel(model.id));
+  /** The name and project that another model turned out to have. */
+  const taken = useSignal("");
   const save = async (entered: Entered): Promise<void> => {
-    const changed = (field: keyof typeof before): boolean => entered(field) !== before[field];
-    const edit: ModelEdit = {};
-    if (changed("name")) edit.name = entered("name").trim();
-    if (changed("description")) edit.description = entered("description").trim();
-    if (changed("tags")) edit.tags = tagsIn(entered("tags"));
-    if (changed("project") && entered("project")) edit.project = entered("project");
-    await onSaved(await editModel(model.id, edit));
+    const place = JSON.stringify([entered("name").trim(), entered("project")]);
+    const reach = { all_versions: !entered("alone"), merge: !!entered("merge") && taken.value === place };
+    const tags = tagChanges(model.tags, entered("tags"));
+    const saving = submit(entered, (edit) => editModel(model.id, { ...edit, ...tags }, reach));
+    const saved = await saving.catch((cause) => {
+      if (cause instanceof ApiError && cause.code === "model-name-taken") taken.value = place;
+      throw cause;
+    });
+    await onSaved(saved);
   };
+  const several = model.versions > 1;
+  const ownHint = several ? text.ofVersion(model.version) : undefined;
   return (
     <FormDialog title={text.editNamed(model.name)} action={text.save} onSubmit={save} onClose={onClose}>
-      {model.versions > 1 && <p class="muted">{text.onlyVersion(model.version)}</p>}
       <Field
         label={text.name}
         name="name"
-        hint={text.nameHint}
-        defaultValue={before.name}
+        hint={several ? text.ofAllVersions(model.versions) : undefined}
+        defaultValue={model.name}
         required
         autofocus
       />
-      <LongField label={text.description} name="description" defaultValue={before.description} />
-      <Field label={text.tags} name="tags" hint={text.tagsHint} defaultValue={before.tags} />
       {projects.length > 1 && mayTakeOut(model) && (
         <Choice
           label={text.project}
@@ -58,6 +67,15 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
           initial={model.project ?? undefined}
         />
       )}
+      {several && <Check label={text.onlyVersion(model.version)} name="alone" />}
+      <LongField
+        label={text.description}
+        name="description"
+        hint={ownHint}
+        defaultValue={model.description}
+      />
+      <Field label={text.tags} name="tags" hint={text.tagsHint} defaultValue={model.tags.join(", ")} />
+      {taken.value && <Check key={taken.value} label={text.merge} name="merge" />}
     </FormDialog>
   );
 }

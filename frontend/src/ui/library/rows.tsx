@@ -14,10 +14,10 @@ import { errorText, words } from "../common/preferences";
 import { When } from "../common/when";
 import { chooseFiles } from "../start/opening";
 import { formWords } from "../text/forms";
-import { libraryWords, versionedName } from "../text/library";
+import { libraryWords, rowName, versionedName } from "../text/library";
 import { opening } from "./dialogs";
 import { TagButton } from "./side";
-import { failure, filter, listing, projects, restore, tick, ticked, trash } from "./state";
+import { failure, filter, listing, projects, restore, restoring, tick, ticked, trash } from "./state";
 
 export const COLUMNS = 7;
 const VERSIONS_AT_ONCE = 20;
@@ -26,14 +26,19 @@ function download(id: string): void {
   Object.assign(document.createElement("a"), { href: originalUrl(id), download: "" }).click();
 }
 
-function Actions({ model }: { model: ModelItem }): JSX.Element | null {
+function Actions({ model, older }: { model: ModelItem; older?: boolean }): JSX.Element | null {
   const [text, form] = [libraryWords.value, formWords.value];
   const { id, name, project, previous, trashed, deletable, role } = model;
-  const label = versionedName(model);
+  const [label, several] = [rowName(model), model.versions > 1];
   if (trashed)
     return mayEdit(role) ? (
       <>
-        <button type="button" aria-label={text.restoreNamed(label)} onClick={() => restore(model)}>
+        <button
+          type="button"
+          aria-label={text.restoreNamed(label)}
+          aria-disabled={restoring.value.includes(id)}
+          onClick={() => restore(model)}
+        >
           {text.restore}
         </button>
         {mayTakeOut(model) && (
@@ -55,10 +60,14 @@ function Actions({ model }: { model: ModelItem }): JSX.Element | null {
           <>
             <MenuItem label={`${form.edit}…`} onClick={opening({ to: "edit", model })} />
             <MenuItem label={`${text.newVersion}…`} onClick={() => chooseFiles({ project, name })} />
-            <MenuItem
-              label={model.versions > 1 ? text.trashVersion : text.moveToTrash}
-              onClick={() => trash(model)}
-            />
+            {several && <MenuItem label={text.trashVersion} onClick={() => trash(model, false)} />}
+            {!older && (
+              <MenuItem
+                label={text.moveToTrash}
+                hint={several ? text.versionCount(model.versions) : undefined}
+                onClick={() => trash(model, true)}
+              />
+            )}
           </>
         )}
       </MenuButton>
@@ -106,7 +115,7 @@ function Row(props: { model: ModelItem; older?: boolean; children?: ComponentChi
       </td>
       <td>
         <div class="row-actions">
-          <Actions model={model} />
+          <Actions model={model} older={older} />
         </div>
       </td>
     </tr>
@@ -164,7 +173,7 @@ function OtherVersions({ id }: { id: string }): JSX.Element {
 
 export function ModelRows({ model }: { model: ModelItem }): JSX.Element {
   const open = useSignal(false);
-  const { id, name, version, versions, trashed } = model;
+  const { id, name, version, versions, trashed, trashed_versions } = model;
   const unfolds = versions > 1 && !trashed;
   const toggle = (): void => {
     open.value = !open.value;
@@ -183,6 +192,8 @@ export function ModelRows({ model }: { model: ModelItem }): JSX.Element {
             {`v${version}`}
             <Icon name="down" />
           </button>
+        ) : trashed_versions > 1 ? (
+          <span class="tag">{libraryWords.value.versionCount(trashed_versions)}</span>
         ) : (
           (version > 1 || versions > 1) && <span class="tag">{`v${version}`}</span>
         )}

@@ -9,9 +9,11 @@ import {
   listTags,
   restoreModel,
   trashModel,
+  trashVersion,
 } from "../../source/catalogue";
 import { visitor } from "../../source/visitor";
 import { errorText } from "../common/preferences";
+import { holdRows, rowsMayMove } from "../common/requests";
 import { type Filter, readFilter, writeFilter } from "./filter";
 
 export const PAGE = 25;
@@ -28,6 +30,8 @@ export const inTrash = signal(0);
 export const failure = signal<string | null>(null);
 /** What has just gone to the trash, so that it can be brought back in one click. */
 export const justTrashed = signal<ModelItem | null>(null);
+/** The ids of those on their way out of the trash. */
+export const restoring = signal<string[]>([]);
 /** The models to compare. They stay ticked through searches and pages. */
 export const ticked = signal<ModelItem[]>([]);
 
@@ -52,6 +56,7 @@ async function load(): Promise<void> {
     findModels(trash, 0, 1),
     sideList,
   ]).finally(() => sideList); // a caller reads the projects after a failure too
+  await rowsMayMove();
   if (turn !== latest || wanted !== filter.peek()) return;
   const lastPage = Math.max(0, Math.ceil(list.total / PAGE) - 1);
   if (wanted.page > lastPage) return show({ ...wanted, page: lastPage }, "replaceState");
@@ -113,18 +118,25 @@ async function changing(work: () => Promise<void>): Promise<void> {
   await refresh();
 }
 
-export const trash = (model: ModelItem): Promise<void> =>
+export const trash = (model: ModelItem, whole: boolean): Promise<void> =>
   changing(async () => {
-    await trashModel(model.id);
-    ticked.value = ticked.value.filter(({ id }) => id !== model.id);
-    justTrashed.value = model;
+    await (whole ? trashModel(model) : trashVersion(model.id));
+    const stays = ({ id, project, name }: ModelItem): boolean =>
+      whole ? project !== model.project || name !== model.name : id !== model.id;
+    ticked.value = ticked.value.filter(stays);
+    justTrashed.value = { ...model, trashed_versions: whole ? model.versions : 1 };
   });
 
-export const restore = (model: ModelItem): Promise<void> =>
-  changing(async () => {
+export async function restore({ id, trashed }: ModelItem): Promise<void> {
+  if (restoring.value.includes(id)) return;
+  restoring.value = [...restoring.value, id];
+  if (trashed) holdRows();
+  await changing(async () => {
+    await restoreModel(id);
     justTrashed.value = null;
-    await restoreModel(model.id);
   });
+  restoring.value = restoring.value.filter((other) => other !== id);
+}
 
 export function followLibrary(): void {
   const compared = new URLSearchParams(location.search).get("compare");

@@ -2,9 +2,11 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { visitor } from "../../source/visitor";
-import { Alert, Dialog, Working } from "../common/chrome";
+import { Dialog, Working } from "../common/chrome";
+import { Failure } from "../common/form";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
+import { project } from "../library/state";
 import { libraryWords } from "../text/library";
 import { chosenFiles } from "./files";
 import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";
@@ -46,8 +48,9 @@ function PasteDialog({ text, onClose }: { text: { value: string }; onClose(): vo
 }
 
 function hint(): string {
-  const { into, intoOwn } = libraryWords.value;
+  const { into, intoOwn, notInto } = libraryWords.value;
   if (receiver.value) return into(receiver.value.name);
+  if (project.value) return notInto(project.value.name);
   return visitor.hasAccounts ? intoOwn : words.value.start.formats;
 }
 
@@ -89,7 +92,7 @@ export function DropZone(): JSX.Element {
           </>
         )}
       </div>
-      {error.value && <Alert text={error.value} onClose={dismiss} />}
+      {error.value && <Failure text={error.value} onClose={dismiss} />}
       {pasting.value && <PasteDialog text={text} onClose={setPasting(false)} />}
     </section>
   );

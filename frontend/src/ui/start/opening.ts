@@ -22,7 +22,7 @@ export function fail(cause: unknown): void {
 }
 
 export async function openFiles(files: NamedFile[], destination?: Destination): Promise<void> {
-  const to = destination ?? (receiver.value ? { project: receiver.value.id } : {});
+  const to = { ...(receiver.value && { project: receiver.value.id }), ...destination };
   const { start, common } = words.value;
   if (!files.length) return fail(start.noFiles);
   const name = files[0].name.split("/")[0];
@@ -68,7 +68,7 @@ export function chooseFiles(destination?: Destination, webkitdirectory = false):
 }
 
 export const openText = (text: string): Promise<void> =>
-  openFiles([{ name: words.value.start.pastedName, data: new Blob([text]) }]);
+  openFiles([{ name: words.value.start.pastedName, data: new Blob([text]) }], { separate: "true" });
 
 /** A model can be dropped or pasted anywhere on the page. */
 export function listenForModels(): void {

@@ -5,6 +5,7 @@ import { TopBar } from "../account/top-bar";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
 import { hasSide, Library } from "../library/library";
+import { libraryWords } from "../text/library";
 import { DropZone } from "./drop-zone";
 import { fail, info } from "./opening";
 
@@ -15,8 +16,8 @@ function Examples(): JSX.Element | null {
     <section>
       <h2>{words.value.start.examples}</h2>
       <ul class="examples">
-        {examples.map(({ id, title, format, description }) => (
-          <li key={id} lang="en">
+        {examples.map(libraryWords.value.example).map(({ id, title, format, description }) => (
+          <li key={id}>
             <a href={viewerUrl(id)}>
               <span class="tag">{formatName(format)}</span>
               <strong>{title}</strong>

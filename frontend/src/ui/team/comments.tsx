@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Comment } from "../../source/api-types";
+import type { Comment, Link } from "../../source/api-types";
 import { deleteComment } from "../../source/notes";
 import { mayEdit, visitor } from "../../source/visitor";
 import { Avatar } from "../common/avatar";
@@ -12,6 +12,7 @@ import { FormDialog } from "../common/form";
 import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
 import { When } from "../common/when";
+import { labelOf } from "../panel/describe";
 import { NodeLink, Section } from "../panel/parts";
 import { teamWords } from "../text/team";
 import { model, selectedNode } from "../viewer/state";
@@ -67,13 +68,24 @@ function Entries({ thread }: { thread: Comment[] }): JSX.Element {
   );
 }
 
+const threadOf = ({ id, on, lost }: Comment): string => (lost ? id : on.id);
+
+function Lost({ on }: { on: Link }): JSX.Element {
+  const [text, label] = [teamWords.value, labelOf(on, words.value).filter(Boolean).join(" ")];
+  return (
+    <p class="muted">
+      <span class="tag alarm">{text.lost}</span> {text.wasOn(label)}
+    </p>
+  );
+}
+
 /** By node, the one last commented on first. */
 function threadsOf(list: Comment[]): Comment[][] {
   const threads = new Map<string, Comment[]>();
   for (const comment of list) {
-    const thread = threads.get(comment.on.id) ?? [];
-    threads.delete(comment.on.id);
-    threads.set(comment.on.id, [...thread, comment]);
+    const thread = threads.get(threadOf(comment)) ?? [];
+    threads.delete(threadOf(comment));
+    threads.set(threadOf(comment), [...thread, comment]);
   }
   return [...threads.values()].reverse();
 }
@@ -82,8 +94,8 @@ function Threads({ threads }: { threads: Comment[][] }): JSX.Element {
   return (
     <ul class="threads">
       {threads.map((thread) => (
-        <li key={thread[0].on.id} aria-current={thread[0].on.id === selectedNode.value?.id}>
-          <NodeLink link={thread[0].on} />
+        <li key={threadOf(thread[0])} aria-current={thread[0].on.id === selectedNode.value?.id}>
+          {thread[0].lost ? <Lost on={thread[0].on} /> : <NodeLink link={thread[0].on} />}
           <Entries thread={thread} />
         </li>
       ))}

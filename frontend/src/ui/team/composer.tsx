@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { addComment } from "../../source/notes";
 import { visitor } from "../../source/visitor";
-import { Alert } from "../common/chrome";
+import { Failure } from "../common/form";
 import { useTask } from "../common/requests";
 import { teamWords } from "../text/team";
 import { model } from "../viewer/state";
@@ -72,7 +72,7 @@ export function Composer({ box }: { box: string }): JSX.Element {
         onInput={({ currentTarget }) => write(currentTarget.value)}
         onKeyDown={press}
       />
-      {error && <Alert text={error} />}
+      {error && <Failure text={error} />}
       {text.value.trim() && (
         <div>
           <span class="muted spacer">{words.sendKeys}</span>

@@ -5,8 +5,8 @@ import type { JSX } from "preact";
 import type { Share } from "../../source/api-types";
 import { urlOf } from "../../source/http";
 import { createShare, listShares, revokeShare } from "../../source/notes";
-import { Alert, Dialog } from "../common/chrome";
-import { Choice, type Entered, Form, Secret } from "../common/form";
+import { Dialog } from "../common/chrome";
+import { Choice, type Entered, Failure, Form, Secret } from "../common/form";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
 import { useLoaded } from "../common/requests";
@@ -38,7 +38,7 @@ export function ShareDialog({ onClose }: { onClose(): void }): JSX.Element {
         {id === fresh.value?.id && <span class="tag accent">{text.new}</span>}
         {author && <p class="muted">{text.madeBy(author)}</p>}
       </div>
-      <button type="button" onClick={() => shares.change(() => revoke(id))}>
+      <button type="button" onClick={() => shares.remove(id, () => revoke(id))}>
         {formWords.value.revoke}
       </button>
     </li>
@@ -62,7 +62,7 @@ export function ShareDialog({ onClose }: { onClose(): void }): JSX.Element {
             hint={text.linkOnce}
           />
         )}
-        {shares.error && <Alert text={shares.error} />}
+        {shares.error && <Failure text={shares.error} />}
         <ul class="rows">{shares.value?.map(row)}</ul>
         {shares.value?.length === 0 && <p class="muted">{text.noLinks}</p>}
       </div>

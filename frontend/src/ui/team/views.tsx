@@ -4,8 +4,8 @@ import type { JSX } from "preact";
 import type { SavedView } from "../../source/api-types";
 import { deleteView, listViews, saveView } from "../../source/notes";
 import { mayEdit, visitor } from "../../source/visitor";
-import { Alert, Dialog } from "../common/chrome";
-import { type Entered, Field, Form } from "../common/form";
+import { Dialog } from "../common/chrome";
+import { type Entered, Failure, Field, Form } from "../common/form";
 import { Icon, IconButton } from "../common/icon";
 import { PageLink } from "../common/page-link";
 import { words } from "../common/preferences";
@@ -39,7 +39,7 @@ export function ViewsDialog({ onClose }: { onClose(): void }): JSX.Element {
         <IconButton
           icon="trash"
           label={text.deleteNamed(name)}
-          onClick={() => views.change(() => deleteView(model.id, id))}
+          onClick={() => views.remove(id, () => deleteView(model.id, id))}
         />
       ) : (
         <span class="button-room" />
@@ -55,7 +55,7 @@ export function ViewsDialog({ onClose }: { onClose(): void }): JSX.Element {
             <Field label={text.viewName} name="name" required autofocus />
           </Form>
         )}
-        {views.error && <Alert text={views.error} />}
+        {views.error && <Failure text={views.error} />}
         <ul class="rows">{views.value?.map(row)}</ul>
         {views.value?.length === 0 && <p class="muted">{text.noViews}</p>}
       </div>

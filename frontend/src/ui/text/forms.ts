@@ -6,8 +6,12 @@ export const formWords = translated(
   {
     name: "Name",
     description: "Description",
-    nameHint: "Under the name of another model of the project, it becomes that model’s newest version.",
-    onlyVersion: (number: number) => `This changes version ${number} only.`,
+    ofAllVersions: (count: number) => `The name and the project are those of all ${count} versions.`,
+    ofVersion: (number: number) => `The description and the tags are those of version ${number}.`,
+    onlyVersion: (number: number) => `Rename or move version ${number} alone`,
+    merge: "Merge: add these versions after that model’s own",
+    changedMeanwhile: (field: string, now: string) =>
+      `Someone else has ${now ? `changed the ${field.toLowerCase()} to “${now}”` : `cleared the ${field.toLowerCase()}`} meanwhile, so nothing was saved. Save again to replace that with yours.`,
     tags: "Tags",
     tagsHint: "Separated by commas.",
     project: "Project",
@@ -39,8 +43,12 @@ export const formWords = translated(
   {
     name: "名称",
     description: "描述",
-    nameHint: "若与项目中的另一个模型同名，它将成为该模型的最新版本。",
-    onlyVersion: (number) => `此处的修改只作用于版本 ${number}。`,
+    ofAllVersions: (count) => `名称和项目适用于全部 ${count} 个版本。`,
+    ofVersion: (number) => `描述和标签只属于版本 ${number}。`,
+    onlyVersion: (number) => `只重命名或移动版本 ${number}`,
+    merge: "合并：把这些版本排在该模型已有的版本之后",
+    changedMeanwhile: (field, now) =>
+      `其他人刚刚${now ? `把${field}改成了“${now}”` : `清空了${field}`}，因此没有保存。再次保存将用你的内容替换它。`,
     tags: "标签",
     tagsHint: "用逗号分隔。",
     project: "项目",

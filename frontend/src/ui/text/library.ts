@@ -1,11 +1,34 @@
 /** The start page's library. */
 
 import { grouped } from "../../scene/format";
-import type { ModelItem } from "../../source/api-types";
+import type { Example, ModelItem } from "../../source/api-types";
 import { translated } from "../common/preferences";
 
 export const versionedName = ({ name, version, versions }: ModelItem): string =>
   version > 1 || versions > 1 ? `${name} v${version}` : name;
+
+const EXAMPLES: Record<string, Pick<Example, "title" | "description">> = {
+  "example-transformer.onnx": {
+    title: "Transformer",
+    description: "六个编码器层折叠成一叠，每条边都标有符号形状。",
+  },
+  "example-residual-cnn.onnx": {
+    title: "残差卷积网络",
+    description: "文件没有声明作用域，16 个残差块是从连线中还原出来的。",
+  },
+  "example-rnn-loop.pbtxt": { title: "循环网络", description: "while 循环中的 GRU 单元，带有回边和控制边。" },
+  "example-u-net.md": {
+    title: "U-Net",
+    description: "一张普通的 Markdown 表格，变成带跳跃连接的编码器和解码器。",
+  },
+};
+const STATUSES: Record<number, string> = {
+  401: "需要登录",
+  403: "无权访问",
+  404: "未找到页面",
+  429: "请求过多",
+  503: "服务暂不可用",
+};
 
 export const libraryWords = translated(
   {
@@ -36,6 +59,16 @@ export const libraryWords = translated(
     confirmDeleteProject: (name: string) => `Delete ${name}? It must hold no models, not even in its trash.`,
     into: (project: string) => `It goes into ${project}.`,
     intoOwn: "It goes into your own project. To put it in another, open that one first.",
+    notInto: (project: string) =>
+      `Viewers cannot upload to ${project}; ask one of its admins for the editor role. A model dropped here goes into your own project.`,
+    example: (example: Example) => example,
+    refused: (_status: number, english: string) => english,
+    inTrash: "In the trash",
+    restoreToOpen: "This model is in the trash. Restore it to open it.",
+    outsider: (name: string) =>
+      `You are signed in as ${name}, and see only your own projects. If a colleague sent you this link, ask to be added to theirs.`,
+    versionCount: (count: number) => `${grouped(count)} versions`,
+    withVersions: (name: string, count: number) => `${name} (${grouped(count)} versions)`,
     versionsOf: (count: number, name: string) => `${grouped(count)} versions of ${name}`,
     download: "Download the original",
     newVersion: "Upload a new version",
@@ -81,6 +114,16 @@ export const libraryWords = translated(
     confirmDeleteProject: (name) => `要删除 ${name} 吗？项目及其回收站中都不能留有模型。`,
     into: (project) => `模型将存入 ${project}。`,
     intoOwn: "模型将存入你的个人项目。要存入其他项目，请先打开该项目。",
+    notInto: (project) =>
+      `查看者不能上传到 ${project}，请向其管理员申请编辑者角色。拖到这里的模型将存入你的个人项目。`,
+    example: (example) => ({ ...example, ...EXAMPLES[example.id] }),
+    refused: (status) => STATUSES[status] ?? `无法打开此页面（${status}）`,
+    inTrash: "在回收站中",
+    restoreToOpen: "此模型在回收站中，恢复后即可打开。",
+    outsider: (name) =>
+      `你以 ${name} 的身份登录，只能看到自己所在的项目。如果链接是同事发来的，请对方把你加入其项目。`,
+    versionCount: (count) => `${grouped(count)} 个版本`,
+    withVersions: (name, count) => `${name}（${grouped(count)} 个版本）`,
     versionsOf: (count, name) => `${name} 的 ${grouped(count)} 个版本`,
     download: "下载原始文件",
     newVersion: "上传新版本",
@@ -98,3 +141,9 @@ export const libraryWords = translated(
     confirmPurge: (name) => `要删除 ${name} 及其评论和已保存的视图吗？此操作无法撤销。`,
   },
 );
+
+/** In the trash, a row stands for all the versions that went there at once. */
+export const rowName = (model: ModelItem): string =>
+  model.trashed_versions > 1
+    ? libraryWords.value.withVersions(model.name, model.trashed_versions)
+    : versionedName(model);

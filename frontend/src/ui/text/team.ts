@@ -6,6 +6,8 @@ export const teamWords = translated(
   {
     comments: "Comments",
     inside: "Comments inside",
+    lost: "Lost",
+    wasOn: (box: string) => `This was on ${box}, which can no longer be found in the file.`,
     write: "Write a comment",
     send: "Comment",
     sendKeys: "Ctrl+Enter sends",
@@ -36,6 +38,8 @@ export const teamWords = translated(
   {
     comments: "评论",
     inside: "内部的评论",
+    lost: "已失去位置",
+    wasOn: (box) => `这条评论原本在 ${box} 上，但文件中已找不到它。`,
     write: "写评论",
     send: "发表",
     sendKeys: "按 Ctrl+Enter 发表",

@@ -1,0 +1,58 @@
+/** The server's refusals in Chinese, by their `code`. In English, the page shows the server's own words. */
+
+import type { ApiError } from "../../source/http";
+
+const ROLES: Record<string, string> = { viewer: "查看者", editor: "编辑者", admin: "管理员" };
+const FIELDS: Record<string, string> = {
+  name: "名称",
+  description: "描述",
+  tags: "标签",
+  project: "项目",
+  text: "评论",
+  query: "视图地址",
+  comments: "评论",
+  saved_views: "已保存的视图",
+};
+
+const named = (field: string): string => FIELDS[field] ?? `“${field}”`;
+
+const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
+  "no-page": () => "此地址没有任何内容。",
+  "no-model": () => "没有这个模型。它可能已被删除，或者文件已被移走。",
+  "no-project": () => "没有这个项目。",
+  "no-note": () => "此模型没有这条内容，它可能已被删除。",
+  "no-member": () => "项目中没有这名成员，对方可能已被移除。",
+  "no-account": ({ name }) =>
+    `没有名为 ${name} 的账户。请检查拼写，或请服务器管理员添加。使用单点登录的账户在本人首次登录后才会出现。`,
+  "in-trash": () => "此模型在回收站中。所在项目的编辑者可以恢复它。",
+  "in-place": ({ name }) => `${name} 是就地读取的文件，Opscope 只修改或删除上传的模型。`,
+  outdated: () => "模型库已被更新的 Opscope 升级，此服务器无法再修改它。请重试，或请运维人员升级此服务器。",
+  changed: ({ field }) => `其他人刚刚修改了${named(field)}，因此没有保存。请先查看对方的修改。`,
+  restored: ({ name }) => `${name} 已被从回收站恢复，因此没有删除。它已回到模型库中。`,
+  "versions-changed": () => "其他人刚刚改动了此模型的版本，因此没有删除。请重新查看后再试。",
+  "model-name-taken": ({ name }) =>
+    `项目中已有名为 ${name} 的模型（可能在回收站中）。请换一个名称，或将两者合并。`,
+  "project-name-taken": ({ name }) => `已有项目名为 ${name}（你可能看不到它）。请换一个名称。`,
+  "project-not-empty": ({ name }) =>
+    `${name} 中还有模型（可能在回收站中）。请先把它们移到其他项目，或永久删除。`,
+  "default-project": ({ name }) => `${name} 是默认项目，不能删除，但可以重命名。`,
+  "role-too-low": ({ needed, role }) =>
+    `此操作需要项目的${ROLES[needed]}角色，而你是${ROLES[role]}。请联系该项目的管理员。`,
+  "not-uploader": ({ version }) =>
+    `只有版本 ${version} 的上传者或项目管理员才能移动或永久删除它。请联系他们。`,
+  "not-author": () => "只有作者或项目管理员才能删除它。请联系他们。",
+  "only-admin": ({ name }) => `${name} 是此项目唯一的管理员。请先指定另一名管理员。`,
+  "already-member": ({ name, role }) =>
+    `${name} 已经是成员，角色为${ROLES[role]}。要更改角色，请在列表中选择。`,
+  "member-removed": ({ name }) => `${name} 刚刚已被移出项目。如有需要，请重新添加。`,
+  "role-changed": ({ name, role }) =>
+    `其他人刚刚把 ${name} 设为${ROLES[role]}，因此没有更改。如有需要，请重试。`,
+  "too-long": ({ field, most }) => `${named(field)}最多 ${most} 个字符，请缩短。`,
+  "too-many": ({ field, most }) => `${named(field)}最多 ${most} 个，请删去一些。`,
+  blank: ({ field }) => `${named(field)}不能为空，请填写。`,
+  "not-one-line": ({ field }) => `${named(field)}只能有一行，且不能含制表符。`,
+  unprintable: ({ field }) => `${named(field)}含有控制字符或无效的 Unicode。请删除它们，或重新输入。`,
+};
+
+export const inChinese = ({ code, values, message }: ApiError): string =>
+  REFUSALS[code ?? ""]?.(values) ?? message;
