@@ -9,7 +9,7 @@ import pytest
 import opscope
 from opscope.analysis import costs
 from tests.analysis.frameworks.test_tensorflow_graphs import stacked_layers
-from tests.analysis.nets import analysed
+from tests.analysis.nets import analysed, parsed, saved
 from tests.analysis.operators import constant as w
 from tests.analysis.operators import single
 
@@ -26,10 +26,10 @@ QUANTIZED = "<float s = {0.5}, uint8 z = {0}>"
         ("float[3,1,2,7] x, float[4,7,5] k", "y = MatMul (x, k)", 0, 0, 3 * 4 * 2 * 7 * 5),
         ("float[2,3,7] x, float[7,5] w", 'y = Einsum <equation = "bij,jk->bik"> (x, w)', 35, 140, 6 * 35),
         ("float[9,2,3] x, float[2,20,3] w, float[2,20,5] wr", 'y = LSTM <hidden_size = 5, direction = "bidirectional"> (x, w, wr)', 320, 1280, 18 * 320),
-        ("uint8[2,7] x, uint8[7,5] w", "y = QLinearMatMul (x, s, z, w, s, z, s, z)", 35, 35, 70),
-        ("uint8[1,4,5,5] x, uint8[6,2,3,3] w", "y = QLinearConv <group = 2> (x, s, z, w, s, z, s, z)", 108, 108, 54 * 18),
-        ("float[2,7] x, uint8[7,5] w", "k = DequantizeLinear (w, s, z) y = MatMul (x, k)", 35, 35, 70),
-        ("float[2,32] x, uint8[5,2,8] w, float[10] ws", "y = com.microsoft.MatMulNBits <K = 32, N = 5, bits = 4, block_size = 16> (x, w, ws)", 160, 80, 320),
+        ("uint8[2,7] x, uint8[7,5] w", "y = QLinearMatMul (x, s, z, w, s, z, s, z)", 35, 40, 70),
+        ("uint8[1,4,5,5] x, uint8[6,2,3,3] w", "y = QLinearConv <group = 2> (x, s, z, w, s, z, s, z)", 108, 113, 54 * 18),
+        ("float[2,7] x, uint8[7,5] w", "k = DequantizeLinear (w, s, z) y = MatMul (x, k)", 35, 40, 70),
+        ("float[2,32] x, uint8[5,2,8] w, float[10] ws", "y = com.microsoft.MatMulNBits <K = 32, N = 5, bits = 4, block_size = 16> (x, w, ws)", 160, 120, 320),
         ("float[2,4,4] x, float[4,4] w", "h = MatMul (x, w) y = MatMul (h, w)", 16, 64, 2 * 8 * 16),
         ("float[2,3,4] x, float[3] w, float[3] wb, float[3] wm, float[3] wv", "y = BatchNormalization (x, w, wb, wm, wv)", 12, 48, 0),
         ("float[2,3] x", "y = Mul (x, s)", 0, 0, 0),
@@ -104,6 +104,53 @@ def test_a_loop_counts_every_round_or_says_that_it_cannot(analyse, operand, cons
     assert (totals.macs, totals.uncounted) == counts
 
 
+@pytest.mark.parametrize(("limit", "counts"), [("", (7 * 32, 0)), ("three", (3 * 32, 0)), ("n", (32, 1))])
+def test_a_loop_that_counts_in_its_body_costs_all_its_rounds(analyse, limit, counts):
+    totals = analyse(f"""net (float[2, 4] x, float[4, 4] w, int64 n) => (y)
+        <int64 zero = {{0}}, int64 one = {{1}}, int64 three = {{3}}, int64 seven = {{7}}, bool yes = {{1}}> {{
+        last, y = Loop ("{limit}", yes, zero, x) <body = b (i, go, at, h) => (again, after, next) {{
+            after = Add (at, one) again = Less (after, seven) next = MatMul (h, w) }}>
+    }}""").totals
+    assert (totals.macs, totals.uncounted) == counts
+
+
+def test_dead_code_costs_nothing(analyse):
+    totals = analyse(
+        "net (float[2, 4] x, float[4, 4] w) => (y) { y = MatMul (x, w) dead = MatMul (y, w) }"
+    ).totals
+    assert (totals.macs, totals.activation_bytes) == (32, 32)
+
+
+def test_every_operator_past_the_depth_limit_is_uncounted(analyse):
+    inner = "".join(
+        f"def f{n} (a) => (b) {{ h = MatMul (a, a) b = local.f{n + 1} (h) }}\n" for n in range(99)
+    )
+    last = "def f99 (a) => (b) { b = MatMul (a, a) }"
+    totals = analyse(f"net (float[2, 2] x) => (y) {{ y = local.f0 (x) }}\n{inner}{last}").totals
+    assert (totals.macs, totals.uncounted) == (47 * 8, 53)
+
+
+def test_a_call_has_the_default_attributes_of_its_function(analyse):
+    result = analyse("""
+        net (float[1, 3, 8, 8] x, float[4, 3, 2, 2] w) => (y) { y = local.f (x, w) }
+        def f <steps: ints = [2, 2]> (a, k) => (b) { b = Conv <strides: ints = @steps> (a, k) }""")
+    assert (result.shape("y"), result.totals.macs, result.totals.uncounted) == ((1, 4, 4, 4), 768, 0)
+
+
+@pytest.mark.parametrize(
+    ("ir_version", "shape", "macs", "inputs"), [(10, [1, None], 40, 2), (3, [1, 8], 0, 1)]
+)
+def test_an_input_with_a_default_is_no_constant(tmp_path, ir_version, shape, macs, inputs):
+    proto = parsed("""net (float[1, 8] x, bool flag = {0}, float[8, 5] w) => (y) {
+        y = If (flag) <then_branch = t () => (a) { a = MatMul (x, w) }, else_branch = e () => (b) { b = Identity (x) }> }""")
+    proto.graph.input.add(name="w")  # as some exporters list every weight
+    proto.ir_version = ir_version
+    summary = opscope.load(saved(proto, tmp_path)).summary()
+    assert [end["tensor"] for end in summary["inputs"]] == ["x", "flag"][:inputs]
+    assert (summary["outputs"][0]["shape"], summary["totals"]["macs"]) == (shape, macs)
+    assert summary["totals"]["params"] == 40
+
+
 def test_of_two_branches_the_costlier_counts(analyse):
     totals = analyse("""net (float[2, 4] x, float[4, 4] w, bool c) => (y) {
         y = If (c) <then_branch = t () => (a) { a = MatMul (x, w) },
@@ -148,9 +195,10 @@ def test_scopes_and_types_add_up_in_every_corpus_file(corpus):
     for row in map(json.loads, (corpus / "manifest.jsonl").read_text().splitlines()):
         if not row.get("may_refuse"):
             answers = analysed(corpus / row["path"], batch=2).answers
-            assert costs.total(type.cost for type in answers.costs.by_type) == answers.costs.totals, row[
-                "path"
-            ]
+            # No operator has the constants that it does not compute with.
+            by_type = costs.total(type.cost for type in answers.costs.by_type)
+            assert by_type[2:-1] == answers.costs.totals[2:-1], row["path"]
+            assert by_type.params <= answers.costs.totals.params
 
 
 @pytest.mark.parametrize(("test", "macs", "uncounted"), [("Less", 5 * 36, 0), ("NotEqual", 36, 2)])
@@ -169,10 +217,8 @@ def test_a_symbol_that_only_a_result_declares_is_offered_when_a_cost_needs_it(an
 
 @pytest.mark.parametrize("op", ["Expand", "Tile", "Pad", "GatherND", "Reshape"])
 def test_a_weight_counts_where_it_is_fitted_to_the_input(analyse, op):
-    result = analyse(f"""net (int64[k] sizes, float[1, 4, 8] w, float[3, 3] w_sized) => (y, state, dims) {{
+    result = analyse(f"""net (int64[k] sizes, float[1, 4, 8] w, float[3, 3] w_sized) => (y, dims) {{
         y = {op} (w, sizes)
-        zeros = Constant <value = float[1, 2] {{0, 0}}> ()
-        state = {op} (zeros, sizes)
         dims = Shape (w_sized)
     }}""")
     assert (result.totals.params, result.totals.weight_bytes) == (32, 128)

@@ -26,7 +26,7 @@ from opscope.bundle.views import Comparison, NoiseName, OperatorDoc, TreeName
 from opscope.bundle.visible import Visible
 from opscope.ir import Model
 from opscope.opsets import onnx_docs
-from opscope.structure.tree import Structure
+from opscope.structure.tree import Stored, Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.
 BUILDER_VERSION = 3
@@ -63,8 +63,7 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
     store.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
     store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
     bare = msgspec.structs.replace(model, nodes=[], scope_types={})
-    counts = structure.params, structure.unknown_weights
-    store.put_json("model", (bare, list(model.scope_types.items()), *counts))
+    store.put_json("model", (bare, list(model.scope_types.items()), structure.stored))
     visible = visible_of(Tables(store), "full", header.default_hide)
     store.put_json("overview", overview(visible, header.default_hide))
     return visible
@@ -97,15 +96,13 @@ class Bundle:
 
     def model_and_structure(self) -> tuple[Model, Structure]:
         """A new copy of what was written."""
-        model, scope_types, params, unknown_weights = self._store.json(
-            "model", tuple[Model, _ScopeTypes, list[int], list[int]]
-        )
+        model, scope_types, stored = self._store.json("model", tuple[Model, _ScopeTypes, Stored])
         model.nodes = self._store.all_nodes()
         model.scope_types = dict(scope_types)
         columns = self._tables.columns
         folded, noise = (bytearray(column.tolist()) for column in (columns.folded, columns.noise))
         full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
-        return model, Structure(folded, noise, params, full, declared, unknown_weights)
+        return model, Structure(folded, noise, stored, full, declared)
 
     def analyse(self, dims: Mapping[str, int], target: Path) -> analysis.Analysis:
         """Write the overlay for these sizes of the symbols."""

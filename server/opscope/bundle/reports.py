@@ -65,7 +65,7 @@ def check(model: Model, analysed: Analysis) -> CheckDocument:
 
 
 def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDocument:
-    inputs, outputs = ends(model, analysed)
+    inputs, outputs = ends(model, structure, analysed)
     return {
         "schema_version": 1,
         "format": model.format,
@@ -81,7 +81,9 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
     }
 
 
-def ends(model: Model, analysed: Analysis) -> tuple[list[GraphOutput], list[GraphOutput]]:
+def ends(
+    model: Model, structure: Structure, analysed: Analysis
+) -> tuple[list[GraphOutput], list[GraphOutput]]:
     """The main graph's inputs and outputs. If it names no outputs, those that nothing reads."""
     indices = model.graphs[model.main].nodes if model.graphs else []
     nodes = [model.nodes[index] for index in indices]
@@ -93,6 +95,11 @@ def ends(model: Model, analysed: Analysis) -> tuple[list[GraphOutput], list[Grap
         or (meant.role == "input" and not any(v and v.producer >= 0 for v in node.inputs))
         for value in node.outputs
         if not value.data
+    ]
+    weights = set(structure.stored.weights)  # some exporters let every weight be fed
+    defaults = (value for node in nodes if node.kind == "weight" for value in node.outputs)
+    inputs += [
+        value for value in defaults if value.data and value.data.feedable and value.producer not in weights
     ]
     outputs = [value for node in nodes if node.kind == "output" for value in node.inputs if value]
     if not outputs:

@@ -4,6 +4,7 @@ Nodes refer to each other by index, so the structures hold no cycles, need no co
 serialise as they are.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -44,6 +45,16 @@ class Node(Struct, eq=False, gc=False, array_like=True):
     metadata: dict[str, str] | None = None  # shown, never compared: device, doc string
     graph: int = 0
     ordinal: int = 0  # position among its graph's nodes of the same kind
+
+    def attributes_in(self, call: Mapping[str, Json]) -> dict[str, Json]:
+        """In a function's body, `@name` stands for an attribute of the call."""
+        given = {
+            name: call[value[1:]]
+            for name, value in self.attributes.items()
+            if isinstance(value, str) and value[:1] == "@" and value[1:] in call
+        }
+        return self.attributes | given if given else self.attributes
+
     # Compared, never shown: what decides its behaviour and `attributes` leave out or abridge, by name.
     unshown: dict[str, Value] | None = None
 

@@ -34,6 +34,10 @@ class Meaning(Struct, frozen=True):
     slots: tuple[str, ...] = ()  # short operand names, such as ("X", "W", "B"); may be too few
     weight_slots: frozenset[int] = frozenset()  # operands that are weights when they are constant
     shape_slots: frozenset[int] = frozenset()  # operands that are shapes, axes or paddings
+    setting_slots: frozenset[int] = frozenset()  # never parameters: indices, conditions, states, bounds
+    mask_slots: frozenset[int] = frozenset()  # operands that are added to attention's scores
+    # Each quantization scale or zero point, with the operand that it describes, or -1 for a result.
+    scale_slots: tuple[tuple[int, int], ...] = ()
     carries_constant: bool = False  # of constant operands it makes a constant: Identity, Load, Dequantize
     forwards: tuple[int, ...] | None = None  # operands that pass through when it is hidden; None is all
     steers: bool = False  # it hands an operand on unchanged, into or out of a branch or loop
@@ -42,3 +46,4 @@ class Meaning(Struct, frozen=True):
     trains: bool = False  # it exists only for training, initialising or saving
     joins: bool = False  # Add, Sum: where a residual path can end
     concatenates: bool = False
+    opaque: bool = False  # it runs a program that is not read, which may hold weights

@@ -38,11 +38,17 @@ define("linear", "MatMulNBits", "A W* scales zeros groups B*")
 define("linear", "MatMulBnb4", "A W* absmax")
 define("linear", "MatMulFpQ4", "A W* shape#")
 define("linear", "QOrderedMatMul", "A a_scale W* w_scale y_scale B*")
-define("linear", "MatMulBlockQuantizedFp8Weight MatMulBlockQuantizedFp4Weight", "A W* scales")
+define("linear", "MatMulBlockQuantizedFp8Weight", "A W* scales a_scale B*")
+define("linear", "MatMulBlockQuantizedFp4Weight", "A W* scales w_scale a_scale B*")
 define("linear", "MatMulNBitsQkv", "A skip scale* Wq* q_scales Bq* Wk* k_scales Bk* Wv* v_scales Bv*")
 define("linear", "MatMulNBitsMlp", "A skip scale* Wgate* gate_scales Bgate* Wup* up_scales Bup*")
 define("linear", "MoE", "X router W1* B1* W2* B2* W3* B3*")
-define("linear", "QMoE", "X router W1* scales1 B1* W2* scales2 B2* W3* scales3 B3*")
+define(
+    "linear",
+    "QMoE",
+    """X router W1* scales1 B1* W2* scales2 B2* W3* scales3 B3* zeros1 zeros2 zeros3 router_weights
+    w1_scale w2_scale""",
+)
 define("linear", "LinearClassifier LinearRegressor SVMClassifier SVMRegressor", "X")
 
 # ONNX's Attention takes Q, K and V; onnxruntime's takes an input, weights and a bias. Only the
@@ -53,7 +59,12 @@ define("attention", "QAttention", "X W* B* x_scale w_scale mask x_zero w_zero pa
 define("attention", "MultiHeadAttention", "Q K V B* mask attn_bias past_key past_value")
 define("attention", "PackedMultiHeadAttention", "Q K V B* offsets lengths attn_bias")
 define("attention", "DecoderAttention", "Q K Wq* Wkv* B* mask")
-define("attention", "GroupQueryAttention", "Q K V past_key past_value lengths total cos sin")
+define(
+    "attention",
+    "GroupQueryAttention",
+    """Q K V past_key past_value lengths total cos sin positions attn_bias sinks* k_scale v_scale q_norm*
+    k_norm*""",
+)
 define(
     "attention", "QOrderedAttention QOrderedLongformerAttention SparsePagedAttention DynamicSparseAttention"
 )
@@ -63,6 +74,7 @@ define(
     "Q K V mask attn_bias past_key past_value past beams cache B*",
 )
 define("attention", "SparseAttention PagedAttention LinearAttention FlexAttention", "Q K V")
+define("attention", "GatedDeltaNet", "Q K V lengths decay beta state a_log* dt_bias*")
 define("attention", "RelativePositionBias", "table* q_length# k_length#")
 define("attention", "GatedRelativePositionBias", "Q q_bias* positions W* B* gate*")
 
@@ -74,8 +86,15 @@ define("embedding", "Gather", "W* indices")
 define("embedding", "GatherBlockQuantized", "W* indices scales zeros")
 define("embedding", "TorchEmbedding", "W* indices padding")
 define("embedding", "EmbedLayerNormalization", "ids segments words* positions* types* scale* B* mask")
-define("embedding", "QEmbedLayerNormalization", "ids segments words* positions* types* scale* B* mask")
-define("embedding", "RotaryEmbedding GemmaRotaryEmbedding MRotaryEmbedding")
+define(
+    "embedding",
+    "QEmbedLayerNormalization",
+    """ids segments words* positions* types* scale* B* mask words_scale positions_scale types_scale
+    scale_scale b_scale words_zero positions_zero types_zero scale_zero b_zero""",
+)
+# The standard and onnxruntime put the positions and their sines and cosines in different orders.
+define("embedding", "RotaryEmbedding MRotaryEmbedding", "X table table table")
+define("embedding", "GemmaRotaryEmbedding")
 
 define("normalization", "BatchNormalization", "X scale* B* mean* var*")
 define(
@@ -84,6 +103,7 @@ define(
     "X scale* B*",
 )
 define("normalization", "RMSNormalization SimplifiedLayerNormalization", "X scale*")
+define("normalization", "GatedRMSNorm", "X scale* gate")
 define("normalization", "SkipLayerNormalization", "X skip scale* B* x_bias*", joins=True)
 define("normalization", "SkipSimplifiedLayerNormalization", "X skip scale* x_bias*", joins=True)
 define("normalization", "SkipGroupNorm", "X scale* B* skip x_bias*", joins=True)
@@ -203,6 +223,8 @@ define("dropout", "BiasDropout BitmaskBiasDropout", "X B* skip ratio training", 
 define("control", "If", "condition")
 define("control", "Loop", "trips condition")
 define("control", "Scan SequenceMap BeamSearch GreedySearch Sampling WhisperBeamSearch")
+
+define("control", "EPContext Snpe ATen PythonOp", opaque=True)
 
 define("loss", "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", "X labels weights")
 define("optimizer", "Adagrad Adam Momentum", "rate step", trains=True)

@@ -19,8 +19,10 @@ define(
     "X W* B*",
 )
 define("linear", "linear", "X W* B*")
-define("linear", "mm bmm matmul mv dot einsum tensordot", "A* B*")
-define("linear", "addmm baddbmm addmv", "B* X* W*")
+define("linear", "mm bmm matmul mv dot einsum tensordot inner vdot", "A* B*")
+define("linear", "grouped_mm", "X* W* offsets B*")
+define("linear", "weight_int8pack_mm weight_int4pack_mm weight_int4pack_mm_for_cpu", "X W* scales")
+define("linear", "addmm baddbmm addbmm addmv", "B* X* W*")
 define("linear", "bilinear", "X Y W* B*")
 define(
     "attention",
@@ -97,8 +99,8 @@ define(
 )
 define(
     "layout",
-    """t transpose permute permute_copy movedim squeeze unsqueeze flip tril triu to to_copy pixel_shuffle
-    pixel_unshuffle""",
+    """t numpy_T mT transpose permute permute_copy movedim squeeze unsqueeze flip tril triu to to_copy
+    pixel_shuffle pixel_unshuffle""",
     "X",
     carries_constant=True,
 )
@@ -136,6 +138,13 @@ define(
     requantizes=True,
     forwards=(0,),
 )
+define(
+    "quantization",
+    "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine dequantize_affine",
+    "X scale zero",
+    carries_constant=True,
+    forwards=(0,),
+)
 define("dropout", "dropout native_dropout feature_dropout alpha_dropout", "X", forwards=(0,))
 define(
     "loss",
@@ -152,6 +161,7 @@ define(
 )
 define("control", "cond", "if")
 define("control", "while_loop map_impl scan invoke_subgraph wrap_with_set_grad_enabled wrap_with_autocast")
+define("control", "executorch_call_delegate aoti_call_delegate call_torchbind", opaque=True)
 
 
 def meaning(op: str) -> Meaning:

@@ -183,8 +183,9 @@ define("control", "Case StatelessCase", "branch")
 define(
     "control",
     """LoopCond While StatelessWhile For
-    PartitionedCall StatefulPartitionedCall TPUPartitionedCall RemoteCall BatchFunction XlaCallModule""",
+    PartitionedCall StatefulPartitionedCall TPUPartitionedCall RemoteCall BatchFunction""",
 )
+define("control", "XlaCallModule TRTEngineOp PyFunc PyFuncStateless EagerPyFunc", opaque=True)
 
 define("loss", "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", "logits labels")
 define("loss", "CTCLoss CTCLossV2 L2Loss")

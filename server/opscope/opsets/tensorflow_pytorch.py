@@ -20,7 +20,7 @@ define(
 define("layout", "prim::ListUnpack prim::TupleUnpack prim::TupleIndex prim::DictConstruct")
 define("layout", "size numel dim", "X axis#", reads_shape=True)
 define("layout", "cat concat stack", "parts axis#", concatenates=True)
-define("control", "prim::If prim::Loop prim::CallMethod prim::CallFunction")
+define("control", "prim::If prim::Loop prim::CallMethod prim::CallFunction", opaque=True)
 
 define(
     "convolution",

@@ -68,6 +68,9 @@ class Members:
             self._archive = zipfile.ZipFile(_View(source.data))
         self.names = self._archive.namelist()
 
+    def size(self, name: str) -> int:
+        return self._archive.getinfo(name).file_size
+
     def json(self, name: str) -> Any:
         member = self._archive.getinfo(name)
         enforce(self._limits, "max_text_bytes", member.file_size)

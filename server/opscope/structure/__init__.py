@@ -6,12 +6,12 @@ from opscope.structure.declared import declared_tree
 from opscope.structure.finish import Finisher
 from opscope.structure.flow import Flow
 from opscope.structure.noise import find_static, mark_noise
-from opscope.structure.params import count_params
 from opscope.structure.parts import Parts
+from opscope.structure.stored import take_stock
 from opscope.structure.strays import place_strays
-from opscope.structure.tree import Noise, Origin, Scope, Structure
+from opscope.structure.tree import Noise, Origin, Scope, Stored, Structure
 
-__all__ = ["Noise", "Origin", "Scope", "Structure", "build"]
+__all__ = ["Noise", "Origin", "Scope", "Stored", "Structure", "build"]
 
 
 def build(model: Model) -> Structure:
@@ -29,9 +29,4 @@ def build(model: Model) -> Structure:
         full.append(finisher.tree(graph, arrange(maker, order)))
 
     declared = [declared_tree(model, graph) for graph in model.graphs]
-    params = count_params(model, flow.meanings, flow.constants, noise)
-    unknown_weights = [0] * len(model.nodes)
-    for finding in model.findings:
-        if finding.code == "unknown-weights" and finding.node is not None:
-            unknown_weights[finding.node] = 1
-    return Structure(flow.constants.folded, noise, params, full, declared, unknown_weights)
+    return Structure(flow.constants.folded, noise, take_stock(flow, noise), full, declared)

@@ -7,6 +7,7 @@ from opscope.ir import Dim, Model, Node, Value
 from opscope.opsets import Meaning
 
 _SIZES = re.compile(r"\[?\d{1,18}(, ?\d{1,18})*\]?")
+_HANDLE = re.compile(r"resource<(\w+)\[((?:\d{1,18},?)*)\]>")
 _TINY_MODEL = 16  # operators
 _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "embedding", "normalization"})
 
@@ -26,6 +27,7 @@ class Constants:
         self.stored: dict[Value, Value] = {}  # from an Identity's result, say, to the tensor behind it
         self.carriers: list[int] = []  # the constants made of others, each after its operands
         self._filled: dict[Value, tuple[Dim, ...]] = {}
+        self._held: dict[Value, str | None] = {}  # the dtypes of variables, by their handles
         self._spread(model, meanings)
         self.folded = self._fold(model)
         if sum(graph.counts.get("op", 0) for graph in model.graphs) <= _TINY_MODEL:
@@ -35,6 +37,14 @@ class Constants:
         """A constant's shape as the file states it: in its type, or as the operand of a fill."""
         shape = None if value.type.dtype == "resource" else value.type.shape
         return self._filled.get(value) if shape is None else shape
+
+    def dtype(self, value: Value) -> str | None:
+        """Of a constant's elements, also if it is a variable's handle."""
+        return self._held.get(value, "resource") if value.type.dtype == "resource" else value.type.dtype
+
+    def fills(self) -> list[Value]:
+        """The tensors that repeat one value in a stated shape."""
+        return [value for value in self._filled if value.type.dtype != "resource"]
 
     def _spread(self, model: Model, meanings: list[Meaning]) -> None:
         constant = self.constant
@@ -50,6 +60,11 @@ class Constants:
                     waiting[index] = len(operands)
                     for value in operands:
                         carriers[value.producer].append(index)
+        for index in (index for index, is_constant in enumerate(constant) if is_constant):
+            for value in model.nodes[index].outputs:
+                if value.type.container and (held := _HANDLE.fullmatch(value.type.container)):
+                    self._held[value] = held[1]
+                    self._filled[value] = tuple(map(int, filter(None, held[2].split(","))))
         found = [index for index in carriers if index >= 0 and constant[index]]
         for index in found:
             for carrier in carriers.get(index, ()):
@@ -70,6 +85,8 @@ class Constants:
                 read = carrier.outputs[0].type
                 if read.dtype != "resource" and read.shape is not None:
                     self._filled.setdefault(source, read.shape)
+                if read.dtype != "resource":
+                    self._held.setdefault(source, read.dtype)
         elif source.data and (sizes := source.data.preview) and _SIZES.fullmatch(sizes):
             shape = tuple(map(int, sizes.strip("[]").split(",")))
             self._filled.update(dict.fromkeys(carrier.outputs, shape))

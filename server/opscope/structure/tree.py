@@ -28,12 +28,31 @@ class Scope(Struct, eq=False):
     parallel: bool = False  # a repeat whose members lie side by side, not in sequence
 
 
+class Stored(Struct):
+    """By node. A stored tensor counts at one node only: its first user, or itself if it has none."""
+
+    is_needed: bytearray  # 0 for dead code, which no result of its graph depends on
+    depends: bytearray  # a `dependence.Depends`
+    params: list[int]
+    unknown_weights: list[int]  # 1 if the node has weights that are missing from `params`
+    weight_bytes: list[int]  # of the parameters, with their scales and zero points
+    constant_bytes: list[int]  # of all other stored tensors
+    weights: list[int]  # not by node: the nodes that hold what `weight_bytes` counts
+
+
 class Structure(Struct):
     # Per node, by index:
     folded: bytearray  # 1 for a weight or constant that is a row in its consumers' boxes, not a box
     noise: bytearray  # a Noise
-    params: list[int]  # parameters counted at this node; a shared weight counts at one node only
+    stored: Stored
     # Per graph, by index. Each node of the graph, folded or not, is in each tree exactly once.
     full: list[Scope]
     declared: list[Scope]  # only the file's own scopes, untouched
-    unknown_weights: list[int]  # per node: 1 if it has weights that are missing from `params`
+
+    @property
+    def params(self) -> list[int]:
+        return self.stored.params
+
+    @property
+    def unknown_weights(self) -> list[int]:
+        return self.stored.unknown_weights

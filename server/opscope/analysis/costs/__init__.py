@@ -23,7 +23,7 @@ class OperatorType(NamedTuple):
 
 
 class _Counted(NamedTuple):
-    """One frame's costs by node. Only operators cost anything."""
+    """One frame's costs by node. Only operators do work."""
 
     own: dict[int, Cost]  # MACs and activations only
     whole: dict[int, Cost]  # with weights, and with the graphs that it calls
@@ -35,8 +35,10 @@ class Costs:
     def __init__(self, flow: Flow, structure: Structure, shapes: Shapes, unknown: set[int]) -> None:
         self._model = model = flow.model
         self._shapes = shapes
-        self._operators = Operators(flow, shapes, unknown)
-        self._own_weights = weight_costs(flow, structure, shapes)
+        self._operators = Operators(flow, structure.stored, shapes, unknown)
+        self._is_needed = structure.stored.is_needed
+        self._unfollowed = calls.Unfollowed(model, self._is_needed)
+        self._own_weights = weight_costs(structure.stored)
         self._weights = self._with_called_weights()
         self._counted: dict[Frame, _Counted] = {}
         weights = total(self._own_weights.values())
@@ -57,7 +59,10 @@ class Costs:
 
     @cached_property
     def by_type(self) -> list[OperatorType]:
-        """Costliest first. An operator that calls a graph is listed without it, so these sum to `totals`."""
+        """Costliest first. An operator that calls a graph is listed without it, so these sum to `totals`.
+
+        That leaves out the stored tensors that no operator computes with.
+        """
         nodes = self._model.nodes
         parts: dict[str, list[Cost]] = defaultdict(list)
         for index, cost in self._own_weights.items():
@@ -104,14 +109,19 @@ class Costs:
         model, operators = self._model, self._operators
         own: dict[int, Cost] = {}
         called: dict[int, list[tuple[Frame, Size]]] = {}
-        indices = [index for index in model.graphs[frame.graph].nodes if model.nodes[index].kind == "op"]
-        for index in indices:
+        indices, is_needed = model.graphs[frame.graph].nodes, self._is_needed
+        for index in [index for index in indices if is_needed[index] and model.nodes[index].kind == "op"]:
             own[index] = operators.work(frame, index)
             if model.nodes[index].calls:
-                called[index], is_counted = calls.runs(
-                    model, self._shapes, frame, index, lambda inner: self._counted[inner].total
+                called[index], uncounted = calls.runs(
+                    model,
+                    self._shapes,
+                    frame,
+                    index,
+                    lambda inner: self._counted[inner].total,
+                    self._unfollowed,
                 )
-                own[index] = own[index]._replace(uncounted=int(not is_counted))
+                own[index] = own[index]._replace(uncounted=uncounted)
         for index, times in self._rounds(frame).items():
             if index in own and is_known(times):
                 own[index] = _repeated(own[index], times, 1)
@@ -126,7 +136,7 @@ class Costs:
             whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])
         for index in indices:
             if weights := self._weights.get(index):
-                whole[index] = _with_weights(whole[index], weights)
+                whole[index] = _with_weights(whole.get(index, FREE), weights)
         return _Counted(own, whole, [run for runs in called.values() for run in runs], total(whole.values()))
 
 

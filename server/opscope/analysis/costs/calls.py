@@ -6,24 +6,32 @@ from collections.abc import Callable, Iterator
 from opscope.analysis.costs.cost import Cost, magnitude
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.ir import Model
+from opscope.opsets.costs import macs_rule
 
 _BRANCH = re.compile("then|else|branch|case")
+_MOST = 2**31  # each level of functions can double the count
 
 
 def runs(
-    model: Model, shapes: Shapes, frame: Frame, index: int, cost_of: Callable[[Frame], Cost]
-) -> tuple[list[tuple[Frame, Size]], bool]:
-    """The calls of an operator that count, each with how often, and whether they are all of its work.
+    model: Model,
+    shapes: Shapes,
+    frame: Frame,
+    index: int,
+    cost_of: Callable[[Frame], Cost],
+    unfollowed: "Unfollowed",
+) -> tuple[list[tuple[Frame, Size]], int]:
+    """The calls of an operator that count, each with how often, and the operators that they leave uncounted.
 
     Of branches that may be taken the costliest counts, and a loop of unknown length counts one round.
     """
     counted: list[tuple[Frame, Size]] = []
     choices: list[Frame] = []
     is_complete = True
+    unseen = 0
     for position, call in enumerate(model.nodes[index].calls):
         visit = frame.visits.get((index, position))
-        if visit is None:  # recursion
-            is_complete = False
+        if visit is None:  # recursion, or past a limit
+            unseen += max(unfollowed.operators(call.graph), 1)
         elif is_known(times := shapes.in_symbols(visit.times)):
             counted += [(visit.frame, times)] if times != 0 else []
         elif _BRANCH.match(call.role):
@@ -35,7 +43,33 @@ def runs(
         costliest = max(choices, key=lambda choice: _weight(cost_of(choice)))
         counted.append((costliest, 1))
         is_complete &= not any(cost_of(other).uncounted for other in choices if other is not costliest)
-    return counted, is_complete
+    return counted, max(unseen, int(not is_complete))
+
+
+class Unfollowed:
+    """How many multiplying operators lie behind a call that shape inference did not follow."""
+
+    def __init__(self, model: Model, is_needed: bytearray) -> None:
+        self._model = model
+        self._is_needed = is_needed
+        self._counts: dict[int, int] = {}
+
+    def operators(self, start: int) -> int:
+        model, counts = self._model, self._counts
+        stack = [(start, False)]
+        while stack:
+            graph, has_callees = stack.pop()
+            if graph in counts and not has_callees:
+                continue
+            nodes = [model.nodes[index] for index in model.graphs[graph].nodes if self._is_needed[index]]
+            callees = [call.graph for node in nodes for call in node.calls]
+            if has_callees:
+                own = sum(not node.calls and macs_rule(model.format, node.op) is not None for node in nodes)
+                counts[graph] = min(own + sum(counts[callee] for callee in callees), _MOST)
+            else:
+                counts[graph] = 0  # until it is done, which ends a recursion
+                stack += [(graph, True), *((callee, False) for callee in callees)]
+        return counts[start]
 
 
 def _weight(cost: Cost) -> tuple[int, int, int]:

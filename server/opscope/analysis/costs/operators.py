@@ -2,19 +2,24 @@
 
 import logging
 
+from msgspec.structs import replace
+
 from opscope.analysis.costs.cost import Cost
 from opscope.analysis.costs.storage import tensor_bytes
 from opscope.analysis.shapes import UNKNOWN, Frame, Shapes, Size, is_known
 from opscope.ir import Node
 from opscope.opsets import costs
+from opscope.structure import Stored
+from opscope.structure.dependence import Depends
 from opscope.structure.flow import Flow
 
 _log = logging.getLogger(__name__)
 
 
 class Operators:
-    def __init__(self, flow: Flow, shapes: Shapes, unknown: set[int]) -> None:
+    def __init__(self, flow: Flow, stored: Stored, shapes: Shapes, unknown: set[int]) -> None:
         self._flow = flow
+        self._stored = stored
         self._shapes = shapes
         self._format = flow.model.format
         self._unknown = unknown
@@ -26,10 +31,13 @@ class Operators:
         flow = self._flow
         node = flow.model.nodes[index]
         # Operators of one type, attributes and operands share one object for their results.
-        key = id(frame.outputs[index]), flow.constants.constant[index]
+        key = id(frame.outputs[index]), self._stored.depends[index]
         is_plain = len(node.outputs) == 1 and node.outputs[0].name and flow.meanings[index].role != "plumbing"
+        is_plain = is_plain and not self._stored.unknown_weights[index]
         if is_plain and (cost := self._alike.get(key)):
             return cost
+        if frame.settings:
+            node = replace(node, attributes=node.attributes_in(frame.settings))
         site = costs.Site(node, lambda value: self._shapes.shape_in_symbols(frame.of(value).tensor))
         macs = self._macs(frame, index, site)
         is_counted = is_known(macs)
@@ -46,7 +54,7 @@ class Operators:
             return 0
         rule = costs.macs_rule(self._format, node.op)
         if rule is None:
-            return UNKNOWN if index in self._unknown and _reads_matrix(frame, node) else 0
+            return UNKNOWN if self._may_multiply(frame, index, site) else 0
         try:
             macs = rule(site)
         except costs.UncountableError:
@@ -56,13 +64,31 @@ class Operators:
             return UNKNOWN
         return UNKNOWN if isinstance(macs, int) and macs < 0 else macs
 
+    def _may_multiply(self, frame: Frame, index: int, site: costs.Site) -> bool:
+        """Of an operator that has no rule."""
+        stored, meaning = self._stored, self._flow.meanings[index]
+        if meaning.opaque or (index in self._unknown and _reads_matrix(frame, site.node)):
+            return True
+        if meaning.category != "other":
+            return False
+        site.is_singular = True
+        # Nothing says what it does, but it has weights: any, if it is unknown, or else a matrix.
+        operands = (value for value in site.node.inputs if value and value.producer >= 0)
+        held = (
+            frame.of(value).tensor for value in operands if stored.depends[value.producer] != Depends.DATA
+        )
+        has_matrix = any(len(tensor.shape or ()) > 1 and "float" in (tensor.dtype or "") for tensor in held)
+        has_weights = index in self._unknown and stored.params[index] > 0
+        is_used = stored.depends[index] == Depends.DATA and not meaning.trains
+        return bool(stored.unknown_weights[index]) or has_weights or (has_matrix and is_used)
+
     def _activation_bytes(self, frame: Frame, index: int) -> tuple[Size, bool]:
         """The bytes of the results whose size is known, and whether that is all of them."""
         flow = self._flow
         node = flow.model.nodes[index]
         role = flow.meanings[index].role
         is_new = role == "compute" or (role == "plumbing" and self._unpacks(frame, node))
-        if node.calls or not is_new or flow.constants.constant[index]:
+        if node.calls or not is_new or self._stored.depends[index] == Depends.STORED:
             return 0, True
         found: Size = 0
         is_complete = True

@@ -1,36 +1,17 @@
-"""The weights that the parameter count covers, and their bytes."""
+"""What each node stores, as a cost."""
 
-from functools import cache
+from functools import lru_cache
 
 from opscope.analysis.costs.cost import Cost
-from opscope.analysis.costs.storage import bits
-from opscope.analysis.shapes import Shapes
-from opscope.opsets.costs import assumed_dtype
-from opscope.structure import Structure
-from opscope.structure.flow import Flow
-from opscope.structure.params import counted_weights
+from opscope.structure import Stored
 
 
-def weight_costs(flow: Flow, structure: Structure, shapes: Shapes) -> dict[int, Cost]:
-    """By the node where each weight counts. A quantized weight counts as it is stored, not as it is used."""
-    assumed = bits(assumed_dtype(flow.model.format))
-    sizes: dict[int, int] = {}
-    for index, stored, used, count in counted_weights(
-        flow.model, flow.meanings, flow.constants, structure.noise
-    ):
-        # A variable's handle has no width, so what is read from it must tell.
-        width = (
-            bits(stored.type.dtype or shapes.of(stored).type.dtype)
-            or bits(shapes.of(used).type.dtype)
-            or assumed
-            or 0
-        )
-        sizes[index] = sizes.get(index, 0) + (count * width + 7) // 8
-    cost = cache(Cost)  # layers repeat
-    return {
-        index: cost(params, sizes.get(index, 0), unknown_weights=unknown)
-        for index, (params, unknown) in enumerate(
-            zip(structure.params, structure.unknown_weights, strict=True)
-        )
-        if params or unknown
-    }
+def weight_costs(stored: Stored) -> dict[int, Cost]:
+    rows = zip(stored.params, stored.weight_bytes, stored.unknown_weights, stored.constant_bytes, strict=True)
+    return {index: _cost(row) for index, row in enumerate(rows) if row != (0, 0, 0, 0)}
+
+
+@lru_cache(maxsize=4096)  # layers repeat
+def _cost(row: tuple[int, int, int, int]) -> Cost:
+    params, weight_bytes, unknown_weights, constant_bytes = row
+    return Cost(params, weight_bytes, unknown_weights=unknown_weights, constant_bytes=constant_bytes)

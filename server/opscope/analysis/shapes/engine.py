@@ -53,8 +53,8 @@ class Engine:
         self.declarations = Declarations(self.inputs.named, dims)
         self._model = model
         self._rules = rules_for(model.format)
-        if self._rules and self._rules.only_completes and not self.inputs.symbols:
-            self._rules = None
+        if self._rules and self._rules.only_completes and not self.inputs.symbols and len(model.graphs) < 2:
+            self._rules = None  # there is no size to carry, and no loop whose rounds must be found
         self._checks = checks_for(model.format)
         self._order = Order(model)
         self._outcomes: dict[Hashable, Outcome] = {}
@@ -118,7 +118,7 @@ class Engine:
         carried: Mapping[int, Tensor | None],
         names: _Names,
     ) -> Frame:
-        frame = Frame(graph, self.declarations, captured)
+        frame = Frame(graph, self.declarations, captured, settings)
         nodes, outputs, declared_of = self._model.nodes, frame.outputs, self.declarations.known
         found = Causes(frame.findings)
         replaced = dict(carried)  # by producer; None stands for an argument that the call omits
@@ -188,7 +188,7 @@ class Engine:
         outermost: bool,
     ) -> Outcome:
         node = self._model.nodes[index]
-        attributes = _resolved(node.attributes, settings) if settings else node.attributes
+        attributes = node.attributes_in(settings) if settings else node.attributes
         key = None
         if not node.calls:
             written = _encode(attributes) if attributes else None
@@ -348,14 +348,6 @@ def _function(op: Op) -> list[Tensor]:
     call = op.calls[0]
     results = op.call(0, () if call.first_operand is None else op.inputs[call.first_operand :])
     return [] if call.first_result is None else results[call.first_result :]
-
-
-def _resolved(attributes: dict[str, Json], settings: Mapping[str, Json]) -> dict[str, Json]:
-    """`@name` stands for an attribute of the call."""
-    return {
-        name: settings.get(value[1:], value) if isinstance(value, str) and value[:1] == "@" else value
-        for name, value in attributes.items()
-    }
 
 
 def _bounded(tensor: Tensor) -> Tensor:

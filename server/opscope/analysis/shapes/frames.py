@@ -1,10 +1,11 @@
 """What is known of a graph's values in one call of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from opscope.analysis.shapes.declarations import Declarations, Known
-from opscope.ir import Finding, Value
+from opscope.ir import Finding, Json, Value
 from opscope.opsets.shapes import Size, Tensor
 
 __all__ = ["Frame", "Known", "Visit"]
@@ -22,6 +23,7 @@ class Frame:
     graph: int
     declarations: Declarations
     outputs: dict[int, tuple[Known, ...]] = field(default_factory=dict)  # by node, captured ones too
+    settings: Mapping[str, Json] = field(default_factory=dict)  # the attributes of the function's call
     visits: dict[tuple[int, int], Visit] = field(default_factory=dict)  # by node and position in its calls
     findings: list[Finding] = field(default_factory=list)
     results: list[Tensor] = field(default_factory=list)

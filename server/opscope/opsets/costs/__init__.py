@@ -7,6 +7,7 @@ from functools import lru_cache
 from opscope.ir import Model, Value
 from opscope.opsets import meaning
 from opscope.opsets.costs import keras, mindspore, onnx, pt2, table, tensorflow, tflite, tosa
+from opscope.opsets.costs.patterns import uncountable
 from opscope.opsets.costs.site import Rule, Site, Size, UncountableError
 from opscope.opsets.keras import without_rank
 
@@ -17,7 +18,6 @@ __all__ = [
     "UncountableError",
     "assumed_dtype",
     "macs_rule",
-    "no_rule",
     "rounds_in_cycles",
 ]
 
@@ -33,10 +33,6 @@ _MULTIPLYING = frozenset({"convolution", "linear", "attention", "recurrent"})
 _SOUNDS_MULTIPLYING = re.compile(r"conv(?!ert)|matmul|gemm|attention|lstm|rnn|gru|[._b]mm\b", re.IGNORECASE)
 
 
-def no_rule(_: Site) -> Size:
-    raise UncountableError
-
-
 @lru_cache(maxsize=4096)
 def macs_rule(format: str, op: str) -> Rule | None:
     """None for an operator that does no multiply-accumulates."""
@@ -50,7 +46,7 @@ def macs_rule(format: str, op: str) -> Rule | None:
         rule = _RULES[format].get(op) if format in _RULES else None
     category = meaning(format, op).category
     multiplies = category in _MULTIPLYING or (category == "other" and _SOUNDS_MULTIPLYING.search(op))
-    return rule or (no_rule if multiplies else None)
+    return rule or (uncountable if multiplies else None)
 
 
 def rounds_in_cycles(model: Model, graph: int, size_of: Callable[[Value], Size]) -> dict[int, Size]:

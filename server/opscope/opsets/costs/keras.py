@@ -9,6 +9,7 @@ from opscope.opsets.costs.patterns import (
     contraction,
     einsum,
     matrix_product,
+    uncountable,
 )
 from opscope.opsets.costs.site import Rule, Rules, Shape, Site, Size, UncountableError, elements, product
 from opscope.opsets.keras import without_rank
@@ -123,6 +124,7 @@ define("EinsumDense", _einsum_dense)
 define("Einsum", einsum("subscripts"))
 define("Matmul", matrix_product())
 define("Dot", _dot)
+define("Lambda", uncountable)  # its function is not read
 define("TimeDistributed", _time_distributed)
 
 define("MultiHeadAttention GroupedQueryAttention", _multi_head_attention)

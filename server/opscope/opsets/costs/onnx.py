@@ -1,5 +1,6 @@
 """Multiply-accumulates of ONNX's operators, and of onnxruntime's fused and quantized ones."""
 
+from opscope.opsets.costs.packed import length
 from opscope.opsets.costs.patterns import (
     ALL_BUT_FIRST,
     attention,
@@ -40,8 +41,8 @@ def _quantized_experts(site: Site) -> Size:
 
 
 def _linear_classifier(site: Site) -> Size:
-    intercepts = site.node.attributes.get("intercepts")
-    return product(*site.operand(0), len(intercepts) if isinstance(intercepts, list) else site.result(1)[-1])
+    classes = length(site.node.attributes.get("intercepts"))
+    return product(*site.operand(0), classes or site.result(1)[-1])
 
 
 def _past(site: Site, slot: int) -> Size:
@@ -67,8 +68,8 @@ def _projected_attention(site: Site, past: int) -> Size:
 def _multi_head_attention(site: Site) -> Size:
     """Keys may be packed with the queries or the values, or be split into heads already."""
     keys = site.operand(1 if site.has(1) else 0)
-    length = keys[2 if len(keys) == 4 else 1] + _past(site, 6)
-    return attention(site, length) if site.has(1) else product(2, *site.result(), length)
+    count = keys[2 if len(keys) == 4 else 1] + _past(site, 6)
+    return attention(site, count) if site.has(1) else product(2, *site.result(), count)
 
 
 def _group_query_attention(site: Site) -> Size:
@@ -84,6 +85,13 @@ def _linear_attention(site: Site) -> Size:
     key_width = site.operand(1)[2] // key_heads
     updates = 2 if "delta" in site.text("update_rule", "gated_delta") else 1
     return key_width * (product(updates, *site.operand(2)) + product(*site.result()))
+
+
+def _delta_net(site: Site) -> Size:
+    """As `_linear_attention`, with the heads on an axis of their own."""
+    key_width = site.operand(1)[-1] if site.has(1) else site.operand(6)[-1]
+    passes = 3 if "delta" in site.text("update_rule", "gated_delta") else 2
+    return product(passes, *site.result(), key_width)
 
 
 RULES = Rules()
@@ -121,6 +129,7 @@ define("MultiHeadAttention", _multi_head_attention)
 define("GroupQueryAttention", _group_query_attention)
 define("FlexAttention", lambda site: attention(site, site.operand(1)[-2]))
 define("LinearAttention", _linear_attention)
+define("GatedDeltaNet", _delta_net)
 define("RelativePositionBias", nothing)
 
 define("RNN GRU LSTM DynamicQuantizeLSTM", recurrence(0, 1, 2))

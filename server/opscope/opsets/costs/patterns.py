@@ -16,6 +16,10 @@ def nothing(_: Site) -> Size:
     return 0
 
 
+def uncountable(_: Site) -> Size:
+    raise UncountableError
+
+
 def convolution(axes: slice, kernel: int = 1) -> Rule:
     """Each element of the result is a sum over these axes of the kernel. Groups make the kernel smaller."""
     return lambda site: product(*site.result(), *site.operand(kernel)[axes])

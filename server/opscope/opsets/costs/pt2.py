@@ -33,8 +33,20 @@ def linear(site: Site) -> Size:
     return product(*site.result(), (weights or site.operand(0))[-1])
 
 
+def _along_last_axis(site: Site) -> Size:
+    return product(*site.result(), site.operand(0)[-1])
+
+
 def _tensor_product(site: Site) -> Size:
     return product(*site.result(), *(site.operand(0)[axis] for axis in site.integers("dims_self")))
+
+
+def _grouped_product(site: Site) -> Size:
+    """Each row meets the matrix of its own group. In two plain matrices, groups divide the inner axis."""
+    left, right = site.operand(0), site.operand(1)
+    if len(left) == len(right) == 2:
+        return product(*left, right[-1])
+    return product(*site.result(), left[-1])
 
 
 def _multi_head_attention(site: Site) -> Size:
@@ -59,6 +71,9 @@ define("convolution", either_convolution)
 
 define("linear", linear)
 define("mm bmm matmul mv dot int_mm scaled_mm", matrix_product())
+define("inner vdot weight_int8pack_mm weight_int4pack_mm weight_int4pack_mm_for_cpu", _along_last_axis)
+define("grouped_mm", _grouped_product)
+define("addbmm", lambda site: product(*site.operand(1), site.result()[-1]))
 define("addmm baddbmm addmv", matrix_product(1, 2))
 define("bilinear", convolution(ALL_BUT_FIRST, kernel=2))
 define("einsum", einsum("equation"))

@@ -3,7 +3,7 @@
 A rule here may answer UNKNOWN for whatever the file is sure to state, such as a layer's channels.
 """
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Tensor, common, loops
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Size, Tensor, common, loops
 from opscope.opsets.shapes.tensors import unknown_dims
 
 
@@ -40,6 +40,15 @@ def branch(op: Op) -> Result:
 
 def while_loop(op: Op) -> Result:
     roles = [call.role.partition("_")[0] for call in op.calls]
-    state = loops.settle(op.operands, lambda carried: op.call(roles.index("body"), carried, UNKNOWN))
-    op.call(roles.index("cond"), state, UNKNOWN)
+
+    def step(carried: list[Tensor], times: Size = UNKNOWN) -> list[Tensor]:
+        return op.call(roles.index("body"), carried, times)
+
+    def goes_on(carried: list[Tensor], times: Size = UNKNOWN) -> Size:
+        return op.call(roles.index("cond"), carried, times)[0].size()
+
+    state = loops.settle(op.operands, step)
+    trips = loops.rounds(op.operands, state, goes_on, step)
+    goes_on(state, trips + 1)
+    step(state, trips)
     return state

@@ -15,7 +15,7 @@ _CONFIG, _METADATA = "config.json", "metadata.json"
 _WEIGHTS = {"model.weights.h5", "model.weights.npz"}
 _LABELS = {"keras_version": "Keras version", "date_saved": "Saved"}
 _HEAD_CHARACTERS = 2**16
-_LAYER_LIST = re.compile(r'"layers"\s*:\s*\[\s*\{')
+_LAYER_LIST = re.compile(r'"layers"\s*:\s*\[\s*\{|"config"\s*:\s*\[\s*\{\s*"(class_name|config)"')
 
 
 def is_archive(source: Source) -> bool:

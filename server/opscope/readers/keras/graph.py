@@ -105,7 +105,7 @@ class _Builder:
         later = [value for run in runs[1:] for value in run.operands + run.extras]
         node.inputs = [*_in_slots(record.class_name, first.operands, stored or []), *first.extras, *later]
         index = self._model.add(0, node)
-        if stored is None:
+        if stored is None or (any(stored) and weights.has_more(settings.simplified(record.config))):
             message = (
                 f"The configuration does not tell the weights of this {quoted(record.class_name)} layer."
             )
@@ -119,15 +119,17 @@ class _Builder:
             return self._shared_weights[shared]
         config = settings.simplified(layer.record.config)
         try:
-            listed = weights.of(layer.record.class_name, config, shapes)
+            listed = weights.of(
+                layer.record.class_name, config, shapes, is_own=layer.record.module is not None
+            )
         except _TOO_LITTLE_SAID:
             return None
         found: list[Value | None] = [None] * len(listed)
         names = [weight[0] for weight in listed if weight]
         for slot, weight in enumerate(listed):
             if weight:
-                type = TensorType(policy_dtypes(config.get("dtype"))[0], shape_of(weight[1]))
-                data = recorded(Weight(), self._assembly.source, (layer, weight[0], names))
+                type = TensorType(policy_dtypes(config.get("dtype", "float32"))[0], shape_of(weight[1]))
+                data = recorded(Weight(purpose="parameter"), self._assembly.source, (layer, weight[0], names))
                 found[slot] = value = Value(f"{layer.name}/{weight[0]}", type, data, inferred=True)
                 self._model.add(0, Node("weight", value.name, outputs=[value], path=path))
         if shared is not None:

@@ -16,13 +16,18 @@ _MAIN_KEYWORDS = ("inputs", "sequences", "x", "x1", "x2", "y", "b", "query", "va
 
 class Record(msgspec.Struct):
     class_name: str
-    config: dict[str, Any] = {}
+    given: dict[str, Any] | list[Any] = msgspec.field(default_factory=dict, name="config")
     module: str | None = None
     name: str | None = None
     registered_name: str | None = None
     build_config: dict[str, Any] | None = None
     inbound_nodes: list[Any] = []
     shared_object_id: int | None = None
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Before Keras 2.2.3, that of a Sequential was just the list of its layers."""
+        return {"layers": self.given} if isinstance(self.given, list) else self.given
 
     @property
     def is_model(self) -> bool:

@@ -3,16 +3,28 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opscope.opsets.keras import without_rank
+from opscope.opsets.keras import policy_dtypes, without_rank
+from opscope.opsets.shapes.keras import has_rule
 from opscope.readers.keras.settings import Config, as_list, channel_axis, whole
 
 Shape = Sequence[Any]
 Weights = list[tuple[str, Shape] | None]  # in the order of the layer's slots; None is one that it lacks
 
 _GATES = {"SimpleRNN": 1, "GRU": 3, "LSTM": 4}
+# Keras's own, besides those whose shapes have a rule.
+_WEIGHTLESS = (
+    "Discretization",
+    "HashedCrossing",
+    "Merge",
+    "RandomHeight",
+    "RandomWidth",
+    "TensorFlowOpLayer",
+)
 _NOT_TOLD = (
     "FlaxLayer",
     "JaxLayer",
+    "Pipeline",
+    "STFTSpectrogram",
     "SpectralNormalization",
     "TernaryDense",
     "TFSMLayer",
@@ -20,14 +32,26 @@ _NOT_TOLD = (
 )
 
 
-def of(kind: str, config: Config, shapes: list[Shape]) -> Weights:
-    """Raises LookupError, TypeError, ValueError or ArithmeticError if the file says too little."""
+def of(kind: str, config: Config, shapes: list[Shape], is_own: bool = False) -> Weights:
+    """Raises LookupError, TypeError, ValueError or ArithmeticError if the file says too little.
+
+    `is_own` is true if the file says that the class is Keras's. In older files a custom one looks alike.
+    """
     kind = without_rank(kind).removesuffix("Cell")
     if kind in _NOT_TOLD:
         raise LookupError(kind)
     if kind in _GATES:
         return _recurrent(_GATES[kind], config, shapes[0][-1])
-    return _RULES[kind](config, shapes) if kind in _RULES else []
+    if kind in _RULES:
+        return _RULES[kind](config, shapes)
+    if is_own or kind in _WEIGHTLESS or has_rule(kind):
+        return []
+    raise LookupError(kind)
+
+
+def has_more(config: Config) -> bool:
+    """Whether a layer has weights that `of` leaves out: LoRA's, or the scales of a quantization."""
+    return bool(config.get("lora_rank")) or policy_dtypes(config.get("dtype", "float32"))[0] is None
 
 
 def _unless_off(config: Config, switch: str, name: str, shape: Shape) -> tuple[str, Shape] | None:

@@ -100,7 +100,8 @@ class _Builder:
         self.add_inputs(graph, [info.name for info in proto.input if info.name not in own], types, names)
         add = self.model.add
         for value in weights:
-            add(graph, Node("weight", value.name, outputs=[value]))
+            notes = {"Input": "optional, with this default"} if value.data and value.data.feedable else None
+            add(graph, Node("weight", value.name, outputs=[value], metadata=notes))
         self.add_body(graph, proto.node, [info.name for info in proto.output], types, names)
         return names
 

@@ -1,6 +1,7 @@
 """Finds the exported programs in a .pt2 archive, or in a JSON file taken out of one."""
 
 import re
+from collections.abc import Container
 from typing import Any
 
 import msgspec
@@ -32,6 +33,8 @@ def read_archive(source: Source) -> Model:
     assembly = Assembly("pt2", source)
     if _OLD_PROGRAM in members.names:
         _add(assembly, "main", members.json(_OLD_PROGRAM), {})
+    # A model on the meta device has all its weights in one file, which holds nothing.
+    empty = {name.rpartition("/")[2] for name in members.names if not members.size(name)}
     for found in filter(None, map(_PROGRAM.fullmatch, members.names)):
         listing = f"{found[1] or ''}data/weights/{found[2]}_weights_config.json"
         _add(
@@ -39,6 +42,7 @@ def read_archive(source: Source) -> Model:
             found[2],
             members.json(found[0]),
             members.json(listing) if listing in members.names else {},
+            empty,
         )
     if not assembly.model.graphs:
         raise ReadError(
@@ -54,13 +58,13 @@ def read_json(source: Source) -> Model:
     return assembly.finish()
 
 
-def _add(assembly: Assembly, name: str, document: Any, listing: Any) -> None:
+def _add(assembly: Assembly, name: str, document: Any, listing: Any, empty: Container[str] = ()) -> None:
     first = len(assembly.model.nodes)
     try:
         program = msgspec.convert(document, schema.Program)
-        graphs.add_program(
-            assembly, name, program.graph_module, msgspec.convert(listing, schema.Payloads).config
-        )
+        listed = msgspec.convert(listing, schema.Payloads).config.items()
+        payloads = {weight: payload for weight, payload in listed if payload.path_name not in empty}
+        graphs.add_program(assembly, name, program.graph_module, payloads)
     except msgspec.ValidationError as error:
         raise ReadError(
             f"the exported program is damaged, or of a version that is not read: {error}"

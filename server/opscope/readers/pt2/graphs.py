@@ -6,10 +6,12 @@ from typing import NamedTuple
 import msgspec
 
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value, Weight
+from opscope.ir.tensors import Purpose
 from opscope.readers import unshown, values
 from opscope.readers.assembly import Assembly
-from opscope.readers.pt2 import arguments, schema, symbols
+from opscope.readers.pt2 import arguments, schema, symbols, ties
 from opscope.readers.pt2.scopes import Scopes
+from opscope.readers.torch_buffers import buffer_purpose
 
 _STORED = ("parameter", "buffer", "tensor_constant", "custom_obj")
 # Tensors that may be None, and keep their slot so that those after them keep theirs.
@@ -76,24 +78,30 @@ class _Graph:
 
     def _add_inputs(self, signature: schema.Signature, payloads: dict[str, schema.Payload]) -> None:
         specs = signature.input_specs
-        by_storage: dict[str, Node] = {}
+        nodes: list[Node] = []
+        weights: list[Node] = []
         for position, argument in enumerate(self._graph.inputs):
             kind, spec = _only(specs[position] if position < len(specs) else {})
             for value in self._results(argument):
                 if kind not in _STORED:
-                    self._add(Node("input", value.name, outputs=[value]))
+                    nodes.append(Node("input", value.name, outputs=[value]))
                     continue
                 node = Node("weight", spec.target or value.name, outputs=[value])
                 node.metadata = {"kind": kind.replace("_", " ")}
-                # Tied parameters are listed apart, and known by the bytes that they share.
-                payload = payloads.get(spec.target)
-                first = by_storage.setdefault(repr(payload), node) if payload else node
-                if first is node:
-                    value.name, value.data = node.name, Weight()
-                    self._add(node)
-                else:
-                    self._values[value.name] = first.outputs[0]
-                    first.attributes.setdefault("tied_to", []).append(node.name)
+                purpose: Purpose = "parameter" if kind == "parameter" else buffer_purpose(node.name)
+                value.data = Weight(purpose=None if kind == "custom_obj" else purpose)
+                weights.append(node)
+                nodes.append(node)
+        tied = ties.find(weights, payloads, self._graph)
+        for node in nodes:
+            [value] = node.outputs
+            if first := tied.get(node):
+                self._values[value.name] = first.outputs[0]
+                first.attributes.setdefault("tied_to", []).append(node.name)
+            else:
+                self._add(node)
+        for node in weights:
+            node.outputs[0].name = node.name
 
     def _results(self, argument: schema.Union) -> list[Value]:
         scalar = arguments.scalar_type(argument)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
+from msgspec.structs import replace
+
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value
 from opscope.opsets.tensorflow import MEANINGS
 from opscope.opsets.tensorflow_results import Result
@@ -62,6 +64,7 @@ class GraphBuilder:
         self._read_ports: dict[int, dict[tuple[str, int], int]] = {}
         self._several_named: set[int] = set()
         self._held: dict[Value, TensorType] = {}  # by the handle of a variable
+        self._unclaimed: dict[TensorType, list[Value]] | None = None
 
     def add_argument(self, name: str, node: Node, held: TensorType | None) -> None:
         self._by_name.setdefault(name, self.model.add(self.graph, node))
@@ -76,6 +79,18 @@ class GraphBuilder:
         """What the variable of this name holds."""
         outputs = self.model.nodes[self._by_name[name]].outputs if name in self._by_name else []
         return self._held.get(outputs[0]) if outputs else None
+
+    def captured(self, name: str | None, held: TensorType | None) -> Value | None:
+        """The variable or constant of this name. With no signature to name it, any variable of its type."""
+        if name is not None:
+            node = self.node_named(name)
+            return node.outputs[0] if node and node.outputs else None
+        if self._unclaimed is None:
+            self._unclaimed = {}
+            for handle, type in self._held.items():
+                self._unclaimed.setdefault(type, []).append(handle)
+        alike = self._unclaimed.get(held or UNKNOWN)
+        return alike.pop() if alike else None
 
     def add_output(self, name: str, reference: str) -> None:
         node = Node("output", name)
@@ -128,6 +143,9 @@ class GraphBuilder:
             for port, (dtype, shape) in enumerate(zip_longest(dtypes, results.listed_shapes(attributes)))
         ]
         type, data = results.source_result(node.op, attributes, library.version)
+        # Several meta graphs, and the function that is shown as the network, repeat what the top level holds.
+        if data and (data.purpose or library.functions) and not self.model.graphs[self.graph].is_function:
+            data = replace(data, storage=node.name or None)
         if data and self.assembly.source.for_values and "value" in attributes:
             data = stored.recorded(data, self.assembly.source, attributes["value"].tensor)
         if node.outputs and (type is not UNKNOWN or data):

@@ -34,7 +34,7 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     model, proto = assembly.model, meta.graph_def
     top = model.add_graph(", ".join(meta.meta_info_def.tags) or "main")
     functions = proto.library.function[:]
-    graphs = [model.add_graph(function.signature.name) for function in functions]
+    graphs = [model.add_graph(function.signature.name, is_function=True) for function in functions]
     definitions = [*meta.meta_info_def.stripped_op_list.op, *(function.signature for function in functions)]
     library = Library(
         assembly,
@@ -95,7 +95,8 @@ def _add_function(
         elif network and at in network.variables:
             held = top.variable_type(network.variables[at])
         if network and at >= first_weight:
-            value = Value(argument.name, held or type, Weight())
+            stored = top.captured(network.variables.get(at), held)
+            value = Value(argument.name, held or (stored and stored.type) or type, _standing_for(stored))
             node = Node("weight", network.variables.get(at, argument.name), outputs=[value])
         else:
             node = Node(
@@ -107,6 +108,13 @@ def _add_function(
     for at, result in enumerate(function.signature.output_arg):
         name = network.outputs.get(at, result.name) if network else result.name
         builder.add_output(name, returned.get(result.name, result.name))
+
+
+def _standing_for(stored: Value | None) -> Weight:
+    """An argument is no further tensor, but the one that the top level passes."""
+    if stored is None or stored.data is None:
+        return Weight(purpose="variable")
+    return Weight(purpose=stored.data.purpose, storage=stored.data.storage)
 
 
 def _argument_types(function: Any) -> list[TensorType]:

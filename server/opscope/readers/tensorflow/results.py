@@ -10,6 +10,7 @@ from opscope.readers.tensorflow import tensors
 Attributes = dict[str, Any]  # messages, by name
 Group = tuple[str, list[str | None]]  # a named output, or list of outputs, with their dtypes
 
+_VARIABLE = Weight(purpose="variable")
 _MAX_LIST = 2**16
 _VARIABLES = ("Variable", "VariableV2", "TemporaryVariable")
 _SHAPED = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault", *_VARIABLES)
@@ -73,9 +74,9 @@ def source_result(op: str, attributes: Attributes, version: int) -> tuple[Tensor
         type = tensors.tensor_type(tensor)
         return (type, tensors.weight(tensor, type)) if tensor.ByteSize() else (UNKNOWN, Weight())
     if op == "VarHandleOp":
-        return handle(held_type(attributes)), Weight()
+        return handle(held_type(attributes)), _VARIABLE
     if op == "_Arg" and "T" in attributes and tensors.dtype(attributes["T"].type) == "resource":
-        return UNKNOWN, Weight()
+        return UNKNOWN, _VARIABLE
     if op not in _SHAPED:
         return UNKNOWN, None
     type = held_type(attributes)
@@ -84,4 +85,4 @@ def source_result(op: str, attributes: Attributes, version: int) -> tuple[Tensor
     ):
         type = TensorType(type.dtype)
     # A traced function receives its variables through placeholders for their handles.
-    return type, Weight() if op in _VARIABLES or type.dtype == "resource" else None
+    return type, _VARIABLE if op in _VARIABLES or type.dtype == "resource" else None

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from opscope.ir import Call, Json, Node, Value
 from opscope.opsets import meaning
 from opscope.readers import flat, paths, stored, unshown
@@ -113,6 +115,13 @@ class Subgraph:
         scales -= {number for _, number in self._reads}
         for number, tensor in self._tensors.items():
             if (value := tensor.value).data and value.producer < 0 and number not in scales:
+                if parts := [
+                    self._tensors[at].value.data
+                    for at in scales.intersection(tensor.block_tensors)
+                    if at in self._tensors
+                ]:
+                    size = sum(data.length or 0 for data in (value.data, *parts) if data)
+                    value.data = replace(value.data, stored_bytes=size)
                 node = Node("weight", value.name, outputs=[value], attributes=tensor.attributes())
                 self._note_details(node, "quantization", tensor)
                 self._add(node)

@@ -11,6 +11,9 @@ _SHAPE, _TYPE, _BUFFER, _NAME, _QUANTIZATION, _IS_VARIABLE, _SPARSITY, _SIGNATUR
 _EXTERNAL_BUFFER = 10
 _MIN, _MAX, _SCALE, _ZERO_POINT, _DETAILS_TAG, _DETAILS, _AXIS = range(7)
 _BLOCKWISE = 2
+_AXES = 2  # of a sparsity
+_SEGMENTS_TAG, _INDICES_TAG = 2, 4  # of one of its axes
+_INDEX_WIDTHS = {1: 4, 2: 2, 3: 1}  # by tag
 
 
 class Storage:
@@ -72,11 +75,13 @@ class Tensor:
             self.block_tensors = [details.number(slot, "i") for slot in (0, 1)] if details else []
             self.block_size = details.number(2, "i") if details else 0
         if length and self.is_sparse:
-            self.value.data = Weight()
+            self.value.data = Weight(storage=str(start), stored_bytes=length + _index_bytes(table))
         elif length:
             self.value.data = Weight(self._preview(storage, start, length), start, length)
-        elif self.is_variable or table.number(_EXTERNAL_BUFFER, "I") or 0 in (type.shape or ()):
-            self.value.data = Weight()
+        elif external := table.number(_EXTERNAL_BUFFER, "I"):
+            self.value.data = Weight(storage=f"external {external}")
+        elif self.is_variable or 0 in (type.shape or ()):
+            self.value.data = Weight(purpose="fixed", stored_bytes=0)  # a state, which starts as zeros
 
     def _preview(self, storage: Storage, start: int, length: int) -> str | None:
         """A quantized tensor shows the numbers that it stands for."""
@@ -99,6 +104,17 @@ class Tensor:
 
 def states_rank(tables: Iterable[flat.Table]) -> bool:
     return any(table.has(_HAS_RANK) for table in tables)
+
+
+def _index_bytes(tensor: flat.Table) -> int:
+    """Of the arrays that say where a sparse tensor's values belong."""
+    sparsity = tensor.table(_SPARSITY)
+    return sum(
+        array.span(0, width)[1] * width
+        for axis in (sparsity.tables(_AXES) if sparsity else ())
+        for tag in (_SEGMENTS_TAG, _INDICES_TAG)
+        if (array := axis.table(tag + 1)) and (width := _INDEX_WIDTHS.get(axis.number(tag, "B")))
+    )
 
 
 def _type(table: flat.Table, is_ranked: bool) -> TensorType:

@@ -7,6 +7,6 @@ from opscope.opsets.shapes.keras import (  # noqa: F401  (importing a module reg
     spatial,
 )
 from opscope.opsets.shapes.keras.calls import RULES
-from opscope.opsets.shapes.keras.registry import call_results
+from opscope.opsets.shapes.keras.registry import call_results, has_rule
 
-__all__ = ["RULES", "call_results"]
+__all__ = ["RULES", "call_results", "has_rule"]

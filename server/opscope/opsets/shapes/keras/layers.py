@@ -36,6 +36,15 @@ def _identity(op: Op) -> Result:
     return [Tensor(None, operand.shape) for operand in op.operands]
 
 
+@rule("Lambda")
+def _lambda(op: Op) -> Result:
+    """Its function is not read. `output_shape` leaves out the batch axis."""
+    stated = op.attributes.get("output_shape")
+    if not isinstance(stated, list) or not all(size is None or isinstance(size, int) for size in stated):
+        raise Unknown
+    return sized(op[0].dim(0), *(UNKNOWN if size is None else size for size in stated))
+
+
 @rule("Rescaling")
 def _rescale(op: Op) -> Result:
     return Tensor(compute_dtype(op), op[0].shape)

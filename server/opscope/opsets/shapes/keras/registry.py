@@ -17,6 +17,10 @@ def rule(types: str, domain: str = "") -> Callable[[Rule], Rule]:
     return _CALL_RULES(types, domain)
 
 
+def has_rule(layer: str) -> bool:
+    return _CALL_RULES.find("", without_rank(layer)) is not None
+
+
 def apply_rule(op: Op) -> list[Tensor]:
     found = _CALL_RULES.find(op.domain, without_rank(op.type))
     if found is None:

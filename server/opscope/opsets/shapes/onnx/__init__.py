@@ -3,6 +3,7 @@
 from opscope.opsets.shapes.onnx import (  # noqa: F401  (importing a module registers its rules)
     arithmetic,
     attention,
+    classical,
     containers,
     control,
     fused,

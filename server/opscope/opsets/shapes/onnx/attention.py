@@ -6,6 +6,8 @@ from opscope.opsets.shapes.sizes import maximum
 
 gives("Attention", 0, 0, 2, 0)
 gives("LinearAttention", 0, lambda op: op[3 if op.has(3) else 0].dtype)
+gives("GatedDeltaNet", 0, "float32", domain=MICROSOFT)
+gives("LinearAttention", 0, lambda op: op[3 if op.has(3) else 0].dtype, domain=MICROSOFT)
 gives("QAttention", 2, domain=MICROSOFT)
 gives(
     "GroupQueryAttention",
@@ -44,6 +46,25 @@ def _linear(op: Op) -> Result:
     state = values or keys, op[1].dim(2) // keys, op[2].dim(2) // (values or keys)
     output = batch, length, (values or op.integer("q_num_heads")) * state[2]
     return results(op, output, (batch, *state), (batch, length, *state))
+
+
+@RULES("LinearAttention", MICROSOFT)
+def _linear_of_onnxruntime(op: Op) -> Result:
+    """With more key heads than query heads, each key head has a result. The state may hold several steps."""
+    batch, length, keys = op[0].dim(0), op[0].dim(1), op.integer("kv_num_heads")
+    heads = op.integer("q_num_heads")
+    state = batch, keys, op[0].dim(2) // heads, op[2].dim(2) // keys
+    window = op.integer("state_window", 0)
+    return results(op, (batch, length, max(heads, keys) * state[3]), (window, *state) if window else state)
+
+
+@RULES("GatedDeltaNet", MICROSOFT)
+def _delta_net(op: Op) -> Result:
+    """The first state is the only witness of the heads if queries, keys and values are packed together."""
+    if not op.has(2):
+        return results(op, (*op[0].dims[:-1], *op[6].dims[1:3]), op[6].shape)
+    batch = op[3].dim(0) - 1 if op.has(3) else op[0].dim(0) if op[0].rank == 4 else op[6].dim(0)
+    return results(op, op[2].shape, (batch, *op[2].dims[-2:], op[0].dim(-1)))
 
 
 @RULES("FlexAttention", "ai.onnx.preview")

@@ -15,8 +15,9 @@ gives("QLinearWhere", 1, domain=MICROSOFT)
 gives("QGemm", lambda op: op[8].dtype if op.has(8) else "float32", domain=MICROSOFT)
 
 RULES(
-    """BiasAdd BiasDropout BiasGelu BiasSoftmax FastGelu Gelu GroupNorm Inverse LongformerAttention MoE
-    QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QMoE QuickGelu RotaryEmbedding SkipGroupNorm Trilu""",
+    """BiasAdd BiasDropout BiasGelu BiasSoftmax FastGelu GatedRMSNorm Gelu GroupNorm Inverse
+    LongformerAttention MoE MRotaryEmbedding QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QMoE QuickGelu
+    RotaryEmbedding SkipGroupNorm Trilu""",
     MICROSOFT,
 )(same_shape)
 RULES("DynamicQuantizeMatMul GemmFastGelu MatMulInteger16 MatMulIntegerToFloat", MICROSOFT)(matmul)

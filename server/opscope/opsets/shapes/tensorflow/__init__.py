@@ -2,6 +2,7 @@
 
 from opscope.opsets.shapes.tensorflow import (  # noqa: F401  (importing a module registers its rules)
     arithmetic,
+    audio,
     control,
     indexing,
     layers,

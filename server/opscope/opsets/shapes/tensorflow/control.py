@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import count
 
 from msgspec.structs import replace
 
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Result, Size, Tensor
-from opscope.opsets.shapes.sizes import maximum, minimum, symbol
+from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Result, Size, Tensor, loops
 from opscope.opsets.shapes.tensorflow import handles
 from opscope.opsets.shapes.tensorflow.registry import fixed, listed_shapes, rule
-from opscope.opsets.shapes.tensors import scalar
 
 _MAX_ROUNDS = 6
-_MAX_TRIPS_BITS = 24
 
 fixed("LoopCond", (), dtypes="bool")  # without its value, which is that of one round
 
@@ -95,7 +91,12 @@ def _case(op: Op) -> Result:
 def _while(op: Op) -> Result:
     start = _as_promised(op, _arguments(op, 0, "T"))
     state = _settled(op, start)
-    trips = _trips(op, start, state)
+    trips = loops.rounds(
+        start,
+        state,
+        lambda carried: _call(op, "cond", carried, UNKNOWN)[0].size(),
+        lambda carried: _call(op, "body", carried, UNKNOWN),
+    )
     _call(op, "cond", state, trips + 1)
     _call(op, "body", state, trips)
     return state
@@ -110,51 +111,3 @@ def _settled(op: Op, state: list[Tensor]) -> list[Tensor]:
             return state
         state = wider
     return _as_promised(op, [NOTHING] * len(state))
-
-
-def _trips(op: Op, start: list[Tensor], state: list[Tensor]) -> Size:
-    """The number of rounds, if the condition depends only on counters that go up by one."""
-    written = repr(state)
-    # An outer loop may be trying a round of its own.
-    any_round = symbol(next(name for n in count() if (name := f"round{n}_") not in written)) - 1
-    counters = {
-        at: first.size()
-        for at, (first, settled) in enumerate(zip(start, state, strict=True))
-        if first.dtype in ("int32", "int64") and first.shape == () and first.values and not settled.values
-    }
-
-    def in_round(number: Size) -> list[Tensor]:
-        return [
-            scalar(counters[at] + number, each.dtype) if at in counters else each
-            for at, each in enumerate(state)
-        ]
-
-    def goes_on(number: Size) -> Size:
-        return _call(op, "cond", in_round(number), UNKNOWN)[0].size()
-
-    while counters:
-        after = _call(op, "body", in_round(any_round), UNKNOWN)
-        counting = {at: first for at, first in counters.items() if after[at].size() == first + any_round + 1}
-        if counting == counters:
-            break
-        counters = counting
-    if goes_on(0) == 0:
-        return 0
-    if not counters:
-        return UNKNOWN
-    # The limit is a carried value, or else a constant inside the condition, which bisection finds.
-    limits = [each.size() for each in state if each.dtype in ("int32", "int64") and each.values]
-    guesses = [limit - first for limit in limits if limit is not UNKNOWN for first in counters.values()]
-
-    def is_right(trips: Size) -> bool:
-        return goes_on(trips) == 0 and goes_on(minimum(any_round, trips - 1)) == 1
-
-    for guess in dict.fromkeys(guesses):
-        if is_right(guess):
-            return maximum(guess, 0)
-    if goes_on(0) != 1 or goes_on(2**_MAX_TRIPS_BITS) != 0:
-        return UNKNOWN
-    last = 0
-    for bit in reversed(range(_MAX_TRIPS_BITS)):
-        last += 2**bit if goes_on(last + 2**bit) == 1 else 0
-    return last + 1 if is_right(last + 1) else UNKNOWN

@@ -1,0 +1,30 @@
+"""How often the graphs inside an exported program run. The file declares every shape."""
+
+from opscope.opsets.shapes import Op, Result, Rules
+
+RULES = Rules(only_completes=True)
+
+
+def _higher_order(names: str) -> str:
+    return " ".join(f"torch.ops.higher_order.{name}" for name in names.split())
+
+
+@RULES(_higher_order("invoke_subgraph wrap_with_set_grad_enabled wrap_with_autocast hints_wrapper"))
+def _once(op: Op) -> Result:
+    op.call(0)
+    return ()
+
+
+@RULES(_higher_order("map_impl"))
+def _map(op: Op) -> Result:
+    op.call(0, times=op[0].dim(0))
+    return ()
+
+
+@RULES(_higher_order("scan"))
+def _scan(op: Op) -> Result:
+    """Its results are the last states, which are shaped like the first operands, and then stacked rows."""
+    pairs = zip(op.operands, op.declared, strict=False)
+    if [operand.shape for operand, _ in pairs] != [said.shape for said in op.declared]:
+        op.call(0, times=op.declared[-1].dim(0))
+    return ()

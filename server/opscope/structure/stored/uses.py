@@ -1,0 +1,132 @@
+"""How the computation uses each stored tensor, found by walking back from the operators that see data."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from opscope.ir import Node
+from opscope.opsets import Meaning, elementary
+from opscope.structure.dependence import Dependence, Depends
+from opscope.structure.flow import Flow
+
+# Ways of use, as bits. A tensor that is only a shape, an index, a condition or a state has none.
+NUMBERS = 1  # its values enter the arithmetic
+WEIGHT = 2  # of a layer, so that integers and a single value count too
+SCALE = 4  # it is the quantization scale or zero point of a stored tensor
+UNPACKED = 8  # bits are taken out of it, so that it holds more values than elements
+
+_DATA = int(Depends.DATA)
+_LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "activation"})
+
+
+class Use(NamedTuple):
+    ways: int
+    owner: int  # the operator that it counts at: the first that uses it, or hands it to a called graph
+    reader: Node  # the operator that gives it a meaning, with the attributes that it has in this call
+    slot: int  # of that operator
+
+
+class Uses(dict[int, Use]):
+    """By node, for those whose results do not depend on data."""
+
+    def __init__(self, flow: Flow, dependence: Dependence, is_live: bytearray) -> None:
+        super().__init__()
+        self._flow = flow
+        self._dependence = dependence
+        self._is_live = is_live
+        self._ways: dict[int, list[int]] = {}  # of each slot, by the identity of a meaning
+
+    def start_at(self, index: int) -> None:
+        """Follow the operands of an operator whose results matter."""
+        flow, on, passed = self._flow, self._dependence.on, self._dependence.passed
+        node = flow.model.nodes[index]
+        for slot, value in enumerate(node.inputs):
+            if (
+                value is None
+                or (source := value.producer) < 0
+                or (on[source] == _DATA and source not in passed)
+            ):
+                continue
+            if node.calls and (index, slot) in self._dependence.handed:
+                continue
+            if ways := self._ways_of(index, slot):
+                self._follow(source, Use(ways, index, node, slot))
+
+    def _ways_of(self, index: int, slot: int) -> int:
+        meaning = self._flow.meanings[index]
+        listed = self._ways.get(id(meaning))
+        if listed is None:
+            listed = self._ways[id(meaning)] = [_ways(meaning, at) for at in range(len(meaning.slots))]
+        ways = listed[slot] if slot < len(listed) else 0 if meaning.reads_shape else NUMBERS
+        if ways == SCALE:
+            described = dict(meaning.scale_slots)[slot]
+            value = self._flow.model.nodes[index].inputs[described : described + 1]
+            if not (value and value[0] and self._may_be_stored(value[0].producer)):
+                return 0
+        return 0 if meaning.steers and index in self._flow.looped else ways  # a loop's first state
+
+    def _may_be_stored(self, index: int) -> bool:
+        return index >= 0 and self._dependence.on[index] != Depends.DATA
+
+    def _follow(self, start: int, first_use: Use) -> None:
+        flow, dependence = self._flow, self._dependence
+        nodes = flow.model.nodes
+        waiting = [(start, first_use)]
+        while waiting:
+            index, use = waiting.pop()
+            if (known := self.get(index)) is None:
+                self[index] = use
+            elif use.ways & ~known.ways:
+                clearer = use if use.ways & ~known.ways & (NUMBERS | WEIGHT) else known
+                owner = known.owner if known.ways & NUMBERS else use.owner
+                self[index] = clearer._replace(ways=known.ways | use.ways, owner=owner)
+            else:
+                continue
+            node = nodes[index]
+            for caller, slot in reversed(dependence.passed.get(index, ())):
+                value = nodes[caller].inputs[slot]
+                if value and self._is_live[caller] and self._leads_on(value.producer):
+                    reader = _as_called(use.reader, nodes[caller])
+                    waiting.append((value.producer, Use(use.ways, caller, reader, use.slot)))
+            for slot, value in enumerate(node.inputs):
+                if value and self._leads_on(value.producer) and (further := self._through(index, slot, use)):
+                    waiting.append((value.producer, further))
+
+    def _leads_on(self, index: int) -> bool:
+        return self._may_be_stored(index) or index in self._dependence.passed
+
+    def _through(self, index: int, slot: int, use: Use) -> Use | None:
+        """The use of an operand, given that of the operator's results."""
+        node, meaning = self._flow.model.nodes[index], self._flow.meanings[index]
+        own = self._ways_of(index, slot)
+        if not own or (meaning.role == "plumbing" and slot not in (meaning.forwards or (slot,))):
+            return None
+        if own == SCALE or not use.ways & NUMBERS:
+            return use._replace(ways=SCALE)
+        ways = use.ways | own
+        if slot and not meaning.concatenates and not own & WEIGHT:
+            ways &= ~WEIGHT  # a factor of a weight is not one itself
+        if elementary.function(node.op) == "bitwise":
+            ways |= UNPACKED
+        if meaning.weight_slots and meaning.category in (*_LAYERS, "embedding"):
+            return Use(ways, index, node, slot)
+        is_drawn = not self._flow.constants.constant[index] and meaning.role == "compute"
+        if is_drawn and self._dependence.on[index] == Depends.SIZES and not meaning.steers:
+            return use._replace(ways=ways, owner=index)
+        return use._replace(ways=ways)
+
+
+def _ways(meaning: Meaning, slot: int) -> int:
+    if slot in meaning.weight_slots:
+        return NUMBERS | (WEIGHT if meaning.category in _LAYERS else 0)
+    if slot in dict(meaning.scale_slots):
+        return SCALE
+    if meaning.reads_shape or slot in meaning.shape_slots or slot in meaning.setting_slots:
+        return 0
+    return NUMBERS | (WEIGHT if meaning.category == "quantization" else 0)
+
+
+def _as_called(reader: Node, caller: Node) -> Node:
+    """With the attributes that refer to the call's, such as `@bits`, filled in."""
+    attributes = reader.attributes_in(caller.attributes)
+    return reader if attributes is reader.attributes else replace(reader, attributes=attributes)
