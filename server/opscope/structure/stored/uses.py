@@ -15,6 +15,7 @@ WEIGHT = 2  # of a layer, so that integers and a single value count too
 SCALE = 4  # it is the quantization scale or zero point of a stored tensor
 UNPACKED = 8  # bits are taken out of it, so that it holds more values than elements
 
+_MAX_HANDS = 16  # that pass a value round a loop unchanged
 _DATA = int(Depends.DATA)
 _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "activation"})
 
@@ -63,7 +64,21 @@ class Uses(dict[int, Use]):
             value = self._flow.model.nodes[index].inputs[described : described + 1]
             if not (value and value[0] and self._may_be_stored(value[0].producer)):
                 return 0
-        return 0 if meaning.steers and index in self._flow.looped else ways  # a loop's first state
+        return 0 if meaning.steers and self._is_replaced(index) else ways
+
+    def _is_replaced(self, merge: int) -> bool:
+        """Whether a loop that is written as a cycle hands it something else after the first round."""
+        flow = self._flow
+        if merge not in flow.looped:
+            return False
+        way = [flow.looped[merge][0]]
+        while way[-1] != merge and len(way) < _MAX_HANDS:
+            node, meaning = flow.model.nodes[way[-1]], flow.meanings[way[-1]]
+            first = node.inputs[0] if node.inputs else None
+            if first is None or first.producer < 0 or not (meaning.steers or meaning.role == "plumbing"):
+                break
+            way.append(first.producer)
+        return way[-1] != merge
 
     def _may_be_stored(self, index: int) -> bool:
         return index >= 0 and self._dependence.on[index] != Depends.DATA
