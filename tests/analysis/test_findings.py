@@ -121,7 +121,7 @@ def test_a_long_list_ends_in_a_count(analyse):
 
 
 def test_a_check_that_breaks_says_so_and_leaves_the_rest(analyse, monkeypatch):
-    monkeypatch.setattr(unused, "_needed", lambda flow: 1 // 0)
+    monkeypatch.setattr(unused, "_redefined_names", lambda flow: 1 // 0)
     result = analyse("net (float[2, 3] x) => (y) { y = MatMul (x, x) }")
     assert result.found == ["error impossible-matmul y", "warning analysis-failed"]
 
