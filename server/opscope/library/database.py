@@ -10,6 +10,7 @@ from sqlalchemy import (
     URL,
     Connection,
     Engine,
+    String,
     column,
     create_engine,
     delete,
@@ -30,7 +31,7 @@ SQLITE_FILE = "catalogue.sqlite"
 _LOCK_WAIT_SECONDS = 30
 _WRITE_LOCK = int.from_bytes(b"opscope")  # the number of PostgreSQL's advisory lock
 _POSTGRESQL_DEFAULTS = {"connect_timeout": "10", "client_encoding": "utf8", "tcp_user_timeout": "30000"}
-_FORMAT = select(column("version_num")).select_from(table("alembic_version"))
+_FORMAT = select(column("version_num", String)).select_from(table("alembic_version"))
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 

@@ -74,7 +74,7 @@ class SeenProject(BaseModel):
 
 class SeenModel(SeenProject):
     tags: list[str] | None = None
-    project: str | None = Field(None, description="Its id.")
+    project: str | None = Field(default=None, description="Its id.")
 
 
 class ProjectEdit(BaseModel):

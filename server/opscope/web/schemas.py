@@ -17,8 +17,8 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="One line that names the cause.")
-    code: str | None = Field(None, description="Names the cause, for some of the library's refusals.")
-    values: dict[str, str] | None = Field(None, description="With a `code`: what `detail` is about.")
+    code: str | None = Field(default=None, description="Names the cause, for some of the library's refusals.")
+    values: dict[str, str] | None = Field(default=None, description="With a `code`: what `detail` is about.")
 
 
 class ModelItem(BaseModel):
