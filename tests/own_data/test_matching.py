@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from opscope import ReadError, readers
 from opscope.analysis import own_data
+from opscope.analysis.own_data import delimited
 
 EXPECTED = {"stem/conv": 1.5, "stem/relu": 0.25, "head/mean": 1200}
 
@@ -126,6 +127,34 @@ def test_a_real_profile_gives_each_node_its_mean_time(tmp_path, named):
 def test_a_fused_kernel_counts_for_a_node_that_it_replaced(tmp_path, model):
     matched = own_data.match(model, profile(tmp_path, network(), "ORT_ENABLE_ALL", runs=1))
     assert {name.partition("/")[0] for name in by_name(model, matched)} == {"stem", "head"}
+
+
+def test_a_kernel_that_the_runtime_rebuilt_counts_for_its_node(tmp_path):
+    proto = network()
+    proto.graph.node[1].name = "Transpose"
+    model = read(tmp_path, proto)
+    kernels = [
+        ("stem/conv_token_43", "QLinearConv", 100),
+        ("head/mean/duplicated_token_1", "ReduceMean", 20),
+        ("Transpose_token_42", "Transpose", 3),  # the runtime's own
+    ]
+    events = [
+        {"cat": "Node", "ph": "X", "name": f"{name}_kernel_time", "dur": time, "args": {"op_name": op}}
+        for name, op, time in kernels
+    ]
+    matched = own_data.match(model, json.dumps(events).encode())
+    assert (by_name(model, matched), matched.left_out) == ({"stem/conv": 100, "head/mean": 20}, [3])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("row", ["stem/conv,1", '"stem/conv",1,"two\nlines"', 'stem/conv,1,5" wide'])
+def test_rows_are_counted_before_their_cells_are_built(model, monkeypatch, row, ending):
+    monkeypatch.setattr(delimited, "MAX_ROWS", 300)
+    rows = ending.join([row, "", ",,", '"",""', ""])
+    assert by_name(model, own_data.match(model, (rows * 300).encode())) == {"stem/conv": 300}
+    monkeypatch.setattr(delimited, "_lines", lambda text, separator, strict: pytest.fail() if strict else [])
+    with pytest.raises(ReadError, match="more than 300 rows"):
+        own_data.match(model, (rows * 301).encode())
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])

@@ -157,9 +157,6 @@ class Library:
 
         return await asyncio.to_thread(_within, functools.partial(self.database.reading, snapshot=True), find)
 
-    async def write_diff(self, entry: Entry, dims: dict[str, int], target: Path) -> None:
-        await self.bundles.compare(entry, target, "document", dims)
-
     async def check_room(self, size: int) -> None:
         """For an upload that is about to arrive."""
         await asyncio.to_thread(self._uploads.check_room, size)

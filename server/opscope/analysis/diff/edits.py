@@ -33,7 +33,7 @@ def groups(matching: Matching, changes: Changes) -> list[Group]:
         if matching.in_b[reader] != NONE
     }
     for end, run in came.items():
-        members = [changes.added[y] for y in sorted(run[::-1], key=lambda y: y not in was)]
+        members = [changes.added[y] for y in sorted(run, key=was.__contains__)[::-1]]
         places = (ends_at.get((slot, reader), NONE) for slot, reader, _ in b.readers[end])
         if old := replaced.get(end) or gone.pop(
             next((place for place in places if place in gone), NONE), None

@@ -84,6 +84,9 @@ _REVISIONS: list[tuple[int, str, Callable[[_Use], bool], str]] = [
 ]
 REVISED = {(op, version): (alters, how) for version, ops, alters, how in _REVISIONS for op in ops.split()}
 
+# The text only adds to it, and yet onnxruntime 1.32 gives other results from then on.
+_IN_DOUBT = {("Attention", 25)}
+
 
 class Versions:
     def __init__(self, a: Side, b: Side) -> None:
@@ -128,10 +131,13 @@ class Versions:
         types = [new.shapes.of(value).type if value else None for value in (*node.inputs, *node.outputs)]
         shape = types[0].shape if types and types[0] else None
         use = _Use(old.nodes[at_old], node, shape, " ".join(str(each and each.dtype) for each in types))
-        for version in range(first + 1, last + 1):
+        passed = range(max(first, 0) + 1, last + 1)
+        for version in passed:
             alters, how = REVISED.get((node.op, version), (None, ""))
             if alters and alters(use):
                 return how
+        if any((node.op, version) in _IN_DOUBT for version in passed):
+            return None
         start, end = REVIEWED.get(node.domain, (0, 0))
         for earlier, later in ((first, min(last, start)), (max(first, end), last)):
             revised = _schema(node.op, node.domain, later) if earlier < later else None
