@@ -20,3 +20,18 @@ test("a title that is pinned to the top of the view covers no box", () => {
   expect(tags.length).toBeGreaterThan(0);
   expect(tags.filter((tag) => boxes.some((box) => overlap(tag, box)))).toEqual([]);
 });
+
+test("a title that has left the view sideways is pinned too", () => {
+  const picture = pictureOf(sceneOf(RESIDUAL, ["block"]), "right");
+  const area = { ...picture.bounds, x: picture.rectOf("b").x };
+  const titles = [];
+  const ignore = () => {};
+  const text = (title, x) => title === "block" && titles.push(x);
+  paint({ opacity: ignore, curves: ignore, lines: ignore, rect: ignore, text }, picture, {
+    theme: THEMES.light,
+    area,
+    scale: 1,
+  });
+  expect(titles).toHaveLength(1);
+  expect(titles[0]).toBeGreaterThan(area.x);
+});

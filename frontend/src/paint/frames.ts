@@ -41,18 +41,38 @@ function paintTitleBar(brush: Brush, { box, rect }: Titled): void {
 const overlap = (a: Rect, b: Rect): boolean =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
-const TAG = { size: 11, height: 17, pad: 5, most: 150 };
+const TAG = { size: 11, height: 17, pad: 5, most: 150, rows: 3 };
+
+/** The first place that nothing is in the way of, from `start` along its row up to `right`, and then row by row. */
+function firstFree(
+  start: Rect,
+  right: number,
+  rows: number,
+  gap: number,
+  inTheWay: (place: Rect) => Rect | undefined,
+): Rect | null {
+  for (let row = 0; row < rows; row++) {
+    const place = { ...start, y: start.y + row * (start.height + gap) };
+    do {
+      const other = inTheWay(place);
+      if (!other) return place;
+      place.x = other.x + other.width + gap;
+    } while (place.x + place.width <= right);
+  }
+  return null;
+}
 
 /**
  * Where a title bar is too small to read, or has left the view, the title becomes a tag of fixed
- * size on screen. Outer scopes come first. A tag moves right to be clear of the boxes that `boxesUnder`
- * finds, and is left out if there is no room, or if it would cover another title.
+ * size on screen. Outer scopes come first. A tag moves aside for other titles and for the boxes that
+ * `boxesUnder` finds, and is left out if there is no room.
  */
 export function paintFrameTitles(brush: Brush, frames: Titled[], boxesUnder: (tag: Rect) => Rect[]): void {
   const { surface, theme, scale, area } = brush;
   const font = { size: TAG.size / scale, bold: true };
   const [height, pad] = [TAG.height / scale, TAG.pad / scale];
-  const isScrolledOff = ({ rect }: Titled): boolean => rect.y + FRAME_HEADER / 2 < area.y;
+  const isScrolledOff = ({ box, rect }: Titled): boolean =>
+    rect.y + FRAME_HEADER / 2 < area.y || rect.x + box.width < area.x;
   const isReadable = (frame: Titled): boolean => scale >= DETAIL_SCALE && !isScrolledOff(frame);
   const titles = frames
     .filter(isReadable)
@@ -65,26 +85,18 @@ export function paintFrameTitles(brush: Brush, frames: Titled[], boxesUnder: (ta
       paintTitleBar(brush, frame);
       continue;
     }
-    const scrolledOff = isScrolledOff(frame);
     if (placed.length >= TAG.most || rect.height < 1.5 * height) continue;
     const text = `${box.title} ${box.badge}`.trim();
     const width = textWidth(text, font) + 2 * pad;
     if (width > rect.width * (box.depth ? 1.5 : 8)) continue;
-    const tag = {
-      x: Math.max(rect.x, area.x),
-      y: Math.max(rect.y + FRAME_HEADER - height, area.y),
-      width,
-      height,
-    };
-    while (scrolledOff && placed.some((other) => overlap(other, tag))) tag.y += height + 1 / scale;
-    const rightmost = Math.max(tag.x, Math.min(rect.x + rect.width, area.x + area.width) - width);
-    const inTheWay = (): Rect | undefined =>
-      boxesUnder(tag)[0] ?? (scrolledOff ? placed.find((other) => overlap(other, tag)) : undefined);
-    for (let other = inTheWay(); other && tag.x <= rightmost; other = inTheWay())
-      tag.x = other.x + other.width + pad;
-    if (tag.x > rightmost) continue;
-    const covers = (other: Rect): boolean => overlap(other, tag);
-    if (tag.y + height > rect.y + rect.height || placed.some(covers) || titles.some(covers)) continue;
+    const corner = { x: Math.max(rect.x, area.x), y: Math.max(rect.y + FRAME_HEADER - height, area.y) };
+    const right = Math.min(rect.x + rect.width, area.x + area.width);
+    const rows = isScrolledOff(frame) ? TAG.rows : 1;
+    const tag = firstFree({ ...corner, width, height }, right, rows, 3 / scale, (place) => {
+      const covers = (other: Rect): boolean => overlap(other, place);
+      return placed.find(covers) ?? titles.find(covers) ?? boxesUnder(place)[0];
+    });
+    if (!tag || tag.y + height > rect.y + rect.height) continue;
     placed.push(tag);
     surface.rect(tag, 4 / scale, { fill: theme.scope, stroke: theme.frameLine, width: 1 / scale });
     surface.text(text, tag.x + pad, tag.y + 12.5 / scale, { ...font, color: theme.text });

@@ -15,7 +15,7 @@ import { CommandButton } from "../viewer/menu";
 import { model, store } from "../viewer/state";
 import { kindText } from "./describe";
 import { Documentation } from "./documentation";
-import { type Fact, Facts, Links, metadataFacts, Section, TensorType } from "./parts";
+import { breakable, type Fact, Facts, Links, metadataFacts, Section, TensorType } from "./parts";
 
 function valueText(value: unknown): string {
   if (typeof value === "string") return value || '""';
@@ -36,7 +36,7 @@ function Operands({ title, operands }: { title: string; operands: Operand[] }): 
             <span class="slot">{slot || (control && words.value.panel.control)}</span>
             <div>
               {!control && <TensorType tensor={tensor} />}
-              {!control && tensor.name !== ends[0]?.name && <div class="muted">{tensor.name}</div>}
+              {!control && tensor.name !== ends[0]?.name && <div class="muted">{breakable(tensor.name)}</div>}
               <Links links={ends} more={more_ends} />
               {stored && !model.isComparison && !model.isEmbedded && (
                 <WeightValues key={stored} node={stored} />
@@ -70,7 +70,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
             ))}
         </div>
         <h2>{box.op || nameOf(box, scene) || panel.unnamed}</h2>
-        <p class="muted">{box.op ? box.name : detailOf(box, scene)}</p>
+        <p class="muted">{box.op ? breakable(box.name) : detailOf(box, scene)}</p>
       </div>
       {Team && <Team.NodeComments key={box.id} id={box.id} />}
       <Findings findings={node.findings ?? []} />

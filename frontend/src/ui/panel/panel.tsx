@@ -10,7 +10,7 @@ import { details } from "../viewer/answers";
 import { query, store } from "../viewer/state";
 import { ModelPage } from "./model-page";
 import { NodePage } from "./node-page";
-import { Facts, Links, NodeLink, TensorType } from "./parts";
+import { breakable, Facts, Links, NodeLink, TensorType } from "./parts";
 import { Results, SearchBox } from "./search";
 import { Tree } from "./tree";
 
@@ -54,7 +54,7 @@ function TensorPage({ tensor, producer, consumers, more_consumers }: TensorDetai
         <div>
           <span class="tag">{kinds.tensor}</span>
         </div>
-        <h2>{tensor.name || panel.unnamed}</h2>
+        <h2>{breakable(tensor.name || panel.unnamed)}</h2>
       </div>
       <Facts
         facts={[

@@ -43,7 +43,7 @@ export function NodeLink({ link }: { link: Link }): JSX.Element {
   const [main, aside] = labelOf(link, words.value);
   return (
     <button type="button" class="link" onClick={() => change(reveal({ id: link.id }))}>
-      {main} {aside && <span class="muted">{aside}</span>}
+      {main} {aside && <span class="muted">{breakable(aside)}</span>}
     </button>
   );
 }
@@ -61,9 +61,9 @@ export function Links({ links, more }: { links: Link[]; more?: number }): JSX.El
   );
 }
 
-/** A long shape wraps between its dimensions, not inside one. */
-const breakable = (type: string): ComponentChildren =>
-  type.split(/(?<=×)/).flatMap((piece, at) => [piece, <wbr key={at} />]);
+/** A long shape wraps between its dimensions, and a long name between its levels. */
+export const breakable = (text: string): ComponentChildren =>
+  text.split(/(?<=[×/])/).flatMap((piece, at) => [piece, <wbr key={at} />]);
 
 export function TensorType({ tensor }: { tensor: Tensor }): JSX.Element {
   const { scene, panel, legend } = words.value;

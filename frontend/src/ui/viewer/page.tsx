@@ -25,7 +25,7 @@ import { keepPlace } from "./edits";
 import { Header } from "./header";
 import { Guide, Help, Legend } from "./help";
 import { ContextMenu, Messages, Tools } from "./overlays";
-import { error, model, showMinimap, shown, showPanel, useProxies } from "./state";
+import { busy, error, model, showMinimap, shown, showPanel, useProxies } from "./state";
 
 const PATIENCE_MS = 40;
 
@@ -72,5 +72,5 @@ for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek
 showCosts.subscribe((open) => open && retryAnalysis());
 
 effect(() => {
-  if (!shown.value) document.body.dataset.state = error.value ? "error" : "loading";
+  if (!shown.value) document.body.dataset.state = error.value && !busy.value ? "error" : "loading";
 });
