@@ -12,6 +12,7 @@ import { Choice, type Entered, Failure, Field, Form, FormDialog } from "../commo
 import { IconButton } from "../common/icon";
 import { useLoaded } from "../common/requests";
 import { formWords } from "../text/forms";
+import { projectName } from "../text/project-name";
 
 /** Whoever opens it should load the project again on closing: one's own role may have changed. */
 export function MembersDialog({ project, onClose }: { project: Project; onClose(): void }): JSX.Element {
@@ -67,7 +68,7 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
   );
   return (
     <>
-      <Dialog title={`${text.members} · ${project.name}`} onClose={onClose}>
+      <Dialog title={`${text.members} · ${projectName(project.name)}`} onClose={onClose}>
         <div class="dialog-body wide">
           {manages && (
             <Form look="row" action={text.add} onSubmit={add}>
@@ -89,7 +90,7 @@ export function MembersDialog({ project, onClose }: { project: Project; onClose(
           onSubmit={() => removeMember(project.id, visitor.name ?? "").then(onClose)}
           onClose={setLeaving(false)}
         >
-          <p>{text.confirmLeave(project.name)}</p>
+          <p>{text.confirmLeave(projectName(project.name))}</p>
         </FormDialog>
       )}
     </>

@@ -12,6 +12,7 @@ import { words } from "../common/preferences";
 import { useLoaded } from "../common/requests";
 import { accountWords } from "../text/account";
 import { formWords } from "../text/forms";
+import { projectName } from "../text/project-name";
 import { MembersDialog } from "./members";
 import { Password } from "./password";
 import { Tokens } from "./tokens";
@@ -38,9 +39,13 @@ function Projects(): JSX.Element {
         {projects.value?.map((project) => (
           <li key={project.id}>
             <Icon name="folder" />
-            <strong class="spacer">{project.name}</strong>
+            <strong class="spacer">{projectName(project.name)}</strong>
             <span class="tag">{form.roles[project.role]}</span>
-            <button type="button" aria-label={text.membersOf(project.name)} onClick={show(project)}>
+            <button
+              type="button"
+              aria-label={text.membersOf(projectName(project.name))}
+              onClick={show(project)}
+            >
               {form.members}
             </button>
           </li>

@@ -10,6 +10,7 @@ import { type Entered, Field, FormDialog, LongField } from "../common/form";
 import { errorText } from "../common/preferences";
 import { formWords } from "../text/forms";
 import { libraryWords, rowName } from "../text/library";
+import { projectName } from "../text/project-name";
 import { useEdit } from "./edit";
 import { readFilter } from "./filter";
 import { ModelDialog } from "./model-dialog";
@@ -39,7 +40,7 @@ function ProjectDialog({ project }: { project?: Project }): JSX.Element {
   };
   return (
     <FormDialog
-      title={project ? form.editNamed(project.name) : text.newProject}
+      title={project ? form.editNamed(projectName(project.name)) : text.newProject}
       action={project ? form.save : form.create}
       onSubmit={save}
       onClose={close}

@@ -12,6 +12,7 @@ import { words } from "../common/preferences";
 import { info } from "../start/opening";
 import { formWords } from "../text/forms";
 import { libraryWords, rowName, versionedName } from "../text/library";
+import { projectName } from "../text/project-name";
 import { Dialogs, opening } from "./dialogs";
 import { type Filter, readFilter } from "./filter";
 import { Side } from "./side";
@@ -160,7 +161,7 @@ export function Library(): JSX.Element | null {
     if (location.search && !visitor.hasAccounts) section.current?.scrollIntoView();
   }, [!list]);
   if (!list) return null;
-  const title = project.value?.name ?? text.library;
+  const title = project.value ? projectName(project.value.name) : text.library;
   const untouched = !hasSide() && !list.total && !inTrash.value && !now.trashed && !now.q && !list.filter.q;
   const dismiss = (): void => {
     failure.value = null;

@@ -9,6 +9,7 @@ import { mayEdit, mayTakeOut } from "../../source/visitor";
 import { Check, Choice, type Entered, Field, FormDialog, LongField } from "../common/form";
 import { useLoaded } from "../common/requests";
 import { formWords } from "../text/forms";
+import { projectName } from "../text/project-name";
 import { useEdit } from "./edit";
 
 /** Chinese keyboards type commas of their own. */
@@ -63,7 +64,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
         <Choice
           label={text.project}
           name="project"
-          options={projects.map(({ id, name }) => [id, name])}
+          options={projects.map(({ id, name }) => [id, projectName(name)])}
           initial={model.project ?? undefined}
         />
       )}

@@ -15,6 +15,7 @@ import { When } from "../common/when";
 import { chooseFiles } from "../start/opening";
 import { formWords } from "../text/forms";
 import { libraryWords, rowName, versionedName } from "../text/library";
+import { projectName } from "../text/project-name";
 import { opening } from "./dialogs";
 import { TagButton } from "./side";
 import { failure, filter, listing, projects, restore, restoring, tick, ticked, trash } from "./state";
@@ -80,7 +81,10 @@ function Row(props: { model: ModelItem; older?: boolean; children?: ComponentChi
   const { id, name, format, ops, size, created, trashed, description, tags, owner } = model;
   const title = older ? formWords.value.version(model.version) : name;
   const showsProject = !older && !filter.value.project && projects.value.length > 1;
-  const origin = [showsProject && model.project_name, owner && libraryWords.value.by(owner)].filter(Boolean);
+  const origin = [
+    showsProject && projectName(model.project_name),
+    owner && libraryWords.value.by(owner),
+  ].filter(Boolean);
   return (
     <tr class={older ? "older" : undefined}>
       <td>

@@ -6,6 +6,7 @@ import { Icon, type IconName } from "../common/icon";
 import { PageLink } from "../common/page-link";
 import { words } from "../common/preferences";
 import { libraryWords } from "../text/library";
+import { projectName } from "../text/project-name";
 import { readFilter, writeFilter } from "./filter";
 import { filter, projects, show, tags, toggleTag } from "./state";
 
@@ -83,7 +84,7 @@ export function Side({ onNewProject }: { onNewProject(): void }): JSX.Element {
       <h3>{text.projects}</h3>
       <div class="side-list">
         {projects.value.map(({ id, name }) => (
-          <Place key={id} project={id} icon="folder" name={name} />
+          <Place key={id} project={id} icon="folder" name={projectName(name)} />
         ))}
         <button type="button" onClick={onNewProject}>
           <Icon name="plus" />

@@ -8,6 +8,7 @@ import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
 import { project } from "../library/state";
 import { libraryWords } from "../text/library";
+import { projectName } from "../text/project-name";
 import { chosenFiles } from "./files";
 import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";
 
@@ -49,8 +50,8 @@ function PasteDialog({ text, onClose }: { text: { value: string }; onClose(): vo
 
 function hint(): string {
   const { into, intoOwn, notInto } = libraryWords.value;
-  if (receiver.value) return into(receiver.value.name);
-  if (project.value) return notInto(project.value.name);
+  if (receiver.value) return into(projectName(receiver.value.name));
+  if (project.value) return notInto(projectName(project.value.name));
   return visitor.hasAccounts ? intoOwn : words.value.start.formats;
 }
 

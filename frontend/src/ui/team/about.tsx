@@ -12,6 +12,7 @@ import { useLoaded } from "../common/requests";
 import { timeText } from "../common/when";
 import { Facts, Section } from "../panel/parts";
 import { formWords } from "../text/forms";
+import { projectName } from "../text/project-name";
 import { teamWords } from "../text/team";
 import { model } from "../viewer/state";
 import { item, teamDialog } from "./state";
@@ -98,7 +99,7 @@ export function About(): JSX.Element | null {
             [
               form.project,
               <a key="project" href={libraryUrl({ project })}>
-                {project_name}
+                {projectName(project_name)}
               </a>,
             ],
             [form.tags, tags.length ? <span class="chip-row">{tagLinks}</span> : undefined],

@@ -11,6 +11,7 @@ import { words } from "../common/preferences";
 import { useTask } from "../common/requests";
 import { droppedFiles } from "../start/files";
 import { hasLibrary, item } from "../team/state";
+import { projectName } from "../text/project-name";
 import { fail } from "./change";
 import { model } from "./state";
 
@@ -82,7 +83,7 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
   return (
     <Dialog title={name} onClose={close}>
       {hasLibrary && !model.isComparison && <p>{question}</p>}
-      <p class="muted">{hasLibrary ? stored(beside?.project_name) : notAllowed}</p>
+      <p class="muted">{hasLibrary ? stored(projectName(beside?.project_name ?? null)) : notAllowed}</p>
       {task.error && <Alert text={task.error} />}
       {task.busy ? (
         <Working
