@@ -52,11 +52,11 @@ def test_the_graph_stays_usable_when_analysis_fails(page, upload):
 def test_binding_a_symbol_gives_shapes_and_costs_and_is_in_the_link(view):
     viewer = view()
     expect(viewer.details).to_contain_text("448·\u200bbatch")
-    expect(viewer.details).not_to_contain_text("Activations")
+    expect(viewer.details).not_to_contain_text("Largest tensors")
     viewer.details.get_by_label("batch", exact=True).fill("3")
     viewer.page.keyboard.press("Enter")
     expect(viewer.details).to_contain_text("1,344")
-    expect(viewer.details).to_contain_text("Activations")
+    expect(viewer.details).to_contain_text("Largest tensors")
     assert "3×16" in viewer.drawn().texts()
     viewer.page.reload()
     expect(viewer.drawn().details).to_contain_text("1,344")

@@ -51,6 +51,8 @@ def test_an_operator_is_written_with_the_promised_names(path):
         "activation_formula": "12*batch",
         "uncounted": 0,
         "unsized": 0,
+        "unknown_weights": 0,
+        "constant_bytes": 0,
     }
     assert nodes_of(document)["o0"] == {
         "kind": "op",

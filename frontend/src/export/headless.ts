@@ -30,7 +30,7 @@ export function draw(request: string): string {
   const scene = buildScene(view, byId, { words: en.scene, proxies: true });
   const picture = new Picture(scene, layout(layoutInput(scene, direction)), direction);
   const theme = THEMES[themeName];
-  const colouring = colourBy(scene, colour, theme);
+  const colouring = colourBy(scene, colour, theme, en.scene);
   const title = colourTitle(colour, en);
   const area = figureArea(picture, colouring, title);
   const svg = toSvg(picture, theme, colouring, title);

@@ -1,6 +1,7 @@
 /** Colours boxes by something other than the kind of operator. */
 
-import { costMeasure, drawnBy, isCost, type Measure, sumOver } from "../scene/measures";
+import type { SceneWords } from "../scene/format";
+import { costMeasure, drawnBy, isCost, type Measure, marked, sumOver } from "../scene/measures";
 import type { Scene } from "../scene/types";
 import type { Box } from "../source/api-types";
 import type { Swatch, Theme } from "./theme";
@@ -23,7 +24,7 @@ const neutral = ({ surface, frameLine, muted }: Theme): Swatch => ({
 /** Costs are spread very unevenly, so each step down holds values up to this share of the last. */
 const STEP = 0.4;
 
-export function byMeasure({ boxes }: Scene, measure: Measure, theme: Theme): Colouring {
+export function byMeasure({ boxes }: Scene, measure: Measure, theme: Theme, words: SceneWords): Colouring {
   const values = boxes.map((box) => sumOver(box, measure.of));
   // Open scopes and the rest of a repeat hold so much that they would flatten the scale.
   const most = values.reduce(
@@ -34,14 +35,19 @@ export function byMeasure({ boxes }: Scene, measure: Measure, theme: Theme): Col
   const floors = theme.heat.map((_, step) => (step ? most * STEP ** (theme.heat.length - step) : 0));
   const swatchOf = (value: number): Swatch =>
     theme.heat[floors.findLastIndex((floor) => value > floor)] ?? neutral(theme);
+  // A sum that leaves something out could belong to any higher step, so it takes none below the top.
+  const partial = boxes.map((box) => drawnBy(box).some((each) => measure.isPartial?.(each)));
+  const unsure = { ...theme.swatches.other, line: theme.warning };
+  const swatches = values
+    .map(swatchOf)
+    .map((swatch, at) => (partial[at] && !(most && swatch === theme.heat.at(-1)) ? unsure : swatch));
+  const steps = floors.map((floor, step): [string, Swatch] => [`> ${measure.text(floor)}`, theme.heat[step]]);
+  const key = most ? steps.reverse() : [];
+  if (swatches.includes(unsure)) key.push([words.partial, unsure]);
   return {
-    swatches: values.map(swatchOf),
-    tags: values.map((value) => (value ? measure.text(value) : "")),
-    key: most
-      ? floors
-          .map((floor, step): [string, Swatch] => [`> ${measure.text(floor)}`, theme.heat[step]])
-          .reverse()
-      : [],
+    swatches,
+    tags: values.map((value, at) => (value || partial[at] ? marked(value, partial[at], measure.text) : "")),
+    key,
   };
 }
 
@@ -76,7 +82,7 @@ export function byChange({ boxes }: Scene, theme: Theme): Colouring {
 }
 
 /** By a cost's name, `dtype` or `device`. Any other name leaves the usual colours. */
-export function colourBy(scene: Scene, name: string, theme: Theme): Colouring | undefined {
-  if (isCost(name)) return byMeasure(scene, costMeasure(name), theme);
+export function colourBy(scene: Scene, name: string, theme: Theme, words: SceneWords): Colouring | undefined {
+  if (isCost(name)) return byMeasure(scene, costMeasure(name), theme, words);
   return name === "dtype" || name === "device" ? byClass(scene, (box) => box[name], theme) : undefined;
 }

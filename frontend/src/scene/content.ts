@@ -2,6 +2,7 @@
 
 import type { Box, Row } from "../source/api-types";
 import { countText, detailOf, lastSegment, nameOf, type SceneWords, shapeText, shortType } from "./format";
+import { marked } from "./measures";
 import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
 
@@ -96,7 +97,9 @@ const distinctDetail = (box: Box, words: SceneWords): string =>
   box.detail === box.name ? "" : detailOf(box, words);
 
 function scopeContent(box: Box, words: SceneWords): Content {
-  const size = box.params ? words.params(countText(box.params)) : box.ops ? words.ops(box.ops) : "";
+  const { params = 0, unknown_weights: unknown, ops } = box;
+  const count = params || unknown ? words.params(marked(params, !!unknown, countText)) : "";
+  const size = count || (ops ? words.ops(ops) : "");
   const note = [fitText(distinctDetail(box, words), NOTE, 170), size].filter(Boolean).join(" · ");
   return twoLines(nameOf(box, words), note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
 }

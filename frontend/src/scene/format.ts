@@ -10,6 +10,7 @@ export interface SceneWords {
   tensors: (count: number) => string;
   more: (count: number) => string;
   before: (count: number) => string;
+  partial: string;
   /** A title that the server made, such as "transformer layer". Any other text comes back as it is. */
   title: (english: string) => string;
 }

@@ -8,6 +8,8 @@ export interface Measure {
   /** Null where it is not known. */
   of(box: Box): number | null;
   text(value: number): string;
+  /** Whether `of` leaves something out. */
+  isPartial?(box: Box): boolean;
 }
 
 export const COST_NAMES = ["params", "weight_bytes", "macs", "activation_bytes"] as const;
@@ -15,8 +17,23 @@ export type CostName = (typeof COST_NAMES)[number];
 
 export const isCost = (name: string): name is CostName => COST_NAMES.some((cost) => cost === name);
 
+const LEFT_OUT = {
+  params: "unknown_weights",
+  weight_bytes: "unknown_weights",
+  macs: "uncounted",
+  activation_bytes: "unsized",
+} as const satisfies Record<CostName, keyof Costs>;
+
+/** Whether a sum leaves out operators that could not be counted. */
+export const isPartial = (costs: Costs, name: CostName): boolean => Boolean(costs[LEFT_OUT[name]]);
+
+/** A sum that leaves something out ends in a plus, and is a question mark if it has nothing else. */
+export const marked = (value: number, isPartial: boolean, text: (value: number) => string): string =>
+  isPartial ? (value ? `${text(value)}+` : "?") : text(value);
+
 export const costMeasure = (name: CostName): Measure => ({
   of: (box) => box.costs?.[name] ?? null,
+  isPartial: ({ costs }) => !!costs && (costs[name] === null || isPartial(costs, name)),
   text: name.endsWith("bytes") ? bytesText : countText,
 });
 

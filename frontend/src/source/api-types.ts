@@ -39,6 +39,9 @@ export type AnySchema =
   | Me
   | Member
   | MemberEdit
+  | MemoryPoint
+  | MemoryTensor
+  | MemoryView
   | ModelEdit
   | ModelItem
   | ModelList
@@ -54,6 +57,7 @@ export type AnySchema =
   | Overview
   | OwnData
   | PasswordChange
+  | PeakTensor
   | Problem
   | Progress
   | Project
@@ -74,11 +78,14 @@ export type AnySchema =
   | Shared
   | StartInfo
   | SummaryDocument
+  | SummaryMemory
+  | SummaryOperator
   | SummaryOperatorType
   | SummaryScope
   | Tag
   | Tensor
   | TensorDetails
+  | Terminals
   | Token
   | TraceRequest
   | Uncompared
@@ -91,7 +98,9 @@ export type AnySchema =
  */
 export interface AnalysisView {
   symbols: string[];
+  sizes: [string, number][];
   totals: Costs;
+  memory: MemoryView;
   op_types: OpType[];
   findings: FindingView[];
   errors: number;
@@ -112,6 +121,41 @@ export interface Costs {
   activation_formula?: string;
   uncounted?: number;
   unsized?: number;
+  unknown_weights?: number;
+  constant_bytes?: number;
+}
+/**
+ * What one run needs. None stands for a figure that needs symbols to be bound first.
+ */
+export interface MemoryView {
+  weight_bytes: number;
+  constant_bytes: number;
+  kv_cache_bytes: number | null;
+  kv_cache_formula?: string;
+  peak_activation_bytes: number | null;
+  total_bytes: number | null;
+  unsized: number;
+  kv_cache_unsized: number;
+  steps: number;
+  curve: MemoryPoint[];
+  peak_tensors: MemoryTensor[];
+}
+export interface MemoryPoint {
+  bytes: number;
+  operator: Link;
+}
+export interface Link {
+  id: string;
+  kind: "op" | "input" | "output" | "weight" | "scope";
+  name: string;
+  op?: string;
+}
+export interface MemoryTensor {
+  name: string;
+  dtype: string | null;
+  shape: (number | string | null)[] | null;
+  bytes: number;
+  producer: Link;
 }
 export interface OpType {
   op: string;
@@ -160,6 +204,7 @@ export interface Box {
   parallel?: boolean;
   ops?: number;
   params?: number;
+  unknown_weights?: number;
   hidden?: number;
   costs?: Costs;
   dtype?: string;
@@ -200,12 +245,6 @@ export interface ChangeGroup {
   change: ("added" | "removed" | "changed") | ("replaced" | "renamed" | "values");
   count: number;
   places: Link[];
-}
-export interface Link {
-  id: string;
-  kind: "op" | "input" | "output" | "weight" | "scope";
-  name: string;
-  op?: string;
 }
 /**
  * `errors` and `warnings` count the entries of `findings`.
@@ -397,6 +436,8 @@ export interface GraphTotals {
   activation_formula?: string;
   uncounted: number | null;
   unsized: number | null;
+  unknown_weights: number;
+  constant_bytes: number | string | null;
 }
 /**
  * The same edit, made in `count` places.
@@ -677,13 +718,24 @@ export interface Overview {
   format: string;
   ops: number;
   params: number;
+  unknown_weights: number;
   metadata: [string, string][];
   findings: FindingView[];
   graphs: Link[];
+  terminals: Terminals;
   noise: ["plumbing" | "shape" | "quantize" | "training", number][];
   hide: ("plumbing" | "shape" | "quantize" | "training")[];
   open: string[];
   scopes: ScopeView[];
+}
+/**
+ * The main graph's first inputs and outputs, whichever scopes they are drawn in.
+ */
+export interface Terminals {
+  inputs: Box[];
+  outputs: Box[];
+  more_inputs: number;
+  more_outputs: number;
 }
 /**
  * The direct children of a scope, and the edges that cross any child's border.
@@ -709,6 +761,13 @@ export interface PasswordChange {
    * Otherwise the account's API tokens are revoked.
    */
   keep_tokens?: boolean;
+}
+export interface PeakTensor {
+  tensor: string;
+  dtype: string | null;
+  shape: (number | string | null)[] | null;
+  bytes: number | string;
+  from: string;
 }
 /**
  * An error, as RFC 9457 describes it.
@@ -832,8 +891,29 @@ export interface SummaryDocument {
   inputs: GraphOutput[];
   outputs: GraphOutput[];
   totals: GraphTotals;
+  memory: SummaryMemory;
   scopes: SummaryScope[];
   op_types: SummaryOperatorType[];
+}
+/**
+ * A figure is null until its symbols are bound, and where none of it is known.
+ */
+export interface SummaryMemory {
+  weight_bytes: number | string | null;
+  constant_bytes: number | string;
+  kv_cache_bytes: number | string | null;
+  kv_cache_formula?: string;
+  peak_activation_bytes: number | string | null;
+  total_bytes: number | string | null;
+  unsized: number;
+  kv_cache_unsized: number;
+  peak_operator: SummaryOperator | null;
+  peak_tensors: PeakTensor[];
+}
+export interface SummaryOperator {
+  id: string;
+  name: string;
+  op: string;
 }
 /**
  * `id` is that of the graph JSON. `parent` is null for a scope at the top of the main graph.

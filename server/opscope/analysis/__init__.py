@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from opscope.analysis import findings
+from opscope.analysis.bindable import bindable, declared_symbols
 from opscope.analysis.costs import Cost, Costs
 from opscope.analysis.findings import cycles, dangling, operators, unused
+from opscope.analysis.memory import Memory, estimate
 from opscope.analysis.shapes import Frame, Shapes, infer
 from opscope.analysis.shapes.inputs import Inputs
 from opscope.ir import Finding, Model
 from opscope.ir.collector import collector_off
-from opscope.opsets.shapes import formulas, sizes
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
@@ -33,6 +35,14 @@ class Analysis:
     costs: Costs
     findings: list[Finding]  # the reader's too, gravest first
     symbols: list[str]  # those that a user can bind, bound or not
+    dims: Mapping[str, int]
+    flow: Flow
+
+    @cached_property
+    def memory(self) -> Memory:
+        """Worked out when it is first asked for, which a check or a comparison never does."""
+        with collector_off():
+            return estimate(self.flow, self.shapes, self.costs.totals, self.symbols)
 
 
 def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
@@ -55,17 +65,7 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         _guarded("unused nodes", unused.find(flow, structure.stored.is_needed)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
-    return Analysis(shapes, costs, found, _bindable(model, shapes, costs, dims or {}))
-
-
-def _bindable(model: Model, shapes: Shapes, costs: Costs, dims: Mapping[str, int]) -> list[str]:
-    """Symbols that only later tensors declare come last, because they often follow from the others."""
-    names = shapes.symbols + shapes.run_time_symbols(costs.uncounted())
-    if dims.keys() - names:
-        names += [name for name in _declared_symbols(model) if name in dims]
-    if all(name in dims for name in names[len(shapes.symbols) :]):
-        names += sizes.symbols_in(costs.totals.macs) + sizes.symbols_in(costs.totals.activation_bytes)
-    return list(dict.fromkeys(names))
+    return Analysis(shapes, costs, found, bindable(flow, shapes, costs, dims or {}), dims or {}, flow)
 
 
 def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
@@ -79,13 +79,7 @@ def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
 
 def symbols(model: Model, dims: Mapping[str, int] | None = None) -> list[str]:
     """The inputs' symbols, any that only other tensors declare, and the run-time sizes that `dims` binds."""
-    found = dict.fromkeys([*Inputs(model).symbols, *_declared_symbols(model)])
+    found = dict.fromkeys([*Inputs(model).symbols, *declared_symbols(model)])
     if dims and not dims.keys() <= found.keys():
         found |= dict.fromkeys(infer(model, dims).run_time_symbols(()))
     return list(found)
-
-
-def _declared_symbols(model: Model) -> list[str]:
-    shapes = dict.fromkeys(value.type.shape for node in model.nodes for value in node.outputs)
-    declared = dict.fromkeys(dim for shape in shapes for dim in shape or () if isinstance(dim, str))
-    return [name for dim in declared for name in sizes.symbols_in(formulas.parse(dim, {}))]

@@ -106,6 +106,8 @@ def _scope_box(visible: Visible, place: Place) -> Box:
         "ops": visible.ops_before.item(end) - visible.ops_before.item(start),
         "params": int(tree.params[scope]),
     }
+    if unknown := tree.unknown_weights.item(scope):
+        found["unknown_weights"] = unknown
     detail = visible.tables.header.graphs[frame.graph][1] if is_call else tree.details[scope]
     if detail and detail != found["name"]:
         found["detail"] = detail

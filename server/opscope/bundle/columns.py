@@ -27,6 +27,7 @@ class Columns(Struct):
     op: Ints  # an index into `ops`
     folded: Ints
     noise: Ints
+    unknown_weights: Ints  # 1 if its weights are missing from the parameter count
     first_tensor: Ints  # and one more, the number of tensors
     # Per tensor, an index into `dtypes` and `shapes`:
     type: Ints
@@ -78,6 +79,7 @@ def build_columns(model: Model, structure: Structure) -> Columns:
         ordinal=ints([node.ordinal for node in nodes]),
         op=ints([ops.setdefault(node.op, len(ops)) for node in nodes]),
         folded=np.frombuffer(structure.folded, np.uint8).astype(np.int64),
+        unknown_weights=ints(structure.unknown_weights),
         noise=np.frombuffer(structure.noise, np.uint8).astype(np.int64),
         first_tensor=first_tensor,
         **type_columns(type_codes, types)._asdict(),

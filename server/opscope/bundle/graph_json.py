@@ -80,11 +80,13 @@ def totals(ops: int, cost: Cost) -> GraphTotals:
     written: GraphTotals = {
         "ops": ops,
         "params": exact(cost.params),
-        "weight_bytes": _sum(cost.weight_bytes, cost.params),
-        "macs": _sum(cost.macs, cost.uncounted),
-        "activation_bytes": _sum(cost.activation_bytes, cost.unsized),
+        "weight_bytes": known_sum(cost.weight_bytes, cost.params + cost.unknown_weights),
+        "macs": known_sum(cost.macs, cost.uncounted),
+        "activation_bytes": known_sum(cost.activation_bytes, cost.unsized),
         "uncounted": min(cost.uncounted, MAX_EXACT),
         "unsized": min(cost.unsized, MAX_EXACT),
+        "unknown_weights": cost.unknown_weights,
+        "constant_bytes": exact(cost.constant_bytes),
     }
     if formula := costs.formula(cost.macs):
         written["macs_formula"] = formula
@@ -93,7 +95,7 @@ def totals(ops: int, cost: Cost) -> GraphTotals:
     return written
 
 
-def _sum(size: Size, left_out: int) -> int | str | None:
+def known_sum(size: Size, left_out: int) -> int | str | None:
     return exact(size) if isinstance(size, int) and (size or not left_out) else None
 
 
@@ -119,14 +121,20 @@ class _Writer:
 
     def totals(self) -> GraphTotals:
         ops = sum(node.kind == "op" for node in self.model.nodes)
-        cost = self.analysed.costs.totals if self.analysed else Cost(sum(self.structure.params))
-        return self._totals(ops, cost)
+        if self.analysed:
+            return self._totals(ops, self.analysed.costs.totals)
+        return self._totals(ops, costs.total(map(self._cost, range(len(self.model.nodes)))))
+
+    def _cost(self, node: int) -> Cost:
+        if self.analysed:
+            return self.analysed.costs.of(node)
+        return Cost(self.structure.params[node], unknown_weights=self.structure.unknown_weights[node])
 
     def _totals(self, ops: int, cost: Cost) -> GraphTotals:
         written = totals(ops, cost)
         if not self.analysed:
             written["weight_bytes"] = written["macs"] = written["activation_bytes"] = None
-            written["uncounted"] = written["unsized"] = None
+            written["uncounted"] = written["unsized"] = written["constant_bytes"] = None
         return written
 
     def graph(self, index: int) -> GraphRoot:
@@ -143,9 +151,7 @@ class _Writer:
                     break
                 written["children"].append(self.node(child))
                 ops += self.model.nodes[child].kind == "op"
-                parts.append(
-                    self.analysed.costs.of(child) if self.analysed else Cost(self.structure.params[child])
-                )
+                parts.append(self._cost(child))
             else:
                 stack.pop()
                 if stack:

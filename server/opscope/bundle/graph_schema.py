@@ -21,6 +21,8 @@ class GraphTotals(TypedDict):
     activation_formula: NotRequired[str]
     uncounted: int | None
     unsized: int | None
+    unknown_weights: int
+    constant_bytes: int | str | None
 
 
 class GraphFinding(TypedDict):

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, get_args
 
 from opscope import analysis
 from opscope.analysis import Analysis, Cost, costs
+from opscope.bundle import memory_views
 from opscope.bundle.arrays import Ints, ints
 from opscope.bundle.finding_views import finding_view
 from opscope.bundle.overlay import CallCodes, Codes, Values
@@ -49,7 +50,9 @@ def write_overlay(tables: Tables, model: Model, analysed: Analysis, target: Path
     uses = Counter(writer.codes.type[tables.port >= 0].tolist())
     summary: AnalysisView = {
         "symbols": analysed.symbols,
+        "sizes": [(symbol, analysed.dims[symbol]) for symbol in analysed.symbols if symbol in analysed.dims],
         "totals": costs_view(analysed.costs.totals),
+        "memory": memory_views.for_page(tables, analysed.memory),
         "op_types": [
             {"op": type.op, "count": type.uses, "costs": costs_view(type.cost)}
             for type in analysed.costs.by_type
@@ -82,6 +85,10 @@ def costs_view(cost: Cost) -> Costs:
         view["uncounted"] = cost.uncounted
     if cost.unsized:
         view["unsized"] = cost.unsized
+    if cost.unknown_weights:
+        view["unknown_weights"] = cost.unknown_weights
+    if cost.constant_bytes:
+        view["constant_bytes"] = cost.constant_bytes
     return view
 
 

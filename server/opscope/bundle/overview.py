@@ -2,16 +2,20 @@
 
 import numpy as np
 
-from opscope.bundle.boxes import link
+from opscope.bundle.boxes import box, link
+from opscope.bundle.columns import KINDS
 from opscope.bundle.first_view import first_view
 from opscope.bundle.frames import Frame
 from opscope.bundle.graph_json import main_first
 from opscope.bundle.hiding import SMALL_MODEL, SWITCHES
-from opscope.bundle.places import locate, root_of
+from opscope.bundle.places import Place, locate, root_of
 from opscope.bundle.scope_views import scope_view
-from opscope.bundle.views import NoiseName, Overview
+from opscope.bundle.views import NoiseName, Overview, Terminals
 from opscope.bundle.visible import Visible
+from opscope.opsets import meaning
 from opscope.structure.tree import Noise
+
+_MAX_TERMINALS = 50
 
 
 def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
@@ -27,11 +31,32 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         "format": header.format,
         "ops": header.ops,
         "params": header.params,
+        "unknown_weights": int(tables.columns.unknown_weights.sum()),
         "metadata": list(header.metadata.items()),
         "findings": header.findings,
         "graphs": graphs,
+        "terminals": terminals(visible),
         "noise": [(name, noisy.item(noise)) for name, noise in SWITCHES.items()],
         "hide": list(switches),
         "open": [scope["id"] for scope in scopes[1:]],
         "scopes": scopes,
+    }
+
+
+def terminals(visible: Visible) -> Terminals:
+    tables = visible.tables
+    columns, frame = tables.columns, Frame(tables.header.main)
+    is_placeholder = np.array([meaning(tables.header.format, op).role == "input" for op in columns.ops], bool)
+    drawn = (columns.graph == frame.graph) & visible.shown
+    inputs = np.flatnonzero(drawn & ((columns.kind == KINDS.index("input")) | is_placeholder[columns.op]))
+    outputs = np.flatnonzero(drawn & (columns.kind == KINDS.index("output")))
+    first_inputs, first_outputs = (
+        [box(visible, Place(frame, False, node)) for node in nodes[:_MAX_TERMINALS].tolist()]
+        for nodes in (inputs, outputs)
+    )
+    return {
+        "inputs": first_inputs,
+        "outputs": first_outputs,
+        "more_inputs": len(inputs) - len(first_inputs),
+        "more_outputs": len(outputs) - len(first_outputs),
     }

@@ -15,7 +15,7 @@ from opscope.bundle.errors import UnknownId
 from opscope.bundle.filters import NodeIndex
 from opscope.bundle.marks import BoxCounter, count_boxes
 from opscope.bundle.overlay import Overlay
-from opscope.bundle.overview import overview
+from opscope.bundle.overview import overview, terminals
 from opscope.bundle.own_values import own_data
 from opscope.bundle.places import id_of, locate
 from opscope.bundle.scope_views import scope_views
@@ -58,7 +58,8 @@ class Projection:
     def overview(self) -> Overview:
         if self._plain:
             plain = self._plain.overview()
-            return {**plain, "scopes": self.scopes(scope["id"] for scope in plain["scopes"])}
+            scopes = self.scopes(scope["id"] for scope in plain["scopes"])
+            return {**plain, "terminals": terminals(self._visible), "scopes": scopes}
         if self._tree == "full" and self._hide == self._tables.header.default_hide:
             return self._tables.store.json("overview", Overview)
         return overview(self._visible, self._hide)

@@ -7,9 +7,10 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from opscope.analysis import Analysis, Cost, costs
-from opscope.bundle import graph_json
+from opscope.bundle import graph_json, memory_views
 from opscope.bundle.graph_schema import GraphFinding, GraphOutput, GraphTotals
 from opscope.bundle.ids import scope_id
+from opscope.bundle.memory_schema import SummaryMemory
 from opscope.ir import Model, node_id
 from opscope.opsets import meaning
 from opscope.structure.tree import Origin, Scope, Structure
@@ -39,6 +40,7 @@ class SummaryDocument(TypedDict):
     inputs: list[GraphOutput]
     outputs: list[GraphOutput]
     totals: GraphTotals
+    memory: SummaryMemory
     scopes: list[SummaryScope]
     op_types: list[SummaryOperatorType]
 
@@ -73,6 +75,7 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
         "inputs": inputs,
         "outputs": outputs,
         "totals": graph_json.totals(sum(node.kind == "op" for node in model.nodes), analysed.costs.totals),
+        "memory": memory_views.for_summary(model, analysed),
         "scopes": _scopes(model, structure.full[model.main], analysed) if model.graphs else [],
         "op_types": [
             {"op": type.op, "totals": graph_json.totals(type.uses, type.cost)}

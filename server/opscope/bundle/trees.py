@@ -49,6 +49,7 @@ class Tree(Struct):
     details: list[str]
     origins: list[Origin]
     params: list[float]  # floats, because declared sizes can pass 64 bits
+    unknown_weights: Ints  # operators whose weights are missing from `params`
 
     def ancestry(self, scope: int) -> list[int]:
         """The scope and those around it, from the root inwards."""
@@ -77,6 +78,7 @@ def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: 
         return np.where(level[at] > 0, by_depth[last_opened], -1)
 
     node, start, end = steps[leaves], nodes_before[opens], nodes_before[close]
+    unknown_before = running_total(columns.unknown_weights[node])
     return Tree(
         roots=np.flatnonzero(depth == 0).tolist(),
         node=node,
@@ -92,6 +94,7 @@ def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: 
         details=[scope.detail for scope in scopes],
         origins=[scope.origin for scope in scopes],
         params=_params(params, node, start, end),
+        unknown_weights=unknown_before[end] - unknown_before[start],
     )
 
 

@@ -40,6 +40,8 @@ class Costs(TypedDict):
     activation_formula: NotRequired[str]
     uncounted: NotRequired[int]  # operators whose MACs could not be counted
     unsized: NotRequired[int]  # operators whose activations could not
+    unknown_weights: NotRequired[int]  # operators whose weights are missing from `params` and `weight_bytes`
+    constant_bytes: NotRequired[int]  # of the stored tensors that are not parameters
 
 
 class Row(TypedDict):
@@ -67,6 +69,7 @@ class Box(TypedDict):
     parallel: NotRequired[bool]
     ops: NotRequired[int]  # operators inside, hidden and folded ones too
     params: NotRequired[int]
+    unknown_weights: NotRequired[int]  # operators whose weights are missing from `params`
     hidden: NotRequired[int]  # operators inside that the switches hide
     # Only in analysed answers, and of everything that the box is, holds, calls or has as rows:
     costs: NotRequired[Costs]
@@ -156,15 +159,26 @@ class TensorDetails(TypedDict):
     more_consumers: NotRequired[int]
 
 
+class Terminals(TypedDict):
+    """The main graph's first inputs and outputs, whichever scopes they are drawn in."""
+
+    inputs: list[Box]
+    outputs: list[Box]
+    more_inputs: int
+    more_outputs: int
+
+
 class Overview(TypedDict):
     """All that the first picture needs."""
 
     format: str
     ops: int
     params: int
+    unknown_weights: int  # operators whose weights are missing from `params`
     metadata: list[tuple[str, str]]
     findings: list[FindingView]
     graphs: list[Link]  # the main graph first
+    terminals: Terminals
     noise: list[tuple[NoiseName, int]]  # how many boxes each switch hides when it is on
     hide: list[NoiseName]  # the switches that are on in this answer
     open: list[str]  # the scopes that a first view opens
@@ -177,11 +191,42 @@ class OpType(TypedDict):
     costs: Costs
 
 
+class MemoryPoint(TypedDict):
+    bytes: int  # of the activations that are alive while the operator runs
+    operator: Link
+
+
+class MemoryTensor(TypedDict):
+    name: str
+    dtype: str | None
+    shape: list[Dim] | None
+    bytes: int
+    producer: Link
+
+
+class MemoryView(TypedDict):
+    """What one run needs. None stands for a figure that needs symbols to be bound first."""
+
+    weight_bytes: int
+    constant_bytes: int
+    kv_cache_bytes: int | None
+    kv_cache_formula: NotRequired[str]  # beside None
+    peak_activation_bytes: int | None
+    total_bytes: int | None
+    unsized: int  # tensors that are missing from the peak
+    kv_cache_unsized: int  # and from the cache
+    steps: int  # operators that run
+    curve: list[MemoryPoint]  # the highest point of each of a few hundred equal stretches of the run
+    peak_tensors: list[MemoryTensor]  # the largest that are alive at the peak
+
+
 class AnalysisView(TypedDict):
     """What analysis says about the whole model, for one binding of its symbols."""
 
     symbols: list[str]  # those that a user can bind, bound or not
+    sizes: list[tuple[str, int]]  # of those that are bound
     totals: Costs
+    memory: MemoryView
     op_types: list[OpType]
     findings: list[FindingView]  # the readers' too; the first few hundred, gravest first
     errors: int

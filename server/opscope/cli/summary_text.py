@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from opscope.bundle.graph_schema import GraphOutput, GraphTotals
+from opscope.bundle.memory_schema import SummaryMemory
 from opscope.bundle.reports import SummaryDocument, SummaryScope
 from opscope.cli.terminal import printable, shortened, table
 from opscope.opsets.costs import assumed_dtype
@@ -17,6 +18,7 @@ _MAX_NAME = 40
 _MAX_TYPE = 60
 _MAX_FORMULA = 70
 _LEAST_SHARE_OPENED = 0.03
+_LEFT_OUT = "Leaves out the runtime itself, operators' scratch space and repacked weights; fusing saves some."
 _UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 
 Rows = list[tuple[str, GraphTotals]]
@@ -29,7 +31,11 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
     yield from _tensors("Inputs", document["inputs"])
     yield from _tensors("Outputs", document["outputs"])
     yield ""
-    yield from table(_totals(totals, assumed_dtype(document["format"])), "<<")
+    assumed = assumed_dtype(document["format"])
+    assumption = f" (if {assumed})" if assumed else ""
+    yield from _memory(document["memory"], totals, assumption)
+    yield ""
+    yield from table(_totals(totals, assumption), "<<")
     if rows := _scope_rows(document):
         yield from _costs("Scope", rows, totals)
     if types := document["op_types"]:
@@ -58,17 +64,53 @@ def _type(tensor: GraphOutput) -> str:
     return printable(tensor.get("container") or (tensor["dtype"] or "") + sizes or "?")
 
 
-def _totals(totals: GraphTotals, assumed: str | None) -> list[tuple[str, str]]:
-    assumption = f" (if {assumed})" if assumed else ""
+def _memory(memory: SummaryMemory, totals: GraphTotals, assumption: str) -> Iterator[str]:
+    unknown, cache_unsized, unsized = totals["unknown_weights"], memory["kv_cache_unsized"], memory["unsized"]
+    formula, at = memory.get("kv_cache_formula"), memory["peak_operator"]
+    cache = printable(f"{formula} bytes") if formula else _bytes(memory["kv_cache_bytes"])
+    place = (
+        f" at {shortened(at['name'] or at['id'], 2 * _MAX_NAME)} ({shortened(at['op'], _MAX_TYPE)})"
+        if at
+        else ""
+    )
+    peak = _marked(_bytes(memory["peak_activation_bytes"]), unsized) + place
+    rows = [
+        ("Weights", _marked(_bytes(memory["weight_bytes"]), unknown) + _left_out(unknown)),
+        ("Constants", _bytes(memory["constant_bytes"])),
+        ("Key-value cache", _marked(cache, cache_unsized) + _without_size(cache_unsized)),
+        ("Peak activations", peak + _without_size(unsized)),
+        ("Total", _marked(_bytes(memory["total_bytes"]), unknown + cache_unsized + unsized)),
+    ]
+    yield f"Memory{assumption}"
+    yield from ("  " + line for line in table(rows, "<<"))
+    yield f"  {_LEFT_OUT}"
+
+
+def _totals(totals: GraphTotals, assumption: str) -> list[tuple[str, str]]:
+    unknown, uncounted, unsized = totals["unknown_weights"], totals["uncounted"], totals["unsized"]
+    macs = printable(totals.get("macs_formula", "")) or _number(totals["macs"])
     activations = totals.get("activation_formula")
     written = f"{activations} bytes" if activations else _bytes(totals["activation_bytes"])
     return [
         ("Operators", _number(totals["ops"])),
-        ("Parameters", _number(totals["params"])),
-        ("Weights", _bytes(totals["weight_bytes"]) + assumption),
-        ("MACs", (totals.get("macs_formula") or _number(totals["macs"])) + _left_out(totals["uncounted"])),
-        ("Activations", written + assumption + _left_out(totals["unsized"])),
+        ("Parameters", _params(totals) + _left_out(unknown)),
+        ("MACs", _marked(macs, uncounted) + _left_out(uncounted)),
+        ("Bytes written", _marked(written, unsized) + assumption + _left_out(unsized)),
     ]
+
+
+def _marked(text: str, left_out: int | None) -> str:
+    """A plus marks a sum that leaves something out."""
+    return f"{text}+" if left_out and text != "?" else text
+
+
+def _params(totals: GraphTotals) -> str:
+    unknown = totals["unknown_weights"]
+    return _marked(_number(totals["params"] or (None if unknown else 0)), unknown)
+
+
+def _without_size(count: int) -> str:
+    return f"; {count:,} tensor{'s' * (count != 1)} of unknown size left out" if count else ""
 
 
 def _left_out(count: int | None) -> str:
@@ -123,19 +165,23 @@ def _importance(scope: SummaryScope, whole: GraphTotals) -> float:
 def _costs(title: str, rows: Rows, whole: GraphTotals) -> Iterator[str]:
     """Formulas are long, so they come last, and those of activations not at all."""
     has_formulas = "macs_formula" in whole
-    work = ("MACs",) if has_formulas else ("MACs", "Share", "Activations")
+    work = ("MACs",) if has_formulas else ("MACs", "Share", "Written")
     cells = [(title, "Ops", "Parameters", "Share", "Weights", *work)]
     for name, part in rows:
         macs = _macs(part)
-        written = _bytes(part["activation_bytes"]) + "+" * bool(part["unsized"] and part["activation_bytes"])
+        written = _marked(_bytes(part["activation_bytes"]), part["unsized"])
         cells.append(
             (
                 name,
                 _number(part["ops"]),
-                _number(part["params"]),
-                _share(part["params"], whole["params"]),
-                _bytes(part["weight_bytes"]),
-                *((macs,) if has_formulas else (macs, _share(part["macs"], whole["macs"]), written)),
+                _params(part),
+                _share(part["params"], whole["params"], whole["unknown_weights"]),
+                _marked(_bytes(part["weight_bytes"]), part["unknown_weights"]),
+                *(
+                    (macs,)
+                    if has_formulas
+                    else (macs, _share(part["macs"], whole["macs"], whole["uncounted"]), written)
+                ),
             )
         )
     yield ""
@@ -143,10 +189,9 @@ def _costs(title: str, rows: Rows, whole: GraphTotals) -> Iterator[str]:
 
 
 def _macs(totals: GraphTotals) -> str:
-    """A plus marks a sum that leaves something out."""
     formula = printable(totals.get("macs_formula", ""))
     text = formula if len(formula) <= _MAX_FORMULA else formula[: _MAX_FORMULA - 1] + "…"
-    return (text or _number(totals["macs"])) + "+" * bool(totals["uncounted"] and (text or totals["macs"]))
+    return _marked(text or _number(totals["macs"]), totals["uncounted"])
 
 
 def _number(count: int | str | None) -> str:
@@ -165,6 +210,7 @@ def _fraction(part: int | str | None, whole: int | str | None) -> float | None:
     return min(int(part), int(whole)) / int(whole) if part and whole else None
 
 
-def _share(part: int | str | None, whole: int | str | None) -> str:
+def _share(part: int | str | None, whole: int | str | None, left_out: int | None) -> str:
+    """Of a whole that leaves something out, no share is known."""
     fraction = _fraction(part, whole)
-    return "" if fraction is None else f"{fraction:.1%}"
+    return "" if fraction is None else "?" if left_out else f"{fraction:.1%}"

@@ -151,6 +151,13 @@ def _shapes(types: list[TensorType]) -> str:
     return _json([exact_shape(type.shape) for type in types]) if is_known else ""
 
 
+def _count(size: int | str | None, left_out: int) -> str:
+    """A plus marks a sum that leaves something out."""
+    if size is None or (left_out and not size):
+        return "?"
+    return f"{size}{'+' * bool(left_out)}" if size else ""
+
+
 def _scope(node: Node) -> str:
     """Empty if the name says it."""
     named = node.name.partition(";")[0].split("/")[:-1] if node.kind == "op" else []
@@ -199,9 +206,9 @@ class _Writer:
         if index is not None:
             cost = self._analysis.costs.of(index)
             macs = costs.formula(cost.macs) or costs.number(cost.macs)
-            is_unknown = macs is None or (not macs and cost.uncounted)
-            counted = zip(_COSTS, (cost.params, "?" if is_unknown else macs), strict=True)
-            notes |= {title: str(size) for title, size in counted if size and title not in self._further}
+            cells = _count(cost.params, cost.unknown_weights), _count(macs, cost.uncounted)
+            counted = zip(_COSTS, cells, strict=True)
+            notes |= {title: cell for title, cell in counted if cell and title not in self._further}
         return {encode(title): encode(cell) for title, cell in notes.items()}
 
     def _name(self, value: Value | None) -> str:

@@ -67,7 +67,9 @@ export function ColourKey(): JSX.Element | null {
           </li>
         ))}
       </ul>
-      {needsSizes(colour.value) && <p class="muted">{costs.needsSizes}</p>}
+      {needsSizes(colour.value) && (
+        <p class="muted">{model.isEmbedded ? costs.exportedUnbound : costs.needsSizes}</p>
+      )}
     </section>
   );
 }

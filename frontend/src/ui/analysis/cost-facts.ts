@@ -1,6 +1,6 @@
 import { bytesText, grouped } from "../../scene/format";
-import { COST_NAMES, type CostName, formulaOf } from "../../scene/measures";
-import type { Costs } from "../../source/api-types";
+import { COST_NAMES, type CostName, formulaOf, isPartial, marked } from "../../scene/measures";
+import type { Box, Costs } from "../../source/api-types";
 import { language, words } from "../common/preferences";
 import type { Fact } from "../panel/parts";
 import { formulaText } from "./formula";
@@ -9,28 +9,35 @@ import { analysis } from "./state";
 export const exactText = (name: CostName, value: number): string =>
   name.endsWith("bytes") ? bytesText(value) : grouped(value);
 
-/** Whether a sum leaves out operators that could not be counted. */
-export const isPartial = (costs: Costs, name: CostName): boolean =>
-  Boolean(name === "macs" ? costs.uncounted : name === "activation_bytes" && costs.unsized);
+/** All that is known before analysis. */
+export function paramsFact({ params = 0, unknown_weights }: Pick<Box, "params" | "unknown_weights">): Fact {
+  const text = params || unknown_weights ? marked(params, !!unknown_weights, grouped) : undefined;
+  return [words.value.costs.names.params, text];
+}
 
 /** Each cost that is not zero, with its share of the model unless it is the model's. */
-export function costFacts(costs: Costs): Fact[] {
+export function costFacts(costs: Costs, listed: readonly CostName[] = COST_NAMES): Fact[] {
   const totals = analysis.value?.totals;
-  const { names, notCounted, bytes } = words.value.costs;
-  const facts = COST_NAMES.map((name): Fact => {
-    const [value, total] = [costs[name], totals?.[name]];
-    // A whole model's activations are too long a formula to read. They show once the sizes are bound.
-    const formula = costs === totals && name === "activation_bytes" ? undefined : formulaOf(costs, name);
-    if (!value) {
-      const tail = (isPartial(costs, name) ? " + ?" : "") + (name.endsWith("bytes") ? ` ${bytes}` : "");
-      return [names[name], formula && formulaText(formula) + tail];
+  const { names, notCounted, unknownWeights, bytes } = words.value.costs;
+  const facts = listed.map((name): Fact => {
+    const [value, partial, formula] = [costs[name], isPartial(costs, name), formulaOf(costs, name)];
+    if (formula) {
+      const tail = (partial ? " + ?" : "") + (name.endsWith("bytes") ? ` ${bytes}` : "");
+      return [names[name], formulaText(formula) + tail];
     }
-    const text = exactText(name, value) + (isPartial(costs, name) ? "+" : "");
+    if (!value) return [names[name], partial || value === null ? "?" : undefined];
+    const text = marked(value, partial, (known) => exactText(name, known));
+    const total = totals && costs !== totals && !isPartial(totals, name) && totals[name];
     const share =
       total &&
-      costs !== totals &&
       (value / total).toLocaleString(language.value, { style: "percent", maximumSignificantDigits: 2 });
     return [names[name], share ? `${text} (${share})` : text];
   });
-  return [...facts, [notCounted, costs.uncounted ? words.value.scene.ops(costs.uncounted) : undefined]];
+  const operators = (count?: number): string | undefined =>
+    count ? words.value.scene.ops(count) : undefined;
+  return [
+    ...facts,
+    [unknownWeights, operators(costs.unknown_weights)],
+    [notCounted, operators(costs.uncounted)],
+  ];
 }

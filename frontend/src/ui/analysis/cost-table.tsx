@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { COST_NAMES, costMeasure, formulaOf, isCost } from "../../scene/measures";
+import { COST_NAMES, costMeasure, formulaOf, isCost, marked } from "../../scene/measures";
 import type { Box } from "../../source/api-types";
 import { Icon } from "../common/icon";
 import { language, words } from "../common/preferences";
@@ -11,22 +11,31 @@ import { asked } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
 import { colour, query, selectedNode, showPanel, store } from "../viewer/state";
-import { isPartial } from "./cost-facts";
 import { formulaText } from "./formula";
 import { type DataMeasure, dataMeasures } from "./own-data";
 import { analysis } from "./state";
 
-const MOST_ROWS_PER_SCOPE = 100;
+const ROWS_AT_A_TIME = 100;
 
 export const byType = signal(false);
 /** The rows whose state is not the usual one, which is open at the top level of the first view. */
 const flipped = signal<ReadonlySet<string>>(new Set());
+/** By scope, how many rows were asked for. */
+const wanted = signal<ReadonlyMap<string, number>>(new Map());
 const order = signal<{ by: string; rising: boolean } | null>(null);
 
 interface Row {
   box: Box;
   level: number;
   open: boolean;
+}
+
+/** Stands for the rows of a scope that are not shown yet. */
+interface Rest {
+  scope: string;
+  level: number;
+  shown: number;
+  left: number;
 }
 
 /** One's own data comes first, because further columns may have to be scrolled to. */
@@ -73,19 +82,23 @@ const loaded = asked(() => {
   };
 });
 
-function scopeRows(): Row[] {
+function scopeRows(): (Row | Rest)[] {
   const now = loaded.value.value;
   if (!now) return [];
-  const childrenOf = (id: string, level: number): Row[] =>
-    sorted(now.scopes.get(id)?.boxes.filter(({ kind }) => kind === "op" || kind === "scope") ?? [])
-      .slice(0, MOST_ROWS_PER_SCOPE)
-      .map((box) => ({ box, level, open: box.openable && isOpen(box.id) }))
-      .reverse();
-  const rows: Row[] = [];
+  const childrenOf = (scope: string, level: number): (Row | Rest)[] => {
+    const boxes = now.scopes.get(scope)?.boxes.filter(({ kind }) => kind === "op" || kind === "scope") ?? [];
+    const shown = wanted.value.get(scope) ?? ROWS_AT_A_TIME;
+    const rows = sorted(boxes)
+      .slice(0, shown)
+      .map((box) => ({ box, level, open: box.openable && isOpen(box.id) }));
+    const left = boxes.length - shown;
+    return [...rows, ...(left > 0 ? [{ scope, level, shown, left }] : [])].reverse();
+  };
+  const rows: (Row | Rest)[] = [];
   const stack = childrenOf(now.overview.graphs[0].id, 0);
   for (let row = stack.pop(); row; row = stack.pop()) {
     rows.push(row);
-    if (row.open) stack.push(...childrenOf(row.box.id, row.level + 1));
+    if ("box" in row && row.open) stack.push(...childrenOf(row.box.id, row.level + 1));
   }
   return rows;
 }
@@ -115,9 +128,17 @@ function follow({ id, name }: Box): void {
   query.value = { text: `op:${name}`, regex: false };
 }
 
+const wholeModel = (): Box => ({
+  id: "",
+  name: "",
+  kind: "scope",
+  openable: false,
+  costs: analysis.value?.totals,
+});
+
 function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMeasure }): JSX.Element {
   const value = measure.of(box);
-  const partial = !!box.costs && isCost(name) && isPartial(box.costs, name);
+  const partial = !!measure.isPartial?.(box);
   if (!value) {
     const formula = box.costs && isCost(name) ? formulaOf(box.costs, name) : undefined;
     return (
@@ -127,10 +148,14 @@ function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMea
     );
   }
   const share = measure.total ? value / measure.total : null;
-  const percent = share?.toLocaleString(language.value, { style: "percent", maximumFractionDigits: 1 });
+  // Of a whole that leaves something out, no share is known. The bars still compare the rows.
+  const percent =
+    !measure.isPartial?.(wholeModel()) &&
+    share?.toLocaleString(language.value, { style: "percent", maximumFractionDigits: 1 });
+  const exact = marked(value, partial, (known) => known.toLocaleString(language.value));
   return (
-    <td title={[value.toLocaleString(language.value), percent].filter(Boolean).join(" · ")}>
-      {measure.text(value) + (partial ? "+" : "")}
+    <td title={[exact, percent].filter(Boolean).join(" · ")}>
+      {marked(value, partial, measure.text)}
       <span class="share" style={{ width: `${100 * Math.max(0, Math.min(1, share ?? 0))}%` }} />
     </td>
   );
@@ -162,6 +187,22 @@ function Name({ row: { box, level, open } }: { row: Row }): JSX.Element {
   );
 }
 
+/** Each press doubles the rows, so that thousands are a few presses away. */
+function More({ rest: { scope, level, shown, left }, span }: { rest: Rest; span: number }): JSX.Element {
+  const show = (): void => {
+    wanted.value = new Map(wanted.value).set(scope, 2 * shown);
+  };
+  return (
+    <tr class="more">
+      <td colSpan={span} style={{ paddingLeft: `${24 + Math.min(level, 8) * 10}px` }}>
+        <button type="button" class="link" onClick={show}>
+          {words.value.costs.showMore(Math.min(shown, left), left)}
+        </button>
+      </td>
+    </tr>
+  );
+}
+
 function Heading({ name, label }: { name: string; label: string }): JSX.Element {
   const { by, rising } = sorting();
   const sort = (): void => {
@@ -179,7 +220,6 @@ function Heading({ name, label }: { name: string; label: string }): JSX.Element 
 export function CostTable(): JSX.Element {
   const { panel, start } = words.value;
   const all = [...columns()];
-  const whole: Box = { id: "", name: "", kind: "scope", openable: false, costs: analysis.value?.totals };
   return (
     <table class="costs" style={{ "--columns": all.length }}>
       <thead>
@@ -196,20 +236,24 @@ export function CostTable(): JSX.Element {
           {all.map(([name, measure]) => (
             <Cell
               key={name}
-              box={whole}
+              box={wholeModel()}
               name={name}
               measure={{ ...measure, of: () => measure.total, total: 0 }}
             />
           ))}
         </tr>
-        {(byType.value ? typeRows() : scopeRows()).map((row) => (
-          <tr key={row.box.id} aria-current={row.box.id === selectedNode.value?.drawnAs}>
-            <Name row={row} />
-            {all.map(([name, measure]) => (
-              <Cell key={name} box={row.box} name={name} measure={measure} />
-            ))}
-          </tr>
-        ))}
+        {(byType.value ? typeRows() : scopeRows()).map((row) =>
+          "scope" in row ? (
+            <More key={`rest of ${row.scope}`} rest={row} span={all.length + 1} />
+          ) : (
+            <tr key={row.box.id} aria-current={row.box.id === selectedNode.value?.drawnAs}>
+              <Name row={row} />
+              {all.map(([name, measure]) => (
+                <Cell key={name} box={row.box} name={name} measure={measure} />
+              ))}
+            </tr>
+          ),
+        )}
       </tbody>
     </table>
   );

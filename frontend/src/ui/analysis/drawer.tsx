@@ -47,7 +47,8 @@ export function CostsDrawer(): JSX.Element {
         </p>
       )}
       {totals?.uncounted ? <p class="muted">{costs.uncounted(totals.uncounted)}</p> : null}
-      <div class="drawer-body">
+      {totals?.unknown_weights ? <p class="muted">{costs.weightsMissing(totals.unknown_weights)}</p> : null}
+      <div class="drawer-body figures" aria-busy={!!totals && analysing.value}>
         <CostTable />
       </div>
       <DataSection />

@@ -3,7 +3,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { byChange, byMeasure, colourBy } from "../../paint/colouring";
 import { THEMES } from "../../paint/theme";
-import { themeName } from "../common/preferences";
+import { themeName, words } from "../common/preferences";
 import { asked } from "../viewer/answers";
 import { fillIn } from "../viewer/change";
 import { analysedWith, analysisFailure, colour, dims, drawn, model, shown, store } from "../viewer/state";
@@ -41,6 +41,7 @@ export const colouring = computed(() => {
   const [scene, theme, name] = [shown.value?.picture.scene, THEMES[themeName.value], colour.value];
   if (!scene) return undefined;
   if (model.isComparison) return byChange(scene, theme);
+  const text = words.value.scene;
   const own = dataMeasures.value.get(name);
-  return own ? byMeasure(scene, own, theme) : colourBy(scene, name, theme);
+  return own ? byMeasure(scene, own, theme, text) : colourBy(scene, name, theme, text);
 });

@@ -1,55 +1,88 @@
 /** Gives sizes to a model's symbolic dimensions. */
 
+import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Sizes } from "../../source/model";
 import { words } from "../common/preferences";
-import { dims } from "../viewer/state";
+import { dims, model, store } from "../viewer/state";
 import { analysis } from "./state";
-import { usualSize } from "./usual-size";
+import { usualSizes } from "./usual-size";
 
 const MOST_SYMBOLS = 24;
 
-/** An answer that arrives while someone types in the next field must not wipe it. */
-const showing =
-  (size: number | undefined) =>
-  (input: HTMLInputElement | null): void => {
-    if (input && input !== document.activeElement) input.value = `${size ?? ""}`;
+interface FieldProps {
+  symbol: string;
+  size: number | undefined;
+  onSize(size: number | undefined): void;
+}
+
+/** It is written to only when its size changes, so an answer that arrives does not wipe what is being typed. */
+function Field({ symbol, size, onSize }: FieldProps): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  const show = (): void => {
+    if (input.current) input.current.value = `${size ?? ""}`;
   };
+  useLayoutEffect(show, [size]);
+  return (
+    <label>
+      <span title={symbol}>{symbol}</span>
+      <input
+        ref={input}
+        type="number"
+        min={0}
+        max={2 ** 40}
+        placeholder="?"
+        readOnly={model.isEmbedded}
+        onChange={({ currentTarget: field }) => {
+          if (field.reportValidity()) onSize(field.value ? field.valueAsNumber : undefined);
+        }}
+        onBlur={({ currentTarget: field }) => field.checkValidity() || show()}
+      />
+    </label>
+  );
+}
+
+/** Whether the sizes add no error to those that the model has anyway. */
+async function fits(sizes: Sizes): Promise<boolean> {
+  const [source, before] = [store.value?.source, analysis.value];
+  if (!source || !before) return true;
+  return source.analysis(sizes).then(
+    ({ errors }) => errors <= before.errors,
+    () => true, // asking again with these sizes shows the failure
+  );
+}
 
 /** `of` is for a comparison, which has no analysis of its own. */
 export function Symbols({ of = analysis.value }: { of?: { symbols: string[] } | null }): JSX.Element | null {
+  const trying = useSignal(false);
   const symbols = of?.symbols.slice(0, MOST_SYMBOLS);
   if (!symbols?.length) return null;
   const { costs } = words.value;
-  const bound = new Map(dims.value);
-  const bind = (sizeOf: (symbol: string) => number | undefined): void => {
+  // An exported page has the figures for one choice of sizes, whatever its address says.
+  const bound = new Map(model.isEmbedded ? analysis.value?.sizes : dims.value);
+  const edit = (edited: string, given: number | undefined): void => {
     dims.value = symbols.flatMap((symbol): Sizes => {
-      const size = sizeOf(symbol);
+      const size = symbol === edited ? given : bound.get(symbol);
       return size === undefined ? [] : [[symbol, size]];
     });
   };
-  const edit = (edited: string, input: HTMLInputElement): void => {
-    if (!input.reportValidity()) return;
-    bind((symbol) => (symbol !== edited ? bound.get(symbol) : input.value ? input.valueAsNumber : undefined));
+  const tryUsual = async (): Promise<void> => {
+    if (trying.value) return;
+    const before = dims.value;
+    trying.value = true;
+    const sizes = await usualSizes(symbols, bound, async (each) => dims.value !== before || fits(each));
+    trying.value = false;
+    if (dims.value === before) dims.value = sizes;
   };
   return (
     <fieldset class="symbols" aria-label={costs.symbols}>
       {symbols.map((symbol) => (
-        <label key={symbol}>
-          <span title={symbol}>{symbol}</span>
-          <input
-            type="number"
-            min={0}
-            max={2 ** 40}
-            placeholder="?"
-            ref={showing(bound.get(symbol))}
-            onChange={(event) => edit(symbol, event.currentTarget)}
-          />
-        </label>
+        <Field key={symbol} symbol={symbol} size={bound.get(symbol)} onSize={(size) => edit(symbol, size)} />
       ))}
-      {symbols.some((symbol) => !bound.has(symbol)) && (
-        <button type="button" onClick={() => bind((symbol) => bound.get(symbol) ?? usualSize(symbol))}>
-          {costs.trySizes}
+      {!model.isEmbedded && symbols.some((symbol) => !bound.has(symbol)) && (
+        <button type="button" aria-busy={trying.value} onClick={tryUsual}>
+          {trying.value ? costs.tryingSizes : costs.trySizes}
         </button>
       )}
     </fieldset>

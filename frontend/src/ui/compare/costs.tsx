@@ -1,9 +1,9 @@
 /** What two models, or their parts in one scope, cost before and after. */
 
 import type { JSX } from "preact";
-import { COST_NAMES, type CostName, costMeasure } from "../../scene/measures";
+import { COST_NAMES, type CostName, costMeasure, isPartial, marked } from "../../scene/measures";
 import type { CostComparison, Costs } from "../../source/api-types";
-import { exactText, isPartial } from "../analysis/cost-facts";
+import { exactText } from "../analysis/cost-facts";
 import { Alert } from "../common/chrome";
 import { words } from "../common/preferences";
 import { type Fact, Facts } from "../panel/parts";
@@ -17,7 +17,9 @@ function stepText(name: CostName, before: Costs, after: Costs): string | undefin
   if (from === null && to === null) return name === "macs" ? text.needsSizes : undefined;
   const [first, second] = [before, after].map((costs) => {
     const value = costs[name];
-    return value === null ? text.needsSizes : exactText(name, value) + (isPartial(costs, name) ? "+" : "");
+    return value === null
+      ? text.needsSizes
+      : marked(value, isPartial(costs, name), (known) => exactText(name, known));
   });
   if (from === to) return name === "macs" && from ? `${first} (${text.equal})` : undefined;
   if (from === null || to === null || isPartial(before, name) || isPartial(after, name)) {

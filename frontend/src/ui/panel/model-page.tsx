@@ -4,9 +4,10 @@ import type { JSX } from "preact";
 import { grouped } from "../../scene/format";
 import type { Box, Overview } from "../../source/api-types";
 import { graphJsonUrl, originalUrl } from "../../source/library";
-import { costFacts } from "../analysis/cost-facts";
+import { costFacts, paramsFact } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
-import { analysis, findings } from "../analysis/state";
+import { Memory } from "../analysis/memory";
+import { analysing, analysis, findings } from "../analysis/state";
 import { Symbols } from "../analysis/symbols";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
@@ -16,19 +17,26 @@ import { focus } from "../viewer/edits";
 import { model, shown } from "../viewer/state";
 import { type Fact, Facts, metadataFacts, NodeLink, Section, TensorType } from "./parts";
 
-const MOST_LISTED = 50;
-
-function Terminals({ title, boxes }: { title: string; boxes: Box[] }): JSX.Element | null {
+function Terminals({
+  title,
+  boxes,
+  more,
+}: {
+  title: string;
+  boxes: Box[];
+  more: number;
+}): JSX.Element | null {
   if (!boxes.length) return null;
   return (
     <Section title={title}>
       <ul class="terminals">
-        {boxes.slice(0, MOST_LISTED).map((box) => (
+        {boxes.map((box) => (
           <li key={box.id}>
             <NodeLink link={box} />
             {box.tensor && <TensorType tensor={box.tensor} />}
           </li>
         ))}
+        {more > 0 && <li class="muted">{words.value.scene.more(more)}</li>}
       </ul>
     </Section>
   );
@@ -36,30 +44,33 @@ function Terminals({ title, boxes }: { title: string; boxes: Box[] }): JSX.Eleme
 
 export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   const { panel } = words.value;
-  const { boxes } = overview.scopes[0];
+  const { inputs, outputs, more_inputs, more_outputs } = overview.terminals;
   const operators: Fact = [panel.operators, grouped(overview.ops)];
   const size: Fact[] = analysis.value
-    ? costFacts(analysis.value.totals)
-    : [[panel.parameters, grouped(overview.params)]];
+    ? costFacts(analysis.value.totals, ["params", "macs"])
+    : [paramsFact(overview)];
   const Team = team.value;
   const root = shown.value?.view.root;
   return (
     <>
       <h2 class="unseen">{panel.model}</h2>
       <Findings findings={findings.value} />
+      <Symbols />
+      <Memory />
       <Section title={panel.model}>
-        <Facts
-          facts={[
-            [panel.format, formatName(overview.format)],
-            // A merged graph has the size of neither model.
-            ...(model.isComparison ? [] : [operators, ...size]),
-            ...metadataFacts(overview.metadata),
-          ]}
-        />
+        <div class="figures" aria-busy={!!analysis.value && analysing.value}>
+          <Facts
+            facts={[
+              [panel.format, formatName(overview.format)],
+              // A merged graph has the size of neither model.
+              ...(model.isComparison ? [] : [operators, ...size]),
+              ...metadataFacts(overview.metadata),
+            ]}
+          />
+        </div>
       </Section>
-      {!model.isEmbedded && <Symbols />}
-      <Terminals title={panel.inputs} boxes={boxes.filter((box) => box.kind === "input")} />
-      <Terminals title={panel.outputs} boxes={boxes.filter((box) => box.kind === "output")} />
+      <Terminals title={panel.inputs} boxes={inputs} more={more_inputs} />
+      <Terminals title={panel.outputs} boxes={outputs} more={more_outputs} />
       {overview.graphs.length > 1 && (
         <Section title={panel.graphs}>
           <select

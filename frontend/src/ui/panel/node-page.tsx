@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { detailOf, grouped, nameOf } from "../../scene/format";
 import type { Details, Operand } from "../../source/api-types";
-import { costFacts } from "../analysis/cost-facts";
+import { costFacts, paramsFact } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
 import { dataMeasures } from "../analysis/own-data";
 import { WeightValues } from "../analysis/weight";
@@ -53,7 +53,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
   const { panel, scene } = words.value;
   const { box, attributes, calls, op_counts } = node;
   const count = (value?: number): string | undefined => (value ? grouped(value) : undefined);
-  const size: Fact[] = box.costs ? costFacts(box.costs) : [[panel.parameters, count(box.params)]];
+  const size: Fact[] = box.costs ? costFacts(box.costs) : [paramsFact(box)];
   const actions = ["openBelow", "focus", "traceUp", "traceDown", "traceBetween", "comment"] as const;
   const Team = team.value;
   return (

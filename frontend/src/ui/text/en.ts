@@ -11,6 +11,7 @@ export const en = {
     tensors: counted("tensor", "tensors"),
     more: (count: number) => `${grouped(count)} more`,
     before: (count: number) => `${grouped(count)} before`,
+    partial: "Not fully counted",
     title: (english: string) => english,
     untranslated: (query: string) => query,
   },
@@ -188,18 +189,25 @@ export const en = {
   },
   costs: {
     title: "Costs",
-    names: { params: "Parameters", weight_bytes: "Weights", macs: "MACs", activation_bytes: "Activations" },
+    names: { params: "Parameters", weight_bytes: "Weights", macs: "MACs", activation_bytes: "Bytes written" },
     byScope: "By scope",
     byType: "By operator type",
     inside: (name: string) => `Inside ${name}`,
     analysing: "Working out shapes and costs…",
     failed: (cause: string) => `Shapes and costs are not available: ${cause}`,
-    notCounted: "Not counted",
+    notCounted: "MACs unknown",
+    unknownWeights: "Weights unknown",
+    weightsMissing: (count: number) =>
+      `The weights of ${counted("operator", "operators")(count)} could not be counted.`,
+    showMore: (count: number, left: number) =>
+      count < left ? `Show ${grouped(count)} of ${grouped(left)} more` : `Show ${grouped(left)} more`,
+    exportedUnbound: "This page was exported without sizes for its symbols.",
     bytes: "bytes",
     uncounted: (count: number) =>
       `The MACs of ${counted("operator", "operators")(count)} could not be counted.`,
     symbols: "Sizes of symbolic dimensions",
     trySizes: "Try usual sizes",
+    tryingSizes: "Trying…",
     needsSizes: "Give the symbols sizes to see this cost.",
     colour: "Colour",
     colourBy: "Colour by",
@@ -213,6 +221,22 @@ export const en = {
     matched: (matched: number, rows: number) =>
       `${grouped(matched)} of ${counted("row", "rows")(rows)} matched`,
     unmatched: counted("row matches no node", "rows match no node"),
+  },
+  memory: {
+    title: "Memory",
+    names: {
+      weight_bytes: "Weights",
+      constant_bytes: "Constants",
+      kv_cache_bytes: "Key-value cache",
+      peak_activation_bytes: "Peak activations",
+    },
+    needsSizes: "Give the symbols sizes to see the total.",
+    unsized: (count: number) => `Leaves out ${counted("tensor", "tensors")(count)} of unknown size.`,
+    plot: (steps: number) => `Activations alive over the run’s ${counted("operator", "operators")(steps)}`,
+    peakAt: (bytes: string) => `Peak ${bytes} at`,
+    aliveAt: (bytes: string) => `${bytes} at`,
+    largest: "Largest tensors at the peak",
+    leftOut: "Leaves out the runtime itself, scratch space and repacked weights. Fusing saves some.",
   },
   weight: {
     values: "Values",
