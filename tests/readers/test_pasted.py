@@ -161,3 +161,17 @@ def test_no_line_ever_moves(text):
         return
     originals = [*text.replace("\xa0", " ").split("\n"), ""]
     assert all(originals[index].endswith(line.replace("\xa0", " ")) for index, line in enumerate(lines))
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("coloured", [r"\w+", r".+"], ids=["words", "lines"])
+def test_a_terminals_colours_are_set_aside(sample, coloured, read_text):
+    model = read_text(re.sub(coloured, "\x1b[1;38;5;208m\x1b[K\\g<0>\x1b(B\x1b[m", SAMPLES[sample]))
+    assert picture(model) == picture(read_text(SAMPLES[sample]))
+    assert "colour codes" in notes(model)[0].message
+
+
+def test_blank_lines_alone_are_refused(read_text):
+    """There are so many that a search in quadratic time would never end."""
+    with pytest.raises(ReadError):
+        read_text("\n" * 1_000_000)

@@ -9,6 +9,7 @@ SPACE = "[ \t\xa0\u2000-\u200b\u202f\u205f\u3000\ufeff]"
 _NUMBER = rf"{SPACE}*+([0-9]{{1,9}}+)"
 _IN_FRONT = re.compile(rf"{_NUMBER}(?:[:→]|\.(?:{SPACE}|$)|{SPACE}*[│|]|{SPACE}|$|(?=[^\W\d]|[{{}}<>]))")
 _ALONE = re.compile(rf"{_NUMBER}{SPACE}*$")
+_ANY = re.compile(rf"^{_NUMBER}", re.M)
 _LEAST_RUN = 3
 _LOOK_AHEAD = 12  # lines that hold the least run, whatever lies between its numbers
 _LOOK_AHEAD_CHARACTERS = 2**16
@@ -20,6 +21,8 @@ def without_gutter(text: str, start: int, known: bool) -> str | None:
     The run begins no later than the line at `start`, which is the model's first if that is `known`.
     So numbers in the model itself, such as a table's first column, are never taken for one.
     """
+    if not _ANY.search(text, 0, start + _LOOK_AHEAD_CHARACTERS):
+        return None
     above = text.count("\n", 0, start)
     head = text[: start + _LOOK_AHEAD_CHARACTERS].split("\n", above + _LOOK_AHEAD)
     for first in range(min(above + 2, len(head))):

@@ -44,12 +44,14 @@ _CODE = re.compile(
     rf"|{SPACE}++\"?[a-z_]\w*+\"?:{_GAP}[\"'\[{{0-9A-Z-]"  # an indented field
     rf"|(?!{_GAP}(?:#|//))(?=.*[:=]).*\}}{_GAP}$"  # the end of a message written on one line
 )
-_TABLE_ROW = re.compile(r"[|\t,;][ \xa0\"*`]*+(?:\[\[|layer[ _]?type)|^\W*+layer[ _]?type", re.I | re.M)
+_TABLE_ROW = re.compile(r"[|\t,;][ \xa0\"*`]*+(?:\[\[|layer[ _]?type)|^[^\w\n]*+layer[ _]?type", re.I | re.M)
 _FENCE = re.compile(rf"^{_GAP}(?:```|~~~).*", re.M)
 _COMMENT = re.compile(rf"{_GAP}(?:#|//)")
 _QUOTED = re.compile(r"\"(?:[^\"\\\n]|\\.)*+\"?|'(?:[^'\\\n]|\\.)*+'?|#.*")
 _SPACES = dict.fromkeys("\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))), " ")
 _SPACES |= {"\u200b": "", "\ufeff": ""}
+# ECMA-48's control sequences, such as colours; strings, such as links; and the choice of a character set.
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x1b\n]*+\x1b\\|[()][0-~])")
 _QUOTES = {"“": '"', "”": '"'}
 
 
@@ -71,6 +73,9 @@ def report(set_aside: list[str], findings: list[Finding]) -> None:
 def clean(text: str) -> Cleaned:
     """Return the model's own text. Lines end in a line feed, and each keeps its number."""
     notes: list[str] = []
+    if "\x1b" in text:
+        text, count = _TERMINAL_CODE.subn("", text)
+        notes += ["a terminal's colour codes"] if count else []
     start, is_table = _start(text)
     unnumbered = without_gutter(text, _EDGE if start is None else start, known=start is not None)
     if unnumbered is not None:
