@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf import text_format
 
 from opscope.ir import Finding, ReadError
+from opscope.readers import textlines
 from opscope.readers.source import Source
 
 _MAX_DEPTH = 100  # as for binary protobuf
@@ -14,6 +15,7 @@ _OPENING_CHARACTERS = 2**16
 _LONG_LINE = 4000  # past wire.KEPT_BYTES at four characters a byte
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _TOKENS = re.compile(rf"""(?:#|//).*|{_STRING}?|'(?:[^'\\\n]++|\\.)*+'?|(\w++)(?=\s*+[:{{<])|\w++""")
+_CONTINUES_FIELD = re.compile(r"\n[^\S\n]*+[:{<]")
 _SLASH_COMMENTS = re.compile(r"^[ \t]*+//.*", re.MULTILINE)
 _PLACE_AND_QUOTE = re.compile(r"^\d+:\d+ : (?:'.*?': )?", re.DOTALL)
 
@@ -35,7 +37,8 @@ def unknown_fields(message_class: Any, text: str, unread: str) -> list[Finding]:
     for message in waiting:
         known.update(message.fields_by_name)
         waiting += {field.message_type for field in message.fields} - {None, *waiting}
-    if known.issuperset(_TOKENS.findall(text)):
+    distinct = "\n".join(dict.fromkeys(text.split("\n")))  # most lines repeat
+    if known.issuperset(_TOKENS.findall(text if _CONTINUES_FIELD.search(distinct) else distinct)):
         return []
     token = next(token for token in _TOKENS.finditer(text) if token[1] and token[1] not in known)
     line = text.count("\n", 0, token.start()) + 1
@@ -64,6 +67,8 @@ def parse(message_class: Any, text: str, what: str, source: Source, weights: str
             is_weight = len(line) > _LONG_LINE and skips and weight_line.fullmatch(line)
             yield f"skipped_length: {len(line)}" if is_weight else line
 
+    if (message := textlines.parse(message_class, feed())) is not None:
+        return message
     try:
         return text_format.MergeLines(
             feed(), message_class(), allow_unknown_field=True, max_recursion_depth=_MAX_DEPTH

@@ -28,7 +28,7 @@ VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
 KEPT_BYTES = 640  # tensor data up to this size stays in the message: 64 integers, however written
 
 _TINY_BYTES = 16  # a message this short holds too little data to be worth locating
-_MAX_DEPTH = 100  # protobuf's own limit
+MAX_DEPTH = 100  # protobuf's own limit
 _MAX_KEPT_BYTES = 2**31 - 1
 _FIXED_BYTES = {FIXED64: 8, FIXED32: 4}
 _RAW_TYPES = (FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
@@ -189,8 +189,8 @@ def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Pl
 
 
 def _check_depth(depth: int) -> None:
-    if depth > _MAX_DEPTH:
-        raise ReadError(f"messages are nested deeper than protobuf's limit of {_MAX_DEPTH} levels")
+    if depth > MAX_DEPTH:
+        raise ReadError(f"messages are nested deeper than protobuf's limit of {MAX_DEPTH} levels")
 
 
 def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], depth: int) -> int:
