@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
-from opscope.readers import archives, folders, pasted, refusals, text
+from opscope.readers import archives, folders, pasted, refusals, text, text_census
 from opscope.readers.detect import HEAD_BYTES, detect
 from opscope.readers.limits import enforce
 from opscope.readers.source import Source, ignore_progress
@@ -122,6 +122,7 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
     with _mapped(path, job.limits) as data:
         head = data[:HEAD_BYTES]
         if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.keeper))):
+            text_census.check(match.source.text or "", job.limits)
             model = match.reader.read(match.source)
             if job.keeper:
                 job.keeper.origins[model] = origin

@@ -2,6 +2,7 @@
 
 from opscope.ir import Limits, ReadError
 
+HARMLESS_OPERATORS = 2**16  # so few may be parsed before they are counted
 _EXCESS = {
     "max_file_bytes": "the file is larger than {:,} bytes",
     "max_text_bytes": "the text is longer than {:,} bytes",

@@ -3,7 +3,7 @@
 import re
 
 from opscope.ir import Model, ReadError
-from opscope.readers import wire
+from opscope.readers import census, wire
 from opscope.readers.mindir.graphs import build
 from opscope.readers.protos import message_class
 from opscope.readers.source import Reader, Source
@@ -24,6 +24,7 @@ def _read(source: Source) -> Model:
     if _ENCRYPTED.match(source.data[:4]):
         raise ReadError("this MindSpore file is encrypted; export the model again without enc_key")
     schema = message_class("mindir", "opscope.mindir.Model")
+    census.check(schema, source)
     proto = wire.parse(schema, source.data, "MindIR model", _WEIGHTS, searched=_SEARCHED)
     if not proto.HasField("graph"):
         raise ReadError("the MindIR model holds no graph, so it may be truncated")

@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf import json_format
 
 from opscope.ir import Model, ReadError
-from opscope.readers import jsontext, records, wire
+from opscope.readers import census, jsontext, records, wire
 from opscope.readers.assembly import Assembly
 from opscope.readers.mindspore.graph import build
 from opscope.readers.protos import message_class
@@ -130,6 +130,7 @@ def read_binary(source: Source) -> Model:
 
 
 def _parse(source: Source, name: str, what: str, start: int = 0, end: int | None = None) -> Any:
+    census.check(_message(name), source, start, end)
     return wire.parse(
         _message(name), source.data, f"MindSpore {what}", _WEIGHTS, start, end, searched=_SEARCHED
     )

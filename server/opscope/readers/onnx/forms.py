@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf import json_format
 
 from opscope.ir import Limits, Model, ReadError
-from opscope.readers import jsontext, textproto, wire
+from opscope.readers import census, jsontext, textproto, wire
 from opscope.readers.limits import enforce
 from opscope.readers.onnx.graphs import build
 from opscope.readers.protos import message_class
@@ -39,6 +39,7 @@ _SYNTAX_HEADER = re.compile(r"\s*<[^<>]*\b(?:ir_version|opset_import)\s*:")
 _SYNTAX_GRAPH = re.compile(r'\s*+(?:[\w.]++|"[^"\n]*+")\s*+\([^=]*\)\s*=>\s*\(')
 _HASH_COMMENTS = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 _SYNTAX_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#.*|[(){}]')
+_SYNTAX_CALLS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#.*|(=\s*+[\w.:]++\s*+[(<])|(=>)')
 
 
 def _message(name: str = "Model") -> Any:
@@ -78,6 +79,7 @@ def is_binary(source: Source) -> bool:
 def read_binary(source: Source) -> Model:
     is_graph = is_bare_graph(source.data)
     schema = _message("Graph" if is_graph else "Model")
+    census.check(schema, source)
     proto = wire.parse(schema, source.data, "ONNX model", _WEIGHTS, searched=_SEARCHED)
     return build(_message()(graph=proto) if is_graph else proto, source)
 
@@ -140,12 +142,22 @@ def read_syntax(source: Source) -> Model:
     import onnx.parser  # takes a second, and no other form needs it
 
     text = textproto.without_slash_comments(source.text or "")
+    _check_operators(text, source.limits)
     _check_brackets(text, source.limits)
     try:
         proto = onnx.parser.parse_model(text)
     except Exception as error:  # the native parser's failures arrive as many types
         raise _syntax_error(error, text) from None
     return build(wire.parse(_message(), proto.SerializeToString(), "ONNX model"), source)
+
+
+def _check_operators(text: str, limits: Limits) -> None:
+    """Before they are built. `body = g (x) => (y)` looks like one, so arrows count against."""
+    if text.count("=") > limits.max_operators:
+        count = 0
+        for token in _SYNTAX_CALLS.finditer(text):
+            count += bool(token[1]) - bool(token[2])
+            enforce(limits, "max_operators", count - 1)
 
 
 def _check_brackets(text: str, limits: Limits) -> None:

@@ -44,7 +44,7 @@ def read(source: Source) -> Model:
     if form == "Keras":
         model = _keras_model(source, last)
     else:
-        model = build(schema.parse_binary(form, data, last.start, last.end), "Event file", source)
+        model = build(schema.parse_binary(form, source, last.start, last.end), "Event file", source)
     # A MetaGraphDef repeats the GraphDef before it.
     if len({field.end - field.start for kind, field in graphs if kind != "MetaGraphDef"}) > 1:
         model.findings.append(

@@ -66,7 +66,7 @@ def is_binary(source: Source) -> bool:
 
 def read_binary(source: Source) -> Model:
     form = _binary_form(source.data) or "GraphDef"
-    return build(schema.parse_binary(form, source.data), form, source)
+    return build(schema.parse_binary(form, source), form, source)
 
 
 def _text_form(text: str) -> Form | None:

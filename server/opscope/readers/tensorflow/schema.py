@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from opscope.readers import wire
+from opscope.readers import census, wire
 from opscope.readers.protos import message_class
+from opscope.readers.source import Source
 
 Form = Literal["GraphDef", "MetaGraphDef", "SavedModel"]
 
@@ -40,6 +41,9 @@ def meta_graphs(form: Form, proto: Any) -> list[Any]:
     return [proto] if form == "MetaGraphDef" else list(proto.meta_graphs)
 
 
-def parse_binary(form: Form, data: wire.Data, start: int = 0, end: int | None = None) -> list[Any]:
-    proto = wire.parse(message(form), data, f"TensorFlow {form}", _WEIGHTS, start, end, searched=_SEARCHED)
+def parse_binary(form: Form, source: Source, start: int = 0, end: int | None = None) -> list[Any]:
+    census.check(message(form), source, start, end)
+    proto = wire.parse(
+        message(form), source.data, f"TensorFlow {form}", _WEIGHTS, start, end, searched=_SEARCHED
+    )
     return meta_graphs(form, proto)
