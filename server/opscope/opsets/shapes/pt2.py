@@ -1,6 +1,6 @@
 """How often the graphs inside an exported program run. The file declares every shape."""
 
-from opscope.opsets.shapes import Op, Result, Rules
+from opscope.opsets.shapes import UNKNOWN, Op, Result, Rules
 
 RULES = Rules(only_completes=True)
 
@@ -23,8 +23,8 @@ def _map(op: Op) -> Result:
 
 @RULES(_higher_order("scan"))
 def _scan(op: Op) -> Result:
-    """Its results are the last states, which are shaped like the first operands, and then stacked rows."""
-    pairs = zip(op.operands, op.declared, strict=False)
-    if [operand.shape for operand, _ in pairs] != [said.shape for said in op.declared]:
-        op.call(0, times=op.declared[-1].dim(0))
+    """Its results are the last states, and then what each round gave, stacked."""
+    pairs = zip(op.call(0, times=UNKNOWN), op.declared, strict=True)
+    if stacked := [said for each, said in pairs if said.rank > each.rank]:
+        op.call(0, times=stacked[0].dim(0))
     return ()

@@ -128,7 +128,8 @@ class _Builder:
         names = [weight[0] for weight in listed if weight]
         for slot, weight in enumerate(listed):
             if weight:
-                type = TensorType(policy_dtypes(config.get("dtype", "float32"))[0], shape_of(weight[1]))
+                dtype = "int64" if weight[0] == "count" else policy_dtypes(config.get("dtype", "float32"))[0]
+                type = TensorType(dtype, shape_of(weight[1]))
                 data = recorded(Weight(purpose="parameter"), self._assembly.source, (layer, weight[0], names))
                 found[slot] = value = Value(f"{layer.name}/{weight[0]}", type, data, inferred=True)
                 self._model.add(0, Node("weight", value.name, outputs=[value], path=path))

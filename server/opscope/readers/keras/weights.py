@@ -159,7 +159,7 @@ def _adapted_normalization(config: Config, shapes: list[Shape]) -> Weights:
     if "mean" in config:
         return []
     shape = _along_axes(config, shapes) if config.get("axis", []) != [] else ()
-    return [("mean", shape), ("variance", shape)]
+    return [("mean", shape), ("variance", shape), ("count", ())]
 
 
 def _prelu(config: Config, shapes: list[Shape]) -> Weights:
@@ -210,6 +210,10 @@ _RULES: dict[str, Callable[[Config, list[Shape]], Weights]] = {
     "Embedding": _embedding,
     "ReversibleEmbedding": _embedding,
     "LayerScale": lambda config, _: [("gamma", (config["projection_dim"],))],
+    "Attention": lambda config, _: [
+        ("scale", ()) if config.get("use_scale") else None,
+        ("concat_score_weight", ()) if config.get("score_mode") == "concat" else None,
+    ],
     "AdditiveAttention": lambda config, shapes: [_unless_off(config, "use_scale", "scale", shapes[0][-1:])],
     "BatchNormalization": _batch_normalization,
     "LayerNormalization": _scale_and_shift,
