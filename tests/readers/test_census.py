@@ -1,5 +1,9 @@
 """Too many operators are refused before anything is parsed."""
 
+import io
+import zipfile
+from collections.abc import Sized
+
 import pytest
 from google.protobuf import text_format
 
@@ -19,6 +23,15 @@ TF_NODE = nested(nested(b"a", 1) + nested(b"NoOp", 2), 1)
 MORE = MOST + 1
 
 
+def small_only(parse):
+    def guarded(*arguments, **options):
+        if any(isinstance(given, Sized) and len(given) > MOST for given in arguments):
+            pytest.fail("it was parsed")
+        return parse(*arguments, **options)
+
+    return guarded
+
+
 @pytest.fixture
 def no_parser(monkeypatch):
     import onnx.parser
@@ -29,10 +42,18 @@ def no_parser(monkeypatch):
         (jsontext, "parse"),
         (onnx.parser, "parse_model"),
     ):
-        monkeypatch.setattr(module, name, lambda *_, **__: pytest.fail("it was parsed"))
+        monkeypatch.setattr(module, name, small_only(getattr(module, name)))
+
+
+def keras_archive(configuration):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("metadata.json", '{"keras_version": "3.0.0"}')
+        archive.writestr("config.json", configuration)
+    return packed.getvalue()
 
 
 CROWDS = {
+    "keras": keras_archive('{"class_name": "Sequential", "config": {"layers": [' + "{}," * MOST + "{}]}}"),
     "onnx": ONNX + nested(EMPTY * MORE, 7),
     "onnx subgraphs": ONNX + nested(BRANCH * 400, 7),
     "onnx functions": ONNX + nested(b"", 7) + nested(b"\x3a\0" * 1000, 25) * 130,

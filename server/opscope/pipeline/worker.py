@@ -40,7 +40,7 @@ def main() -> None:
     platform.die_with_parent()
     caps = msgspec.json.decode(sys.argv[1], type=Caps)
     if IN_BACKGROUND in sys.argv[2:] and hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")

@@ -7,7 +7,7 @@ from mmap import mmap
 from typing import Any
 
 from opscope.ir import ReadError
-from opscope.readers import archives, jsontext, text
+from opscope.readers import archives, jsontext, text, text_census
 from opscope.readers.limits import enforce
 from opscope.readers.source import Source
 
@@ -78,6 +78,8 @@ class Members:
         with archives.as_damage(self._kind), archives.open_member(self._archive, member) as stream:
             content = stream.read(member.file_size)
         try:
-            return jsontext.parse(text.decode(content, self._limits), "file")
+            decoded = text.decode(content, self._limits)
+            text_census.check(decoded, self._limits)
+            return jsontext.parse(decoded, "file")
         except ReadError as error:  # its line is the member's, not the archive's
-            raise ReadError(f"in {name}, {error.cause}") from None
+            raise type(error)(f"in {name}, {error.cause}") from None
