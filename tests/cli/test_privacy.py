@@ -95,3 +95,16 @@ def test_secrets_reach_neither_the_process_list_nor_a_worker(tmp_path):
         (worker,) = process.children()
         assert "PATH" in worker.environ()
         assert SECRET not in repr([worker.environ(), worker.cmdline()])
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+def test_a_guarded_process_hides_its_environment_from_its_children(guarded):
+    script = (
+        "import ctypes, os, subprocess; from opscope.pipeline import platform;"
+        "os.geteuid() or os.setuid(54321);"
+        "ctypes.CDLL(None).prctl(4, 1, 0, 0, 0);"  # as a process is that started as that user
+        f"{guarded} and platform.guard_memory();"
+        "subprocess.run(['cat', f'/proc/{os.getpid()}/environ'], cwd='/')"
+    )
+    seen = subprocess.check_output([sys.executable, "-c", script], env=environment(PGPASSWORD=SECRET))
+    assert (SECRET.encode() in seen) is not guarded

@@ -29,17 +29,23 @@ def check(claims: Claims, domains: Sequence[str], has_account: bool) -> None:
     if not domains:
         raise Forbidden(
             "This server admits nobody new by single sign-on. Ask its operator to say who may enter, "
-            "in OPSCOPE_OIDC_DOMAINS."
+            "in OPSCOPE_OIDC_DOMAINS.",
+            "nobody-new",
         )
     admitted = {domain.lower().removeprefix("@") for domain in domains}
     rule = "This server admits only verified e-mail addresses of its own domains"
     if _is_personal_google_account(claims):
-        raise Forbidden(f"{rule}, and this is a personal Google account. Sign in with your work account.")
+        raise Forbidden(
+            f"{rule}, and this is a personal Google account. Sign in with your work account.",
+            "personal-account",
+        )
     if not (address := _verified_address(claims)):
-        raise Forbidden(f"{rule}, and the provider has verified none for you. Ask an administrator.")
+        raise Forbidden(
+            f"{rule}, and the provider has verified none for you. Ask an administrator.", "unverified-address"
+        )
     # `hd` is the domain of the organisation that manages a Google account.
     if not {_domain(address), str(claims.get("hd") or _domain(address)).lower()} <= admitted:
-        raise Forbidden(f"{rule}, and yours is of another. Sign in with your work account.")
+        raise Forbidden(f"{rule}, and yours is of another. Sign in with your work account.", "other-domain")
 
 
 def wished_name(claims: Claims) -> str:

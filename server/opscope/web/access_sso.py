@@ -71,7 +71,9 @@ async def finish(
     if flow and error:
         raise Forbidden(f"The sign-on provider refused: {error[:100]}.")
     if not (flow and code and secrets.compare_digest(keys.digest(state), keys.digest(flow.state))):
-        raise Forbidden("This sign-on has expired, or began in another browser or tab. Sign in again.")
+        raise Forbidden(
+            "This sign-on has expired, or began in another browser or tab. Sign in again.", "sign-on-expired"
+        )
     with _asking_provider():
         claims = await provider.claims(flow.callback, code, flow.nonce, flow.verifier)
     identity = keys.digest(claims["iss"], claims["sub"])
@@ -81,7 +83,7 @@ async def finish(
         admission.check(claims, site.settings.oidc_domains, has_account=account is not None)
         account = account or users.add_identity(connection, identity, admission.wished_name(claims))
         if account.disabled:
-            raise Forbidden(users.DISABLED)
+            raise Forbidden(*users.DISABLED)
         attempts.refund(connection, flow.limits)
         presence.renew(connection, account.name)
         return sessions.start(connection, account, sessions.BY_SINGLE_SIGN_ON, cookies.browser_of(request))

@@ -39,9 +39,8 @@ export function SignIn({ me }: { me: Me }): JSX.Element {
     try {
       await signIn({ name: entered("name").trim(), password: entered("password") });
     } catch (cause) {
-      if (!(cause instanceof ApiError)) throw cause;
-      if (cause.status === 401) throw cause.message.includes("disabled") ? text.accountDisabled : text.wrong;
-      throw cause.status === 429 ? text.tooMany : cause;
+      if (!(cause instanceof ApiError) || cause.code === "disabled") throw cause;
+      throw cause.status === 401 ? text.wrong : cause.status === 429 ? text.tooMany : cause;
     }
     location.replace(next + location.hash);
   };

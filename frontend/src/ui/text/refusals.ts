@@ -24,6 +24,13 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "no-member": () => "项目中没有这名成员，对方可能已被移除。",
   "no-account": ({ name }) =>
     `没有名为 ${name} 的账户。请检查拼写，或请服务器管理员添加。使用单点登录的账户在本人首次登录后才会出现。`,
+  disabled: () => "此账户已停用。请联系管理员重新启用。",
+  "sign-on-expired": () => "此次登录已过期，或是在其他浏览器或标签页中发起的。请重新登录。",
+  "nobody-new": () =>
+    "此服务器暂不通过单点登录接纳新用户。请让运维人员在 OPSCOPE_OIDC_DOMAINS 中指定谁可以进入。",
+  "personal-account": () => "这是个人 Google 账户，此服务器不予接纳。请使用工作账户登录。",
+  "unverified-address": () => "身份提供方尚未验证你的邮箱，此服务器不予接纳。请联系管理员。",
+  "other-domain": () => "此服务器只接纳自己域名下的邮箱。请使用工作账户登录。",
   "in-trash": () => "此模型在回收站中。所在项目的编辑者可以恢复它。",
   "in-place": ({ name }) => `${name} 是就地读取的文件，Opscope 只修改或删除上传的模型。`,
   outdated: () => "模型库已被更新的 Opscope 升级，此服务器无法再修改它。请重试，或请运维人员升级此服务器。",

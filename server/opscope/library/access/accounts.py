@@ -110,7 +110,7 @@ class Accounts:
         if not (passwords.matches(account.password if account else None, password) and account):
             raise NotSignedIn(_WRONG)
         if account.disabled:
-            raise NotSignedIn(users.DISABLED)
+            raise NotSignedIn(*users.DISABLED)
         with self._database.writing() as connection:
             attempts.refund(connection, limits)
         stored = None if new is None else passwords.hashed(new)

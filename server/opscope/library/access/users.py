@@ -11,7 +11,10 @@ from opscope.library.access.errors import Invalid
 from opscope.library.access.tables import now, sessions, tokens, users
 from opscope.library.errors import Conflict, NotFound
 
-DISABLED = "This account is disabled. Ask an administrator to enable it."
+DISABLED = (
+    "This account is disabled. Ask an administrator to enable it.",
+    "disabled",
+)  # a message and its code
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")  # ASCII, so that no name can pass for another
 _COLUMNS = select(users.c.name, users.c.admin, users.c.disabled, users.c.password)
 _ANYONE = select(users.c.name).limit(1)
