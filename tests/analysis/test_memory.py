@@ -125,6 +125,12 @@ def test_a_tensor_of_unknown_size_makes_the_peak_partial(analyse):
     assert (found.bytes, found.unsized) == (2 * K, 2)
 
 
+def test_dead_code_and_work_on_weights_alone_need_nothing(analyse):
+    found = analyse("""net (float[1000] x, float[1000] w) => (y) {
+        dead = Concat <axis = 0> (x, x, x) e = Exp (w) k = Neg (e) y = Mul (x, k) }""")
+    assert memory_of(found).peak.bytes == 2 * K
+
+
 def test_sizes_past_64_bits_are_exact(analyse):
     found = memory_of(analyse("net (float[n,n] x) => (y) { y = Relu (x) }", n=2**40))
     assert found.peak.bytes == 2 * 4 * 2**80

@@ -395,6 +395,8 @@ export interface DiffCosts {
   weight_bytes: number | string | null;
   macs: number | string | null;
   macs_formula?: string;
+  unknown_weights?: number;
+  uncounted?: number;
 }
 /**
  * What changed from model `a` to model `b`.

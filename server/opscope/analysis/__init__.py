@@ -37,12 +37,13 @@ class Analysis:
     symbols: list[str]  # those that a user can bind, bound or not
     dims: Mapping[str, int]
     flow: Flow
+    structure: Structure
 
     @cached_property
     def memory(self) -> Memory:
         """Worked out when it is first asked for, which a check or a comparison never does."""
         with collector_off():
-            return estimate(self.flow, self.shapes, self.costs.totals, self.symbols)
+            return estimate(self.flow, self.structure.stored, self.shapes, self.costs.totals, self.symbols)
 
 
 def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
@@ -65,7 +66,8 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         _guarded("unused nodes", unused.find(flow, structure.stored.is_needed)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
-    return Analysis(shapes, costs, found, bindable(flow, shapes, costs, dims or {}), dims or {}, flow)
+    bound = dims or {}
+    return Analysis(shapes, costs, found, bindable(flow, shapes, costs, bound), bound, flow, structure)
 
 
 def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:

@@ -76,4 +76,8 @@ def _costs(cost: Cost) -> DiffCosts:
     }
     if "macs_formula" in totals:
         found["macs_formula"] = totals["macs_formula"]
+    if totals["unknown_weights"]:
+        found["unknown_weights"] = totals["unknown_weights"]
+    if totals["uncounted"]:
+        found["uncounted"] = totals["uncounted"]
     return found

@@ -56,6 +56,8 @@ class DiffCosts(TypedDict):
     weight_bytes: int | str | None
     macs: int | str | None
     macs_formula: NotRequired[str]
+    unknown_weights: NotRequired[int]
+    uncounted: NotRequired[int]
 
 
 class DiffScope(TypedDict):

@@ -168,15 +168,24 @@ def _outer_scopes(scopes: list[DiffScope]) -> list[DiffScope]:
 
 
 def _steps(a: DiffCosts | GraphTotals, b: DiffCosts | GraphTotals) -> tuple[str, str, str]:
-    macs = _step(a["macs"], b["macs"])
+    unknown = a.get("unknown_weights"), b.get("unknown_weights")
+    macs = _step(a["macs"], b["macs"], (a.get("uncounted"), b.get("uncounted")))
     if a.get("macs_formula") != b.get("macs_formula"):
         macs = "changed; needs --dim"
-    return _step(a["params"], b["params"]), _step(a["weight_bytes"], b["weight_bytes"]), macs
+    return (
+        _step(a["params"], b["params"], unknown),
+        _step(a["weight_bytes"], b["weight_bytes"], unknown),
+        macs,
+    )
 
 
-def _step(before: int | str | None, after: int | str | None) -> str:
-    if before == after:
+def _step(before: int | str | None, after: int | str | None, left_out: tuple[int | None, int | None]) -> str:
+    """A plus marks a sum that leaves something out. No difference of such sums is known."""
+    if before == after and left_out[0] == left_out[1]:
         return ""
-    if before is None or after is None:
-        return " → ".join("?" if count is None else f"{int(count):,}" for count in (before, after))
+    if before is None or after is None or any(left_out):
+        return " → ".join(
+            "?" if count is None or (gap and not count) else f"{int(count):,}{'+' * bool(gap)}"
+            for count, gap in zip((before, after), left_out, strict=True)
+        )
     return f"{int(before):,} → {int(after):,} ({int(after) - int(before):+,})"

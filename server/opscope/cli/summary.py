@@ -17,7 +17,7 @@ from opscope.settings import ReadSettings
 @json_option
 @dim_option
 def summary(path: Path, as_json: bool, dims: dict[str, int], **flags: Any) -> None:
-    """Show the inputs, outputs and costs of the model at PATH."""
+    """Show the inputs, outputs, memory and costs of the model at PATH."""
     model, structure = read(path, dims, flags)
     analysed = analyse(path, model, structure, dims)
 

@@ -8,7 +8,7 @@ from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.ir import Model
 from opscope.opsets.costs import macs_rule
 
-_BRANCH = re.compile("then|else|branch|case")
+BRANCH = re.compile("then|else|branch|case")
 _MOST = 2**31  # each level of functions can double the count
 
 
@@ -34,7 +34,7 @@ def runs(
             unseen += max(unfollowed.operators(call.graph), 1)
         elif is_known(times := shapes.in_symbols(visit.times)):
             counted += [(visit.frame, times)] if times != 0 else []
-        elif _BRANCH.match(call.role):
+        elif BRANCH.match(call.role):
             choices.append(visit.frame)
         else:
             counted.append((visit.frame, 1))

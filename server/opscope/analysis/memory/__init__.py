@@ -8,6 +8,7 @@ from typing import NamedTuple
 from opscope.analysis.costs import Cost, number
 from opscope.analysis.costs.storage import tensor_bytes
 from opscope.analysis.memory import kv_cache
+from opscope.analysis.memory.idle import idle_nodes
 from opscope.analysis.memory.kv_cache import Cache
 from opscope.analysis.memory.peak import Peak, Point, measure
 from opscope.analysis.memory.run import Context, Run
@@ -15,6 +16,7 @@ from opscope.analysis.shapes import UNKNOWN, Shapes, Size, Tensor, total
 from opscope.opsets.costs import assumed_dtype
 from opscope.opsets.shapes.sizes import symbols_in
 from opscope.structure.flow import Flow
+from opscope.structure.tree import Stored
 
 __all__ = ["Context", "Memory", "Point", "estimate"]
 
@@ -44,7 +46,7 @@ class Memory(NamedTuple):
         return number(self.weight_bytes + self.constant_bytes + self.cache.bytes + self.peak.bytes)
 
 
-def estimate(flow: Flow, shapes: Shapes, totals: Cost, symbols: Collection[str]) -> Memory:
+def estimate(flow: Flow, stored: Stored, shapes: Shapes, totals: Cost, symbols: Collection[str]) -> Memory:
     """A size is unknown, and not unbound, if it needs other symbols than `symbols`."""
     if not flow.model.graphs:
         return Memory(totals, Cache(), Peak(0))
@@ -58,7 +60,7 @@ def estimate(flow: Flow, shapes: Shapes, totals: Cost, symbols: Collection[str])
         return size if bindable.issuperset(symbols_in(size)) else UNKNOWN
 
     try:
-        run = Run(flow, shapes.main, flow.constants.constant)
+        run = Run(flow, shapes.main, idle_nodes(flow, stored))
         found = kv_cache.find(flow, run, bytes_of)
         return Memory(totals, found, measure(run, bytes_of, found.spots))
     except Exception:  # a malformed model keeps its other answers

@@ -41,7 +41,7 @@ def find(flow: Flow, run: Run, bytes_of: BytesOf) -> Cache:
     if len(run.ends(run.main.frame.graph)) < 2 and not writes:  # the usual model, spared the search
         return Cache()
     choices = sorted({context.choice for context in run.contexts if context.choice is not None})
-    found = [_Search(flow, run, choice, bytes_of).cache() for choice in choices[:_MAX_CHOICES] or [None]]
+    found = [_Search(flow, run, choice, bytes_of).cache() for choice in choices[:_MAX_CHOICES] or [0]]
     largest = max(found, key=lambda each: (magnitude(each.bytes), each.unsized))
     return largest._replace(
         unsized=max(each.unsized for each in found), spots=frozenset().union(*(each.spots for each in found))
@@ -49,7 +49,7 @@ def find(flow: Flow, run: Run, bytes_of: BytesOf) -> Cache:
 
 
 class _Search:
-    def __init__(self, flow: Flow, run: Run, choice: int | None, bytes_of: BytesOf) -> None:
+    def __init__(self, flow: Flow, run: Run, choice: int, bytes_of: BytesOf) -> None:
         self._flow = flow
         self._run = run
         self._wiring = Wiring(flow, run, choice)

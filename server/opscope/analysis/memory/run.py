@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from opscope.analysis.costs.calls import BRANCH
 from opscope.analysis.shapes import Frame, Tensor
 from opscope.ir import Call, Node, Value
+from opscope.opsets import meaning
 from opscope.opsets.memory import Sharing, sharing
 from opscope.structure.constants import passed_operands
 from opscope.structure.flow import Flow
@@ -19,7 +20,6 @@ EMPTY = Tensor("uint8", (0,))
 # Functions that call each other twice over would otherwise run for longer than anyone waits.
 BASE_STEPS = 200_000
 _MAX_DEPTH = 64
-_BRANCH = re.compile("then|else|branch|case")
 
 
 @dataclass(eq=False, repr=False)
@@ -73,6 +73,8 @@ class Run:
 
         self._walk(self.main)
         self._keep(self.main, self.results(main.graph), len(self.steps) - 1)
+        if opaque := {op for op in self.sharing if meaning(flow.model.format, op).opaque}:
+            self.unfollowed += sum(self._nodes[index].op in opaque for index in self.steps)
         for holder, member in reversed(self._holds):
             self.deaths[member] = max(self.deaths[member], self.deaths[holder])
 
@@ -209,8 +211,8 @@ class Run:
                 self._add(context, value, step)
 
     def _forward(self, context: Context, index: int, step: int) -> None:
-        node, meaning, buffers = self._nodes[index], self._flow.meanings[index], context.buffers
-        operands = passed_operands(node, meaning)[: 1 if meaning.steers else None]
+        node, meant, buffers = self._nodes[index], self._flow.meanings[index], context.buffers
+        operands = passed_operands(node, meant)[: 1 if meant.steers else None]
         for value in node.outputs if operands else ():
             if len(operands) not in (1, len(node.outputs)):
                 holder = self._add(context, value, step, EMPTY)
@@ -231,7 +233,7 @@ class Run:
         self.unfollowed += any(visit is None for _, visit in visits)  # recursion
         running = [(at, visit) for at, visit in visits if visit and visit.times != 0]
         is_plain = len(running) == 1 and running[0][1].times == 1
-        is_choice = not is_plain and all(_BRANCH.match(node.calls[at].role) for at, _ in running)
+        is_choice = not is_plain and all(BRANCH.match(node.calls[at].role) for at, _ in running)
         first_step, first_buffer = len(steps), len(self.values)
         self._keep(context, node.inputs, first_step - 1)
         entered: list[Context] = []

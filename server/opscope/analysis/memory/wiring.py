@@ -43,7 +43,7 @@ def reach(
 class Wiring:
     """With one `choice` made wherever it is not known which branch is taken."""
 
-    def __init__(self, flow: Flow, run: Run, choice: int | None) -> None:
+    def __init__(self, flow: Flow, run: Run, choice: int) -> None:
         self._flow = flow
         self._run = run
         self._choices = (None, choice)
