@@ -208,11 +208,16 @@ def test_keras_code_later_calls_and_custom_weights(verdicts):
     def called_twice(training):
         return keras(js.layer("Dropout", "f", js.call(x), js.call(x, training=training), rate=0.5))
 
+    def nested(training):
+        inner = [js.given("in", 4), js.layer("Dropout", "drop", rate=0.5)]
+        return keras(js.layer("Sequential", "f", js.call(x, training=training), layers=inner))
+
     def custom(value):
         return keras(js.layer("Mine", "f", js.call(x)) | {"module": "my"}, {"layers/mine/vars/0": value})
 
     assert verdicts(with_lambda, "4wEA", "4wIA") == ["same", "different"]
     assert verdicts(called_twice, False, True) == ["same", "different"]
+    assert verdicts(nested, False, True) == ["same", "different"]
     assert verdicts(custom, 1, 2) == ["same", "unknown"]
 
 

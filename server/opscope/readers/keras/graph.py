@@ -147,6 +147,12 @@ def _note_unshown(node: Node, layer: Layer, config: settings.Config) -> None:
         for number, call in enumerate(layer.calls)
     ):
         unshown.setting(node, "call arguments", str(_without_tensors(layer.record.inbound_nodes)))
+    given, outer = [], layer.parent
+    while outer:  # a nested model passes on what it is called with, such as `training`
+        given += [each for call in outer.calls for each in call.constants.items() if each[1] is not None]
+        outer = outer.parent
+    if given:
+        unshown.setting(node, "arguments of its model", ", ".join(f"{key}={value}" for key, value in given))
 
 
 def _lambdas(item: Any) -> list[Any]:

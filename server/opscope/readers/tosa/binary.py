@@ -90,6 +90,7 @@ def _tensor(tensor: Table, era: Era) -> Tensor:
         is_unranked=tensor.number(5, "?", False),
         offset=offset,
         size=size,
+        has_more=tensor.has_more_than(9),
     )
 
 

@@ -21,6 +21,7 @@ class Tensor(Struct):
     is_unranked: bool = False
     offset: int = 0  # of the data in a binary file
     size: int = 0
+    has_more: bool = False  # fields of a binary file that are not read, such as the scales of blocks
 
 
 class Shape(Struct):

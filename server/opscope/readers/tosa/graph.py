@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
-from opscope.readers import paths, stored
+from opscope.readers import paths, stored, unshown
 from opscope.readers.assembly import Assembly, quoted
 from opscope.readers.tosa import attributes
 from opscope.readers.tosa.document import Block, Document, Operator, Region, Tensor
@@ -127,6 +127,8 @@ class _Builder:
             path=paths.around(self._assembly, _layer_name(location)),
             metadata=None if location in ("", "loc(unknown)") else {"Location": location},
         )
+        if any(name in scope.tensors and scope.tensors[name].has_more for name in operator.outputs):
+            unshown.undecoded(node, "newer fields")
         index = self._model.add(scope.graph, node)
         if not op:
             self._assembly.report_untyped(index)

@@ -30,7 +30,7 @@ class Tosa(Format):
         return type, self._reading(type, weight, length)
 
     def home(self, value: Value) -> bytes | None:
-        if value.data and (value.data.length or value.data.record):
+        if value.producer < 0 or (value.data and (value.data.length or value.data.record)):
             return self.own_digest
         return b"" if self.model.nodes[value.producer].kind == "weight" else None  # a variable starts unset
 
