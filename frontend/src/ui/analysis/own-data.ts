@@ -1,26 +1,19 @@
-/** A user's own values by node, from a profile or a table. The server keeps none of it. */
+/** A user's own values by node, from profiles and tables. The server keeps none of it. */
 
-import { computed, effect, signal } from "@preact/signals";
-import { countText } from "../../scene/format";
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Measure } from "../../scene/measures";
+import type { OwnData } from "../../source/api-types";
 import { sendOwnData } from "../../source/model";
-import { asked } from "../viewer/answers";
+import { type Answer, asked } from "../viewer/answers";
 import { colour, model, shown } from "../viewer/state";
+import { valueText } from "./units";
 
-export const dataFile = signal<File | null>(null);
-
-const tree = computed(() => shown.value?.projection.tree ?? "full");
-
-export const ownData = asked(() => {
-  const [file, scopes] = [dataFile.value, tree.value];
-  return file && ((signal) => sendOwnData(model.id, file, scopes, signal));
-});
-
-function valueText(value: number, unit: string): string {
-  if (unit === "µs" && value >= 1000)
-    return value < 1e6 ? valueText(value / 1e3, "ms") : valueText(value / 1e6, "s");
-  const number = value >= 1000 ? countText(value) : Number(value.toPrecision(3));
-  return `${number} ${unit}`.trim();
+export interface DataFile {
+  /** Starts the names that colouring and sorting know its columns by. */
+  key: string;
+  file: File;
+  answer: ReadonlySignal<Answer<OwnData>>;
+  remove(): void;
 }
 
 export interface DataMeasure extends Measure {
@@ -28,23 +21,46 @@ export interface DataMeasure extends Measure {
   total: number;
 }
 
-/** By the name that colouring and sorting know each column by. */
-export const dataMeasures = computed(
-  () =>
-    new Map(
-      ownData.value.value?.columns.map(({ name, unit, total, values }, at): [string, DataMeasure] => {
-        const byId = new Map(values);
-        const of: Measure["of"] = ({ id }) => byId.get(id.slice(id.lastIndexOf("/") + 1)) ?? null;
-        return [`data${at}`, { label: name, total, of, text: (value) => valueText(value, unit) }];
-      }),
-    ),
-);
+export const dataFiles = signal<DataFile[]>([]);
 
-effect(() => {
-  if (dataMeasures.value.size && !dataMeasures.value.has(colour.peek())) colour.value = "data0";
-});
+const tree = computed(() => shown.value?.projection.tree ?? "full");
+let added = 0;
 
-export function forgetData(): void {
-  if (dataMeasures.value.has(colour.value)) colour.value = "";
-  dataFile.value = null;
+export function addData(file: File): void {
+  const [key, isKept] = [`data${added++}.`, signal(true)];
+  const answer = asked(() => {
+    if (!isKept.value) return null;
+    const scopes = tree.value;
+    return (signal) => sendOwnData(model.id, file, scopes, signal);
+  });
+  const isRead = computed(() => answer.value.value !== null);
+  const stopColouring = effect(() => {
+    if (isRead.value) colour.value = `${key}0`;
+  });
+  const remove = (): void => {
+    stopColouring();
+    isKept.value = false;
+    dataFiles.value = dataFiles.value.filter((each) => each.key !== key);
+    if (colour.value.startsWith(key)) colour.value = [...dataMeasures.value.keys()][0] ?? "";
+  };
+  // A refusal has been read by now. The columns of earlier files stay.
+  for (const each of dataFiles.value) if (each.answer.value.error && !each.answer.value.retry) each.remove();
+  dataFiles.value = [...dataFiles.value, { key, file, answer, remove }];
 }
+
+/** By the name that colouring and sorting know each column by. */
+export const dataMeasures = computed(() => {
+  const columns = dataFiles.value.flatMap(
+    ({ key, file, answer }) =>
+      answer.value.value?.columns.map((column, at) => ({ key: key + at, file, ...column })) ?? [],
+  );
+  return new Map(
+    columns.map(({ key, file, name, unit, total, values }): [string, DataMeasure] => {
+      const byId = new Map(values);
+      const of: Measure["of"] = ({ id }) => byId.get(id.slice(id.lastIndexOf("/") + 1)) ?? null;
+      const isShared = columns.some((other) => other.name === name && other.file !== file);
+      const label = isShared ? `${name} (${file.name})` : name;
+      return [key, { label, total, of, text: (value) => valueText(value, unit) }];
+    }),
+  );
+});
