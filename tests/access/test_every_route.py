@@ -44,7 +44,7 @@ GRAPH = {
     *(f"GET {MODEL}{path}" for path in ("", "/graph", "/summary", "/check", "/weights/{node}")),
     *(
         f"GET {PAGE}/{path}"
-        for path in ("overview", "analysis", "details", "tensor", "search", "documentation")
+        for path in ("overview", "analysis", "scan", "details", "tensor", "search", "documentation")
     ),
     *(f"POST {PAGE}/{path}" for path in ("scopes", "marks", "export", "data")),
 }

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.analysis import nets
 from tests.browser import samples
 from tests.browser.viewer import Viewer, serious_faults
+from tests.weights.test_scan import with_nan
 
 
 def costs(viewer):
@@ -116,6 +117,22 @@ def test_a_finding_marks_its_closed_scope_and_leads_to_its_node(view):
     viewer.details.get_by_role("button", name="/squeeze/Reshape").click()
     expect(viewer.name).to_have_text("/squeeze/Reshape")
     expect(viewer.details.locator(".findings .error")).to_have_count(1)
+
+
+def test_nan_in_a_weight_is_found_after_shapes_and_costs(page, upload):
+    held = []
+    page.route("**/scan", lambda route: held.append(route))
+    viewer = Viewer(page).open(upload("nan.onnx", with_nan().SerializeToString()))
+    expect(viewer.details).to_contain_text("MACs")
+    button = page.get_by_role("banner").get_by_role("button", name="1 error")
+    expect(button).to_have_count(0)
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    page.wait_for_selector("body[data-scan=done]")
+    button.click()
+    expect(viewer.details).to_contain_text('"w" has NaN in 1 of 400 values, first at [3, 7].')
+    assert "× 1" in viewer.settle().texts()
 
 
 def test_a_weight_is_read_only_on_request(view):

@@ -973,5 +973,6 @@ export interface WeightSummary {
   nans: number;
   infinities: number;
   histogram: number[];
+  unscaled: string | null;
   quantization: Quantization | null;
 }

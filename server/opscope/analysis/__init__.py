@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opscope.analysis import findings
 from opscope.analysis.bindable import bindable, declared_symbols
 from opscope.analysis.costs import Cost, Costs
-from opscope.analysis.findings import cycles, dangling, operators, unused
+from opscope.analysis.findings import cycles, dangling, operators, unused, values
+from opscope.analysis.findings.values import Scan
 from opscope.analysis.memory import Memory, estimate
 from opscope.analysis.shapes import Frame, Shapes, infer
 from opscope.analysis.shapes.inputs import Inputs
@@ -17,7 +18,7 @@ from opscope.ir.collector import collector_off
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
-__all__ = ["Analysis", "Cost", "Frame", "run", "symbols"]
+__all__ = ["Analysis", "Cost", "Frame", "Scan", "run", "symbols", "with_values"]
 
 _log = logging.getLogger(__name__)
 
@@ -68,6 +69,13 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
     bound = dims or {}
     return Analysis(shapes, costs, found, bindable(flow, shapes, costs, bound), bound, flow, structure)
+
+
+def with_values(analysed: Analysis, scan: Scan) -> Analysis:
+    """With the findings that only the stored values show."""
+    flow = analysed.flow
+    more = findings.merged(flow.model, _guarded("faulty values", values.find(flow, analysed.shapes, scan)))
+    return replace(analysed, findings=findings.gravest_first(dict.fromkeys([*analysed.findings, *more])))
 
 
 def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:

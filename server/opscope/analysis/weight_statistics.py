@@ -34,7 +34,7 @@ class RealValues(NamedTuple):
     maximum: float | None
 
 
-def measure(tensor: StoredTensor) -> Statistics:
+def measure(tensor: StoredTensor, *, with_histogram: bool = True) -> Statistics:
     first: list[float | str] = []
     zeros = nans = infinities = 0
     ends: list[Any] = []
@@ -52,11 +52,13 @@ def measure(tensor: StoredTensor) -> Statistics:
     if not ends:
         return Statistics(first, zeros, nans, infinities)
     least, most = map(_number, ends)
-    spread = _spread(tensor, float(ends[0]), float(ends[1]))
+    spread = _spread(tensor, float(ends[0]), float(ends[1]), with_histogram)
     return Statistics(first, zeros, nans, infinities, least, most, *spread)
 
 
-def _spread(tensor: StoredTensor, least: float, most: float) -> tuple[float, float, tuple[int, ...]]:
+def _spread(
+    tensor: StoredTensor, least: float, most: float, with_histogram: bool
+) -> tuple[float, float, tuple[int, ...]]:
     """Mean, deviation and histogram. Values are brought below 2 first, so that no square overflows."""
     unit = math.ldexp(1, math.frexp(max(-least, most))[1] - 1)  # a power of two, which divides exactly
     low, width = least / unit, most / unit - least / unit
@@ -67,8 +69,9 @@ def _spread(tensor: StoredTensor, least: float, most: float) -> tuple[float, flo
         if not len(numbers):
             continue
         numbers /= unit
-        places = (numbers - low) * BINS / (width or 1)
-        histogram += np.bincount(places.astype(np.intp).clip(0, BINS), minlength=BINS + 1)
+        if with_histogram:
+            places = (numbers - low) * BINS / (width or 1)
+            histogram += np.bincount(places.astype(np.intp).clip(0, BINS), minlength=BINS + 1)
         own_mean = float(numbers.mean())
         numbers -= own_mean
         # Chan's formula joins the moments of two samples.
@@ -77,7 +80,7 @@ def _spread(tensor: StoredTensor, least: float, most: float) -> tuple[float, flo
         mean += step * share
         count += len(numbers)
     histogram[BINS - 1] += histogram[BINS]  # the last bin includes the maximum
-    bins = tuple(histogram[:BINS].tolist())
+    bins = tuple(histogram[:BINS].tolist()) if with_histogram else ()
     return (mean * unit, math.sqrt(squares / count) * unit, bins) if width else (least, 0.0, bins)
 
 

@@ -104,10 +104,13 @@ class Bundle:
         full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
         return model, Structure(folded, noise, stored, full, declared)
 
-    def analyse(self, dims: Mapping[str, int], target: Path) -> analysis.Analysis:
+    def analyse(
+        self, dims: Mapping[str, int], target: Path, scan: analysis.Scan | None = None
+    ) -> analysis.Analysis:
         """Write the overlay for these sizes of the symbols."""
         model, structure = self.model_and_structure()
         found = analysis.run(model, structure, dims)
+        found = analysis.with_values(found, scan) if scan else found
         write_overlay(self._tables, model, found, target)
         return found
 

@@ -262,6 +262,7 @@ class WeightSummary(TypedDict):
     nans: int
     infinities: int
     histogram: list[int]  # equal bins from the minimum to the maximum
+    unscaled: str | None  # why a quantized tensor has no `quantization`
     quantization: Quantization | None
 
 

@@ -8,8 +8,9 @@ import click
 
 from opscope.cli import terminal
 from opscope.cli.analysed import analyse, dim_option, json_option, read
-from opscope.cli.options import with_flags
+from opscope.cli.options import settings_from, with_flags
 from opscope.ir import Finding, Model, node_id
+from opscope.ir.original import Original
 from opscope.settings import ReadSettings
 
 _FOUND = 1
@@ -25,8 +26,13 @@ _NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def check(path: Path, as_json: bool, dims: dict[str, int], strict: bool, **flags: Any) -> int:
     """List what is wrong with the model at PATH. The exit status is 1 if there is an error."""
+    from opscope import analysis
+    from opscope.pipeline import scan
+
+    original = Original(path, settings_from(ReadSettings, flags).limits)
     model, structure = read(path, dims, flags)
     analysed = analyse(path, model, structure, dims)
+    analysed = analysis.with_values(analysed, scan.of_loaded(model, original))
     counts = Counter[str](finding.severity for finding in analysed.findings)
     if as_json:
         from opscope.bundle import reports

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from opscope.cli import terminal
+from opscope.cli import terminal, weights_table
 from opscope.cli.analysed import json_option
 from opscope.cli.options import settings_from, with_flags
-from opscope.ir import Model, node_id
 from opscope.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -33,8 +32,26 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path, readable=False),
     help="Write the values to this .npy file.",
 )
-def weights(path: Path, name: str | None, as_json: bool, output: Path | None, **flags: Any) -> None:
-    """List the weights of the model at PATH, or show the values of the one with this NAME or id."""
+@click.option(
+    "--sort",
+    type=click.Choice(weights_table.ORDERS),
+    help="Order the list by this, the most extreme first. The default is the file's order.",
+)
+@click.option("--no-values", is_flag=True, help="List only names and types, which reads no values.")
+def weights(
+    path: Path,
+    name: str | None,
+    as_json: bool,
+    output: Path | None,
+    sort: str | None,
+    no_values: bool,
+    **flags: Any,
+) -> None:
+    """List the weights of the model at PATH with their statistics, or show the one with this NAME or id."""
+    if name is not None and (sort or no_values):
+        raise click.UsageError("--sort and --no-values are for the list, and do not go with a NAME")
+    if no_values and sort not in (None, "name", "count"):
+        raise click.UsageError(f"--sort {sort} needs the values, and does not go with --no-values")
     if output and (name is None or as_json):
         raise click.UsageError("--output needs a weight's NAME, and does not go with --json")
     if output and output.suffix.lower() != ".npy":  # which also keeps the model's own files safe
@@ -46,7 +63,11 @@ def weights(path: Path, name: str | None, as_json: bool, output: Path | None, **
 
     with open_model(path, limits=limits) as opened:
         if name is None:
-            _list(opened.model, as_json)
+            rows = weights_table.ordered(stored.listed(opened, with_values=not no_values), sort)
+            if as_json:
+                terminal.write_json({"weights": rows})
+            else:
+                terminal.write_lines(weights_table.lines(rows))
             return
         value = stored.named(opened.model, name, path.name)
         if output:
@@ -55,21 +76,6 @@ def weights(path: Path, name: str | None, as_json: bool, output: Path | None, **
             terminal.write_json(stored.summary(opened, value))
         else:
             terminal.write_lines(_lines(stored.summary(opened, value)))
-
-
-def _list(model: Model, as_json: bool) -> None:
-    from opscope.readers import values
-
-    found = [(node_id(node), value) for node in model.nodes for value in node.outputs[:1] if value.data]
-    if as_json:
-        items = [
-            {"id": id, "name": value.name, "dtype": value.type.dtype, "shape": values.plain(value.type.shape)}
-            for id, value in found
-        ]
-        terminal.write_json({"weights": items})
-        return
-    rows = [(id, terminal.printable(values.type_text(value.type)), value.name) for id, value in found]
-    terminal.write_lines(terminal.table([("Id", "Type", "Name"), *rows], "<<<"))
 
 
 def _save(tensor: StoredTensor, output: Path, most_bytes: int) -> None:
@@ -113,6 +119,8 @@ def _lines(summary: WeightSummary) -> list[str]:
             ("Real minimum", _number(scaled["real_minimum"])),
             ("Real maximum", _number(scaled["real_maximum"])),
         ]
+    if reason := summary["unscaled"]:
+        rows.append(("Real values", f"not known: {reason}"))
     return terminal.table([row for row in rows if row[1]], "<<")
 
 

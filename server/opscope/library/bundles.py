@@ -18,6 +18,7 @@ from opscope.library.builds import Builds
 from opscope.library.cache import BundleCache
 from opscope.library.entries import Entry
 from opscope.library.in_place import InPlace
+from opscope.library.scans import Scans
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
 from opscope.pipeline.messages import Product, Report
@@ -39,6 +40,7 @@ class Bundles:
         self._sources = sources
         self._in_place = in_place
         self._builds = Builds()
+        self._scans = Scans(cache, scratch, sources, in_place)
         self._open = functools.lru_cache(_MOST_OPEN)(_open)
         self._mendings = Counter[str]()  # by content
 
@@ -72,12 +74,13 @@ class Bundles:
 
     async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[[Bundle, Overlay], T]) -> T:
         """Waits for the analysis with these sizes of the symbols, which is cached as a bundle is."""
-        sizes = hashlib.sha256(repr(sorted(dims.items())).encode(errors="replace")).hexdigest()[:16]
+        scan = await self._scans.so_far(entry)
+        sizes = hashlib.sha256(repr(sorted(dims.items())).encode(errors="replace") + scan).hexdigest()[:16]
         key = f"{entry.content}.{sizes}"
 
         async def make(_: OnReport) -> Path:
             async with self._scratch.folder() as work:
-                await self.analyse(entry, dims, "overlay", work / "overlay")
+                await self.analyse(entry, dims, "overlay", work / "overlay", scan)
                 return self._cache.keep(key, work / "overlay")
 
         async def attempt() -> T:
@@ -87,8 +90,16 @@ class Bundles:
         with self._cache.holding(key):
             return await self.mending([entry], attempt)
 
-    async def analyse(self, entry: Entry, dims: Dims, product: Product, target: Path) -> None:
-        await self.using(entry, lambda bundle: self._pool.analyse(entry.name, bundle, dims, product, target))
+    async def scan(self, entry: Entry) -> bytes:
+        """Waits while the stored values are read. Later analyses include what that has found."""
+        return await self.using(entry, functools.partial(self._scans.whole, entry))
+
+    async def analyse(
+        self, entry: Entry, dims: Dims, product: Product, target: Path, scan: bytes = b""
+    ) -> None:
+        await self.using(
+            entry, lambda bundle: self._pool.analyse(entry.name, bundle, dims, product, target, scan)
+        )
 
     async def compare(
         self,
@@ -111,6 +122,7 @@ class Bundles:
 
     def discard(self, content: str) -> None:
         self._builds.cancel(content)
+        self._scans.forget(content)
         self._open.cache_clear()
         self._cache.discard(content)
 

@@ -5,6 +5,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from opscope.library.entries import Entry, ModelFile, StoredFile
 from opscope.library.errors import MissingOriginal, NotFound, Refusal
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
-from opscope.pipeline.messages import LocateWeights
+from opscope.pipeline.messages import LocateWeights, ScanValues
 from opscope.pipeline.pool import Pool
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Sources:
         self._pool = pool
         self._bucket = uploads.bucket
         self._bundle_name, self._outline_name = f"{builder()}.sqlite", f"{builder()}.outline"
+        self._scan_name = f"{builder()}.scan"
 
     @property
     def is_remote(self) -> bool:
@@ -68,15 +70,44 @@ class Sources:
     async def derive(
         self, name: str, files: Sequence[ModelFile], source: Path, work: Path
     ) -> dict[str, Path]:
-        """What a bucket holds beside the original, by name: its outline, and any bundle in `work`."""
+        """What a bucket holds beside the original, by name: its outline, scan and any bundle in `work`."""
         if not self._bucket:
             return {}
         alone = len(files) == 1
         paths = map(os.fsencode, [source] if alone else [work / "model" / file.name for file in files])
         job = LocateWeights(name, os.fsencode(source), alone, list(paths), os.fsencode(work))
         await transfer(outline.write, files, await self._pool.locate_weights(job), work / "outline")
-        made = {self._outline_name: work / "outline", self._bundle_name: work / "bundle"}
+        with suppress(ReadError):  # the model is still of use, and its check will say why
+            await self._scan(name, source, alone, sum(file.size for file in files), work / "bundle", work)
+        made = {
+            self._outline_name: work / "outline",
+            self._scan_name: work / "scan",
+            self._bundle_name: work / "bundle",
+        }
         return {name: path for name, path in made.items() if path.exists()}
+
+    async def scan(self, entry: Entry, bundle: Path, work: Path) -> Path:
+        """Has a worker read all of the model's values."""
+        if entry.path:
+            return await self._scan(entry.name, entry.path, False, entry.size, bundle, work)
+        files = await self.whole(entry, work)
+        source = await source_of(files, work)
+        await self.share_again(entry, files, source, work)
+        if (work / "scan").exists():
+            return work / "scan"
+        return await self._scan(entry.name, source, len(files) == 1, entry.size, bundle, work)
+
+    async def _scan(self, name: str, source: Path, alone: bool, size: int, bundle: Path, work: Path) -> Path:
+        await self._pool.scan_values(
+            ScanValues(name, os.fsencode(source), alone, os.fsencode(work / "scan")), size, bundle
+        )
+        return work / "scan"
+
+    async def shared_scan(self, entry: Entry) -> bytes:
+        """Raises FileNotFoundError unless a bucket holds it."""
+        if entry.path or not (bucket := self._bucket):
+            raise FileNotFoundError
+        return await transfer(lambda: b"".join(bucket.read_derived(entry.content, self._scan_name)))
 
     async def share_again(self, entry: Entry, files: Sequence[ModelFile], source: Path, work: Path) -> None:
         """So that no other replica has to fetch the original too."""

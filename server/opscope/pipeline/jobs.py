@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from opscope import bundle, readers, structure
+from opscope.analysis import Scan
 from opscope.ir import Limits
 from opscope.ir.original import Original
 from opscope.pipeline import comparing, value_jobs, weight_spans
@@ -29,6 +30,7 @@ from opscope.pipeline.messages import (
     ReadWeight,
     Reply,
     Report,
+    ScanValues,
     Summary,
 )
 
@@ -57,6 +59,9 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             send(Done(None))
         case ReadWeight():
             send(Done(value_jobs.read_weight(job, limits)))
+        case ScanValues():
+            value_jobs.scan_values(job, limits)
+            send(Done(None))
         case LocateWeights():
             send(Done(weight_spans.locate(job, limits)))
         case MatchData():
@@ -87,11 +92,13 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
 
 def _analyse(job: Analyse, send: Send) -> None:
     with contextlib.closing(bundle.Bundle(_path(job.bundle))) as opened:
+        scan = msgspec.json.decode(job.scan or b"{}", type=Scan)
         if job.product == "overlay":
             # Freed only after the answer is sent, because that takes a while for a large model.
-            _kept = opened.analyse(job.dims, _path(job.target))
+            _kept = opened.analyse(job.dims, _path(job.target), scan)
         else:
             loaded = LoadedModel(*opened.model_and_structure(), job.dims)
+            loaded._scan = scan  # it has no file to read its own from
             write = {"graph": loaded.to_dict, "summary": loaded.summary, "check": loaded.check}[job.product]
             _path(job.target).write_bytes(msgspec.json.encode(write()))
     send(Done(None))

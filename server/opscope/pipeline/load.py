@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from os import PathLike
 
-    from opscope.analysis import Analysis
+    from opscope.analysis import Analysis, Scan
     from opscope.ir import Model
     from opscope.structure.tree import Structure
 
@@ -42,10 +42,12 @@ class LoadedModel:
         return cast("dict[str, Any]", reports.summary(self._model, self._structure, self._analysis))
 
     def check(self) -> dict[str, Any]:
-        """The findings, as `opscope check --json` writes them."""
+        """The findings, as `opscope check --json` writes them. The weights' values are read for it, once."""
+        from opscope import analysis
         from opscope.bundle import reports
 
-        return cast("dict[str, Any]", reports.check(self._model, self._analysis))
+        analysed = analysis.with_values(self._analysis, self._scan)
+        return cast("dict[str, Any]", reports.check(self._model, analysed))
 
     def weight(self, name: str) -> dict[str, Any]:
         """One weight's statistics, by its name or id, as `opscope weights --json` writes them.
@@ -66,6 +68,13 @@ class LoadedModel:
         from opscope import analysis
 
         return analysis.run(self._model, self._structure, self._dims)
+
+    @cached_property
+    def _scan(self) -> Scan:
+        from opscope.analysis import Scan
+        from opscope.pipeline import scan
+
+        return scan.of_loaded(self._model, self._original) if self._original else Scan()
 
     def __repr__(self) -> str:
         ops = sum(node.kind == "op" for node in self._model.nodes)

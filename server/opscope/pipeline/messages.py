@@ -37,6 +37,7 @@ class Analyse(Struct, tag=True):
     dims: dict[str, int]
     product: Product
     target: bytes
+    scan: bytes = b""  # what `ScanValues` wrote
 
 
 class FindModels(Struct, tag=True):
@@ -60,6 +61,15 @@ class ReadWeight(Struct, tag=True):
 class WeightAnswer(Struct, frozen=True):
     name: str = ""
     absent: str = ""  # why there are no values
+
+
+class ScanValues(Struct, tag=True):
+    """Read all of a model's stored values, and write the `Scan` as JSON."""
+
+    name: str
+    source: bytes
+    alone: bool
+    target: bytes
 
 
 class LocateWeights(Struct, tag=True):
@@ -113,7 +123,7 @@ class Export(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | LocateWeights | MatchData
+Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | ScanValues | LocateWeights | MatchData
 
 
 class Summary(Struct, frozen=True):

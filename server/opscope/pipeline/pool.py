@@ -33,6 +33,7 @@ from opscope.pipeline.messages import (
     ReadWeight,
     Reply,
     Report,
+    ScanValues,
     Summary,
     Unreadable,
     WeightAnswer,
@@ -128,9 +129,9 @@ class Pool:
         return msgspec.convert(await self._run(job, on_report), Summary)
 
     async def analyse(
-        self, name: str, bundle: Path, dims: dict[str, int], product: Product, target: Path
+        self, name: str, bundle: Path, dims: dict[str, int], product: Product, target: Path, scan: bytes = b""
     ) -> None:
-        job = Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target))
+        job = Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target), scan)
         await self._run_by_size(job, _is_large(job.bundle), is_export=product == "graph")
 
     async def compare(self, job: Compare, model_bytes: int) -> None:
@@ -146,6 +147,11 @@ class Pool:
 
     async def read_weight(self, job: ReadWeight) -> WeightAnswer:
         return msgspec.convert(await self._run(job), WeightAnswer)
+
+    async def scan_values(self, job: ScanValues, model_bytes: int, bundle: Path) -> None:
+        """A long one runs apart, so that no analysis waits for it."""
+        is_large = model_bytes > _QUICK_WEIGHT_BYTES or (bundle.exists() and _is_large(os.fsencode(bundle)))
+        await self._run_by_size(job, is_large, is_export=True)
 
     async def locate_weights(self, job: LocateWeights) -> WeightSpans:
         return msgspec.convert(await self._run(job), WeightSpans)

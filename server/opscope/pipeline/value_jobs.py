@@ -9,9 +9,10 @@ import msgspec
 from opscope.analysis import own_data
 from opscope.bundle import Bundle
 from opscope.ir import Limits
+from opscope.ir.original import Original
 from opscope.ir.stored import NoValues
-from opscope.pipeline import weights
-from opscope.pipeline.messages import MatchData, ReadWeight, WeightAnswer
+from opscope.pipeline import scan, weights
+from opscope.pipeline.messages import MatchData, ReadWeight, ScanValues, WeightAnswer
 from opscope.readers.assembly import quoted
 from opscope.readers.weights import open_model
 
@@ -32,6 +33,11 @@ def read_weight(job: ReadWeight, limits: Limits) -> WeightAnswer:
         except NoValues as error:
             return WeightAnswer(absent=error.cause)
     return WeightAnswer(tensor.name)
+
+
+def scan_values(job: ScanValues, limits: Limits) -> None:
+    found = scan.of_file(Original(_path(job.source), limits, job.name, job.alone))
+    _path(job.target).write_bytes(msgspec.json.encode(found))
 
 
 def match_data(job: MatchData) -> None:

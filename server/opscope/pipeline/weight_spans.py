@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
-from zipfile import ZipFile
 
 from opscope.ir import Limits, ReadError, node_id
 from opscope.pipeline.messages import LocateWeights, WeightSpans
@@ -19,11 +18,9 @@ class _Recorder(Files):
     """Notes what is asked for. What counts is how a weight is really read, not what its record says."""
 
     def __init__(self, origin: intake.Origin, limits: Limits, scratch: contextlib.ExitStack) -> None:
-        super().__init__(origin, limits)
+        super().__init__(origin, limits, scratch)
         self.spans: list[tuple[str, int, int]] = []
         self._own = origin.path
-        self._scratch = scratch
-        self._archive: ZipFile | None = None
 
     def span(self, file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
         if isinstance(window := getattr(file, "raw", None), Window):
@@ -31,11 +28,6 @@ class _Recorder(Files):
         elif isinstance(file.name, str):  # an inflated member has none
             self.spans.append((file.name, offset, length))
         return super().span(file, offset, length)
-
-    def archive(self, file: IO[bytes]) -> ZipFile:
-        """Listed once, and not for each of thousands of weights."""
-        self._archive = self._archive or self._scratch.enter_context(ZipFile(self._own))
-        return self._archive
 
 
 def locate(job: LocateWeights, limits: Limits) -> WeightSpans:

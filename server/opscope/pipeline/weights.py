@@ -1,18 +1,75 @@
-"""One weight of a model: finding it, its summary, and its `.npy` file."""
+"""A model's weights: their list, and one's summary and `.npy` file."""
 
 from collections.abc import Iterator
-from typing import IO
+from contextlib import suppress
+from typing import IO, TypedDict, cast
 
 import numpy as np
 
 from opscope.analysis import weight_statistics as statistics
 from opscope.bundle.views import Quantization, WeightSummary
-from opscope.ir import Model, ReadError, Value, node_id
+from opscope.ir import Json, Model, ReadError, Value, node_id
 from opscope.ir.stored import CHUNK, Array, NoValues, Scaling, StoredTensor
 from opscope.readers.assembly import quoted
+from opscope.readers.values import plain
 from opscope.readers.weights import OpenModel, elements
 
 _MOST_LISTED = 10
+
+
+class Listed(TypedDict):
+    """One row of a list of weights. Figures are null where there are no values, or no finite ones."""
+
+    id: str
+    name: str
+    dtype: str | None
+    shape: Json
+    count: int | None
+    minimum: float | None
+    maximum: float | None
+    mean: float | None
+    deviation: float | None
+    magnitude: float | None  # the greatest absolute value, dequantized
+    outlier: float | None  # how many deviations the farthest value lies from the mean
+    zeros: int | None
+    nans: int | None
+    infinities: int | None
+    unscaled: str | None  # why a quantized tensor's real values are not known
+    unread: str | None  # why there are no figures
+
+
+def listed(opened: OpenModel, *, with_values: bool = True) -> Iterator[Listed]:
+    for node in opened.model.nodes:
+        if node.outputs and (value := node.outputs[0]).data:
+            row = cast("Listed", dict.fromkeys(Listed.__annotations__))
+            shape = value.type.shape
+            row |= {"id": node_id(node), "name": value.name, "dtype": value.type.dtype, "shape": plain(shape)}
+            with suppress(ReadError):
+                row["count"] = elements.count_of(value.type)
+            try:
+                if with_values:
+                    _measure(opened, value, row)
+            except ReadError as error:
+                row["unread"] = error.cause.partition('": ')[2] or error.cause
+            yield row
+
+
+def _measure(opened: OpenModel, value: Value, row: Listed) -> None:
+    tensor = opened.tensor(value)
+    found = statistics.measure(tensor, with_histogram=False)
+    least, most, mean, deviation = found.minimum, found.maximum, found.mean, found.deviation
+    row |= {"minimum": least, "maximum": most, "mean": mean, "deviation": deviation}
+    row |= {"count": tensor.count, "zeros": found.zeros, "nans": found.nans, "infinities": found.infinities}
+    if least is not None and most is not None and mean is not None and deviation:
+        row["outlier"] = max(most / deviation - mean / deviation, mean / deviation - least / deviation)
+    scaling = opened.scaling(value, tensor)
+    if isinstance(scaling, str):
+        row["unscaled"] = scaling
+        return
+    if scaling:
+        _, least, most = statistics.real_values(tensor, scaling)
+    if least is not None and most is not None:
+        row["magnitude"] = max(abs(least), abs(most))
 
 
 def with_id(model: Model, id: str) -> Value | None:
@@ -59,7 +116,8 @@ def summary(opened: OpenModel, value: Value) -> WeightSummary:
         "nans": found.nans,
         "infinities": found.infinities,
         "histogram": list(found.histogram),
-        "quantization": _quantization(tensor, scaling) if scaling else None,
+        "quantization": _quantization(tensor, scaling) if isinstance(scaling, Scaling) else None,
+        "unscaled": scaling if isinstance(scaling, str) else None,
     }
 
 

@@ -71,6 +71,7 @@ RULES: dict[str, Rule] = {
     # The viewer
     "GET /api/page/models/{model_id}/overview": _GRAPH,
     "GET /api/page/models/{model_id}/analysis": _GRAPH_JOB,
+    "GET /api/page/models/{model_id}/scan": _GRAPH,  # one job for each model, whoever asks
     "POST /api/page/models/{model_id}/scopes": _GRAPH,
     "GET /api/page/models/{model_id}/details": _GRAPH,
     "GET /api/page/models/{model_id}/tensor": _GRAPH,

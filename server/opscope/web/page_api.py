@@ -130,6 +130,12 @@ async def analysis(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
     return await _analysed_answer(site, entry, dims, lambda _, overlay: overlay.summary)
 
 
+@router.get("/models/{model_id}/scan")
+async def scan(site: TheSite, model_id: ModelId) -> bool:
+    """Waits while the weights are searched for NaN. True if the analysis may have more to say afterwards."""
+    return bool(await site.library.bundles.scan(await site.library.get(model_id, fresh=False)))
+
+
 @router.post("/models/{model_id}/scopes", response_model=list[views.ScopeView])
 async def scopes(view: View, body: ScopesRequest) -> Response:
     """The children and edges of some scopes; with `deep`, also of every scope inside them."""

@@ -4,10 +4,13 @@ import asyncio
 import functools
 from typing import Any
 
+import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
+from opscope.analysis import Scan
 from opscope.bundle import graph_schema, reports
+from opscope.ir import ReadError
 from opscope.pipeline.messages import Product
 from opscope.web import download
 from opscope.web.context import Dims, ModelId, Site, TheSite
@@ -55,7 +58,7 @@ async def get_summary(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
     responses=documented(404, 422, 503, 507),
 )
 async def get_check(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
-    """The findings."""
+    """The findings. The first request waits while the weights are searched for NaN."""
     return await _document(site, model_id, dims, "check")
 
 
@@ -80,5 +83,9 @@ async def get_graph_schema() -> Response:
 async def _document(site: Site, model_id: str, dims: dict[str, int], product: Product) -> Response:
     """A worker writes it, because a large model's JSON would hold up every other request."""
     entry = await site.library.get(model_id)
-    write = functools.partial(site.library.bundles.analyse, entry, dims, product)
+    try:
+        scan = await site.library.bundles.scan(entry) if product == "check" else b""
+    except ReadError as error:  # the other findings still hold
+        scan = msgspec.json.encode(Scan(cause=error.cause))
+    write = functools.partial(site.library.bundles.analyse, entry, dims, product, scan=scan)
     return await download.written(site.library.scratch, write)

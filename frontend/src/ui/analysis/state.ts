@@ -3,6 +3,8 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { byChange, byMeasure, colourBy } from "../../paint/colouring";
 import { THEMES } from "../../paint/theme";
+import type { FindingView } from "../../source/api-types";
+import { scanWeights } from "../../source/scan";
 import { themeName, words } from "../common/preferences";
 import { asked } from "../viewer/answers";
 import { fillIn } from "../viewer/change";
@@ -11,8 +13,15 @@ import { dataMeasures } from "./own-data";
 
 export const showCosts = signal(false);
 
+/** Set once shapes and costs are in the picture, so that reading the weights delays neither. */
+const mayScan = signal(false);
+const scan = asked(() => (mayScan.value ? (signal) => scanWeights(model.id, signal) : null));
+const hasScanFound = computed(() => scan.value.value === true);
+
 const answer = asked(() => {
-  const [source, sizes] = [drawn.value && store.peek()?.source, dims.value];
+  // The picture takes an answer up if its sizes are a new list.
+  const sizes = hasScanFound.value ? [...dims.value] : dims.value;
+  const source = drawn.value && store.peek()?.source;
   if (!source || model.isComparison) return null;
   return async (signal) => ({ sizes, view: await source.analysis(sizes, signal) });
 });
@@ -31,11 +40,20 @@ export function followAnalysis(): void {
   effect(() => {
     const done = !analysing.value && store.value?.sizes === analysedWith.value;
     document.body.dataset.analysis = analysisFailure.value ? "failed" : done ? "done" : "pending";
+    if (done && analysedWith.value && !model.isEmbedded) mayScan.value = true;
+    const isScanned = done && scan.value.value !== null;
+    document.body.dataset.scan = scan.value.error ? "failed" : isScanned ? "done" : "pending";
   });
 }
 
 /** The reader's findings at first, and then all of them. */
-export const findings = computed(() => analysis.value?.findings ?? store.value?.overview.findings ?? []);
+export const findings = computed((): FindingView[] => {
+  const found = analysis.value?.findings ?? store.value?.overview.findings ?? [];
+  const cause = scan.value.error;
+  if (!cause) return found;
+  const message = words.value.weight.notScanned(cause);
+  return [...found, { code: "unread-weights", severity: "info", message, node: null }];
+});
 
 export const colouring = computed(() => {
   const [scene, theme, name] = [shown.value?.picture.scene, THEMES[themeName.value], colour.value];

@@ -61,6 +61,14 @@ function facts(summary: WeightSummary): Fact[] {
     ["NaN", grouped(summary.nans)],
     [weight.infinities, grouped(summary.infinities)],
   ];
+  if (summary.unscaled) {
+    const reason = (
+      <>
+        {weight.unscaled} <span lang="en">{summary.unscaled}</span>
+      </>
+    );
+    return [...plain, [weight.realFirst, reason]];
+  }
   if (!scaled) return plain;
   return [
     ...plain,

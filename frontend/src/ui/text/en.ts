@@ -254,6 +254,8 @@ export const en = {
     axis: "Axis",
     realFirst: "Real values",
     realRange: "Real range",
+    unscaled: "Not known:",
+    notScanned: (cause: string) => `The weights were not searched for NaN: ${cause}`,
     download: "Download as .npy",
   },
   compare: {

@@ -245,6 +245,8 @@ export const zh: Words = {
     axis: "轴",
     realFirst: "实际值",
     realRange: "实际范围",
+    unscaled: "未知：",
+    notScanned: (cause) => `未能检查权重中是否有 NaN：${cause}`,
     download: "下载 .npy",
   },
   compare: {

@@ -22,4 +22,8 @@ def merged(model: Model, *sources: Iterable[Finding]) -> list[Finding]:
     for (code, severity), count in counts.items():
         if (more := count - MAX_OF_A_KIND) > 0:
             kept.append(Finding(code, severity, f"{more:,} more of this kind are not listed."))
-    return sorted(kept, key=lambda finding: _GRAVITY[finding.severity])
+    return gravest_first(kept)
+
+
+def gravest_first(found: Iterable[Finding]) -> list[Finding]:
+    return sorted(found, key=lambda finding: _GRAVITY[finding.severity])

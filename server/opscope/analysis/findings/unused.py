@@ -6,7 +6,7 @@ from math import prod
 from opscope.analysis.findings.wording import counted, label
 from opscope.ir import Finding, Node
 from opscope.structure.flow import Flow
-from opscope.structure.liveness import computes, needed, reach, sources
+from opscope.structure.liveness import computes, reach, sources
 
 
 def find(flow: Flow, is_needed: bytearray) -> Iterator[Finding]:
@@ -34,10 +34,6 @@ def find(flow: Flow, is_needed: bytearray) -> Iterator[Finding]:
             tail = f", or on the {before} before it" if others else ""
             message = f"No output of the graph depends on {label(node)}{tail}."
             yield Finding("dead-operator", "warning", message, index)
-
-
-def dead_nodes(flow: Flow) -> list[int]:
-    return [index for index, is_needed in enumerate(needed(flow)) if not is_needed]
 
 
 def _redefined_names(flow: Flow) -> set[str]:

@@ -23,6 +23,7 @@ class Constants:
         self._assembly = assembly
         self._external = ExternalData(assembly)
         self._layouts: dict[tuple[int, ...], _Layout] = {}
+        self._misfits: list[tuple[str, str]] = []  # names and messages, kept until the tensors have nodes
 
     def value(self, name: str, tensor: Any) -> Value:
         value = self._value(name, tensor)
@@ -65,7 +66,7 @@ class Constants:
             if size in (None, length):
                 return Value(name, type, Weight(small.preview, offset, length, None, small.values))
             message = f"{quoted(name)} holds {length:,} bytes, which do not fit {values.type_text(type)}."
-            self._assembly.report("weight-size", "error", message)
+            self._misfits.append((name, message))
         return Value(name, type, small)
 
     def _locate(self, tensor: Any, size: int | None) -> Weight:
@@ -76,6 +77,10 @@ class Constants:
 
     def report(self) -> None:
         self._external.report()
+        nodes = self._assembly.model.nodes if self._misfits else []
+        stored = {value.name: value.producer for node in nodes for value in node.outputs if value.data}
+        for name, message in self._misfits:
+            self._assembly.report("weight-size", "error", message, stored.get(name))
 
 
 def _decode(tensor: Any, type: TensorType, size: int | None) -> Weight:

@@ -74,6 +74,10 @@ class Subgraph:
             node = Node("output", name, inputs=[value], attributes=self._attributes(number))
             self._add_end(node, [(each.key, each.outputs.get(number)) for each in signatures])
         self._add_weights()
+        for value, quantization in ((each.value, each.quantization) for each in self._tensors.values()):
+            if quantization and value.producer >= 0 and (misfit := quantization.misfit(value.type.shape)):
+                message = f"{quoted(value.name)} {misfit}."
+                self._assembly.report("quantization-mismatch", "error", message, value.producer)
         for index, number in self._reads:
             tensor = self._tensors.get(number)
             if tensor is None or tensor.value.producer < 0:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from opscope.ir import Json, TensorType, Value, Weight
+from opscope.ir import Dim, Json, TensorType, Value, Weight
 from opscope.readers import flat, stored, values
 from opscope.readers.tflite import schema
 
@@ -43,6 +43,19 @@ class Quantization(NamedTuple):
         if len(scales) == 1:
             return {"scale": scales[0], "zero_point": zero_points[0]}
         return {"scale": scales, "zero_point": zero_points, "quantized_dimension": self.axis}
+
+    def misfit(self, shape: tuple[Dim, ...] | None) -> str | None:
+        """Why the interpreter refuses it for a tensor of this shape."""
+        count = len(self.scales)
+        if len(self.zero_points) not in (1, count):
+            return f"has {count:,} scales and {len(self.zero_points):,} zero points"
+        if count == 1 or not shape:
+            return None
+        axis = 0 if len(shape) == 1 else self.axis  # a depthwise convolution's bias may name its filter's
+        if not 0 <= axis < len(shape):
+            return f"has {count:,} scales along axis {axis}, which it lacks"
+        differs = isinstance(shape[axis], int) and shape[axis] != count
+        return f"has {count:,} scales, but its axis {axis} has {shape[axis]} channels" if differs else None
 
     def text(self) -> str:
         """What a stored number q means. With several scales, only their range."""

@@ -8,7 +8,7 @@ import shutil
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_STORED, ZipFile
@@ -25,8 +25,13 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of the name and the extra
 
 
 class Files:
-    def __init__(self, origin: Origin, limits: Limits) -> None:
+    def __init__(self, origin: Origin, limits: Limits, scratch: ExitStack) -> None:
         self.limits = limits
+        self.own_size = origin.status.st_size
+        self._scratch = scratch
+        self._archive: ZipFile | None = None
+        self._inflated: tuple[str, IO[bytes]] | None = None  # the last member, which may hold every weight
+        scratch.callback(self._drop_inflated)
         self._origin = origin
         self._stamps = {origin.path: _stamp(origin.status)}
 
@@ -60,12 +65,12 @@ class Files:
 
     def span(self, file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
         """Of a file from `open` or `member`. Values are read only through this, so it can be watched."""
-        file.seek(offset)
         while length > 0:
+            file.seek(offset)  # each time, since two tensors may be read from one inflated member
             block = file.read(min(length, BLOCK))
             if not block:
                 raise ReadError("the file ends before its values do")
-            length -= len(block)
+            offset, length = offset + len(block), length - len(block)
             yield block
 
     def digest(self, location: str | None = None) -> bytes:
@@ -88,9 +93,10 @@ class Files:
         paths = model_files.entries_under(given.parent / folder)
         return sorted(path.relative_to(given.parent).as_posix() for path in paths if not path.is_dir())
 
-    def archive(self, file: IO[bytes]) -> ZipFile:
-        """The model's own file, which stays the caller's to close."""
-        return ZipFile(file)
+    def archive(self) -> ZipFile:
+        """The model's own file. It is listed once, and not for each of thousands of weights."""
+        self._archive = self._archive or self._scratch.enter_context(ZipFile(self._origin.path))
+        return self._archive
 
     def member_names(self) -> list[str]:
         """Of the model's own file; none unless that is a zip file."""
@@ -98,13 +104,13 @@ class Files:
             if not file.read(4).startswith(archives.ZIP):
                 return []
             with archives.as_damage("zip"):
-                return self.archive(file).namelist()
+                return self.archive().namelist()
 
     @contextmanager
     def member(self, name: str) -> Iterator[IO[bytes]]:
         """One member, in which seeking is cheap. Python 3.11's zipfile seeks by reading."""
         with self.open() as file:
-            archive = self.archive(file)
+            archive = self.archive()
             if name not in archive.namelist():
                 raise NoValues(f"its values belong in {quoted(name)}, which the archive lacks")
             member = archive.getinfo(name)
@@ -116,11 +122,22 @@ class Files:
                 header = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
                 yield io.BufferedReader(Window(file, file.tell() + sum(header), member.file_size))
                 return
-            with tempfile.TemporaryFile() as inflated:
-                with archives.as_damage("zip"):
-                    shutil.copyfileobj(stream, inflated)
-                inflated.seek(0)
-                yield inflated
+            if not self._inflated or self._inflated[0] != name:
+                inflated = tempfile.TemporaryFile()  # noqa: SIM115  (closed by the next, or with the model)
+                try:
+                    with archives.as_damage("zip"):
+                        shutil.copyfileobj(stream, inflated)
+                except BaseException:
+                    inflated.close()
+                    raise
+                self._drop_inflated()
+                self._inflated = name, inflated
+            self._inflated[1].seek(0)
+            yield self._inflated[1]
+
+    def _drop_inflated(self) -> None:
+        if self._inflated:
+            self._inflated[1].close()
 
 
 class Window(io.RawIOBase):

@@ -31,7 +31,7 @@ class Format:
         """The type of what is stored, and how to read it. Raises NoValues if nothing is."""
         return value.type, self.raw(value.type, weight)
 
-    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
+    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | str | None:
         return None
 
     def home(self, value: Value) -> bytes | None:

@@ -58,15 +58,18 @@ class Onnx(Format):
         type, reading = self.find(value, value.data or Weight())
         return elements.whole(reading(), type)
 
-    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
+    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | str | None:
         if value.type.dtype in ("float32", "float64", "float16", "bfloat16", "string", "bool"):
             return None
         try:
-            return scalings.agreed([self._scaling(found, shape) for found in self._uses.parameters(value)])
-        except NoValues:  # the scales are computed, or in a file that is absent
-            return None
+            found = scalings.agreed([self._scaling(found, shape) for found in self._uses.parameters(value)])
+        except NoValues:
+            return "its scales are computed at run time, or lie in a file that is absent"
+        if found is None and (reader := self._uses.own_decoder(value)):
+            return f"{reader} decodes it in a way of its own, which is not followed here"
+        return found
 
-    def _scaling(self, found: Parameters, shape: tuple[int, ...]) -> Scaling | None:
+    def _scaling(self, found: Parameters, shape: tuple[int, ...]) -> Scaling | str:
         scales = math.prod((self._whole(factor) for factor in found.factors), start=np.float32(1))
         zero_points = self._whole(found.zero_point) if found.zero_point else np.zeros(())
         return scalings.along(shape, np.asarray(scales), zero_points, found.axis, found.block)

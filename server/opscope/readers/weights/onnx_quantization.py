@@ -37,6 +37,14 @@ _SLOTS = {
     ("DynamicQuantizeMatMul", 1): _Slots((2,), 3, -1),
     ("MatMulIntegerToFloat", 1): _Slots((3,), 5, -1),
 }
+_OWN_LAYOUTS = {
+    "DynamicQuantizeLSTM": (1, 2),
+    "GatherBlockQuantized": (0,),
+    "MatMulBnb4": (1,),
+    "MatMulNBits": (1,),
+    "QAttention": (1,),
+    "QMoE": (2, 5, 8),
+}
 _INTEGER_AXES = {"MatMulInteger": -1, "ConvInteger": 0}
 
 
@@ -59,6 +67,11 @@ class Uses:
                 for after, at in self._after(node, "DequantizeLinear"):
                     if found := _stated(after, at):
                         yield found._replace(axis=None)
+
+    def own_decoder(self, value: Value) -> str | None:
+        """The type of an operator that takes it as packed or quantized weights, in a layout of its own."""
+        uses = self._readers[value]
+        return next((node.op for node, slot in uses if slot in _OWN_LAYOUTS.get(node.op, ())), None)
 
     def _after(self, node: Node, op: str) -> list[tuple[Node, int]]:
         return [use for result in node.outputs[:1] for use in self._readers[result] if use[0].op == op]

@@ -1,7 +1,7 @@
 """A model together with the files that hold its values."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from opscope.ir import Limits, Model, ReadError, Value
 from opscope.ir.stored import NoValues, Scaling, StoredTensor
 from opscope.readers import intake
 from opscope.readers.assembly import quoted
-from opscope.readers.weights import elements
+from opscope.readers.weights import batches, elements
 from opscope.readers.weights.files import Files
 from opscope.readers.weights.formats import Format, MindIr, MindSpore, Table
 from opscope.readers.weights.keras import Keras
@@ -46,6 +46,7 @@ class OpenModel:
         self.model = model
         self._name = name
         self._limits = files.limits
+        self._files = files
         self._format = _FORMATS.get(model.format, Format)(model, files)
 
     def tensor(self, value: Value) -> StoredTensor:
@@ -67,8 +68,17 @@ class OpenModel:
 
         return StoredTensor(self._label(value), type.dtype or "", elements.shape_of(type), chunks)
 
-    def scaling(self, value: Value, tensor: StoredTensor) -> Scaling | None:
-        """None if the tensor is not quantized, or if the model does not settle how."""
+    def without_nans(self, values: Iterable[Value]) -> set[Value]:
+        """Those of these floating-point tensors that a quick search clears."""
+        return batches.without_nans(self._files, values)
+
+    @property
+    def most_bytes(self) -> int:
+        """The most that the model's own file can stand for."""
+        return self._files.own_size + self._limits.max_inflated_bytes
+
+    def scaling(self, value: Value, tensor: StoredTensor) -> Scaling | str | None:
+        """None if the tensor is not quantized, and the reason if the model does not settle how."""
         with self._errors_named(value):
             return self._format.scaling(value, tensor.shape)
 
@@ -121,4 +131,4 @@ def open_model(
     with ExitStack() as scratch:
         keeper = intake.Keeper(scratch)
         model = intake.read(path, name=name, alone=alone, limits=limits, keeper=keeper)
-        yield OpenModel(model, Files(keeper.origins[model], limits), name or path.absolute().name)
+        yield OpenModel(model, Files(keeper.origins[model], limits, scratch), name or path.absolute().name)

@@ -73,7 +73,9 @@ class Pt2(Format):
         program = re.escape(self.model.graphs[node.graph].name)
         listing = re.compile(rf"(([^/]+/)?data/(weights|constants)/){program}_\3_config\.json")
         for found in filter(None, map(listing.fullmatch, names)):
-            entry = msgspec.json.decode(self._small(found[0]), type=_Listing).config.get(node.name)
+            if found[0] not in self._listings:
+                self._listings[found[0]] = msgspec.json.decode(self._small(found[0]), type=_Listing)
+            entry = self._listings[found[0]].config.get(node.name)
             if entry is not None:
                 order = f"{found[2] or ''}byteorder"
                 if order in names and self._small(order) != b"little":
@@ -81,6 +83,10 @@ class Pt2(Format):
                 payload = msgspec.json.decode(entry, type=_Payload)
                 return found[1] + payload.path_name, payload
         raise NoValues(self.absent if any(map(listing.fullmatch, names)) else _PICKLED)
+
+    @cached_property
+    def _listings(self) -> dict[str, _Listing]:
+        return {}
 
     def _small(self, name: str) -> bytes:
         with self.files.member(name) as file:

@@ -29,8 +29,10 @@ class TfLite(Format):
             return b"" if weight.record.is_variable else None  # state starts as zeros
         return self.own_digest
 
-    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | None:
+    def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | str | None:
         stated = value.data and value.data.record and value.data.record.quantization
+        if value.data and value.data.record and value.data.record.block_size:
+            return "it is quantized in blocks, whose scales are not read"
         if not stated or "int" not in (value.type.dtype or ""):
             return None
         # A depthwise convolution's bias may name the axis of its filter.
