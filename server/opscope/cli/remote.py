@@ -1,6 +1,5 @@
 """Talks to an Opscope server, and turns every failure into one line that says what to do."""
 
-import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
@@ -17,6 +16,7 @@ _MODELS = "/api/v1/models"
 _PROJECTS = "/api/v1/projects"
 _PATIENCE = httpx.Timeout(60, connect=15)
 _UPLOAD_PATIENCE = httpx.Timeout(300, connect=15, read=3600)  # the answer comes once the model is parsed
+_FLAGS = {"name": "--name", "description": "--description", "project": "--project", "tags": "--tag"}
 _TOO_LONG = "the project, name, description and tags are too long"
 _MAYBE_STORED = "The model may have been stored: look before sending it again."
 
@@ -96,8 +96,9 @@ class Remote:
         if status == 401:
             return self._failure("sign-in is required: put an API token in OPSCOPE_TOKEN")
         if detail := _fields(response).get("detail"):
-            as_flag = re.sub(r"^query\.(\w+)(\.\d+)?:", r"--\1:", str(detail))
-            return click.ClickException(printable(as_flag))
+            values = _fields(response).get("values")
+            flag = isinstance(values, dict) and _FLAGS.get(str(values.get("field")))
+            return click.ClickException(printable(f"{flag}: {detail}" if flag else str(detail)))
         if response.has_redirect_location:  # never followed: it would take the token and the model elsewhere
             target = response.headers["location"].partition("?")[0].removesuffix(_MODELS)
             return self._failure(f"it redirects to {target}; give the server's own URL")
