@@ -52,6 +52,7 @@ def layers(count, star=None):
         ("Exp *Relu Neg Relu", "Exp Elu Neg Relu"),
         ("*Relu Relu Tanh", "Relu Tanh"),
         ("Relu *Relu Relu", "Relu Relu Relu Relu"),
+        ("Relu " * 50 + "*Relu " + "Relu " * 50, "Abs " + "Relu " * 102),
     ],
 )
 def test_without_telling_names_the_wiring_decides(opened, naming, before, after):
@@ -66,6 +67,7 @@ def test_without_telling_names_the_wiring_decides(opened, naming, before, after)
         (layers(24, star=10), layers(12, star=10)),
         (layers(24, star=10), layers(30, star=10)),
         (layers(24, star=10), layers(24, star=10).replace(" MatMul", " Cast MatMul")),
+        (layers(24, star=10), layers(24, star=10).replace("Relu=layer.2/", "Gelu=layer.2/")),
         (layers(24, star=20), layers(12)),
         ("Exp *Relu=act Neg", "Exp Elu=act Neg"),
     ],

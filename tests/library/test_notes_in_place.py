@@ -60,6 +60,16 @@ def test_a_comment_follows_its_operator_or_says_that_it_is_lost(served, path, na
     assert places(served, path) == [("o0", "Sigmoid", False)]
 
 
+def test_a_page_of_an_earlier_export_comments_on_no_other_operator(served, path):
+    export(path, "Relu Sigmoid Tanh")
+    comments = page(opened(served, path), "/comments")
+    body = {"box": "o1", "text": "Why?", "expected": {"name": "", "op": "Sigmoid"}}
+    ok(served.post(comments, json=body), 201)
+    export(path, "Abs Relu Sigmoid Tanh")
+    opened(served, path)  # in another tab
+    assert ok(served.post(comments, json=body), 409)["code"] == "file-changed"
+
+
 def test_a_comment_follows_its_scope(served, path):
     export(path, "Relu Sigmoid Tanh", "block/n{}")
     model = opened(served, path)

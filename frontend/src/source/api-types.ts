@@ -70,6 +70,7 @@ export type AnySchema =
   | ScopesRequest
   | SearchRequest
   | SearchResult
+  | SeenBox
   | SeenModel
   | SeenProject
   | Setup
@@ -678,7 +679,15 @@ export interface NewComment {
    * The id of a node or scope.
    */
   box: string;
+  /**
+   * The box as the page shows it.
+   */
+  expected?: SeenBox | null;
   text: string;
+}
+export interface SeenBox {
+  name: string;
+  op?: string | null;
 }
 export interface NewProject {
   name: string;

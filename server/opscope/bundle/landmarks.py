@@ -86,16 +86,19 @@ class Landmarks:
         places = np.flatnonzero(alike.names == mark.name).tolist()
         if len(places) != 1 or sure - {node := alike.nodes.item(places[0])}:
             return None
+        if _total(alike.names) == mark.all_names or (sure and len(alike.nodes) > mark.count):
+            return node
         nearest = [f"{side} {_REACHES[0]}" for side in _SIDES]
-        is_trusted = (
-            _total(alike.names) == mark.all_names
-            or (bool(sure) and len(alike.nodes) > mark.count)
-            or (
-                _total(alike.names[: places[0]]) == mark.earlier_names
-                and all(self._witnesses[kind][node] == mark.witnesses[kind].hash for kind in nearest)
-            )
-        )
-        return node if is_trusted else None
+        if any(self._witnesses[kind][node] != mark.witnesses[kind].hash for kind in nearest):
+            return None
+        if _total(alike.names[: places[0]]) == mark.earlier_names:
+            return node
+        # An earlier one has come or gone, which says nothing against a name that is no position.
+        return node if len(alike.nodes) != mark.count and not self._is_named_by_position(node) else None
+
+    def _is_named_by_position(self, node: int) -> bool:
+        found = self._tables.node(node)
+        return found.name.endswith((str(found.ordinal), str(found.ordinal + 1)))
 
     def _find_alike(self, label: int) -> _Alike:
         nodes = np.flatnonzero(self._labels == label)

@@ -119,8 +119,14 @@ class SavedView(BaseModel):
     deletable: bool
 
 
+class SeenBox(BaseModel):
+    name: str
+    op: str | None = None
+
+
 class NewComment(BaseModel):
     box: str = Field(max_length=1000, description="The id of a node or scope.")
+    expected: SeenBox | None = Field(default=None, description="The box as the page shows it.")
     text: Annotated[str, _trimmed(1, 4000), AfterValidator(_paragraphs)]
 
 

@@ -14,7 +14,7 @@ from opscope.bundle import Bundle
 from opscope.library import notes, pins, receipts, renames
 from opscope.library.access.caller import Caller
 from opscope.library.entries import Entry
-from opscope.library.errors import Refusal
+from opscope.library.errors import Conflict, Refusal
 from opscope.library.schema import comments, saved_views
 from opscope.web.context import ModelId, Site, TheCaller, TheSite
 from opscope.web.library_schemas import Comment, NewComment, NewView, RequestKey, SavedView
@@ -65,6 +65,11 @@ async def add_comment(view: View, caller: TheCaller, body: NewComment, key: Requ
     library = view.site.library
     entry = await library.get(view.model_id, fresh=False)
     pin = await library.bundles.ask(entry, lambda bundle: pins.pin(bundle, view.of(bundle), entry, body.box))
+    if entry.path and body.expected and (pin.name, pin.op) != (body.expected.name, body.expected.op):
+        raise Conflict(
+            "The file has changed since this page opened it. Copy your text, and reload the page.",
+            "file-changed",
+        )
     texts = {"text": body.text, "pin": _encoded(pin)}
     row = await library.write(
         notes.add, comments, entry, caller, texts, receipts.of(key, caller.name, entry.id, body)

@@ -72,7 +72,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
         <h2>{box.op || nameOf(box, scene) || panel.unnamed}</h2>
         <p class="muted">{box.op ? breakable(box.name) : detailOf(box, scene)}</p>
       </div>
-      {Team && <Team.NodeComments key={box.id} id={box.id} />}
+      {Team && <Team.NodeComments key={box.id} box={box} />}
       <Findings findings={node.findings ?? []} />
       <Differences differences={node.differences ?? []} />
       <Facts

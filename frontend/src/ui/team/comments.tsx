@@ -107,7 +107,8 @@ const setDrawer = (open: boolean) => (): void => {
   showComments.value = open;
 };
 
-export function NodeComments({ id }: { id: string }): JSX.Element {
+export function NodeComments({ box }: { box: Link }): JSX.Element {
+  const { id } = box;
   const text = teamWords.value;
   const own = comments.value.filter(({ on }) => on.id === id);
   const inside = threadsOf(comments.value.filter(({ within }) => within.includes(id)));
@@ -127,7 +128,7 @@ export function NodeComments({ id }: { id: string }): JSX.Element {
       {(own.length > 0 || writes) && (
         <Section title={text.comments}>
           <Entries thread={own} />
-          {writes && <Composer box={id} />}
+          {writes && <Composer on={box} />}
           {commentsFailure.value && <p class="failed">{commentsFailure.value}</p>}
         </Section>
       )}

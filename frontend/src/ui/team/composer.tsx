@@ -3,6 +3,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import type { Link } from "../../source/api-types";
 import { addComment } from "../../source/notes";
 import { visitor } from "../../source/visitor";
 import { Failure } from "../common/form";
@@ -30,7 +31,7 @@ function keepDraft(box: string, text: string): void {
   } catch {}
 }
 
-export function Composer({ box }: { box: string }): JSX.Element {
+export function Composer({ on: { id: box, name, op } }: { on: Link }): JSX.Element {
   const words = teamWords.value;
   const field = useRef<HTMLTextAreaElement>(null);
   const text = useSignal(draftOf(box));
@@ -47,7 +48,7 @@ export function Composer({ box }: { box: string }): JSX.Element {
     event.preventDefault();
     if (!text.value.trim()) return;
     void run(async () => {
-      await addComment(model.id, projection.value, { box, text: text.value.trim() });
+      await addComment(model.id, projection.value, { box, text: text.value.trim(), expected: { name, op } });
       write("");
       field.current?.focus();
       await refreshComments();
