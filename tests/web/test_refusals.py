@@ -8,6 +8,7 @@ import pytest
 
 import opscope
 from opscope.library import errors
+from opscope.library.access import users
 from opscope.web.assets import examples
 from tests.support.uploads import chain_bytes, detail, stored
 
@@ -44,6 +45,7 @@ def codes():
                 last = len(call.args) > 1 and getattr(call.args[-1], "value", None)
                 if isinstance(last, str) and re.fullmatch("[a-z-]+", last):
                     yield last, {keyword.arg for keyword in call.keywords}
+    yield users.DISABLED[1], set()
 
 
 def test_every_code_and_example_has_its_chinese():

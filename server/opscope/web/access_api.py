@@ -95,7 +95,7 @@ async def change_password(
     try:
         entered = await accounts.sign_in(name, body.current, *source, body.new, body.keep_tokens)
     except NotSignedIn:
-        raise Forbidden("The current password is wrong.") from None
+        raise Forbidden("The current password is wrong.", "wrong-password") from None
     cookies.put_session(request, response, entered)
     _log.info("password changed", extra={"account": name})
 

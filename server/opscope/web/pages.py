@@ -77,7 +77,7 @@ async def shared_view(request: Request, accounts: TheAccounts, secret: str) -> s
     for share in await accounts.read(shares.opened_by, [secret]):
         query = f"?{share.query}" if share.query else ""
         return f"{_root(request)}/models/{quote(share.model_id)}{query}"
-    raise NotFound(shares.LAPSED)
+    raise NotFound(shares.LAPSED, "share-lapsed")
 
 
 @router.api_route("/sign-in", methods=_READ)

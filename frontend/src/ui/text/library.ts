@@ -7,7 +7,7 @@ import { translated } from "../common/preferences";
 export const versionedName = ({ name, version, versions }: ModelItem): string =>
   version > 1 || versions > 1 ? `${name} v${version}` : name;
 
-const EXAMPLES: Record<string, Pick<Example, "title" | "description">> = {
+const EXAMPLES: Record<string, Partial<Example>> = {
   "example-transformer.onnx": {
     title: "Transformer",
     description: "六个编码器层折叠成一叠，每条边都标有符号形状。",
@@ -18,7 +18,7 @@ const EXAMPLES: Record<string, Pick<Example, "title" | "description">> = {
   },
   "example-rnn-loop.pbtxt": { title: "循环网络", description: "while 循环中的 GRU 单元，带有回边和控制边。" },
   "example-u-net.md": {
-    title: "U-Net",
+    format: "层表",
     description: "一张普通的 Markdown 表格，变成带跳跃连接的编码器和解码器。",
   },
 };

@@ -12,6 +12,7 @@ const FIELDS: Record<string, string> = {
   query: "视图地址",
   comments: "评论",
   saved_views: "已保存的视图",
+  tokens: "API 令牌",
 };
 
 const named = (field: string): string => FIELDS[field] ?? `“${field}”`;
@@ -31,6 +32,15 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "personal-account": () => "这是个人 Google 账户，此服务器不予接纳。请使用工作账户登录。",
   "unverified-address": () => "身份提供方尚未验证你的邮箱，此服务器不予接纳。请联系管理员。",
   "other-domain": () => "此服务器只接纳自己域名下的邮箱。请使用工作账户登录。",
+  "setup-lapsed": () => "初始化链接有误或已过期。请重启服务器以获得新链接。",
+  "share-lapsed": () => "分享链接已过期或已被撤销。请索取新的链接。",
+  "wrong-password": () => "当前密码不正确。",
+  "password-length": ({ least, most }) => `密码须有 ${least} 到 ${most} 个字符。`,
+  "odd-user-name": () => "用户名最多 64 个字符，只能含 ASCII 字母、数字和 . _ @ + -，且以字母或数字开头。",
+  "odd-label": ({ most }) => `令牌的用途须有 1 到 ${most} 个可打印字符。`,
+  "user-name-taken": ({ name }) => `已有名为 ${name} 的账户。请换一个名称。`,
+  "only-administrator": ({ name }) => `${name} 是唯一的服务器管理员。请先指定另一名。`,
+  "file-changed": () => "此页面打开之后，文件已经改变。请复制你写的内容，然后重新加载页面。",
   "in-trash": () => "此模型在回收站中。所在项目的编辑者可以恢复它。",
   "in-place": ({ name }) => `${name} 是就地读取的文件，Opscope 只修改或删除上传的模型。`,
   outdated: () => "模型库已被更新的 Opscope 升级，此服务器无法再修改它。请重试，或请运维人员升级此服务器。",
@@ -61,5 +71,16 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   unprintable: ({ field }) => `${named(field)}含有控制字符或无效的 Unicode。请删除它们，或重新输入。`,
 };
 
-export const inChinese = ({ code, values, message }: ApiError): string =>
-  REFUSALS[code ?? ""]?.(values) ?? message;
+/** Said before the server's own words, which name a limit or are for its operator. */
+const BY_STATUS: Record<number, string> = {
+  401: "请先登录，或索取新的分享链接。",
+  403: "你无权执行此操作。",
+  413: "内容超过了服务器的上限。",
+  429: "请求过多，请稍后再试。",
+  500: "服务器出错了，请联系运维人员。",
+  503: "服务暂不可用，请稍后再试。",
+  507: "服务器的存储空间已满。请删除一些模型，或联系运维人员。",
+};
+
+export const inChinese = ({ status, code, values, message }: ApiError): string =>
+  REFUSALS[code ?? ""]?.(values) ?? `${BY_STATUS[status] ?? ""}${message}`;

@@ -14,6 +14,7 @@ from opscope.library.access.errors import Forbidden, NotSignedIn, TooMany
 from opscope.library.access.identify import Identified, Proof, identify
 from opscope.library.access.sessions import Entered
 from opscope.library.database import Database
+from opscope.library.errors import Outdated
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Accounts:
     async def identify(self, proof: Proof, model_ids: Sequence[str]) -> Identified:
         identified = await self.read(identify, proof, model_ids)
         if identified.note_use:
-            with contextlib.suppress(OperationalError):  # a full disk must not stop anyone reading
+            with contextlib.suppress(OperationalError, Outdated):  # neither must stop anyone reading
                 await self.write(tokens.note_use, proof.token)
         return identified
 
@@ -64,7 +65,10 @@ class Accounts:
             if users.has_admin(connection):
                 raise Forbidden("This server already has an administrator. Sign in instead.")
             if not tickets.is_valid(connection, "setup", secret):
-                raise Forbidden("This set-up link is wrong or has expired. Restart the server for a new one.")
+                raise Forbidden(
+                    "This set-up link is wrong or has expired. Restart the server for a new one.",
+                    "setup-lapsed",
+                )
 
         def create(connection: Connection, stored: str) -> Entered:
             check(connection)

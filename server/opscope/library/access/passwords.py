@@ -15,7 +15,12 @@ _hasher = PasswordHasher()
 
 def hashed(password: str) -> str:
     if not SHORTEST <= len(password) <= LONGEST:
-        raise Invalid(f"A password has {SHORTEST} to {LONGEST:,} characters.")
+        raise Invalid(
+            f"A password has {SHORTEST} to {LONGEST:,} characters.",
+            "password-length",
+            least=SHORTEST,
+            most=LONGEST,
+        )
     return _hasher.hash(_bytes(password))
 
 

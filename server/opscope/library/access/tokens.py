@@ -33,9 +33,18 @@ def create(connection: Connection, name: str, label: str) -> tuple[Token, str]:
     if account.disabled:
         raise Conflict(f"The account {account.name!r} is disabled.")
     if not (0 < len(label) <= _LONGEST_LABEL and label.isprintable()):
-        raise Invalid(f"A token's label has 1 to {_LONGEST_LABEL} printable characters.")
+        raise Invalid(
+            f"A token's label has 1 to {_LONGEST_LABEL} printable characters.",
+            "odd-label",
+            most=_LONGEST_LABEL,
+        )
     if len(of(connection, account.name)) >= _MOST_PER_ACCOUNT:
-        raise Conflict(f"An account has at most {_MOST_PER_ACCOUNT} tokens. Revoke one first.")
+        raise Conflict(
+            f"An account has at most {_MOST_PER_ACCOUNT} tokens. Revoke one first.",
+            "too-many",
+            field="tokens",
+            most=_MOST_PER_ACCOUNT,
+        )
     token, secret = Token(keys.new_id(), label, now(), None), PREFIX + keys.new_secret()
     connection.execute(
         insert(tokens).values(**token._asdict(), name=account.name, digest=keys.digest(secret))

@@ -42,7 +42,7 @@ def find(connection: Connection, name: str) -> Account | None:
 def get(connection: Connection, name: str) -> Account:
     if account := find(connection, name):
         return account
-    raise NotFound(f"There is no account named {name[:64]!r}.")
+    raise NotFound(f"There is no account named {name[:64]!r}. Check the spelling.")
 
 
 def everyone(connection: Connection) -> list[Account]:
@@ -64,10 +64,15 @@ def add(
     account = Account(folded(name), admin, False, password)
     if not _NAME.fullmatch(account.name):
         raise Invalid(
-            "A name has up to 64 ASCII letters, digits and . _ @ + -, and starts with a letter or digit."
+            "A name has up to 64 ASCII letters, digits and . _ @ + -, and starts with a letter or digit.",
+            "odd-user-name",
         )
     if find(connection, name):
-        raise Conflict(f"There is already an account named {account.name!r}.")
+        raise Conflict(
+            f"There is already an account named {account.name!r}. Choose another name.",
+            "user-name-taken",
+            name=account.name,
+        )
     connection.execute(insert(users).values(**account._asdict(), identity=identity, created=now()))
     if admin:
         tickets.void(connection, "setup")
@@ -85,7 +90,11 @@ def change(
     """None leaves a value as it is. A new password, or being disabled, ends the sessions and the tokens."""
     account = get(connection, name)
     if list(connection.scalars(_ADMINS)) == [account.name] and (admin is False or disabled):
-        raise Conflict(f"{account.name} is the only administrator. Make another one first.")
+        raise Conflict(
+            f"{account.name} is the only administrator. Make another one first.",
+            "only-administrator",
+            name=account.name,
+        )
     given = {"admin": admin, "disabled": disabled, "password": password}
     if values := {column: value for column, value in given.items() if value is not None}:
         connection.execute(update(users).where(users.c.name == account.name).values(values))
