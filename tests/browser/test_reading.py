@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser import samples
 
-IS_CUT = "(elements) => elements.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"
+IS_CUT = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"
 
 
 def test_hits_keep_the_part_of_their_path_that_differs(view):

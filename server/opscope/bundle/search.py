@@ -133,7 +133,8 @@ class Search:
                 np.bincount(at[named], minlength=tables.size + 1) for at in (tree.start, tree.end)
             )
             found[tree.node] &= (starts - ends).cumsum()[:-1] == 0
-        return found & (tables.columns.kind == OP) & ~tables.folded
+        found &= (tables.columns.kind == OP) & ~tables.folded
+        return found
 
     def _find_pattern(self, steps: list[list[Term]], regex: bool, found: Found) -> None:
         """Every node on a whole match, with those that begin one ranked first."""
