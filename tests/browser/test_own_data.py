@@ -15,6 +15,7 @@ def test_further_files_keep_the_columns_of_earlier_ones(view):
     drop(page, "times.csv", "node,time (ms)\n/head/MatMul,1500\n/head/Softmax,53\ngone,447\n")
     expect(page.get_by_text("time: 447 ms of 2 s is left out.")).to_be_visible()
     expect(page.get_by_role("cell").filter(has_text="1.55 s").first).to_be_visible()
+    expect(page.locator("tr.total")).to_contain_text("1.55 s+")
     drop(page, "junk.csv", "no numbers here")
     expect(page.get_by_role("alert")).to_contain_text("junk.csv")
     expect(headings.nth(1)).to_have_text("time")

@@ -304,6 +304,7 @@ export interface Uncompared {
 }
 export interface CostComparison {
   symbols: string[];
+  errors: number;
   before: Costs;
   after: Costs;
 }

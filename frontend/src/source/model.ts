@@ -60,7 +60,7 @@ export function costComparisonOf(
   model: string,
   sizes: Sizes,
   part: { scope: string; tree: Projection["tree"] } | Record<string, never>,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<CostComparison> {
   const query = new URLSearchParams([...Object.entries(part), ...dimParameters(sizes)]);
   return request(`${pagePath(model)}/costs/comparison?${query}`, { signal });

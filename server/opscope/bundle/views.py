@@ -318,6 +318,7 @@ class Comparison(TypedDict):
 
 class CostComparison(TypedDict):
     symbols: list[str]  # of either model
+    errors: int  # among the findings of both, with these sizes
     before: Costs
     after: Costs
 

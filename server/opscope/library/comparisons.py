@@ -68,7 +68,8 @@ async def costs(
         )
 
     (a, before), (b, after) = [await of(side, nodes) for side, nodes in zip(entry.sides, parts, strict=True)]
-    return {"symbols": list(dict.fromkeys(a["symbols"] + b["symbols"])), "before": before, "after": after}
+    symbols = list(dict.fromkeys(a["symbols"] + b["symbols"]))
+    return {"symbols": symbols, "errors": a["errors"] + b["errors"], "before": before, "after": after}
 
 
 async def build(

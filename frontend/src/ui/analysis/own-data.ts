@@ -55,12 +55,14 @@ export const dataMeasures = computed(() => {
       answer.value.value?.columns.map((column, at) => ({ key: key + at, file, ...column })) ?? [],
   );
   return new Map(
-    columns.map(({ key, file, name, unit, total, values }): [string, DataMeasure] => {
+    columns.map(({ key, file, name, unit, total, left_out, values }): [string, DataMeasure] => {
       const byId = new Map(values);
       const of: Measure["of"] = ({ id }) => byId.get(id.slice(id.lastIndexOf("/") + 1)) ?? null;
       const isShared = columns.some((other) => other.name === name && other.file !== file);
       const label = isShared ? `${name} (${file.name})` : name;
-      return [key, { label, total, of, text: (value) => valueText(value, unit) }];
+      // Rows that match no node are missing from the whole model's sum, whose box has no id.
+      const isPartial: Measure["isPartial"] = ({ id }) => !id && left_out !== 0;
+      return [key, { label, total, of, isPartial, text: (value) => valueText(value, unit) }];
     }),
   );
 });

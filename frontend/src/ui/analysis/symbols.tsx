@@ -43,18 +43,21 @@ function Field({ symbol, size, onSize }: FieldProps): JSX.Element {
   );
 }
 
-/** Whether the sizes add no error to those that the model has anyway. */
-async function fits(sizes: Sizes): Promise<boolean> {
-  const [source, before] = [store.value?.source, analysis.value];
-  if (!source || !before) return true;
-  return source.analysis(sizes).then(
-    ({ errors }) => errors <= before.errors,
-    () => true, // asking again with these sizes shows the failure
-  );
+interface Findings {
+  symbols: string[];
+  errors: number;
 }
 
-/** `of` is for a comparison, which has no analysis of its own. */
-export function Symbols({ of = analysis.value }: { of?: { symbols: string[] } | null }): JSX.Element | null {
+/** A comparison gives both, since it has no analysis of its own. */
+interface SymbolsProps {
+  of?: Findings | null;
+  analyse?(sizes: Sizes): Promise<Findings> | undefined;
+}
+
+export function Symbols({
+  of = analysis.value,
+  analyse = (sizes) => store.value?.source.analysis(sizes),
+}: SymbolsProps): JSX.Element | null {
   const trying = useSignal(false);
   const symbols = of?.symbols.slice(0, MOST_SYMBOLS);
   if (!symbols?.length) return null;
@@ -67,6 +70,12 @@ export function Symbols({ of = analysis.value }: { of?: { symbols: string[] } | 
       return size === undefined ? [] : [[symbol, size]];
     });
   };
+  /** Whether the sizes add no error to those that the model has anyway. */
+  const fits = async (sizes: Sizes): Promise<boolean> =>
+    analyse(sizes)?.then(
+      ({ errors }) => errors <= (of?.errors ?? 0),
+      () => true, // asking again with these sizes shows the failure
+    ) ?? true;
   const tryUsual = async (): Promise<void> => {
     if (trying.value) return;
     const before = dims.value;

@@ -7,7 +7,7 @@ import { CHANGE_SIGNS } from "../../paint/badges";
 import { grouped } from "../../scene/format";
 import type { ChangeGroup, Comparison } from "../../source/api-types";
 import { compareUrl, viewerUrl } from "../../source/library";
-import { dimParameters } from "../../source/model";
+import { costComparisonOf, dimParameters } from "../../source/model";
 import { Symbols } from "../analysis/symbols";
 import { Alert } from "../common/chrome";
 import { words } from "../common/preferences";
@@ -113,6 +113,7 @@ function Verdict({ verdict, uncompared, notes }: Comparison): JSX.Element {
 function Summary(summary: Comparison): JSX.Element {
   const { compare } = words.value;
   const { names, groups, unlisted } = summary;
+  const costs = modelCosts.value.value;
   const [a, b] = model.id.split("~");
   return (
     <>
@@ -133,7 +134,8 @@ function Summary(summary: Comparison): JSX.Element {
             ],
           ]}
         />
-        <Symbols of={modelCosts.value.value} />
+        <Symbols of={costs} analyse={(sizes) => costComparisonOf(model.id, sizes, {})} />
+        {costs?.errors ? <p class="muted small">{compareWords.value.errors(costs.errors)}</p> : null}
         <CostChanges {...modelCosts.value} />
         {groups.length > 0 && <Counts {...summary} />}
         <Verdict {...summary} />

@@ -23,6 +23,8 @@ export const compareWords = translated(
       format: (_: number) => "Not compared: attributes and weight values, as the formats differ",
     },
     needsSizes: "needs the sizes",
+    errors: (count: number) =>
+      `The models have ${counted("error", "errors")(count)} as they are sized here. Open a model to see its findings.`,
     equal: "both",
     partial: "A figure with + leaves out operators that could not be counted.",
     listings: { edit: "This edit", operand: "Operand" },
@@ -43,6 +45,7 @@ export const compareWords = translated(
       format: () => "未比较：属性和权重数值（两者格式不同）",
     },
     needsSizes: "需先给定维度大小",
+    errors: (count) => `按当前维度大小，两个模型共有 ${grouped(count)} 个错误。打开模型可查看详情。`,
     equal: "两者相同",
     partial: "带 + 的数字不含无法统计的算子。",
     listings: { edit: "此处改动", operand: "操作数" },
