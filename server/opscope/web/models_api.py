@@ -59,7 +59,7 @@ async def upload_model(
     """
     library = site.library
     project_id = project and (await library.read(projects.find, project, caller, "editor")).id
-    await library.check_room(least_file_bytes(request))
+    await library.check_room(least_file_bytes(request, site.settings.limits))
     progress = site.uploads[token] = Progress(stage="receiving", done=None)
     try:
         async with library.scratch.folder() as work:

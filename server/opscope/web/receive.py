@@ -96,9 +96,12 @@ class _Parts:
             self._file = None
 
 
-def least_file_bytes(request: Request) -> int:
-    """What its files hold at the least, as far as the request says beforehand."""
-    return max(0, int(request.headers.get("content-length", 0)) - _FRAMING_BYTES)
+def least_file_bytes(request: Request, limits: Limits) -> int:
+    """What its files hold at the least, as far as the request says beforehand. Refuses too many."""
+    size = max(0, int(request.headers.get("content-length", 0)) - _FRAMING_BYTES)
+    if size > limits.max_file_bytes:
+        raise _too_many_bytes(limits)
+    return size
 
 
 async def receive_files(request: Request, folder: Path, limits: Limits) -> list[ModelFile]:
@@ -106,8 +109,6 @@ async def receive_files(request: Request, folder: Path, limits: Limits) -> list[
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not options.get(b"boundary"):
         raise HTTPException(422, _EXPECTED)
-    if int(request.headers.get("content-length", 0)) > limits.max_file_bytes + _FRAMING_BYTES:
-        raise _too_many_bytes(limits)
     try:
         parts = _Parts(options[b"boundary"], folder, limits)
         try:
