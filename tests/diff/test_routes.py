@@ -151,7 +151,7 @@ def test_a_file_exported_again_is_compared_again(client, ids, folder):
     pair = ids[0], next(each["id"] for each in items if each["name"].endswith("live.onnx"))
     assert page(client, pair, "comparison")["groups"] == []
     onnx.save(nets.edited(), folder / "live.onnx")
-    assert page(client, pair, "overview")  # with which a page opens
+    assert client.get("/compare/{}/{}".format(*pair)).status_code == 200
     assert page(client, pair, "comparison")["nodes"]["added"] == 1
 
 

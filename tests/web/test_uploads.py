@@ -55,6 +55,7 @@ def test_an_upload_is_listed_parsed_and_given_back(client, tmp_path):
         "previous": None,
         "owner": None,
         "trashed": None,
+        "trashed_versions": 0,
         "role": "admin",
     }
     assert client.get(address).json() == item == client.get("/api/v1/models").json()["items"][0]

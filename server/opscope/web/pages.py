@@ -57,7 +57,7 @@ async def viewer_page(request: Request, site: TheSite, model_id: ModelId) -> Res
 @router.api_route("/compare/{model_id}/{other_id}", methods=_READ)
 async def comparison_page(request: Request, site: TheSite, model_id: ModelId, other_id: ModelId) -> Response:
     sides = await site.library.get(model_id), await site.library.get(other_id)
-    return _viewer(request, site, comparisons.of(*sides))
+    return _viewer(request, site, site.library.in_place.as_opened(comparisons.of(*sides), fresh=True))
 
 
 @router.api_route("/shared", methods=_READ)
