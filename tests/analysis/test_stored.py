@@ -44,12 +44,23 @@ NETS = {
     "dynamic quantization": ("float[2,8] x, uint8[8,4] w, float[4] ws", "q, s, z = DynamicQuantizeLinear (x) h = MatMulInteger (q, w, z) f = Cast <to = 1> (h) both = Mul (s, ws) y = Mul (f, both)", 32, 48, 0),
     "packed": ("float[2,32] x, uint8[5,2,8] w, float[10] ws, uint8[5] wz", "y = com.microsoft.MatMulNBits <K = 32, N = 5, bits = 4, block_size = 16> (x, w, ws, wz)", 160, 125, 0),
     "experts": ("float[2,8] x, float[2,3] r, uint8[3,4,4] w1, float[3,4] ws1, uint8[3,8,2] w2, float[3,8] ws2", "y = com.microsoft.QMoE <k = 1> (x, r, w1, ws1, , w2, ws2)", 192, 240, 0),
+    "a single bias": ("float[2,8] x, float[8,1] w, float[1] wb", "h = MatMul (x, w) y = Add (h, wb)", 9, 36, 0),
+    "a number before a weight": ("float[2,8] x, float[1] wn, float[8,4] w", "k = Mul (wn, w) y = MatMul (x, k)", 32, 128, 4),
+    "a quantized number": ("float[2,8] x, int8[1] w, float ws", "k = DequantizeLinear (w, ws) y = Mul (x, k)", 0, 4, 1),
+    "scales of blocks": ("float[2,8] x, int8[8,4] w, float[2,4] ws", "k = DequantizeLinear <axis = 0, block_size = 4> (w, ws) y = MatMul (x, k)", 32, 64, 0),
+    "scales after the product": ("float[2,8] x, int8[8,4] w, float[4] ws", "f = Cast <to = 1> (w) h = MatMul (x, f) y = Mul (h, ws)", 32, 48, 0),
+    "scales after the lookup": ("int64[2] x, int8[8,4] w, float[4] ws", "g = Gather (w, x) y = DequantizeLinear (g, ws)", 32, 48, 0),
+    "a gain for each head": (f"{HEADS}, float[2] wg, int64[2] wa", f"{SCORES} g = Unsqueeze (wg, wa) m = Mul (s, g) y = Softmax (m)", 18, 72, 16),
+    "a mask in the type of the scores": (f"{HEADS}, float[1,1,3,3] wm", f"{SCORES} c = CastLike (wm, s) m = Add (s, c) y = Softmax (m)", 16, 64, 36),
+    "a mask after the past": ("float[1,3,4] x, float[4,12] w, float[1,1,3,3] wm", "y = com.microsoft.Attention <num_heads = 2> (x, w, , , , wm)", 48, 192, 36),
+    "one rotary table": ("float[2,3,4] x, float[3,8] w", f"{HALVES} u, v = Split <axis = -1, num_outputs = 2> (w) c = Mul (x, u) s = Mul (r, v) y = Add (c, s)", 0, 0, 96),
+    "taps of a convolution": ("float[2,3,4] x, float[3,4] w", "a, b = Split <axis = -1, num_outputs = 2> (x) u, v = Split <axis = -1, num_outputs = 2> (w) c = Mul (a, u) s = Mul (b, v) y = Add (c, s)", 12, 48, 0),
 }  # fmt: skip
 
 
 def net(name):
     inputs, body, *_ = NETS[name]
-    return parsed(f"net ({inputs}) => (y) {{ {body} }}")
+    return parsed(f"net ({inputs}) => (y) {{ {body} }} def same (a) => (b) {{ b = Identity (a) }}")
 
 
 def stored(totals):
@@ -69,7 +80,8 @@ def put_after(graph, weight, chance):
     choices += [("Transpose", {"perm": range(rank)}), ("Concat", {"axis": 0})] * bool(rank)
     if weight.data_type == onnx.TensorProto.FLOAT:
         choices += [(op, {}) for op in ("Sum", "Mean", "Max", "Min", "Dropout")]
-    op, attributes = chance.choice(choices)
+        choices += [("Clip", {})]
+    op, attributes = chance.choice([*choices, ("same", {"domain": "local"})])
     for node in graph.node:
         node.input[:] = [name if operand == weight.name else operand for operand in node.input]
     graph.node.insert(0, helper.make_node(op, [weight.name], [name], **attributes))
@@ -96,6 +108,7 @@ def test_the_same_holds_of_real_models(corpus, tmp_path, name):
     constants = [node.attribute[0].t for node in proto.graph.node if node.op_type == "Constant"]
     data = sum(numpy_helper.to_array(tensor).nbytes for tensor in [*proto.graph.initializer, *constants])
     assert before.weight_bytes + before.constant_bytes == data
+    proto.functions.extend(net("unread").functions)
     for weight in proto.graph.initializer:
         if np.prod(weight.dims) > 8:
             put_after(proto.graph, weight, chance)
@@ -131,6 +144,57 @@ def test_a_loop_has_its_weights_once_and_its_first_state_is_none_of_them(analyse
     assert stored(totals) == (16, 64, 32)
 
 
+SAME = "def same (a) => (b) { b = Transpose <perm = [0, 1]> (a) }"
+PLUS = "def plus (a, b) => (c) { c = Add (a, b) } def soft (a) => (b) { b = Softmax (a) }"
+CLASSES = "float[4,4] wk, float[4] wb"
+BRANCHES = "<then_branch = t () => (a) { a = Relu (h) }, else_branch = e () => (b) { b = Identity (x) }>"
+
+# Inputs and weights, the body, the functions, and then the parameters, the bytes of constants, and the MACs.
+CALLS = {
+    "a mask inside": (f"{HEADS}, float[1,1,3,3] wm", f"{SCORES} y = local.f (s, wm)", "def f (a, b) => (c) { m = Add (a, b) c = Softmax (m) }", 16, 36, 168),
+    "a mask and a bias through the same functions": (f"{HEADS}, float[1,1,3,3] wm, {CLASSES}", f"{SCORES} m = local.plus (s, wm) p = local.soft (m) h = MatMul (x, wk) g = local.plus (h, wb) o = local.soft (g) y = MatMul (p, o)", PLUS, 36, 36, 336),
+    "a weight and data through the same function": (f"float[2,4] x, {CLASSES}", "a = local.same (x) k = local.same (wk) h = MatMul (a, k) g = Add (h, wb) y = Softmax (g)", SAME, 20, 0, 32),
+    "a function with a standard name": ("float[2,4] x, float[4,4] w, float[4,4] wk, float[4,4] wo", "y = local.Attention (x, w, wk, wo)", "def Attention (a, b, c, d) => (o) { h = MatMul (a, b) g = MatMul (h, c) o = MatMul (g, d) }", 48, 0, 96),
+    "a result that nothing reads": ("float[2,8] x, float[8,4] w", "y, d = local.f (x, w)", "def f (a, k) => (b, c) { b = Relu (a) c = MatMul (a, k) }", 0, 128, 0),
+    "an operand that nothing reads": ("float[2,8] x, float[8,4] w", "h = MatMul (x, w) y = local.f (x, h)", "def f (a, k) => (b) { b = Relu (a) }", 0, 128, 0),
+    "read only by a dead branch": ("bool c, float[2,8] x, float[8,8] w", f"h = MatMul (x, w) d = If (c) {BRANCHES} y = Relu (x)", "", 0, 256, 0),
+    "read only by a branch": ("bool c, float[2,8] x, float[8,8] w", f"h = MatMul (x, w) y = If (c) {BRANCHES}", "", 64, 0, 128),
+    "a scan's first state": ("float[3,2] wh, float[5,2,2] w, float[3,2] x", "y = Scan (wh, w) <num_scan_inputs = 1, body = b (h, k) => (n) { a = Add (h, x) n = MatMul (a, k) }>", "", 20, 24, 60),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_use_is_followed_into_and_out_of_called_graphs(analyse, name):
+    inputs, body, functions, *expected = CALLS[name]
+    totals = analyse(f"net ({inputs}) => (y) {{ {body} }} {functions}").totals
+    assert [totals.params, totals.constant_bytes, totals.macs, totals.uncounted] == [*expected, 0]
+
+
+def test_each_of_many_calls_may_have_a_mask_of_its_own(analyse):
+    masks = ", ".join(f"float[1,1,3,4] wm{at}" for at in range(30))
+    body = " ".join(f"h{at + 1} = local.f (h{at}, wm{at})" for at in range(30))
+    totals = analyse(f"""net (float[1,2,3,4] h0, {masks}) => (h30) {{ {body} }}
+        def f (a, m) => (b) {{ n = Neg (m) b = com.microsoft.MultiHeadAttention (a, a, a, , , n) }}""").totals
+    assert stored(totals) == (0, 0, 30 * 48)
+
+
+@pytest.mark.parametrize("value", ['value_strings = ["ab", "cde"]', 'value = string[2] {"ab", "cde"}'])
+def test_text_is_tensor_data(analyse, value):
+    totals = analyse(f"net (int64[2] x) => (y) {{ k = Constant <{value}> () y = Gather (k, x) }}").totals
+    assert stored(totals) == (0, 0, 5)
+
+
+def test_an_unknown_operator_may_pack_weights_into_wide_integers(analyse):
+    totals = analyse("net (float[2,16] x, int32[2,4] w) => (y) { y = other.QuantLinear (x, w) }").totals
+    assert (*stored(totals), totals.unknown_weights) == (8, 32, 0, 1)
+
+
+def test_an_unknown_operator_before_a_layer_may_unpack_its_weight(analyse):
+    body = "k = other.Unpack (w) y = MatMul (x, k)"
+    totals = analyse(f"net (float[2,8] x, uint8[8,2] w) => (y) {{ {body} }}").totals
+    assert (totals.params, totals.unknown_weights) == (16, 1)
+
+
 def test_weights_in_attributes_count(tmp_path):
     proto = parsed("net (float[2,300] x) => (y) { y = ai.onnx.ml.LinearRegressor <intercepts = [0.5]> (x) }")
     proto.graph.node[0].attribute.append(helper.make_attribute("coefficients", [0.5] * 300))
@@ -143,6 +207,7 @@ def test_weights_in_attributes_count(tmp_path):
     [
         ("y = other.Mystery (x, w)", 8),
         ("y = other.MatMul (x, w)", 8),
+        ("y = other.Resize (x, w)", 8),
         ('h = Add (x, w) y = com.microsoft.EPContext <ep_cache_context = "blob"> (h)', 8),
         ("h = Add (x, w) y = local.missing (h)", 8),
     ],

@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-Function = Literal["multiply", "divide", "add", "negate", "sin", "cos", "select", "bitwise", "random", "loop"]
+Function = Literal[
+    "multiply", "divide", "add", "subtract", "negate", "sin", "cos", "select", "bitwise", "random", "loop"
+]
 
 _NAMES: dict[Function, str] = {
     "multiply": "mul|multiply",
     "divide": "div|divide|realdiv|truedivide",
-    "add": "add|addv2|sub|subtract",
+    "add": "add|addv2|biasadd",
+    "subtract": "sub|subtract",
     "negate": "neg|negate|negative",
     "sin": "sin|sine",
     "cos": "cos|cosine",

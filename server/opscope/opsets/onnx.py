@@ -53,7 +53,8 @@ define("linear", "LinearClassifier LinearRegressor SVMClassifier SVMRegressor", 
 
 # ONNX's Attention takes Q, K and V; onnxruntime's takes an input, weights and a bias. Only the
 # latter has constants there, and only constants are shown by slot.
-define("attention", "Attention PackedAttention", "X W* B* mask")
+define("attention", "Attention", "X W* B* mask past attn_bias")
+define("attention", "PackedAttention", "X W* B* offsets lengths attn_bias")
 define("attention", "DecoderMaskedSelfAttention LongformerAttention", "X W* B* mask")
 define("attention", "QAttention", "X W* B* x_scale w_scale mask x_zero w_zero past")
 define("attention", "MultiHeadAttention", "Q K V B* mask attn_bias past_key past_value")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
-from graphlib import CycleError, TopologicalSorter
 
 from opscope.ir import Call, Node, Value
 from opscope.opsets import elementary
 from opscope.structure.constants import passed_operands
+from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 
 
@@ -18,14 +18,15 @@ class Depends(IntEnum):
 
 
 class Dependence:
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: Flow, effects: Effects) -> None:
         self._flow = flow
+        self._meanings = effects.meanings
         # For each input of a called graph: the callers, and the slots of what they pass.
         self.passed: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self.handed: set[tuple[int, int]] = set()  # those callers and slots, and a loop's first states
         self._connect_calls()
         self.on = bytearray(flow.constants.constant.translate(bytes([Depends.DATA]).ljust(256, b"\0")))
-        for graph in self._callers_first():
+        for graph in effects.graph_order:
             self._spread(flow.orders[graph])
 
     def _connect_calls(self) -> None:
@@ -39,17 +40,20 @@ class Dependence:
                 if call.first_operand is not None:
                     slots = range(call.first_operand, len(node.inputs))
                     for target, slot in zip(inputs[call.graph], slots, strict=False):
-                        self.handed.add((index, slot))
+                        if self._meanings[index].role != "plumbing":
+                            self.handed.add((index, slot))
                         if slot not in states and (value := node.inputs[slot]) and value.producer >= 0:
                             self.passed[target].append((index, slot))
 
     def _states(self, node: Node, inputs: list[list[int]]) -> Iterator[int]:
         """The operands that a loop replaces in each round."""
-        if elementary.function(node.op) == "loop":
+        if elementary.function(node.op) == "loop" or "num_scan_inputs" in node.attributes:
             for call in node.calls:
                 if call.first_operand is not None and call.first_result is not None:
                     returned = self._returned(call)
-                    carried = inputs[call.graph][: len(returned) + call.first_result]
+                    scanned = node.attributes.get("num_scan_inputs")  # a slice of each of these in turn
+                    end = -scanned if type(scanned) is int else len(returned) + call.first_result
+                    carried = inputs[call.graph][:end]
                     unchanged = set(returned)
                     yield from (
                         slot for slot, at in enumerate(carried, call.first_operand) if at not in unchanged
@@ -69,19 +73,8 @@ class Dependence:
                 behind[index] = source
         return found
 
-    def _callers_first(self) -> list[int]:
-        model = self._flow.model
-        callers: dict[int, set[int]] = {graph: set() for graph in range(len(model.graphs))}
-        for node in model.nodes if len(callers) > 1 else ():
-            for call in node.calls:
-                callers[call.graph].add(node.graph)
-        try:
-            return list(TopologicalSorter(callers).static_order())
-        except CycleError:  # what is not worked out yet is taken for data
-            return list(callers)
-
     def _spread(self, order: list[int]) -> None:
-        nodes, meanings, on = self._flow.model.nodes, self._flow.meanings, self.on
+        nodes, meanings, on = self._flow.model.nodes, self._meanings, self.on
         data = int(Depends.DATA)
         for index in order:
             node, meaning = nodes[index], meanings[index]
@@ -100,11 +93,14 @@ class Dependence:
                 is_switch = meaning.steers and "condition" in meaning.slots
                 operands = operands[:1] if is_switch else passed_operands(node, meaning)
             found = 0
+            if meaning.slots[1:] == ("like",):  # it takes a type or a shape from that operand, and no values
+                operands, found = operands[:1], Depends.SIZES
             for value in operands:
                 if value is not None:
                     source = data if value.producer < 0 else on[value.producer]
                     if source > found and (found := source) == data:
                         break
             else:
-                if not (node.calls or meaning.role == "input" or elementary.function(node.op) == "random"):
+                calls = node.calls and meaning.role != "plumbing"
+                if not (calls or meaning.role == "input" or elementary.function(node.op) == "random"):
                     on[index] = found

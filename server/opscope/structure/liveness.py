@@ -1,18 +1,25 @@
 """Which nodes a run needs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from opscope.ir import Node
+from opscope.ir import Model, Node
 from opscope.opsets import validity
 from opscope.structure.flow import Flow
 
 
 def needed(flow: Flow) -> bytearray:
     """1 for each node that its graph's results or effects depend on."""
+    return _needed(flow)[0]
+
+
+def _needed(flow: Flow) -> tuple[bytearray, list[int]]:
+    """With those results and effects."""
     model = flow.model
     nodes = model.nodes
     reached = bytearray(len(nodes))
-    reach(nodes, list(_results(flow)), reached)
+    results = list(_results(flow))
+    reach(nodes, results[:], reached)
     unread = [index for index, is_reached in enumerate(reached) if not is_reached]
     read = {value.producer for index in unread for value in nodes[index].inputs if value}
     acting = [
@@ -20,26 +27,99 @@ def needed(flow: Flow) -> bytearray:
         for index in unread
         if index not in read and nodes[index].kind == "op" and validity.has_effect(model.format, nodes[index])
     ]
-    reach(nodes, acting, reached)
-    return reached
+    reach(nodes, acting[:], reached)
+    return reached, results + acting
 
 
-def entered(flow: Flow, is_needed: bytearray) -> list[int]:
-    """The graphs that can run, each after the one that first calls it, and the main one first."""
-    model = flow.model
-    if len(model.graphs) < 2:
-        return list(range(len(model.graphs)))
+class Liveness:
+    """Across calls. What only feeds a dead branch, or an operand that a function ignores, is dead too."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._model = model = flow.model
+        self.is_needed, ends = _needed(flow)
+        self.is_live = self.is_needed
+        self.graphs = dict.fromkeys(range(len(model.graphs)))  # those that can run, callers first
+        if len(model.graphs) > 1:
+            self._ends: dict[int, list[int]] = defaultdict(list)
+            for index in ends:
+                self._ends[model.nodes[index].graph].append(index)
+            self._ports: dict[tuple[int, str], list[int]] = defaultdict(list)
+            for index, node in enumerate(model.nodes):
+                if node.kind in ("input", "output"):
+                    self._ports[node.graph, node.kind].append(index)
+            self._callers: dict[int, list[Node]] = defaultdict(list)
+            self.is_live = bytearray(len(model.nodes))
+            self._reach([index for graph in _entries(model) for index in self._enter(graph, True)])
+            self.graphs = _callers_first(model, self.is_live)
+
+    def runs(self) -> bytearray:
+        """The live nodes, and in a graph that nothing enters those that would run if it were."""
+        found = bytearray(self.is_live)
+        for at, graph in enumerate(self._model.graphs):
+            for index in () if at in self.graphs else graph.nodes:
+                found[index] = self.is_needed[index]
+        return found
+
+    def _enter(self, graph: int, returns_all: bool) -> list[int]:
+        ends = self._ends.pop(graph, [])
+        if not returns_all:
+            self._ends[graph] = [index for index in ends if self._model.nodes[index].kind == "output"]
+            return [index for index in ends if self._model.nodes[index].kind != "output"]
+        return ends
+
+    def _function(self, node: Node) -> int | None:
+        """The graph that it calls, if operands and results correspond one to one."""
+        if len(node.calls) != 1 or (call := node.calls[0]).role != "function":
+            return None
+        inputs, outputs = (self._ports[call.graph, kind] for kind in ("input", "output"))
+        fits = len(node.inputs) <= len(inputs) and len(node.outputs) <= len(outputs)
+        return call.graph if fits and call.first_operand == call.first_result == 0 else None
+
+    def _reach(self, waiting: list[int]) -> None:
+        nodes, is_live = self._model.nodes, self.is_live
+        for index in waiting:
+            if is_live[index]:
+                continue
+            is_live[index] = 1
+            node = nodes[index]
+            operands = node.inputs
+            if node.kind == "input":
+                callers = self._callers[node.graph]
+                operands = [value for at in callers for value in at.inputs[node.ordinal : node.ordinal + 1]]
+            elif node.calls and (graph := self._function(node)) is not None:
+                if not self._callers[graph]:
+                    waiting += self._enter(graph, False)
+                self._callers[graph].append(node)
+                pairs = zip(node.inputs, self._ports[graph, "input"], strict=False)
+                operands = [value for value, target in pairs if is_live[target]]
+            else:
+                for call in node.calls:
+                    waiting += self._enter(call.graph, True)
+            waiting += node.controls
+            for value in operands:
+                if value is not None and (source := value.producer) >= 0:
+                    waiting.append(source)
+                    if nodes[source].calls and (graph := self._function(nodes[source])) is not None:
+                        waiting.append(self._ports[graph, "output"][value.port])
+
+
+def _entries(model: Model) -> list[int]:
     called = {call.graph for node in model.nodes for call in node.calls}
     others = [at for at, graph in enumerate(model.graphs) if at not in called and not graph.is_function]
+    return [model.main, *others]
+
+
+def _callers_first(model: Model, is_live: bytearray) -> dict[int, None]:
+    """The graphs that can run, each after the one that first calls it, and the main one first."""
     found: dict[int, None] = {}
-    for entry in (model.main, *others):
+    for entry in _entries(model):
         graphs = [entry]
         for graph in graphs:
             if graph not in found:
                 found[graph] = None
-                members = filter(is_needed.__getitem__, model.graphs[graph].nodes)
+                members = filter(is_live.__getitem__, model.graphs[graph].nodes)
                 graphs += [call.graph for index in members for call in model.nodes[index].calls]
-    return list(found)
+    return found
 
 
 def _results(flow: Flow) -> Iterator[int]:

@@ -32,6 +32,7 @@ class Stored(Struct):
     """By node. A stored tensor counts at one node only: its first user, or itself if it has none."""
 
     is_needed: bytearray  # 0 for dead code, which no result of its graph depends on
+    runs: bytearray  # 0 also for what only dead code in other graphs depends on
     depends: bytearray  # a `dependence.Depends`
     params: list[int]
     unknown_weights: list[int]  # 1 if the node has weights that are missing from `params`

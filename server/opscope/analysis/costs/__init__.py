@@ -36,8 +36,8 @@ class Costs:
         self._model = model = flow.model
         self._shapes = shapes
         self._operators = Operators(flow, structure.stored, shapes, unknown)
-        self._is_needed = structure.stored.is_needed
-        self._unfollowed = calls.Unfollowed(model, self._is_needed)
+        self._is_run = structure.stored.runs
+        self._unfollowed = calls.Unfollowed(model, self._is_run)
         self._own_weights = weight_costs(structure.stored)
         self._weights = self._with_called_weights()
         self._counted: dict[Frame, _Counted] = {}
@@ -109,8 +109,8 @@ class Costs:
         model, operators = self._model, self._operators
         own: dict[int, Cost] = {}
         called: dict[int, list[tuple[Frame, Size]]] = {}
-        indices, is_needed = model.graphs[frame.graph].nodes, self._is_needed
-        for index in [index for index in indices if is_needed[index] and model.nodes[index].kind == "op"]:
+        indices, is_run = model.graphs[frame.graph].nodes, self._is_run
+        for index in [index for index in indices if is_run[index] and model.nodes[index].kind == "op"]:
             own[index] = operators.work(frame, index)
             if model.nodes[index].calls:
                 called[index], uncounted = calls.runs(

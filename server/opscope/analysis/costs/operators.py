@@ -69,7 +69,7 @@ class Operators:
         stored, meaning = self._stored, self._flow.meanings[index]
         if meaning.opaque or (index in self._unknown and _reads_matrix(frame, site.node)):
             return True
-        if meaning.category != "other":
+        if meaning.category != "other" and index not in self._unknown:
             return False
         site.is_singular = True
         # Nothing says what it does, but it has weights: any, if it is unknown, or else a matrix.

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from opscope.ir import Json, Node, TensorType, Weight
 from opscope.readers import unshown, values
 from opscope.readers.onnx import tensors
@@ -99,4 +101,7 @@ def plain_constant(attribute: Any, field: str) -> tuple[TensorType, Weight] | No
         type, shown = TensorType(_CONSTANT_DTYPES[field], ()), [shown]
     else:
         type = TensorType(_CONSTANT_DTYPES[field], (len(getattr(attribute, field)),))
-    return type, values.weight(type, shown)
+    weight = values.weight(type, shown)
+    if type.dtype == "string":
+        weight = replace(weight, stored_bytes=len(attribute.s) + sum(map(len, attribute.strings)))
+    return type, weight

@@ -3,6 +3,8 @@
 import struct
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from opscope.ir import TensorType, Value, Weight
 from opscope.readers import stored, values
 from opscope.readers.assembly import Assembly, quoted
@@ -61,6 +63,8 @@ class Constants:
             if not raw or raw not in decoded:
                 decoded[raw] = _decode(tensor, type, size)
             small = decoded[raw]
+        if type.dtype == "string":
+            small = replace(small, stored_bytes=sum(map(len, tensor.string_data)) + tensor.skipped_length)
         if offset := tensor.skipped_offset:
             length = tensor.skipped_length
             if size in (None, length):

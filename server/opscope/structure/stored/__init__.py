@@ -1,16 +1,18 @@
-"""Sorts a model's stored tensors into parameters and constants. docs/costs.md has the definitions."""
+"""Sorts a model's stored tensors into parameters and constants. docs/parameters.md has the definitions."""
 
 from collections.abc import Hashable, Iterator
 from math import prod
 
-from opscope.ir import Node, Value, Weight, dtypes
-from opscope.opsets import Meaning, costs, meaning, validity
+from opscope.ir import Value, Weight, dtypes
+from opscope.opsets import Meaning, costs, meaning
 from opscope.opsets.costs import packed
 from opscope.structure import liveness
 from opscope.structure.dependence import Dependence, Depends
+from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
-from opscope.structure.stored.tables import Tables
-from opscope.structure.stored.uses import NUMBERS, SCALE, UNPACKED, WEIGHT, Use, Uses
+from opscope.structure.stored.masks import Masks
+from opscope.structure.stored.tables import Tables, long_axes
+from opscope.structure.stored.uses import CODED, FOREIGN, NUMBERS, SCALE, UNPACKED, WEIGHT, Use, Uses
 from opscope.structure.tree import Noise, Stored
 
 _UNDESCRIBED = Weight()
@@ -27,26 +29,22 @@ class _Stock:
         self._flow = flow
         self._model = model = flow.model
         self._assumed = costs.assumed_dtype(model.format)
-        self._dependence = dependence = Dependence(flow)
-        is_needed = liveness.needed(flow)
-        self._running = [
-            index
-            for graph in liveness.entered(flow, is_needed)
-            for index in model.graphs[graph].nodes
-            if is_needed[index]
-        ]
-        is_live = bytearray(len(model.nodes))
-        for index in self._running:
-            is_live[index] = 1
-        self._uses = Uses(flow, dependence, is_live)
+        self._effects = effects = Effects(flow)
+        self._dependence = dependence = Dependence(flow, effects)
+        alive = liveness.Liveness(flow)
+        is_live = alive.is_live
+        self._running = [index for at in alive.graphs for index in model.graphs[at].nodes if is_live[index]]
+        self._uses = Uses(flow, effects, dependence, is_live)
         for index in self._starts(noise):
             self._uses.start_at(index)
-        tables = Tables(flow, dependence)
-        self._tables = {*tables.masks(), *tables.frequencies(), *tables.rotations()}
+        tables = Tables(flow, effects, dependence)
+        self._tables = {*Masks(flow, effects, dependence).find(), *tables.frequencies(), *tables.rotations()}
         self._scales = dict(tables.scales())
         self._vouched: set[int] = set()  # operators that read what the file itself calls a parameter
         zeros = [0] * len(model.nodes)
-        self.stored = Stored(is_needed, dependence.on, zeros[:], zeros[:], zeros[:], zeros[:], [])
+        self.stored = Stored(
+            alive.is_needed, alive.runs(), dependence.on, zeros[:], zeros[:], zeros[:], zeros[:], []
+        )
         self._count_tensors()
         self._count_operators()
 
@@ -55,8 +53,10 @@ class _Stock:
         flow, on, nodes = self._flow, self._dependence.on, self._model.nodes
         is_open_ended = [not graph.counts.get("output") for graph in self._model.graphs]
         for index in self._running:
-            node, meaning = nodes[index], flow.meanings[index]
+            node, meaning = nodes[index], self._effects.meanings[index]
             if not node.inputs or meaning.trains or noise[index] == Noise.TRAINING:
+                continue
+            if self._effects.moving.get(node.graph):  # its callers stand for it
                 continue
             if (
                 node.kind == "output"
@@ -67,7 +67,7 @@ class _Stock:
 
     def _count_tensors(self) -> None:
         """Each once, however many nodes stand for it."""
-        best: dict[Hashable, tuple[int, int, Value]] = {}
+        best: dict[Hashable, tuple[int, bool, int, Value]] = {}
         has_kernels = False
         main = self._model.main
         for index, node in enumerate(self._model.nodes):
@@ -77,11 +77,11 @@ class _Stock:
                 key = data.storage or (
                     index if data.offset is None else (data.file, data.offset, data.length)
                 )
-                if key not in best or (kind, node.graph != main) < (best[key][0], True):
-                    best[key] = kind, index, value
+                if key not in best or (kind, node.graph != main) < best[key][:2]:
+                    best[key] = kind, node.graph != main, index, value
                 if not has_kernels and kind == _PARAMETER:
                     has_kernels = self._is_kernel(index, value)
-        for kind, index, value in best.values():
+        for kind, _, index, value in best.values():
             self._count(kind, index, value)
         # A model that is shared for its structure alone has fills where its weights would be.
         fills = [] if has_kernels else self._flow.constants.fills()
@@ -107,22 +107,23 @@ class _Stock:
         dtype = self._flow.constants.dtype(value)
         if dtype in ("bool", "string") or dtypes.bits(dtype) == 0:
             return _CONSTANT
-        is_weight = bool(use.ways & WEIGHT)
-        if dtypes.is_integer(dtype) and (dtypes.bits(dtype) or 0) > 16 and not is_weight:
+        is_weight = bool(use.ways & (WEIGHT | CODED))
+        shape = self._flow.constants.shape(value)
+        may_be_packed = use.ways & FOREIGN and dtype != "int64" and long_axes(shape or ()) > 1
+        if dtypes.is_integer(dtype) and (dtypes.bits(dtype) or 0) > 16 and not (is_weight or may_be_packed):
             return _CONSTANT
         if purpose == "variable":
             return _PARAMETER
-        shape = self._flow.constants.shape(value)
         if shape is None:  # it may be a weight of unknown size, or anything else
             return _PARAMETER if is_weight and not (value.data and value.data.preview) else _CONSTANT
         if purpose == "fixed":
             is_statistic = self._meaning(use).slots[use.slot : use.slot + 1] in (("mean",), ("var",))
             is_frozen = dtypes.is_quantized(dtype) and (
-                is_weight or self._meaning(use).category == "embedding"
+                is_weight or may_be_packed or self._meaning(use).category == "embedding"
             )
             if not is_statistic and not (is_frozen and dtype != "int64"):
                 return _CONSTANT
-        if not shape or (not is_weight and all(size == 1 for size in shape)) or index in self._tables:
+        if not shape or not (use.ways & WEIGHT or long_axes(shape)) or index in self._tables:
             return _SCALE if use.ways & SCALE else _CONSTANT
         return _PARAMETER
 
@@ -148,7 +149,7 @@ class _Stock:
             is_vouched = data.purpose in ("parameter", "variable")
             if is_vouched:
                 self._vouched.add(owner)
-            if use.ways & UNPACKED or not (is_vouched or self._is_known(use.reader)):
+            if use.ways & UNPACKED or (use.ways & FOREIGN and not is_vouched):
                 stored.unknown_weights[owner] = 1
         if elements is None:
             stored.unknown_weights[owner] = 1
@@ -162,7 +163,7 @@ class _Stock:
             if meanings[index].opaque and not node.calls:
                 stored.unknown_weights[index] |= index not in self._vouched
             elif node.domain and node.attributes and not node.calls:
-                elements = packed.values_in_attributes(node, self._is_known(node))
+                elements = packed.values_in_attributes(node, self._effects.is_known(index))
                 stored.params[index] += elements or 0
                 stored.weight_bytes[index] += 4 * (elements or 0)
                 stored.unknown_weights[index] |= elements is None
@@ -170,13 +171,5 @@ class _Stock:
             if finding.code in ("unknown-weights", "missing-function") and finding.node is not None:
                 stored.unknown_weights[finding.node] = 1
 
-    def _is_known(self, node: Node) -> bool:
-        if node.kind != "op" or node.calls or (not node.domain and self._meaning_of(node) != Meaning()):
-            return True
-        return validity.standing(self._model.format, node.op, node.domain) == "known"
-
     def _meaning(self, use: Use) -> Meaning:
-        return self._meaning_of(use.reader)
-
-    def _meaning_of(self, node: Node) -> Meaning:
-        return meaning(self._model.format, node.op)
+        return meaning(self._model.format, use.reader.op)

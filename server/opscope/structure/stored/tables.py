@@ -1,4 +1,4 @@
-"""Masks, position tables and scales that a file stores like weights, and that only their use gives away."""
+"""Position tables and scales that a file stores like weights, and that only their use gives away."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from opscope.ir import Value, dtypes
 from opscope.opsets import elementary
 from opscope.structure.dependence import Dependence, Depends
+from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 
 _REARRANGING = frozenset({"layout", "quantization", "dropout"})
@@ -15,77 +16,30 @@ _MAX_STEPS = 24  # back from one operator, which keeps the search in proportion 
 class Tables:
     """Each finder gives the nodes that hold such tensors."""
 
-    def __init__(self, flow: Flow, dependence: Dependence) -> None:
+    def __init__(self, flow: Flow, effects: Effects, dependence: Dependence) -> None:
         self._flow = flow
+        self._effects = effects
+        self._meanings = effects.meanings
+        self._is_stored = effects.is_stored
         self._nodes = flow.model.nodes
         self._dependence = dependence
         self._by_op: dict[str, list[int]] = defaultdict(list)
         for index, node in enumerate(self._nodes):
             self._by_op[node.op].append(index)
 
-    def masks(self) -> Iterator[int]:
-        """What is applied to attention's scores, and is the same for every head. A learned bias is not."""
-        applied: list[Value] = []
-        seen: set[int] = set()
-        for members in self._by_op.values():
-            meaning = self._flow.meanings[members[0]]
-            for index in members if meaning.category == "softmax" else ():
-                applied += self._applied_to_scores(index)
-            for slot in meaning.mask_slots:
-                applied += filter(None, (self._operand(index, slot) for index in members))
-        waiting = [(value.producer, True, False) for value in applied]
-        while waiting:
-            index, is_direct, is_selected = waiting.pop()
-            if index in seen or not self._is_static(index):
-                continue
-            seen.add(index)
-            node, meaning = self._nodes[index], self._flow.meanings[index]
-            if self._is_stored(index):
-                shape = self._shape(index)
-                is_plane = len(shape) == 2 and (is_direct or shape[0] in (1, shape[1]))
-                if is_selected or is_plane or len(shape) == 1 or shape[-3:-2] == (1,):
-                    yield index
-            elif meaning.category not in ("embedding", "linear"):
-                is_direct &= not meaning.shape_slots
-                is_selected |= (
-                    elementary.function(node.op) == "select"
-                    and len(node.inputs) > 2
-                    and all(self._is_static(value.producer) for value in node.inputs if value)
-                )
-                waiting += [(value.producer, is_direct, is_selected) for value in self._operands(index)]
-
-    def _applied_to_scores(self, softmax: int) -> list[Value]:
-        """The operands that join in between a product of two computed tensors and its softmax."""
-        applied: list[Value] = []
-        has_scores = False
-        between = [softmax]
-        for index in between:
-            category = self._flow.meanings[index].category
-            operands = self._operands(index)
-            if category == "linear":
-                has_scores |= sum(not self._is_static(value.producer) for value in operands) > 1
-            elif index == softmax or category in _REARRANGING or category in ("arithmetic", "activation"):
-                for value in operands:
-                    if self._is_static(value.producer):
-                        # A joined column, such as a sink, is a score of its own.
-                        applied += [] if self._flow.meanings[index].concatenates else [value]
-                    elif len(between) < _MAX_STEPS and value.producer not in between:
-                        between.append(value.producer)
-        return applied if has_scores else []
-
     def frequencies(self) -> Iterator[int]:
         """A vector that scales positions into angles, of which both the sine and the cosine are taken."""
         angles = self._scalings(self._doing("sin")) & self._scalings(self._doing("cos"))
         for index in angles:
             for held in (self._behind(value) for value in self._operands(index)):
-                if self._is_stored(held) and _long_axes(self._shape(held)) == 1:
+                if self._is_stored(held) and long_axes(self._shape(held)) == 1:
                     yield held
 
     def _scalings(self, starts: list[int]) -> set[int]:
         """The products that these operators' operands are made by, with no sum or layer in between."""
         found, seen = set(), set(starts)
         for index in starts:
-            category = self._flow.meanings[index].category
+            category = self._meanings[index].category
             function = elementary.function(self._nodes[index].op)
             if category == "linear" or function in ("multiply", "divide"):
                 found.add(index)
@@ -96,19 +50,24 @@ class Tables:
         return found
 
     def rotations(self) -> Iterator[int]:
-        """The two tables in `x * cos + rearranged(x) * sin`."""
+        """The tables in `x * cos + rearranged(x) * sin`."""
         products = set(self._doing("multiply"))
-        for index in self._doing("add") if products else ():
+        for index in self._doing("add", "subtract") if products else ():
             terms = [value.producer for value in self._nodes[index].inputs if value]
             if len(terms) != 2 or not products.issuperset(terms):
                 continue
-            first, second = ({self._behind(value) for value in self._operands(term)} for term in terms)
-            tables = first ^ second
-            is_pair = len(tables) == 2 and len(first & second) == 1
-            if is_pair and all(self._is_stored(at) and _long_axes(self._shape(at)) > 1 for at in tables):
-                factors = (value for term in terms for value in self._operands(term))
-                if len({value for value in factors if self._behind(value) not in tables}) == 2:
-                    yield from tables
+            factors = {value: self._way_back(value) for term in terms for value in self._operands(term)}
+            tables = [way[-1] for way in factors.values() if self._is_table(way[-1])]
+            turned = [way for way in factors.values() if way[-1] not in tables]
+            if len(tables) != 2 or len(turned) != 2 or turned[0][-1] != turned[1][-1]:
+                continue
+            # Two parts of one table are the taps of a convolution, unless one term is taken away.
+            steps = (elementary.function(self._nodes[at].op) for at in (index, *turned[0], *turned[1]))
+            if tables[0] != tables[1] or {"subtract", "negate"}.intersection(steps):
+                yield from tables
+
+    def _is_table(self, index: int) -> bool:
+        return self._is_stored(index) and long_axes(self._shape(index)) > 1
 
     def scales(self) -> Iterator[tuple[int, int]]:
         """The factors and offsets of a quantization that is spelled out, each with its operator."""
@@ -116,7 +75,7 @@ class Tables:
         if not any(map(_is_narrow, {value.type.dtype for value in stored})):
             return
         scaled: set[int] = set()
-        for index in sorted(self._doing("multiply", "divide", "add")):
+        for index in sorted(self._doing("multiply", "divide", "add", "subtract")):
             operands = self._operands(index)
             if len(operands) != 2:
                 continue
@@ -124,20 +83,28 @@ class Tables:
             is_product = elementary.function(self._nodes[index].op) == "multiply"
             for side in (0, 1) if is_product else (0,):
                 value, held, other = operands[side], behind[side], behind[1 - side]
-                is_scale = value.port > 0 and self._flow.meanings[value.producer].category == "quantization"
+                is_scale = value.port > 0 and self._meanings[value.producer].category == "quantization"
                 is_raw = held in scaled or self._is_cast_from_narrow(value, held)
+                is_raw = is_raw or (is_product and self._multiplies_by_narrow(held))
                 if self._is_stored(other) and (is_scale or is_raw):
-                    scaled |= (
-                        set() if is_product else {index}
-                    )  # less its zero point, it still lacks its scale
+                    if not is_product:  # less its zero point, it still lacks its scale
+                        scaled.add(index)
                     yield other, index
                     break
+
+    def _multiplies_by_narrow(self, index: int) -> bool:
+        """Whether it is a layer whose weight is only cast, so that its result lacks the scale."""
+        if self._meanings[index].category not in ("linear", "convolution"):
+            return False
+        operands = self._operands(index)
+        is_float = not self._meanings[index].scale_slots and len(operands) == 2
+        return is_float and any(self._is_cast_from_narrow(v, self._behind(v)) for v in operands)
 
     def _is_cast_from_narrow(self, value: Value, held: int) -> bool:
         if not self._is_stored(held) or not _is_narrow(self._nodes[held].outputs[0].type.dtype):
             return False
         is_scaled = any(
-            self._flow.meanings[index].category == "quantization"
+            self._meanings[index].category == "quantization"
             or elementary.function(self._nodes[index].op) in ("multiply", "divide")
             for index in self._way_back(value)
         )
@@ -155,12 +122,12 @@ class Tables:
     def _way_back(self, value: Value) -> list[int]:
         way = [value.producer]
         while len(way) < _MAX_STEPS:
-            node, meaning = self._nodes[way[-1]], self._flow.meanings[way[-1]]
+            node, meaning = self._nodes[way[-1]], self._meanings[way[-1]]
             is_moved = meaning.category in _REARRANGING or meaning.category == "embedding"
             goes_on = is_moved or meaning.role == "plumbing" or elementary.function(node.op) == "negate"
             operands = self._operands(way[-1])
             if not goes_on and node.kind != "input":
-                operands = [value for value in operands if not self._is_scalar(value.producer)]
+                operands = [v for v in dict.fromkeys(operands) if not self._effects.is_scalar(v.producer)]
                 goes_on = len(operands) == 1 and self._is_static(way[-1])
                 operands = operands if goes_on else []
             if not operands or meaning.reads_shape:
@@ -169,39 +136,18 @@ class Tables:
         return way
 
     def _operands(self, index: int) -> list[Value]:
-        """Those whose values it computes with. A called graph's input has what its callers pass."""
-        node, meaning = self._nodes[index], self._flow.meanings[index]
-        if node.kind == "input":
-            passed = self._dependence.passed.get(index, ())
-            return list(filter(None, (self._operand(caller, slot) for caller, slot in passed[:_MAX_STEPS])))
-        scales = dict(meaning.scale_slots)
-        return [
-            value
-            for slot, value in enumerate(node.inputs)
-            if value and value.producer >= 0 and slot not in meaning.shape_slots
-            if slot not in meaning.setting_slots and slot not in scales
-        ]
-
-    def _operand(self, index: int, slot: int) -> Value | None:
-        inputs = self._nodes[index].inputs
-        value = inputs[slot] if slot < len(inputs) else None
-        return value if value and value.producer >= 0 else None
+        """Those whose values it computes with. A called graph's input has what its first caller passes."""
+        passed = (self._nodes[at].inputs[slot] for at, slot in self._dependence.passed.get(index, [])[:1])
+        return self._effects.operands(index, _MAX_STEPS) or list(filter(None, passed))
 
     def _is_static(self, index: int) -> bool:
         return self._dependence.on[index] != Depends.DATA
-
-    def _is_stored(self, index: int) -> bool:
-        node = self._nodes[index]
-        return bool(self._flow.constants.constant[index] and node.outputs and not node.inputs)
-
-    def _is_scalar(self, index: int) -> bool:
-        return self._is_stored(index) and not _long_axes(self._shape(index))
 
     def _shape(self, index: int) -> tuple[object, ...]:
         return self._flow.constants.shape(self._nodes[index].outputs[0]) or ()
 
 
-def _long_axes(shape: Iterable[object]) -> int:
+def long_axes(shape: Iterable[object]) -> int:
     return sum(size != 1 for size in shape)
 
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opscope.ir import Node
+from opscope.ir import Node, Value
 from opscope.opsets import Meaning, elementary
 from opscope.structure.dependence import Dependence, Depends
+from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 
 # Ways of use, as bits. A tensor that is only a shape, an index, a condition or a state has none.
@@ -14,8 +15,11 @@ NUMBERS = 1  # its values enter the arithmetic
 WEIGHT = 2  # of a layer, so that integers and a single value count too
 SCALE = 4  # it is the quantization scale or zero point of a stored tensor
 UNPACKED = 8  # bits are taken out of it, so that it holds more values than elements
+CODED = 16  # it is dequantized, so that integers count too
+FOREIGN = 32  # an unknown operator reads it, and may unpack it
 
 _MAX_HANDS = 16  # that pass a value round a loop unchanged
+_MAX_OPERANDS = 8  # among which an operator may hand one on
 _DATA = int(Depends.DATA)
 _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "activation"})
 
@@ -30,9 +34,11 @@ class Use(NamedTuple):
 class Uses(dict[int, Use]):
     """By node, for those whose results do not depend on data."""
 
-    def __init__(self, flow: Flow, dependence: Dependence, is_live: bytearray) -> None:
+    def __init__(self, flow: Flow, effects: Effects, dependence: Dependence, is_live: bytearray) -> None:
         super().__init__()
         self._flow = flow
+        self._effects = effects
+        self._meanings = effects.meanings
         self._dependence = dependence
         self._is_live = is_live
         self._ways: dict[int, list[int]] = {}  # of each slot, by the identity of a meaning
@@ -51,10 +57,23 @@ class Uses(dict[int, Use]):
             if node.calls and (index, slot) in self._dependence.handed:
                 continue
             if ways := self._ways_of(index, slot):
+                ways |= WEIGHT if self._adds_bias(index, value) else 0
                 self._follow(source, Use(ways, index, node, slot))
 
+    def _adds_bias(self, index: int, bias: Value) -> bool:
+        """Whether it completes a layer that is written as a product and a sum."""
+        nodes = self._flow.model.nodes
+        if elementary.function(nodes[index].op) != "add":
+            return False
+        for value in nodes[index].inputs[:2]:
+            if value and value is not bias and (layer := value.producer) >= 0:
+                factors = nodes[layer].inputs
+                if self._meanings[layer].category in ("linear", "convolution") and len(factors) == 2:
+                    return any(factor and self._may_be_stored(factor.producer) for factor in factors)
+        return False
+
     def _ways_of(self, index: int, slot: int) -> int:
-        meaning = self._flow.meanings[index]
+        meaning = self._meanings[index]
         listed = self._ways.get(id(meaning))
         if listed is None:
             listed = self._ways[id(meaning)] = [_ways(meaning, at) for at in range(len(meaning.slots))]
@@ -62,9 +81,16 @@ class Uses(dict[int, Use]):
         if ways == SCALE:
             described = dict(meaning.scale_slots)[slot]
             value = self._flow.model.nodes[index].inputs[described : described + 1]
-            if not (value and value[0] and self._may_be_stored(value[0].producer)):
+            if not (value and value[0] and self._is_weight_or_rows(value[0].producer)):
                 return 0
+        if ways & NUMBERS and not self._effects.is_known(index):
+            ways |= FOREIGN
         return 0 if meaning.steers and self._is_replaced(index) else ways
+
+    def _is_weight_or_rows(self, index: int) -> bool:
+        if index >= 0 and self._meanings[index].slots[1:] == ("indices",):
+            return any(self._may_be_stored(table.producer) for table in self._effects.operands(index)[:1])
+        return self._may_be_stored(index)
 
     def _is_replaced(self, merge: int) -> bool:
         """Whether a loop that is written as a cycle hands it something else after the first round."""
@@ -73,7 +99,7 @@ class Uses(dict[int, Use]):
             return False
         way = [flow.looped[merge][0]]
         while way[-1] != merge and len(way) < _MAX_HANDS:
-            node, meaning = flow.model.nodes[way[-1]], flow.meanings[way[-1]]
+            node, meaning = flow.model.nodes[way[-1]], self._meanings[way[-1]]
             first = node.inputs[0] if node.inputs else None
             if first is None or first.producer < 0 or not (meaning.steers or meaning.role == "plumbing"):
                 break
@@ -112,15 +138,15 @@ class Uses(dict[int, Use]):
 
     def _through(self, index: int, slot: int, use: Use) -> Use | None:
         """The use of an operand, given that of the operator's results."""
-        node, meaning = self._flow.model.nodes[index], self._flow.meanings[index]
+        node, meaning = self._flow.model.nodes[index], self._meanings[index]
         own = self._ways_of(index, slot)
         if not own or (meaning.role == "plumbing" and slot not in (meaning.forwards or (slot,))):
             return None
         if own == SCALE or not use.ways & NUMBERS:
             return use._replace(ways=SCALE)
         ways = use.ways | own
-        if slot and not meaning.concatenates and not own & WEIGHT:
-            ways &= ~WEIGHT  # a factor of a weight is not one itself
+        if not meaning.concatenates and not self._carries(index, slot):
+            ways &= own | ~(WEIGHT | CODED)  # a factor of a weight is not one itself
         if elementary.function(node.op) == "bitwise":
             ways |= UNPACKED
         if meaning.weight_slots and meaning.category in (*_LAYERS, "embedding"):
@@ -130,6 +156,15 @@ class Uses(dict[int, Use]):
             return use._replace(ways=ways, owner=index)
         return use._replace(ways=ways)
 
+    def _carries(self, index: int, slot: int) -> bool:
+        """Whether this is the operand that the result is a form of: the first that is more than a number."""
+        inputs, effects = self._flow.model.nodes[index].inputs, self._effects
+        if len(inputs) == 1:
+            return True
+        operands = effects.operands(index, _MAX_OPERANDS)
+        tensors = [value for value in operands if not effects.is_scalar(value.producer)]
+        return inputs[slot] in (tensors or operands)[:1]
+
 
 def _ways(meaning: Meaning, slot: int) -> int:
     if slot in meaning.weight_slots:
@@ -138,7 +173,7 @@ def _ways(meaning: Meaning, slot: int) -> int:
         return SCALE
     if meaning.reads_shape or slot in meaning.shape_slots or slot in meaning.setting_slots:
         return 0
-    return NUMBERS | (WEIGHT if meaning.category == "quantization" else 0)
+    return NUMBERS | (CODED if meaning.category == "quantization" else 0)
 
 
 def _as_called(reader: Node, caller: Node) -> Node:
