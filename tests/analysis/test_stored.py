@@ -50,6 +50,7 @@ NETS = {
     "scales of blocks": ("float[2,8] x, int8[8,4] w, float[2,4] ws", "k = DequantizeLinear <axis = 0, block_size = 4> (w, ws) y = MatMul (x, k)", 32, 64, 0),
     "scales after the product": ("float[2,8] x, int8[8,4] w, float[4] ws", "f = Cast <to = 1> (w) h = MatMul (x, f) y = Mul (h, ws)", 32, 48, 0),
     "scales after the lookup": ("int64[2] x, int8[8,4] w, float[4] ws", "g = Gather (w, x) y = DequantizeLinear (g, ws)", 32, 48, 0),
+    "a palette": ("float[2,8] x, float[16] wp, uint8[8,4] w", "i = Cast <to = 7> (w) k = Gather (wp, i) y = MatMul (x, k)", 32, 96, 0),
     "a gain for each head": (f"{HEADS}, float[2] wg, int64[2] wa", f"{SCORES} g = Unsqueeze (wg, wa) m = Mul (s, g) y = Softmax (m)", 18, 72, 16),
     "a mask in the type of the scores": (f"{HEADS}, float[1,1,3,3] wm", f"{SCORES} c = CastLike (wm, s) m = Add (s, c) y = Softmax (m)", 16, 64, 36),
     "a mask after the past": ("float[1,3,4] x, float[4,12] w, float[1,1,3,3] wm", "y = com.microsoft.Attention <num_heads = 2> (x, w, , , , wm)", 48, 192, 36),
@@ -193,6 +194,12 @@ def test_an_unknown_operator_before_a_layer_may_unpack_its_weight(analyse):
     body = "k = other.Unpack (w) y = MatMul (x, k)"
     totals = analyse(f"net (float[2,8] x, uint8[8,2] w) => (y) {{ {body} }}").totals
     assert (totals.params, totals.unknown_weights) == (16, 1)
+
+
+def test_packed_codes_of_a_palette_leave_the_count_incomplete(analyse):
+    body = "b = BitwiseAnd (w, wm) i = Cast <to = 7> (b) k = Gather (wp, i) y = MatMul (x, k)"
+    totals = analyse(f"net (float[2,8] x, float[16] wp, uint8[8,4] w, uint8 wm) => (y) {{ {body} }}").totals
+    assert (totals.params, totals.unknown_weights) == (32, 1)
 
 
 def test_weights_in_attributes_count(tmp_path):

@@ -39,7 +39,11 @@ class _Stock:
             self._uses.start_at(index)
         tables = Tables(flow, effects, dependence)
         self._tables = {*Masks(flow, effects, dependence).find(), *tables.frequencies(), *tables.rotations()}
-        self._scales = dict(tables.scales())
+        self._scales = set(tables.scales())
+        for palette, codes, is_packed in tables.palettes():
+            if (use := self._uses.get(palette)) and use.ways & WEIGHT:
+                self._uses[codes] = use._replace(ways=use.ways | (UNPACKED if is_packed else 0))
+                self._scales.add(palette)
         self._vouched: set[int] = set()  # operators that read what the file itself calls a parameter
         zeros = [0] * len(model.nodes)
         self.stored = Stored(

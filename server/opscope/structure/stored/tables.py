@@ -26,6 +26,8 @@ class Tables:
         self._by_op: dict[str, list[int]] = defaultdict(list)
         for index, node in enumerate(self._nodes):
             self._by_op[node.op].append(index)
+        stored = (node.outputs[0] for node in self._nodes if node.outputs and node.outputs[0].data)
+        self._has_narrow = any(map(_is_narrow, {value.type.dtype for value in stored}))
 
     def frequencies(self) -> Iterator[int]:
         """A vector that scales positions into angles, of which both the sine and the cosine are taken."""
@@ -69,10 +71,9 @@ class Tables:
     def _is_table(self, index: int) -> bool:
         return self._is_stored(index) and long_axes(self._shape(index)) > 1
 
-    def scales(self) -> Iterator[tuple[int, int]]:
-        """The factors and offsets of a quantization that is spelled out, each with its operator."""
-        stored = (node.outputs[0] for node in self._nodes if node.outputs and node.outputs[0].data)
-        if not any(map(_is_narrow, {value.type.dtype for value in stored})):
+    def scales(self) -> Iterator[int]:
+        """The factors and offsets of a quantization that is spelled out."""
+        if not self._has_narrow:
             return
         scaled: set[int] = set()
         for index in sorted(self._doing("multiply", "divide", "add", "subtract")):
@@ -89,8 +90,21 @@ class Tables:
                 if self._is_stored(other) and (is_scale or is_raw):
                     if not is_product:  # less its zero point, it still lacks its scale
                         scaled.add(index)
-                    yield other, index
+                    yield other
                     break
+
+    def palettes(self) -> Iterator[tuple[int, int, bool]]:
+        """Each list of values with the narrow codes that pick from it, and whether those are packed."""
+        for index, node in enumerate(self._nodes if self._has_narrow else ()):
+            if self._meanings[index].slots[1:] != ("indices",) or not self._is_static(index):
+                continue
+            ways = [self._way_back(value) for value in node.inputs if value and value.producer >= 0]
+            if len(ways) != 2 or not all(self._is_stored(way[-1]) for way in ways):
+                continue
+            palette, codes = ways[0][-1], ways[1][-1]
+            is_list = long_axes(self._shape(palette)) == 1 and long_axes(self._shape(codes)) > 0
+            if is_list and _is_narrow(self._nodes[codes].outputs[0].type.dtype):
+                yield palette, codes, any(self._meanings[at].category == "arithmetic" for at in ways[1])
 
     def _multiplies_by_narrow(self, index: int) -> bool:
         """Whether it is a layer whose weight is only cast, so that its result lacks the scale."""
