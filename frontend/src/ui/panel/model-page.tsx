@@ -54,8 +54,8 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   return (
     <>
       <h2 class="unseen">{panel.model}</h2>
-      <Findings findings={findings.value} />
       <Symbols />
+      <Findings findings={findings.value} />
       <Memory />
       <Section title={panel.model}>
         <div class="figures" aria-busy={!!analysis.value && analysing.value}>
