@@ -163,7 +163,6 @@ export const en = {
     model: "Model",
     format: "Format",
     operators: "Operators",
-    parameters: "Parameters",
     members: "Members",
     hidden: "Hidden",
     holds: "Holds",

@@ -157,7 +157,6 @@ export const zh: Words = {
     model: "模型",
     format: "格式",
     operators: "算子",
-    parameters: "参数量",
     members: "成员",
     hidden: "已隐藏",
     holds: "包含",
