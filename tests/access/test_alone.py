@@ -1,17 +1,22 @@
 """Whom a server without sign-in answers."""
 
+import asyncio
 import contextlib
 import os
 import socket
 import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import httpx2
 import pytest
+from starlette.responses import Response
 
 from opscope.pipeline import platform
+from opscope.web import alone
 from tests.access.team import ok
 from tests.support.accounts import new_account
-from tests.support.server import client_of, running_server
+from tests.support.server import client_of, running_server, wait_until
 from tests.support.uploads import detail
 
 MODELS = "/api/v1/models"
@@ -23,7 +28,8 @@ as_root = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("alone"), "--workers", "1") as url:
+    flags = ("--workers", "1", "--allowed-hosts", "models.example")
+    with running_server(tmp_path_factory.mktemp("alone"), *flags) as url:
         yield url
 
 
@@ -53,12 +59,45 @@ def raw_answer(connection, url, version="1.1"):
         {"Forwarded": "for=192.0.2.1"},
         {"Via": "1.1 proxy"},
         {"Host": "192.0.2.2:8080"},
+        {"Host": "models.example"},
     ],
 )
 def test_a_proxy_is_refused(url, headers):
     with client_of(url) as client:
         ok(client.get(MODELS))
         assert "--no-auth" in detail(client.get(MODELS, headers=headers), 403)
+
+
+@pytest.mark.parametrize(
+    "host", ["LOCALHOST.:9", "a.localhost", "[::1]:9", "[::ffff:127.0.0.1]", "127.0.1.1", "0.0.0.0:9", "[::]"]
+)
+def test_a_tunnel_may_end_at_any_loopback_address(url, host):
+    with client_of(url) as client:
+        ok(client.get(MODELS, headers={"Host": host}))
+
+
+def test_accounts_are_looked_for_once_a_second(monkeypatch):
+    library = SimpleNamespace(now=0, reads=0, has_accounts=False)
+
+    async def read(_work):
+        library.reads += 1
+        return library.has_accounts
+
+    library.read = read
+    monkeypatch.setattr(alone, "monotonic", lambda: library.now)
+    guarded = alone.Alone(Response(), library, host="desk.example")
+
+    async def connected(scope, receive, send):
+        await guarded(scope | {"state": {alone.CONNECTION: {"own": True}}}, receive, send)
+
+    async def ask():
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(connected)) as client:
+            return (await client.get(f"http://desk.example{MODELS}")).status_code
+
+    assert [asyncio.run(ask()) for _ in range(3)] == [200] * 3
+    assert library.reads == 1
+    library.now, library.has_accounts = 1, True
+    assert [asyncio.run(ask()) for _ in range(2)] == [403] * 2
 
 
 def test_a_proxy_that_adds_no_header_is_refused(url):
@@ -85,11 +124,16 @@ def test_a_connection_is_ones_own_only_while_its_owner_holds_it(host, asked, mon
     except OSError:
         pytest.skip("no IPv6")
     own = listener.getsockname()[:2]
+    # Even WSL, which believes a connection that it does not list, knows these.
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release="6.6-microsoft-standard-WSL2"))
     with listener, client:
         client.connect((asked, own[1]))
         accepted, peer = listener.accept()
         with accepted:
             assert not platform.is_own_connection(peer[:2], own)
+            monkeypatch.setenv("SUDO_UID", str(STRANGER))
+            assert platform.is_own_connection(peer[:2], own)
+            monkeypatch.delenv("SUDO_UID")
             monkeypatch.setattr(os, "geteuid", lambda: STRANGER)
             assert platform.is_own_connection(peer[:2], own)
             client.close()
@@ -105,6 +149,7 @@ def test_a_folder_with_accounts_is_served_without_sign_in_only_on_request(tmp_pa
     with served() as client:
         ok(client.get(MODELS))
         new_account(tmp_path, "ada")
+        wait_until(lambda: client.get(MODELS).status_code != 200)
         assert "now has accounts" in detail(client.get(MODELS), 403)
     with served() as client:
         ok(client.get(MODELS), 401)

@@ -12,7 +12,8 @@ def data_dir(tmp_path_factory):
 def url(data_dir):
     """One server for the tests that leave it running."""
     limits = ["--max-file-bytes", "10MB", "--max-archive-members", "20", "--max-operators", "1000"]
-    with running_server(data_dir, "--workers", "1", "--allowed-hosts", "models.example", *limits) as url:
+    named = ("--no-auth", "--allowed-hosts", "models.example")
+    with running_server(data_dir, "--workers", "1", *named, *limits) as url:
         yield url
 
 

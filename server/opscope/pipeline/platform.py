@@ -19,6 +19,7 @@ _WORKER_VARIABLES = re.compile(
     r"PATH|HOME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX|(DY)?LD_\w+|MALLOC_\w+"
     r"|\w+_NUM_THREADS|PROTOCOL_BUFFERS_\w+|HDF5_\w+|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA|OPSCOPE_PLUGIN_\w+"
 )
+_NOBODY = -1
 _TABLE_READS = 3  # a row can be missed while other sockets come and go
 
 
@@ -103,11 +104,14 @@ def blank_arguments(flags: Iterable[tuple[str, str]]) -> None:
 
 
 def is_own_connection(client: Endpoint | None, server: Endpoint) -> bool:
-    """Whether a loopback connection comes from this user or from root. True where the system does not say."""
+    """Whether a loopback connection comes from this user, root or whoever ran `sudo` for this process.
+
+    True where the system does not say.
+    """
     if sys.platform == "linux" and (_SOCKET_TABLES / "tcp").exists():
         for _ in range(_TABLE_READS):
             if client and (user := _user_of_socket(client, server)) is not None:
-                return user in (os.geteuid(), 0)
+                return user in (os.geteuid(), 0) or str(user) == os.environ.get("SUDO_UID")
         return "microsoft" in os.uname().release.lower()  # WSL lists none of Windows's sockets
     return True
 
@@ -117,8 +121,8 @@ def _user_of_socket(local: Endpoint, remote: Endpoint) -> int | None:
         ends = f" {_as_listed(local, width)} {_as_listed(remote, width)} "
         with contextlib.suppress(FileNotFoundError), (_SOCKET_TABLES / name).open(encoding="ascii") as table:
             for fields in (line.split() for line in table if ends in line):
-                if fields[9] != "0":  # one that its process has closed has no inode, and is given to root
-                    return int(fields[7])
+                # One that its process has closed has no inode, and is listed as root's.
+                return _NOBODY if fields[9] == "0" else int(fields[7])
     return None
 
 

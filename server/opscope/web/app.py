@@ -95,5 +95,5 @@ def create_app(site: Site, api: Api | None = None, alone: bool = False) -> ASGIA
     api.state.site = site
     api.add_middleware(Gate, site=site, routes=list(iter_route_contexts(api.routes)))
     if alone:
-        api.add_middleware(Alone, library=site.library)
+        api.add_middleware(Alone, library=site.library, host=site.settings.host)
     return Guards(Compression(api), site.settings)

@@ -29,8 +29,8 @@ class Guards:
 
     def __init__(self, app: ASGIApp, settings: ServeSettings) -> None:
         self._app = app
-        self._allowed = {_host_name(host) for host in (*settings.allowed_hosts, settings.host)} - {""}
-        self._public_name = _host_name(settings.public_url) or None
+        self._allowed = {host_name(host) for host in (*settings.allowed_hosts, settings.host)} - {""}
+        self._public_name = host_name(settings.public_url) or None
         self._public_origin = settings.public_origin or None
         # Probes come under whatever name their platform gives a replica.
         self._probes = [settings.prefix + path for path in ("/healthz", "/readyz") if settings.auth]
@@ -50,7 +50,7 @@ class Guards:
 
     def _refusal(self, headers: Headers) -> str | None:
         host = headers.get("host", "")
-        name = _host_name(host)
+        name = host_name(host)
         # DNS rebinding needs a name that a stranger controls, so an address is safe, and so is any port.
         if not (
             name in self._allowed
@@ -69,7 +69,7 @@ class Guards:
             and origin.lower().partition("://")[2] != host.lower()
         ):
             # A proxy may pass on another Host than the one that the browser used.
-            proxied = _host_name(origin) != name and _host_name(origin) in self._allowed
+            proxied = host_name(origin) != name and host_name(origin) in self._allowed
             if not proxied:
                 return f"Requests from pages of another origin ({origin}) are refused."
         # An image or a script is requested without an Origin. Only following a link may come from elsewhere.
@@ -104,7 +104,7 @@ def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def _host_name(text: str) -> str:
+def host_name(text: str) -> str:
     """Of a Host header, an origin or a URL; empty if it has none."""
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")
