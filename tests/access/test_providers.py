@@ -26,7 +26,7 @@ KEY = RSAKey.generate_key(2048, {"kid": "signing", "use": "sig"})
 class Mock:
     issuer: str
     id_token: dict
-    userinfo: dict | None = None  # None where it cannot be reached
+    userinfo: dict | httpx2.Response | None = None  # None where it cannot be reached
     offered: tuple = (BASIC, POST)
     registered: tuple = (BASIC, POST)  # the ways that this client may use
     decodes_basic: bool = True
@@ -45,6 +45,8 @@ class Mock:
                 return httpx2.Response(200, json=body | self.metadata)
             case "jwks_uri":
                 return httpx2.Response(200, json={"keys": [*self.other_keys, KEY.as_dict(private=False)]})
+            case "userinfo_endpoint" if isinstance(self.userinfo, httpx2.Response):
+                return self.userinfo
             case "userinfo_endpoint" if self.userinfo is not None:
                 assert request.headers["authorization"] == "Bearer opaque"
                 return httpx2.Response(200, json={"sub": "s"} | self.userinfo)
@@ -132,6 +134,7 @@ def admitted(mock, domain="work.example"):
         google(hd="work.example"),
         google(hd="work.example", iss="accounts.google.com"),
         keycloak(),
+        Mock("https://sso.example", {"email": ADA, "email_verified": True, "hd": "other.example"}),
         Mock("https://sso.example", {}, {"email": ADA, "email_verified": "true"}),
         Mock("https://sso.example", {"email": ADA}, {"email_verified": True}),
     ],
@@ -163,6 +166,26 @@ def test_an_unproven_address_is_refused_and_names_nobody(mock, cause):
     with pytest.raises(Forbidden, match=cause):
         admitted(mock)
     assert cause == "of another" or "@" not in admitted(mock, "*")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        httpx2.Response(401),
+        httpx2.Response(403),
+        httpx2.Response(200, headers={"content-type": "application/jwt"}, text="e30.e30.c2ln"),
+    ],
+)
+def test_without_userinfo_the_id_token_counts_alone(answer):
+    mock = Mock("https://sso.example", {"email": ADA}, answer)
+    assert admitted(mock, "*") == "ada"
+    with pytest.raises(Forbidden, match="verified none"):
+        admitted(mock)
+
+
+def test_an_outage_of_userinfo_makes_no_account():
+    with pytest.raises(Exception, match="503"):
+        admitted(Mock("https://sso.example", {"email": ADA}), "*")
 
 
 def test_google_vouches_for_its_own_mailboxes():

@@ -44,7 +44,8 @@ def check(claims: Claims, domains: Sequence[str], has_account: bool) -> None:
             f"{rule}, and the provider has verified none for you. Ask an administrator.", "unverified-address"
         )
     # `hd` is the domain of the organisation that manages a Google account.
-    if not {_domain(address), str(claims.get("hd") or _domain(address)).lower()} <= admitted:
+    manager = claims.get("hd") if claims.get("iss") == _GOOGLE else None
+    if not {_domain(address), str(manager or _domain(address)).lower()} <= admitted:
         raise Forbidden(f"{rule}, and yours is of another. Sign in with your work account.", "other-domain")
 
 

@@ -1,5 +1,6 @@
 """Talks to an OpenID Connect provider."""
 
+import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,8 +10,9 @@ from opscope.web.access_admission import spellings, verdict_on_address
 
 _TIMEOUT_SECONDS = 15
 _BASIC, _POST = "client_secret_basic", "client_secret_post"
-_CLIENT_REFUSED = ("invalid_client", "unauthorized_client")  # the second is an older Keycloak's
+_CLIENT_REFUSED = ("invalid_client", "unauthorized_client")  # the second is Keycloak's
 _ABOUT_ADDRESS = ("email", "email_verified", "xms_edov")
+_log = logging.getLogger(__name__)
 
 
 class Provider:
@@ -58,7 +60,20 @@ class Provider:
         complete = "email" in claims and (verdict_on_address(claims) is not None or "tid" in claims)
         if complete or not metadata.get("userinfo_endpoint"):
             return claims
-        return _completed(claims, await self._client.userinfo(token=token))
+        return _completed(claims, await self._userinfo(metadata["userinfo_endpoint"], token))
+
+    async def _userinfo(self, address: str, token: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Empty where it is never to be had: AD FS refuses its own token, and Keycloak may sign its answer.
+
+        An outage is raised instead, or a new account would keep a name without its domain.
+        """
+        answer = await self._client.get(address, token=token)
+        signed = answer.headers.get("content-type", "").startswith("application/jwt")
+        if signed or answer.status_code in (401, 403):
+            cause = "signed" if signed else "refused"
+            _log.warning("the provider's userinfo is %s, so only the ID token counts", cause)
+            return {}
+        return dict(answer.raise_for_status().json())
 
     async def _metadata(self) -> Mapping[str, Any]:
         metadata: Mapping[str, Any] = await self._client.load_server_metadata()
