@@ -20,15 +20,16 @@ RUN python3 -m venv /opt/opscope \
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin opscope \
-    && install -d -m 700 -o opscope -g opscope /data
+    && install -d -o opscope -g opscope /data
 COPY --from=package /opt/opscope /opt/opscope
 # The fallback holds where Kubernetes replaces OPSCOPE_PORT with the link to a service named opscope.
+# /dev/shm is each container's own, and any user can write to it, even under --read-only.
 ENV PATH=/opt/opscope/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     OPSCOPE_HOST=0.0.0.0 \
     OPSCOPE_PORT=8000 \
     OPSCOPE_FALLBACK_PORT=8000 \
-    OPSCOPE_ADDRESS_FILE=/data/address \
+    OPSCOPE_ADDRESS_FILE=/dev/shm/opscope-address \
     OPSCOPE_DATA_DIR=/data
 USER 10001:10001
 WORKDIR /data

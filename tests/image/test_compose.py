@@ -50,7 +50,7 @@ def test_plain_http_is_published_on_loopback_alone(name, service):
 
 def test_the_health_check_finds_a_port_that_was_given_as_a_flag(tmp_path):
     dockerfile = (DOCKER / "Dockerfile").read_text()
-    assert "OPSCOPE_ADDRESS_FILE=/data/" in dockerfile
+    assert "OPSCOPE_ADDRESS_FILE=/dev/shm/" in dockerfile  # a volume may be shared, or another user's
     _, *arguments = json.loads(re.search(r"^HEALTHCHECK .* CMD (.*)", dockerfile, re.MULTILINE)[1])
     variables = {"OPSCOPE_PORT": PORT, "OPSCOPE_ADDRESS_FILE": str(tmp_path / "address")}
 
