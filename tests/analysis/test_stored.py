@@ -124,6 +124,16 @@ def test_a_packed_weight_is_unpacked_by_the_attributes_of_its_call(analyse):
     assert (*stored(totals), totals.macs, totals.uncounted) == (160, 120, 0, 320, 0)
 
 
+@pytest.mark.parametrize(
+    ("callee", "declared", "side"), [("f", "s: ints = [2, 2]", 4), ("g", "s: ints = [2, 2]", 4), ("f", "s", 7)]
+)  # fmt: skip
+def test_an_attribute_that_a_call_leaves_out_has_its_default(analyse, callee, declared, side):
+    result = analyse(f"""net (float[1,3,8,8] x, float[4,3,2,2] w) => (y) {{ y = local.{callee} (x, w) }}
+        def g <t> (a, k) => (b) {{ b = local.f <s: ints = @t> (a, k) }}
+        def f <{declared}> (a, k) => (b) {{ b = Conv <strides: ints = @s> (a, k) }}""")
+    assert (result.shape("y"), result.totals.macs) == ((1, 4, side, side), 48 * side * side)
+
+
 def test_a_sparse_weight_counts_as_it_is_stored(tmp_path):
     proto = parsed("net (float[2,64] x) => (y) { y = MatMul (x, k) }")
     values, indices = numpy_helper.from_array(np.ones(3, "f"), "k"), numpy_helper.from_array(np.arange(3))

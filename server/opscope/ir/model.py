@@ -47,13 +47,15 @@ class Node(Struct, eq=False, gc=False, array_like=True):
     ordinal: int = 0  # position among its graph's nodes of the same kind
 
     def attributes_in(self, call: Mapping[str, Json]) -> dict[str, Json]:
-        """In a function's body, `@name` stands for an attribute of the call."""
+        """In a function's body, `@name` stands for an attribute of the call, or for none if that is None."""
         given = {
             name: call[value[1:]]
             for name, value in self.attributes.items()
             if isinstance(value, str) and value[:1] == "@" and value[1:] in call
         }
-        return self.attributes | given if given else self.attributes
+        if not given:
+            return self.attributes
+        return {name: value for name, value in (self.attributes | given).items() if value is not None}
 
     # Compared, never shown: what decides its behaviour and `attributes` leave out or abridge, by name.
     unshown: dict[str, Value] | None = None
@@ -65,6 +67,7 @@ class Graph(Struct, eq=False):
     nodes: list[int] = []
     counts: dict[Kind, int] = {}
     is_function: bool = False  # it runs only if it is called
+    defaults: dict[str, Json] = {}  # of a function's attributes; None for one that is then left out
 
 
 class Finding(Struct, frozen=True):

@@ -208,7 +208,9 @@ class Engine:
             node.calls,
         )
         if node.calls:
-            op.caller = partial(self._call, frame, index, attributes if _calls_function(op) else settings)
+            if _calls_function(op):
+                settings = self._model.graphs[node.calls[0].graph].defaults | attributes
+            op.caller = partial(self._call, frame, index, settings)
         results, problem = self._apply(op)
         for number in range(len(node.calls)):
             if (index, number) not in frame.visits:

@@ -57,6 +57,7 @@ class _Builder:
             if domain and not domain.startswith(("ai.onnx", "com.microsoft"))
         }
         self.callers: list[tuple[int, tuple[str, str, str]]] = []
+        self.referred: dict[str, Json] = {}  # the attributes that the function being read refers to
 
     def build(self) -> Model:
         proto, model = self.proto, self.model
@@ -73,6 +74,8 @@ class _Builder:
                     model.graphs[first].is_function = True
         graphs = {(_domain(f.domain), f.name, f.overload): self.add_function(f) for f in proto.functions}
         defaults = {key: _defaults(function) for key, function in self.functions.items()}
+        for key, graph in graphs.items():
+            model.graphs[graph].defaults |= defaults[key]
         for index, key in self.callers:
             node = model.nodes[index]
             if key in graphs:
@@ -108,6 +111,7 @@ class _Builder:
     def add_function(self, proto: Any) -> int:
         name = f"{proto.name}:{proto.overload}" if proto.overload else proto.name
         graph = self.model.add_graph(name, is_function=True)
+        self.referred = self.model.graphs[graph].defaults
         names: Names = ChainMap({}, {})
         types = self.types_by_name(proto.value_info)
         self.add_inputs(graph, proto.input[:], types, names)
@@ -204,6 +208,7 @@ class _Builder:
         name = attribute.name
         if reference := attribute.ref_attr_name:
             node.attributes[name] = f"@{reference}"  # given by each call, as ONNX's text syntax writes it
+            self.referred[reference] = None
             return
         field = attributes.field_of(attribute)
         if field == "g":

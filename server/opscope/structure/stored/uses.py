@@ -62,7 +62,9 @@ class Uses(dict[int, Use]):
 
     def _adds_bias(self, index: int, bias: Value) -> bool:
         """Whether it completes a layer that is written as a product and a sum."""
-        nodes = self._flow.model.nodes
+        nodes, type = self._flow.model.nodes, bias.type
+        if type.shape and type.shape[-1] != 1 and "float" in (type.dtype or ""):  # it counts anyway
+            return False
         if elementary.function(nodes[index].op) != "add":
             return False
         for value in nodes[index].inputs[:2]:
