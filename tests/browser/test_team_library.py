@@ -31,6 +31,7 @@ def test_a_new_version_is_compared_with_the_previous_in_one_click(team, project,
     page = open_library()
     with page.expect_file_chooser() as chooser:
         pick(page, "Actions for net.onnx", "Upload a new version")
+    ok(team.root.patch(f"/api/v1/models/{first}", json={"name": "renamed meanwhile"}))
     chooser.value.set_files(
         {"name": "other.onnx", "mimeType": "", "buffer": samples.encoder(5).SerializeToString()}
     )
@@ -40,7 +41,7 @@ def test_a_new_version_is_compared_with_the_previous_in_one_click(team, project,
 
     page.goto(f"{team.url}/models?project={project}")
     button(page, "v2").click()
-    expect_listed(page, "net.onnx", "Version 1")
+    expect_listed(page, "renamed meanwhile", "Version 1")
     step_back.click()
     expect(page.get_by_role("complementary", name="Changes")).to_contain_text("3 added")
 

@@ -29,7 +29,7 @@ function download(id: string): void {
 
 function Actions({ model, older }: { model: ModelItem; older?: boolean }): JSX.Element | null {
   const [text, form] = [libraryWords.value, formWords.value];
-  const { id, name, project, previous, trashed, deletable, role } = model;
+  const { id, project, previous, trashed, deletable, role } = model;
   const [label, several] = [rowName(model), model.versions > 1];
   if (trashed)
     return mayEdit(role) ? (
@@ -60,7 +60,7 @@ function Actions({ model, older }: { model: ModelItem; older?: boolean }): JSX.E
         {deletable && project && (
           <>
             <MenuItem label={`${form.edit}…`} onClick={opening({ to: "edit", model })} />
-            <MenuItem label={`${text.newVersion}…`} onClick={() => chooseFiles({ project, name })} />
+            <MenuItem label={`${text.newVersion}…`} onClick={() => chooseFiles(id)} />
             {several && <MenuItem label={text.trashVersion} onClick={() => trash(model, false)} />}
             {!older && (
               <MenuItem

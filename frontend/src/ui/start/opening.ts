@@ -3,6 +3,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
 import type { StartInfo } from "../../source/api-types";
+import { getModel } from "../../source/catalogue";
 import { type Destination, type NamedFile, upload, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
 import { errorText, words } from "../common/preferences";
@@ -56,14 +57,22 @@ export async function openFiles(files: NamedFile[], destination?: Destination): 
   }
 }
 
-/** Asks for files, or a folder, and sends them. */
-export function chooseFiles(destination?: Destination, webkitdirectory = false): void {
+/** Asked for now, since the model may have been renamed or moved after it was listed. */
+async function versionOf(model: string): Promise<Destination> {
+  const { project, name } = await getModel(model);
+  return { project: project ?? "", name };
+}
+
+/** Asks for files, or a folder, and sends them: with a model's id, as its next version. */
+export function chooseFiles(model?: string, webkitdirectory = false): void {
   const input = Object.assign(document.createElement("input"), {
     type: "file",
     multiple: true,
     webkitdirectory,
   });
-  input.addEventListener("change", () => openFiles(chosenFiles(input.files), destination));
+  const send = async (): Promise<void> =>
+    openFiles(chosenFiles(input.files), model ? await versionOf(model) : undefined);
+  input.addEventListener("change", () => send().catch(fail));
   input.click();
 }
 

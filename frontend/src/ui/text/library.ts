@@ -60,7 +60,7 @@ export const libraryWords = translated(
     into: (project: string) => `It goes into ${project}.`,
     intoOwn: "It goes into your own project. To put it in another, open that one first.",
     notInto: (project: string) =>
-      `Viewers cannot upload to ${project}; ask one of its admins for the editor role. A model dropped here goes into your own project.`,
+      `It goes into your own project. Viewers cannot upload to ${project}; ask its admin for the editor role.`,
     example: (example: Example) => example,
     refused: (_status: number, english: string) => english,
     inTrash: "In the trash",
