@@ -53,6 +53,8 @@ def judged(tmp_path):
         ("(int8[6, 3, 3, 3] w, float[6] ws, int8[6] wz, float[1, 3, 4, 4] x) => (y) { k = DequantizeLinear (w, ws, wz) y = Conv (x, k) }", 21, "quantization-mismatch k", "must be [3] for axis 1 of [6, 3, 3, 3]. The axis is not given"),
         ("(float[4, 8] x, float[4, 3] ws) => (y) { y = QuantizeLinear <block_size = 4> (x, ws) }", 21, "quantization-mismatch y", "must be [4, 2] for blocks of 4"),
         ("(float[1, 32] x, uint8[5, 2, 8] w, float[5] ws) => (y) { y = com.microsoft.MatMulNBits <K = 32, N = 5, bits = 4, block_size = 16> (x, w, ws) }", 21, "quantization-mismatch y", "need 10 scales, but there are 5"),
+        ("(float[2] x) => (y) { y = local.f (x, x) } def f (p) => (q) { q = Relu (p) }", 21, "operand-count y", "has 1 operand, but its call has 2"),
+        ("(float[2, 4] x, float[3] w) => (y) { y = RMSNormalization (x, w) }", 23, "impossible-broadcast y", "4 is not 3"),
         ("(float[2] x) => (y) { [same] a = Relu (x) [same] y = Relu (a) }", 21, "duplicate-name y", '"same"'),
     ],
 )  # fmt: skip
@@ -66,6 +68,8 @@ def test_what_cannot_run(judged, net, opset, expected, message):
     ("net", "opset", "expected"),
     [
         ("(float[2, 3] x) => (y) { y = ReduceMean <axes = [1]> (x) }", 17, []),
+        ("(float[2] x) => (y) { [same] k = Constant <value_float = 1.0> () [same] y = Add (x, k) }", 21, []),
+        ("(float[2] x) => (y) { k = Constant <value_float = 1.0> () y = Add (x, k) }", 11, []),
         ("(float[2, 3] x, float[3] w) => (y) { y = LayerNormalization (x, w) }", 11, []),
         ("(float16[1, 3, 4, 4] x, float[4] w) => (y) { y = Resize (x, , w) }", 21, []),
         ("(float[2, 6] x) => (y) <int64[2] i = {-6, 5}> { y = Gather <axis = 1> (x, i) }", 21, []),

@@ -1,5 +1,6 @@
 """What `check` learns from the stored values."""
 
+import gzip
 import json
 import struct
 import subprocess
@@ -85,6 +86,10 @@ def test_a_large_external_weight_is_searched_in_a_fraction_of_its_size(tmp_path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert errors == 1 and peak < 4096 * 4096
+
+
+def test_a_compressed_model_is_searched_as_it_unpacks(tmp_path):
+    assert found(tmp_path, gzip.compress(with_nan().SerializeToString())) == found(tmp_path, with_nan()) != []
 
 
 def test_a_file_that_changed_after_loading_is_not_passed_as_clean(tmp_path):

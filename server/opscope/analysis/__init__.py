@@ -64,6 +64,7 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         shapes.findings,
         _guarded("unknown operators", operators.find(model, unknown)),
         _guarded("repeated names", operators.repeated_names(model)),
+        _guarded("calls", operators.overfull_calls(model)),
         _guarded("unused nodes", unused.find(flow, structure.stored.is_needed)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})

@@ -76,6 +76,11 @@ def runs_only_what_main_calls(format: str) -> bool:
     return format == "onnx"
 
 
+def calls_by_position(format: str) -> bool:
+    """Whether each operand and result of a function's call must have its counterpart in the function."""
+    return format == "onnx"
+
+
 def needs_distinct_names(format: str) -> bool:
     """TensorFlow does too, but there names are edges, so its reader reports them."""
     return format == "onnx"

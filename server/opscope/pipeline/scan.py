@@ -11,16 +11,21 @@ from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, NoValues, StoredTensor
 from opscope.opsets import validity
 from opscope.readers.weights import OpenModel, open_model
+from opscope.readers.weights.opened import open_for
 
 _FLOATING = ("float", "bfloat", "complex")
 
 
 def of_loaded(model: Model, original: Original) -> Scan:
-    """The file is read again, unless the graph has told all there is."""
-    if not _numbers(model) and not _indices(model):
+    """A failure is part of the answer, since the other findings still hold."""
+    wanted = [*_numbers(model), *_indices(model)]
+    if not wanted:
         return Scan()
+    scan = None
     try:
-        scan = None if original.has_changed() else of_file(original)
+        if not original.has_changed():
+            with collector_off(), open_for(wanted, model, original) as opened:
+                scan = _scan(opened)
     except ReadError as error:
         return Scan(cause=error.cause)
     if scan is None or original.has_changed():
@@ -70,9 +75,7 @@ def _unknown(values: Iterable[Value | None]) -> Iterable[Value]:
 
 def _numbers(model: Model) -> list[Value]:
     stored = _unknown(value for node in model.nodes for value in node.outputs)
-    return [
-        value for value in stored if (value.type.dtype or "float").startswith(_FLOATING)
-    ]
+    return [value for value in stored if (value.type.dtype or "float").startswith(_FLOATING)]
 
 
 def _indices(model: Model) -> dict[Value, None]:

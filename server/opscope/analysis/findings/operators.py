@@ -1,9 +1,9 @@
-"""Operators that are not known, or that share a name."""
+"""Operators that are not known, share a name, or do not fit the function that they call."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from opscope.analysis.findings.wording import quoted
+from opscope.analysis.findings.wording import counted, quoted
 from opscope.ir import Finding, Model
 from opscope.opsets import validity
 
@@ -34,16 +34,31 @@ def find(model: Model, unknown: dict[tuple[str, str], list[int]]) -> Iterator[Fi
 
 
 def repeated_names(model: Model) -> Iterator[Finding]:
+    """A Constant may share its name, because runtimes make a weight of it."""
+    nodes = model.nodes
     for graph in model.graphs if validity.needs_distinct_names(model.format) else ():
-        nodes = model.nodes
-        names = [name for index in graph.nodes if (name := nodes[index].name) and nodes[index].kind == "op"]
+        names = [node.name for node in map(nodes.__getitem__, graph.nodes) if node.op and node.name]
         if len(set(names)) == len(names):
             continue
         seen: Counter[str] = Counter()
         for index in graph.nodes:
-            if (name := nodes[index].name) and nodes[index].kind == "op":
+            if (name := nodes[index].name) and nodes[index].op not in ("", "Constant"):
                 seen[name] += 1
                 if seen[name] == 2:
-                    yield Finding(
-                        "duplicate-name", "error", f"An earlier node is also called {quoted(name)}.", index
-                    )
+                    message = f"An earlier node is also called {quoted(name)}."
+                    yield Finding("duplicate-name", "error", message, index)
+
+
+def overfull_calls(model: Model) -> Iterator[Finding]:
+    """A call of an ONNX function may leave out operands and results, but not add any."""
+    for index, node in (
+        enumerate(model.nodes) if validity.calls_by_position(model.format) and len(model.graphs) > 1 else ()
+    ):
+        for graph in (model.graphs[call.graph] for call in node.calls if call.role == "function"):
+            for noun, count, most in (
+                ("operand", len(node.inputs), graph.counts.get("input", 0)),
+                ("result", len(node.outputs), graph.counts.get("output", 0)),
+            ):
+                if count > most:
+                    message = f"{quoted(graph.name)} has {counted(most, noun)}, but its call has {count}."
+                    yield Finding("operand-count", "error", message, index)

@@ -5,17 +5,19 @@ A check raises `Impossible`. Like a rule, it runs once for operators of one type
 
 from collections.abc import Callable
 
-from opscope.opsets.checks import onnx_operands, onnx_quantization, onnx_signatures, tensorflow
 from opscope.opsets.shapes import Op
 
 Check = Callable[[Op], None]
 
-_BY_FORMAT: dict[str, tuple[Check, ...]] = {
-    "onnx": (onnx_signatures.check, onnx_operands.CHECKS.run, onnx_quantization.CHECKS.run),
-    "tensorflow": (tensorflow.CHECKS.run,),
-    "tflite": (tensorflow.LITE_CHECKS.run,),
-}
-
 
 def checks_for(format: str) -> tuple[Check, ...]:
-    return _BY_FORMAT.get(format, ())
+    """Each format's are imported on first use, as its shape rules are."""
+    if format == "onnx":
+        from opscope.opsets.checks import onnx_operands, onnx_quantization, onnx_signatures
+
+        return onnx_signatures.checker(), onnx_operands.CHECKS.run, onnx_quantization.CHECKS.run
+    if format in ("tensorflow", "tflite"):
+        from opscope.opsets.checks import tensorflow
+
+        return ((tensorflow.CHECKS if format == "tensorflow" else tensorflow.LITE_CHECKS).run,)
+    return ()

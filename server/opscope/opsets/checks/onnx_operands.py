@@ -262,6 +262,27 @@ def _instance_normalization(op: Op) -> None:
         check_channels(op[0].dims[1], factor)
 
 
+@CHECKS("LayerNormalization RMSNormalization SimplifiedLayerNormalization")
+def _factors(op: Op) -> None:
+    for factor in op.operands[1:]:
+        if factor.rank > op[0].rank:
+            raise Impossible("impossible-broadcast", f"{text(factor.dims)} cannot scale {text(op[0].dims)}.")
+        if op.type == "RMSNormalization" and _axis(op, -1) == op[0].rank - 1:
+            common.broadcast(op[0].dims, factor.dims)
+
+
+@CHECKS("Constant")
+def _constant(op: Op) -> None:
+    if not op.attributes:
+        raise Impossible("invalid-attribute", "Constant needs an attribute that holds its value.")
+
+
+@CHECKS("Reshape")
+def _reshape(op: Op) -> None:
+    if op.integer("allowzero", 0) and {0, -1} <= set(target := op[1].sizes()):
+        raise Impossible("impossible-reshape", f"In {text(target)}, the 0 leaves the -1 open.")
+
+
 @CHECKS("Gemm")
 def _gemm(op: Op) -> None:
     if 9 <= op.version < 29:  # before and after, other ranks have a meaning

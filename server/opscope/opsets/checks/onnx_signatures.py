@@ -4,7 +4,7 @@ The signatures come from `onnx_signatures.json`, which `python -m scripts.onnx_s
 importing onnx takes longer than analysing most models.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
@@ -69,8 +69,24 @@ def is_settled(domain: str, version: int) -> bool:
     return 0 < version <= _table().newest.get(domain, 0)
 
 
-def check(op: Op) -> None:
+def checker() -> Callable[[Op], None]:
+    """For one model. Sizes and values do not matter here, so most operators repeat an earlier one."""
+    passed: set[Hashable] = set()
+
+    def check(op: Op) -> None:
+        types = [tensor and (tensor.dtype, tensor.container, tensor.shape is None) for tensor in op.inputs]
+        key = (op.domain, op.type, str(op.attributes), op.calls, len(op.declared), *types)
+        if key not in passed:
+            _check(op)
+            passed.add(key)
+
+    return check
+
+
+def _check(op: Op) -> None:
     if not op.type or any(call.role == "function" for call in op.calls):
+        return
+    if (op.domain, op.type) == ("", "Constant"):  # runtimes make a weight of it before they check anything
         return
     signatures = history(op.domain, op.type)
     if not is_settled(op.domain, op.version):

@@ -22,6 +22,7 @@ class Format:
 
     absent = "the file holds no values for it"
     has_rest = False
+    trusts_offsets = False  # a value that has one is read without its `record`
 
     def __init__(self, model: Model, files: Files) -> None:
         self.model = model

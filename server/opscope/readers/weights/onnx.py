@@ -18,6 +18,8 @@ from opscope.readers.weights.onnx_quantization import Parameters, Uses
 
 
 class Onnx(Format):
+    trusts_offsets = True
+
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         type, record = value.type, weight.record
         if weight.offset is not None or record is None:

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from opscope.ir import Limits, Model, ReadError, Value
+from opscope.ir.original import Original
 from opscope.ir.stored import NoValues, Scaling, StoredTensor
-from opscope.readers import intake
+from opscope.readers import archives, intake
 from opscope.readers.assembly import quoted
+from opscope.readers.detect import HEAD_BYTES
 from opscope.readers.weights import batches, elements
 from opscope.readers.weights.files import Files
 from opscope.readers.weights.formats import Format, MindIr, MindSpore, Table
@@ -132,3 +134,29 @@ def open_model(
         keeper = intake.Keeper(scratch)
         model = intake.read(path, name=name, alone=alone, limits=limits, keeper=keeper)
         yield OpenModel(model, Files(keeper.origins[model], limits, scratch), name or path.absolute().name)
+
+
+@contextmanager
+def open_for(values: Iterable[Value], model: Model, file: Original) -> Iterator[OpenModel]:
+    """For these values of a model that was read before. It is read again only if it does not place them."""
+    with intake.errors_named(file.name):
+        is_placed = (
+            _FORMATS.get(model.format, Format).trusts_offsets
+            and all(value.data and value.data.offset is not None for value in values)
+            and _is_plain(file.path)
+        )
+        origin = intake.Origin(file.path, None if file.alone else file.path, file.path.stat())
+    with ExitStack() as scratch:
+        if is_placed:
+            yield OpenModel(model, Files(origin, file.limits, scratch), file.name)
+        else:
+            yield scratch.enter_context(
+                open_model(file.path, name=file.name, alone=file.alone, limits=file.limits)
+            )
+
+
+def _is_plain(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not archives.is_archive(file.read(HEAD_BYTES))

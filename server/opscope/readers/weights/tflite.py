@@ -14,6 +14,7 @@ _PADDING = 15  # writers align buffers
 
 class TfLite(Format):
     absent = "the file holds no values for it: it is state, or lies in an external buffer, which is not read"
+    trusts_offsets = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         type, offset, length = value.type, weight.offset, weight.length
