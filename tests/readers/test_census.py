@@ -55,6 +55,8 @@ def keras_archive(configuration):
 CROWDS = {
     "keras": keras_archive('{"class_name": "Sequential", "config": {"layers": [' + "{}," * MOST + "{}]}}"),
     "onnx": ONNX + nested(EMPTY * MORE, 7),
+    "onnx padded tags": ONNX + nested(EMPTY * 5000 + b"\x8a\0\0" * MORE, 7),
+    "onnx behind a weight": ONNX + nested(EMPTY * 5000 + nested(bytes(2**20), 5, 9) + EMPTY * 2 * MORE, 7),
     "onnx subgraphs": ONNX + nested(BRANCH * 400, 7),
     "onnx functions": ONNX + nested(b"", 7) + nested(b"\x3a\0" * 1000, 25) * 130,
     "tensorflow": TF_NODE + EMPTY * MORE,
@@ -94,3 +96,17 @@ def test_text_in_strings_and_comments_is_not_counted():
     text_census.check(text * MOST, Limits(max_operators=MOST))
     with pytest.raises(census.PastLimit):
         text_census.check(text * MORE, Limits(max_operators=MOST))
+
+
+def test_a_model_far_below_the_limit_is_not_walked_to_its_end(monkeypatch):
+    counted, walk = [], census._Walk.__init__
+
+    def noting(self, *arguments):
+        counted.append(self)
+        walk(self, *arguments)
+
+    monkeypatch.setattr(census._Walk, "__init__", noting)
+    node = nested(nested(b"x" * 100, 3), 1)
+    source = Source("model", ONNX + nested(node * 20_000, 7), limits=Limits(max_operators=MOST))
+    census.check(message_class("onnx", "opscope.onnx.Model"), source)
+    assert 0 < sum(each._counted for each in counted) < 5000
