@@ -14,7 +14,8 @@ from opscope.structure.tree import Noise, Origin, Scope, Stored, Structure
 __all__ = ["Noise", "Origin", "Scope", "Stored", "Structure", "build"]
 
 
-def build(model: Model) -> Structure:
+def build(model: Model, described: int | None = None) -> Structure:
+    """With `described`, titles count only so many nodes, in any scope that has one of those."""
     flow = Flow(model)
     statics = [find_static(flow, order) for order in flow.orders]
     noise = bytearray(len(model.nodes))
@@ -22,7 +23,7 @@ def build(model: Model) -> Structure:
         mark_noise(flow, order, static, noise)
 
     maker = Parts(flow, noise, {index for static in statics for index in static})
-    finisher = Finisher(maker)
+    finisher = Finisher(maker, len(model.nodes) if described is None else described)
     full = []
     for graph, (order, static) in enumerate(zip(flow.orders, statics, strict=True)):
         place_strays(maker, order, static)

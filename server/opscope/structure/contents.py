@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from opscope.structure.parts import LAYERS, Part, Parts
+from opscope.structure.parts import LAYERS, Parts
 from opscope.structure.tree import Noise
 
 _MOST_TYPES = 4
@@ -29,10 +29,10 @@ def short_type(op: str) -> str:
 
 
 class Contents:
-    def __init__(self, maker: Parts, part: Part) -> None:
+    def __init__(self, maker: Parts, members: list[int]) -> None:
         self._maker = maker
         flow = maker.flow
-        self._all = nodes = sorted(part.nodes, key=flow.rank.__getitem__)
+        self._all = nodes = sorted(members, key=flow.rank.__getitem__)
         self._nodes = [index for index in nodes if maker.noise[index] == Noise.NONE] or nodes
         self._counts = Counter([flow.meanings[index].category for index in self._nodes])
 

@@ -15,8 +15,9 @@ Renaming = dict[int, int] | None  # from a template's nodes to those of the twin
 
 
 class Finisher:
-    def __init__(self, maker: Parts) -> None:
+    def __init__(self, maker: Parts, described: int) -> None:
         self._maker = maker
+        self._described = described
         self._prefixes = Prefixes(maker.flow)
         self._titles: dict[Part, tuple[str, str]] = {}
         self._nameless: set[Part] = set()
@@ -89,7 +90,7 @@ class Finisher:
         """What a part holds, and a second line for when that is its title."""
         if part.origin == "repeat":
             return "", ""
-        contents = Contents(self._maker, part)
+        contents = Contents(self._maker, self._counted(part))
         if kind := contents.kind() or self._several(part):
             return kind, contents.tally() or contents.operators()
         if part.layers > 3 and (part.origin == "declared" or part.name):
@@ -98,15 +99,21 @@ class Finisher:
             return f"prepare {source}", contents.operators()
         return contents.operators(), contents.weight_shape() if part.layers == 1 else contents.tally()
 
+    def _counted(self, part: Part) -> list[int]:
+        if self._described == len(self._maker.noise):
+            return part.nodes
+        return [index for index in part.nodes if index < self._described] or part.nodes
+
     def _several(self, part: Part) -> str:
         """`3 multi-branch blocks`, for a scope that holds only blocks of one kind."""
         stacks = (child.parts if child.origin == "repeat" else [child] for child in part.parts if child.shown)
         children = [child for stack in stacks for child in stack]
+        children = [child for child in children if min(child.nodes) < self._described] or children
         if not 1 < len(children) <= _MOST_COUNTED or not all(
             child.origin == "inferred" and child.layers > 1 for child in children
         ):
             return ""
-        kinds = {Contents(self._maker, child).kind() for child in children}
+        kinds = {Contents(self._maker, self._counted(child)).kind() for child in children}
         kind = kinds.pop()
         return f"{len(children)} {kind}s" if not kinds and kind.endswith(("block", "layer")) else ""
 

@@ -45,7 +45,7 @@ class Merged:
         self.lost: list[tuple[int, int]] = []
         self.gained: list[tuple[int, int]] = []
         self._rewire()
-        self.structure = structure.build(model)
+        self.structure = structure.build(model, described=len(b.nodes))
         for index in range(len(b.nodes), len(model.nodes)):  # or a scope would sum the weights of both
             self.structure.params[index] = self.structure.unknown_weights[index] = 0
 
