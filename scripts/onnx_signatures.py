@@ -8,9 +8,9 @@ import msgspec
 from onnx import TensorProto, checker, defs, helper
 from onnxruntime.capi._pybind_state import get_all_operator_schema  # type: ignore[import-untyped,unused-ignore]
 
-from opscope.opsets.checks import onnx_signatures
-from opscope.opsets.checks.onnx_signatures import Signature, Slot
-from opscope.opsets.shapes.onnx.registry import DTYPES
+from opscope.operators.onnx.checks import signatures as onnx_signatures
+from opscope.operators.onnx.checks.signatures import Signature, Slot
+from opscope.operators.onnx.shapes.registry import DTYPES
 
 TARGET = Path(onnx_signatures.__file__).with_suffix(".json")
 # Experimental operators of the first sets, which onnx has forgotten and Caffe2 runs.

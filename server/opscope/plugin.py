@@ -1,5 +1,5 @@
 """All that another package needs to add a format. See docs/formats.md."""
 
-from opscope.readers.plugins import File, Graph, Reader
+from opscope.formats.plugins import File, Graph, Reader
 
 __all__ = ["File", "Graph", "Reader"]

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper, parser
 
-from opscope import analysis, ir, readers, structure
+from opscope import analysis, ir, loading, structure
 
 HEADER = '<ir_version: 10, opset_import: ["" : 21, "local" : 1, "com.microsoft" : 1, "other" : 1]>\n'
 FUNCTION = '<domain: "local", opset_import: ["" : 21, "local" : 1]>\n'
@@ -55,5 +55,5 @@ class Analysed(NamedTuple):
 
 
 def analysed(source, **dims):
-    model = source if isinstance(source, ir.Model) else readers.read(source)
+    model = source if isinstance(source, ir.Model) else loading.read(source)
     return Analysed(model, analysis.run(model, structure.build(model), dims))

@@ -6,8 +6,8 @@ import pytest
 
 from tests.analysis.nets import analysed
 from tests.analysis.operators import constant, single
-from tests.readers import json_samples as samples
-from tests.readers import tflite_samples as tflite
+from tests.formats import json_samples as samples
+from tests.formats import tflite_samples as tflite
 
 
 def totals_of(tmp_path, content):

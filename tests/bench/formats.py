@@ -9,11 +9,11 @@ from typing import NamedTuple
 import onnx
 from onnx import helper
 
-from tests.readers import json_samples as js
-from tests.readers import mindspore_samples as ms
-from tests.readers import table_samples, tflite_samples, tosa_samples
-from tests.readers.onnx import samples as onnx_samples
-from tests.readers.tensorflow import samples as tf
+from tests.formats import json_samples as js
+from tests.formats import mindspore_samples as ms
+from tests.formats import table_samples, tflite_samples, tosa_samples
+from tests.formats.onnx import samples as onnx_samples
+from tests.formats.tensorflow import samples as tf
 from tests.support.protobuf import event_file, nested
 
 WIDTH = 4

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opscope import readers
+from opscope import loading
 from opscope.ir import Limits
 from tests.bench.formats import FORMS, Net, Op
 
@@ -65,7 +65,7 @@ def seconds_to_read(form, graph, size, repeats):
         for _ in range(repeats):
             gc.collect()
             start = time.process_time()
-            model = readers.read(path, limits=LIMITS)
+            model = loading.read(path, limits=LIMITS)
             times.append(time.process_time() - start)
             assert sum(node.kind == "op" for node in model.nodes) >= size, (form, graph.__name__)
             del model
@@ -74,7 +74,7 @@ def seconds_to_read(form, graph, size, repeats):
 
 def measure(forms=FORMS, size=SIZE, repeats=REPEATS):
     """For each form and graph, the seconds at both sizes."""
-    readers.preload()
+    loading.preload()
     return {
         form: [[seconds_to_read(form, graph, n, repeats) for n in (size, size * FACTOR)] for graph in GRAPHS]
         for form in forms

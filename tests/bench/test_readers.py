@@ -1,4 +1,4 @@
-from opscope.readers import detect
+from opscope.loading import detect
 from tests.bench import readers
 
 

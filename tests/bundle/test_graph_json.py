@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 import opscope
-from opscope import readers, structure
+from opscope import loading, structure
 from opscope.bundle import graph_json, graph_schema
 from opscope.structure import Scope
 from tests.bundle.invariants import check_every_question, walk
@@ -145,7 +145,7 @@ def test_real_models_are_strict_json_and_answer_every_question(corpus, opened):
     paths = sorted((corpus / "pasted").iterdir()) + sorted((corpus / "onnx").glob("*cond*.onnx"))
     assert paths
     for path in paths:
-        model = readers.read(path)
+        model = loading.read(path)
         document = document_of(model)
         assert json.loads(json.dumps(document, allow_nan=False)) == document
         check_every_question(opened(model).projection(), lambda all: random.sample(all, min(len(all), 5)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, parser
 
-from opscope import bundle, readers, structure
+from opscope import bundle, loading, structure
 
 NET = """
 <ir_version: 10, opset_import: ["" : 20, "local" : 1]>
@@ -32,7 +32,7 @@ def views(tmp_path):
     for output in proto.graph.output:
         output.type.CopyFrom(helper.make_tensor_type_proto(TensorProto.FLOAT, None))
     (tmp_path / "net.onnx").write_bytes(proto.SerializeToString())
-    model = readers.read(tmp_path / "net.onnx")
+    model = loading.read(tmp_path / "net.onnx")
     bundle.write(model, structure.build(model), tmp_path / "bundle")
     opened = bundle.Bundle(tmp_path / "bundle")
 
@@ -126,7 +126,7 @@ def test_a_small_quantized_operand_offers_its_values(tmp_path):
         ["add"] y = Add (x, b)
     }"""
     (tmp_path / "net.onnx").write_bytes(parser.parse_model(net).SerializeToString())
-    model = readers.read(tmp_path / "net.onnx")
+    model = loading.read(tmp_path / "net.onnx")
     bundle.write(model, structure.build(model), tmp_path / "bundle")
     opened = bundle.Bundle(tmp_path / "bundle")
     view = opened.projection("declared")

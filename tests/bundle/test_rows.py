@@ -3,7 +3,7 @@
 import pytest
 from onnx import parser
 
-from opscope import bundle, readers, structure
+from opscope import bundle, loading, structure
 
 NET = """
 <ir_version: 10, opset_import: ["" : 20]>
@@ -21,7 +21,7 @@ net (float[1, 3, 8, 8] x) => (float[] y)
 @pytest.fixture
 def rows(tmp_path):
     (tmp_path / "net.onnx").write_bytes(parser.parse_model(NET).SerializeToString())
-    model = readers.read(tmp_path / "net.onnx")
+    model = loading.read(tmp_path / "net.onnx")
     bundle.write(model, structure.build(model), tmp_path / "bundle")
     opened = bundle.Bundle(tmp_path / "bundle")
     view = opened.projection("declared")

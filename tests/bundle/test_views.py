@@ -5,7 +5,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from opscope import bundle, readers, structure
+from opscope import bundle, loading, structure
 from opscope.bundle import BadQuery, UnknownId, scope_views, trace
 from opscope.ir import Call
 from tests.bundle.invariants import check_borders, check_every_question, open_all
@@ -257,7 +257,7 @@ def test_a_constant_that_is_not_finite_opens(opened, tmp_path, constant, shown):
     mask = numpy_helper.from_array(np.asarray(constant), "mask")
     graph = helper.make_graph([helper.make_node("Add", ["x", "mask"], ["y"])], "main", [x], [y], [mask])
     onnx.save(helper.make_model(graph), tmp_path / "mask.onnx")
-    stored = opened(readers.read(tmp_path / "mask.onnx"))
+    stored = opened(loading.read(tmp_path / "mask.onnx"))
     check_every_question(stored.projection("full", frozenset()), list)
     model, _ = stored.model_and_structure()
     assert [node.outputs[0].data.preview for node in model.nodes if node.kind == "weight"] == [shown]

@@ -13,8 +13,8 @@ from onnx import TensorProto, defs, helper, numpy_helper
 from opscope.analysis.diff.versions import REVIEWED, REVISED
 from tests.diff import nets
 from tests.diff.nets import diff_of, lines
-from tests.readers import json_samples as js
-from tests.readers import tflite_samples as lite
+from tests.formats import json_samples as js
+from tests.formats import tflite_samples as lite
 
 
 @pytest.fixture

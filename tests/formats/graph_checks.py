@@ -3,7 +3,7 @@
 import pytest
 
 import opscope
-from opscope import readers
+from opscope import loading
 
 
 def saved(folder, content, name="model"):
@@ -13,7 +13,7 @@ def saved(folder, content, name="model"):
 
 
 def read(folder, content, **options):
-    return readers.read(saved(folder, content), **options)
+    return loading.read(saved(folder, content), **options)
 
 
 def refusal(folder, content, **options):

@@ -8,9 +8,9 @@ import pytest
 from google.protobuf import text_format
 
 from opscope.ir import Limits
-from opscope.readers import census, jsontext, text_census, textproto, wire
-from opscope.readers.protos import message_class
-from opscope.readers.source import Source
+from opscope.parsing import census, jsontext, text_census, textproto, wire
+from opscope.parsing.schemas import message_class
+from opscope.parsing.source import Source
 from tests.support.protobuf import nested
 from tests.support.reading import refusal
 from tests.support.uploads import chain

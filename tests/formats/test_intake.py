@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from opscope.ir import Limits, Model, ReadError
-from opscope.readers import detect, find_models, read
-from opscope.readers.source import Reader
+from opscope.loading import detect, find_models, read
+from opscope.parsing.source import Reader
 
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 ONNX = (EXAMPLES / "transformer.onnx").read_bytes()
@@ -127,7 +127,7 @@ def test_the_collector_is_off_and_the_file_mapped_only_while_reading(read_bytes,
 
 
 def test_readers_are_imported_when_needed_or_on_preload():
-    loaded = "print('opscope.readers.onnx' in sys.modules)"
+    loaded = "print('opscope.formats.onnx' in sys.modules)"
     code = f"import sys; from opscope import readers; {loaded}; readers.preload(); {loaded}"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "True"]
 

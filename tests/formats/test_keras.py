@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from opscope import readers
+from opscope import loading
 from opscope.ir import TensorType
-from tests.readers.json_samples import archive, call, functional, given, keras, layer, result, siamese
+from tests.formats.json_samples import archive, call, functional, given, keras, layer, result, siamese
 from tests.support.mutation import assert_survives_mutation
 from tests.support.reading import AS_SAVED, codes, document, names, node, read, refusal, saved, sources
 
@@ -140,7 +140,7 @@ def test_a_subclassed_model_says_why_it_has_no_graph(tmp_path):
 def test_an_unzipped_model_opens_as_a_folder(tmp_path):
     saved(tmp_path, json.dumps(siamese()), "config.json")
     saved(tmp_path, b"\x89HDF\r\n\x1a\n\0", "model.weights.h5")
-    assert names(readers.read(tmp_path), "op") == ["project", "cross", "score"]
+    assert names(loading.read(tmp_path), "op") == ["project", "cross", "score"]
 
 
 def test_a_zip_with_another_config_json_is_not_keras(tmp_path):

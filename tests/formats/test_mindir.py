@@ -4,9 +4,9 @@ import pytest
 
 import opscope
 from opscope.ir import Call, Limits, TensorType, Weight
-from opscope.opsets import meaning
-from tests.readers.graph_checks import codes, feeders, items, of_kind, only, read, refusal, saved
-from tests.readers.mindspore_samples import (
+from opscope.operators import meaning
+from tests.formats.graph_checks import codes, feeders, items, of_kind, only, read, refusal, saved
+from tests.formats.mindspore_samples import (
     CONVOLUTION,
     LOOP,
     WEIGHT,

@@ -4,8 +4,8 @@ import struct
 import pytest
 
 from opscope.ir import Limits, TensorType, Weight
-from tests.readers.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
-from tests.readers.mindspore_samples import WEIGHT, anf_graph, anf_node, anf_type, message, summary
+from tests.formats.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
+from tests.formats.mindspore_samples import WEIGHT, anf_graph, anf_node, anf_type, message, summary
 from tests.support.mutation import assert_survives_mutation
 
 DENSE = "Default/fc-Dense"

@@ -3,9 +3,9 @@
 import pytest
 
 import opscope
-from tests.readers import mindspore_samples as ms
-from tests.readers import table_samples, tosa_samples
-from tests.readers.graph_checks import items, saved
+from tests.formats import mindspore_samples as ms
+from tests.formats import table_samples, tosa_samples
+from tests.formats.graph_checks import items, saved
 
 # Each writer takes the names of the inputs, and operators as (scope, type, operands, result).
 

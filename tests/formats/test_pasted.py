@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from opscope.formats.pasted import clean
 from opscope.ir import ReadError
-from opscope.readers import read
-from opscope.readers.pasted import clean
-from tests.readers.pasted_samples import COPIES, FOOTER, SAMPLES, TITLE, numbered
+from opscope.loading import read
+from tests.formats.pasted_samples import COPIES, FOOTER, SAMPLES, TITLE, numbered
 
 TABLES = ("markdown", "csv", "tsv-with-index")
 BRACKETED = [name for name in SAMPLES if name not in TABLES]

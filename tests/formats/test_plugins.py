@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from opscope.ir import Limits, ReadError
+from opscope.ir import Limits
+from opscope.ir import ReadError
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Source
 from opscope.plugin import Graph
-from opscope.readers.assembly import Assembly
-from opscope.readers.source import Source
 
 ROOT = Path(__file__).parents[2]
 DOCUMENTED = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/formats.md").read_text("utf-8"), re.S))

@@ -3,11 +3,11 @@ import zipfile
 
 import pytest
 
+from opscope.formats.pt2 import symbols
 from opscope.ir import Call, ReadError, TensorType
-from opscope.readers import find_models
-from opscope.readers.pt2 import symbols
-from tests.readers import json_samples as samples
-from tests.readers.json_samples import BATCH, archive, exported, graph, meta, program, pt2
+from opscope.loading import find_models
+from tests.formats import json_samples as samples
+from tests.formats.json_samples import BATCH, archive, exported, graph, meta, program, pt2
 from tests.support.mutation import assert_survives_mutation
 from tests.support.reading import AS_SAVED, codes, document, names, node, read, refusal, saved, sources
 

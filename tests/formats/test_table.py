@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from opscope.ir import Limits
-from tests.readers.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
-from tests.readers.table_samples import HEADER, ROWS, TABLE, markdown, sheet
+from tests.formats.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
+from tests.formats.table_samples import HEADER, ROWS, TABLE, markdown, sheet
 from tests.support.mutation import assert_survives_mutation
 
 TYPED_HEADER = ",".join(HEADER) + "\n"

@@ -4,8 +4,8 @@ from google.protobuf import text_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opscope.readers import textlines
-from opscope.readers.protos import message_class
+from opscope.parsing import textlines
+from opscope.parsing.schemas import message_class
 from tests.support.uploads import chain
 
 MODEL = message_class("onnx", "opscope.onnx.Model")

@@ -4,9 +4,9 @@ import pytest
 from flatbuffers import flexbuffers
 
 from opscope.ir import Call, TensorType
-from opscope.readers.protos import message_class
-from tests.readers import tflite_samples as samples
-from tests.readers.tflite_samples import Scalar, byte, code, model, operator, single, subgraph, tensor
+from opscope.parsing.schemas import message_class
+from tests.formats import tflite_samples as samples
+from tests.formats.tflite_samples import Scalar, byte, code, model, operator, single, subgraph, tensor
 from tests.support.mutation import assert_survives_mutation
 from tests.support.reading import codes, document, names, node, read, refusal, sources, stored
 

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from opscope import readers
+from opscope import loading
 from opscope.ir import Call, Limits, TensorType, Weight
-from tests.readers import tosa_samples as samples
-from tests.readers.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
-from tests.readers.tosa_samples import (
+from tests.formats import tosa_samples as samples
+from tests.formats.graph_checks import codes, feeders, of_kind, only, outline, read, refusal
+from tests.formats.tosa_samples import (
     FP32,
     WEIGHT,
     WINDOW,
@@ -93,7 +93,7 @@ def test_the_twins_of_the_corpus_give_the_same_graph(corpus):
     twins = [path for path in (corpus / "tosa").glob("*.tosa") if path.with_suffix(".json").exists()]
     assert twins
     for path in twins:
-        assert outline(readers.read(path)) == outline(readers.read(path.with_suffix(".json"))), path.name
+        assert outline(loading.read(path)) == outline(loading.read(path.with_suffix(".json"))), path.name
 
 
 def test_branches_are_blocks_with_names_of_their_own_that_can_read_outer_tensors(tmp_path):

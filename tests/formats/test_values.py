@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from opscope.ir import TensorType
-from opscope.readers import values
+from opscope.parsing import values
 
 
 def test_a_float32_is_shown_with_as_few_digits_as_numpy_needs():

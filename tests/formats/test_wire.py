@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opscope.ir import ReadError
-from opscope.readers import wire
-from opscope.readers.protos import message_class
+from opscope.parsing import wire
+from opscope.parsing.schemas import message_class
 from tests.support.protobuf import nested
 
 MODEL = message_class("onnx", "opscope.onnx.Model")

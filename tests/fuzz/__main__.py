@@ -22,7 +22,7 @@ import atheris
 def main(name, seconds="60"):
     with atheris.instrument_imports(include=["opscope"], enable_loader_override=False):
         from opscope import ReadError
-        from opscope.readers.detect import preload
+        from opscope.loading.detect import preload
 
         preload()
         target = import_module(f"tests.fuzz.{name}")

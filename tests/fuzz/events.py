@@ -1,8 +1,8 @@
 """Event records, and the TensorFlow graphs inside them."""
 
-from opscope.readers.source import Source
-from opscope.readers.tensorflow import events
-from tests.readers.tensorflow.samples import FROZEN, SERVED, binary
+from opscope.formats.tensorflow import events
+from opscope.parsing.source import Source
+from tests.formats.tensorflow.samples import FROZEN, SERVED, binary
 from tests.support.protobuf import event_file, nested, record
 
 

@@ -1,8 +1,8 @@
 """MindIR."""
 
-from opscope.readers.mindir import READERS
-from opscope.readers.source import Source
-from tests.readers.mindspore_samples import CONVOLUTION, LOOP, constant, graph, message, mindir, tensor
+from opscope.formats.mindir.forms import READERS
+from opscope.parsing.source import Source
+from tests.formats.mindspore_samples import CONVOLUTION, LOOP, constant, graph, message, mindir, tensor
 
 
 def seeds():

@@ -2,9 +2,9 @@
 
 from opscope import structure
 from opscope.bundle import graph_json
-from opscope.readers.onnx import forms
-from opscope.readers.source import Source
-from tests.readers.onnx.samples import external, model, rich
+from opscope.formats.onnx import forms
+from opscope.parsing.source import Source
+from tests.formats.onnx.samples import external, model, rich
 
 
 def seeds():

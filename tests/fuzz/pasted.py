@@ -1,7 +1,7 @@
 """The step that sets aside page text."""
 
-from opscope.readers import pasted
-from tests.readers.pasted_samples import SAMPLES
+from opscope.formats import pasted
+from tests.formats.pasted_samples import SAMPLES
 
 
 def seeds():

@@ -1,8 +1,8 @@
 """Layer tables."""
 
-from opscope.readers.source import Source
-from opscope.readers.table import READERS
-from tests.readers.table_samples import markdown, sheet
+from opscope.formats.table.forms import READERS
+from opscope.parsing.source import Source
+from tests.formats.table_samples import markdown, sheet
 
 
 def seeds():

@@ -1,8 +1,8 @@
 """TFLite, and with it the FlatBuffers reader and FlexBuffer options."""
 
-from opscope.readers.source import Source
-from opscope.readers.tflite import model
-from tests.readers import tflite_samples as samples
+from opscope.formats.tflite import model
+from opscope.parsing.source import Source
+from tests.formats import tflite_samples as samples
 
 
 def seeds():

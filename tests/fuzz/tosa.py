@@ -1,8 +1,8 @@
 """TOSA's FlatBuffers form."""
 
-from opscope.readers.source import Source
-from opscope.readers.tosa import binary
-from tests.readers import tosa_samples as samples
+from opscope.formats.tosa import binary
+from opscope.parsing.source import Source
+from tests.formats import tosa_samples as samples
 
 
 def seeds():

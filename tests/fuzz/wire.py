@@ -3,9 +3,9 @@
 from google.protobuf.message import DecodeError
 
 from opscope.ir import ReadError
-from opscope.readers import wire
-from opscope.readers.protos import message_class
-from tests.readers.onnx.samples import rich
+from opscope.parsing import wire
+from opscope.parsing.schemas import message_class
+from tests.formats.onnx.samples import rich
 from tests.support.protobuf import nested
 
 _MODEL = message_class("onnx", "opscope.onnx.Model")

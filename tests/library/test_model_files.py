@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import opscope
-from opscope import readers
+from opscope import loading
 from opscope.cli.push_body import parts_of
 from tests.access.team import ok
 from tests.library.places import MODELS, api, page
@@ -46,7 +46,7 @@ def hub_snapshot(hub, files, shared=False):
 
 
 def codes(path):
-    return [finding.code for finding in readers.read(path).findings if "external" in finding.code]
+    return [finding.code for finding in loading.read(path).findings if "external" in finding.code]
 
 
 def pushed(path):

@@ -1,8 +1,8 @@
 """A model is renamed, moved, trashed and restored with all its versions."""
 
 from tests.access.team import ok
+from tests.formats.tensorflow import samples as tensorflow
 from tests.library.places import MODELS, add, api, listed
-from tests.readers.tensorflow import samples as tensorflow
 from tests.support.uploads import detail, upload
 
 ALL = "?all_versions=true"

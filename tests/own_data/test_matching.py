@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from opscope import ReadError, readers
+from opscope import ReadError, loading
 from opscope.analysis import own_data
 from opscope.analysis.own_data import delimited
 
@@ -30,7 +30,7 @@ def network(named=True):
 
 def read(tmp_path, proto):
     (tmp_path / "net.onnx").write_bytes(proto.SerializeToString())
-    return readers.read(tmp_path / "net.onnx")
+    return loading.read(tmp_path / "net.onnx")
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from opscope.plugin import Graph, Reader
+from opscope.plugin import Graph
+from opscope.plugin import Reader
 
 MARK = "MISBEHAVE"
 _KEPT = []

@@ -1,6 +1,6 @@
 from contextlib import closing
 
-from opscope import bundle, readers
+from opscope import bundle, loading
 from opscope.structure import build
 from tests.structure.nets import Net
 from tests.structure.trees import assert_sound
@@ -48,9 +48,9 @@ def test_a_group_stays_closed(tmp_path):
 
 
 def test_every_corpus_model_has_a_sound_tree_and_at_most_60_boxes_at_first(corpus, tmp_path):
-    paths = list(readers.find_models(corpus))
+    paths = list(loading.find_models(corpus))
     assert len(paths) > 100
     for path in paths:
-        model = readers.read(path)
+        model = loading.read(path)
         assert_sound(model, build(model))
         assert first_view(model, tmp_path)[1] <= 60, path

@@ -1,6 +1,6 @@
 import pytest
 
-from opscope import readers
+from opscope import loading
 from opscope.structure import Noise, build
 from tests.structure.nets import scrambled
 from tests.structure.trees import named, operators, recovered, scopes, titles, visible
@@ -10,7 +10,7 @@ from tests.structure.trees import named, operators, recovered, scopes, titles, v
 def load(corpus):
     def load(pattern):
         (path,) = corpus.glob(pattern)
-        model = readers.read(path)
+        model = loading.read(path)
         structure = build(model)
         return model, structure, structure.full[model.main]
 

@@ -2,8 +2,8 @@
 
 import struct
 
-from opscope.readers.records import masked_checksum
-from opscope.readers.wire import encode_varint
+from opscope.parsing.event_records import masked_checksum
+from opscope.parsing.wire import encode_varint
 
 
 def nested(content, *numbers):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import opscope
-from opscope import readers
+from opscope import loading
 from opscope.ir import Limits
 
 AS_SAVED = {
@@ -31,7 +31,7 @@ def saved(tmp_path, content, name="model"):
 
 
 def read(tmp_path, content, **limits):
-    return readers.read(saved(tmp_path, content), limits=Limits(**limits))
+    return loading.read(saved(tmp_path, content), limits=Limits(**limits))
 
 
 def document(tmp_path, content):

@@ -14,10 +14,10 @@ import pytest
 from onnx import numpy_helper
 
 import opscope
-from opscope.readers.weights import open_model
+from opscope.parsing.weights import open_model
 from tests.analysis.nets import parsed
-from tests.readers import tflite_samples as lite
-from tests.readers.tensorflow import samples as tensorflow
+from tests.formats import tflite_samples as lite
+from tests.formats.tensorflow import samples as tensorflow
 from tests.support.reading import saved
 from tests.support.server import COMMAND, client_of, environment, running_server
 from tests.support.uploads import stored

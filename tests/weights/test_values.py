@@ -14,9 +14,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 from opscope import ReadError
 from opscope.ir.stored import NoValues
+from opscope.parsing.weights import open_model
 from opscope.pipeline import weights
-from opscope.readers.weights import open_model
-from tests.readers import tflite_samples, tosa_samples
+from tests.formats import tflite_samples, tosa_samples
 from tests.support.reading import saved
 
 

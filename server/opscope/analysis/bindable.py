@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from opscope.analysis.costs import Costs
 from opscope.analysis.shapes import Shapes
 from opscope.ir import Model
-from opscope.opsets.shapes import formulas, sizes
+from opscope.operators.shapes import formulas, sizes
 from opscope.structure.flow import Flow
 
 

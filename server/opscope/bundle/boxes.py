@@ -10,7 +10,7 @@ from opscope.bundle.trees import CATEGORIES
 from opscope.bundle.views import Box, BoxKind, Link, Row, Tensor
 from opscope.bundle.visible import Visible
 from opscope.ir import Node, TensorType, Value
-from opscope.opsets import Meaning
+from opscope.operators import Meaning
 
 CONTROL_PORT = "^"
 _MAX_ROWS = 6

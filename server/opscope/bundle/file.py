@@ -25,7 +25,7 @@ from opscope.bundle.trees import build_tree, scopes_of
 from opscope.bundle.views import Comparison, NoiseName, OperatorDoc, TreeName
 from opscope.bundle.visible import Visible
 from opscope.ir import Model
-from opscope.opsets import onnx_docs
+from opscope.operators.onnx import documentation as onnx_docs
 from opscope.structure.tree import Stored, Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.

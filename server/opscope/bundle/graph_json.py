@@ -22,7 +22,7 @@ from opscope.bundle.graph_schema import (
 from opscope.bundle.ids import scope_id
 from opscope.bundle.numbers import MAX_EXACT, exact, exact_shape
 from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
-from opscope.opsets import meaning
+from opscope.operators import meaning
 from opscope.structure.tree import Scope, Structure
 
 _log = logging.getLogger(__name__)

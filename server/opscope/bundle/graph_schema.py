@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Kind, Severity
-from opscope.opsets import Role
+from opscope.operators import Role
 from opscope.structure.tree import Origin
 
 

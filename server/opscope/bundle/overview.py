@@ -12,7 +12,7 @@ from opscope.bundle.places import Place, locate, root_of
 from opscope.bundle.scope_views import scope_view
 from opscope.bundle.views import NoiseName, Overview, Terminals
 from opscope.bundle.visible import Visible
-from opscope.opsets import meaning
+from opscope.operators import meaning
 from opscope.structure.tree import Noise
 
 _MAX_TERMINALS = 50

@@ -12,7 +12,7 @@ from opscope.bundle.graph_schema import GraphFinding, GraphOutput, GraphTotals
 from opscope.bundle.ids import scope_id
 from opscope.bundle.memory_schema import SummaryMemory
 from opscope.ir import Model, node_id
-from opscope.opsets import meaning
+from opscope.operators import meaning
 from opscope.structure.tree import Origin, Scope, Structure
 
 

@@ -14,7 +14,7 @@ from opscope.bundle.store import Store
 from opscope.bundle.trees import Tree
 from opscope.bundle.views import FindingView, NoiseName, TreeName
 from opscope.ir import Kind, Node, Value, node_id
-from opscope.opsets import Meaning, meaning
+from opscope.operators import Meaning, meaning
 
 _NODE_ID = re.compile(r"(?:g([0-9]{1,8})\.)?([a-z])([0-9]{1,9})")
 _KIND_OF_LETTER = {node_id(Node(kind, ""))[0]: kind for kind in KINDS}

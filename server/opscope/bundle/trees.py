@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from opscope.bundle.arrays import Ints, ints, running_total
 from opscope.bundle.columns import OP, Columns
-from opscope.opsets import Category, meaning
+from opscope.operators import Category, meaning
 from opscope.structure.tree import Origin, Scope
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)

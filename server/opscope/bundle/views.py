@@ -10,7 +10,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Severity
-from opscope.opsets import Category
+from opscope.operators import Category
 from opscope.structure.tree import Origin
 
 TreeName = Literal["full", "declared"]

@@ -48,9 +48,9 @@ def read(path: Path, dims: Mapping[str, int], flags: Mapping[str, Any]) -> tuple
     """Refuses a name in `dims` that the model lacks, since a misspelt one would silently do nothing."""
     limits = settings_from(ReadSettings, flags).limits
 
-    from opscope import analysis, readers, structure
+    from opscope import analysis, loading, structure
 
-    model = readers.read(path, limits=limits)
+    model = loading.read(path, limits=limits)
     symbols = analysis.symbols(model, dims) if dims else []
     if unknown := [name for name in dims if name not in symbols]:
         listed = ", ".join(symbols[:_MAX_LISTED]) + (", …" if len(symbols) > _MAX_LISTED else "")

@@ -95,11 +95,11 @@ def _files(path: Path, limits: Limits) -> list[Path]:
 
 
 def _named_files(path: Path, limits: Limits) -> list[str]:
-    from opscope import readers  # slow to import
-    from opscope.readers.limits import PastLimit
+    from opscope import loading  # slow to import
+    from opscope.parsing.limits import PastLimit
 
     try:
-        return list(readers.named_files(path, limits))
+        return list(loading.named_files(path, limits))
     except PastLimit as error:
         raise _unreadable(path, f"it cannot be read to find its files: {error.cause}") from error
     except ReadError:  # one part of a model, or for the server to judge: it may have more readers

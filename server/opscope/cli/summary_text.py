@@ -9,7 +9,7 @@ from opscope.bundle.graph_schema import GraphOutput, GraphTotals
 from opscope.bundle.memory_schema import SummaryMemory
 from opscope.bundle.reports import SummaryDocument, SummaryScope
 from opscope.cli.terminal import printable, shortened, table
-from opscope.opsets.costs import assumed_dtype
+from opscope.operators.costs import assumed_dtype
 
 _MAX_TENSORS = 12
 _MAX_SCOPES = 40

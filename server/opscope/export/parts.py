@@ -7,7 +7,7 @@ from opscope.bundle.graph_json import first_node, main_first
 from opscope.bundle.ids import scope_id
 from opscope.export.request import ExportError
 from opscope.ir import Model, node_id
-from opscope.readers.assembly import quoted
+from opscope.parsing.assembly import quoted
 from opscope.structure.tree import Scope
 
 _MAX_LISTED = 8

@@ -69,16 +69,16 @@ def show(
 def _read(model: object) -> Model:
     from tempfile import TemporaryDirectory
 
-    from opscope import readers
+    from opscope import loading
     from opscope.settings import ReadSettings
 
     limits = ReadSettings().limits
     if isinstance(model, str | os.PathLike):
-        return readers.read(Path(model), limits=limits)
+        return loading.read(Path(model), limits=limits)
     content = model if isinstance(model, bytes | bytearray | memoryview) else _serialised(model)
     with TemporaryDirectory(prefix="opscope-") as folder:
         (path := Path(folder, _UNNAMED)).write_bytes(content)
-        return readers.read(path, alone=True, limits=limits)
+        return loading.read(path, alone=True, limits=limits)
 
 
 def _serialised(model: object) -> bytes:

@@ -10,10 +10,10 @@ from opscope.analysis import Analysis, costs
 from opscope.bundle.graph_json import main_first
 from opscope.bundle.numbers import exact_shape
 from opscope.export.parts import Part
+from opscope.formats.table import exact
+from opscope.formats.table.escapes import encode, encode_list, for_markdown, for_spreadsheet
+from opscope.formats.table.rows import COLUMNS, KIND
 from opscope.ir import UNKNOWN, Model, Node, TensorType, Value
-from opscope.readers.table import exact
-from opscope.readers.table.escapes import encode, encode_list, for_markdown, for_spreadsheet
-from opscope.readers.table.rows import COLUMNS, KIND
 
 Row = dict[str, str]  # encoded cells by title
 

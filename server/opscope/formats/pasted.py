@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from opscope.ir import Finding, ReadError
-from opscope.readers.gutters import SPACE, without_gutter
+from opscope.parsing.line_numbers import SPACE, without_gutter
 
 _EDGE = 2**20  # how many characters of page text are looked through, at each end
 

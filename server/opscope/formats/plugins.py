@@ -9,9 +9,16 @@ from importlib.metadata import entry_points
 from mmap import mmap
 from typing import Any, Literal
 
-from opscope.ir import UNKNOWN, Json, Model, Node, TensorType, Value, Weight
-from opscope.readers import source, values
-from opscope.readers.assembly import Assembly
+from opscope.ir import UNKNOWN
+from opscope.ir import Json
+from opscope.ir import Model
+from opscope.ir import Node
+from opscope.ir import TensorType
+from opscope.ir import Value
+from opscope.ir import Weight
+from opscope.parsing import source
+from opscope.parsing import values
+from opscope.parsing.assembly import Assembly
 
 _log = logging.getLogger(__name__)
 

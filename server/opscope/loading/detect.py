@@ -5,9 +5,13 @@ from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
+from opscope.formats import pasted
+from opscope.formats import plugins
 from opscope.ir import ReadError
-from opscope.readers import pasted, plugins, refusals, text
-from opscope.readers.source import Reader, Source
+from opscope.loading import refusals
+from opscope.parsing import text
+from opscope.parsing.source import Reader
+from opscope.parsing.source import Source
 
 HEAD_BYTES = 8192
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opscope.ir import Model, model_files
-from opscope.readers import archives, refusals, text
-from opscope.readers.detect import HEAD_BYTES, detect
-from opscope.readers.source import Source
+from opscope.loading import refusals
+from opscope.loading.detect import HEAD_BYTES, detect
+from opscope.parsing import archives, text
+from opscope.parsing.source import Source
 
 _SAMPLE_BYTES = 2**18
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")

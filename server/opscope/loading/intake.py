@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from opscope.formats import pasted
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
-from opscope.readers import archives, folders, pasted, refusals, text, text_census
-from opscope.readers.detect import HEAD_BYTES, detect
-from opscope.readers.limits import enforce
-from opscope.readers.source import Source, ignore_progress
+from opscope.loading import folders, refusals
+from opscope.loading.detect import HEAD_BYTES, detect
+from opscope.parsing import archives, text, text_census
+from opscope.parsing.limits import enforce
+from opscope.parsing.source import Source, ignore_progress
 
 _DEFAULT_LIMITS = Limits()
 _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip

@@ -7,21 +7,31 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope.ir import Limits, Model, ReadError, Value
+from opscope.ir import Limits
+from opscope.ir import Model
+from opscope.ir import ReadError
+from opscope.ir import Value
 from opscope.ir.original import Original
-from opscope.ir.stored import NoValues, Scaling, StoredTensor
-from opscope.readers import archives, intake
-from opscope.readers.assembly import quoted
-from opscope.readers.detect import HEAD_BYTES
-from opscope.readers.weights import batches, elements
-from opscope.readers.weights.files import Files
-from opscope.readers.weights.formats import Format, MindIr, MindSpore, Table
-from opscope.readers.weights.keras import Keras
-from opscope.readers.weights.onnx import Onnx
-from opscope.readers.weights.pt2 import Pt2
-from opscope.readers.weights.tensorflow import TensorFlow
-from opscope.readers.weights.tflite import TfLite
-from opscope.readers.weights.tosa import Tosa
+from opscope.ir.stored import NoValues
+from opscope.ir.stored import Scaling
+from opscope.ir.stored import StoredTensor
+from opscope.parsing import archives
+from opscope.loading import intake
+from opscope.parsing.assembly import quoted
+from opscope.loading.detect import HEAD_BYTES
+from opscope.parsing.weights import batches
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import Files
+from opscope.parsing.weights.reader import Format
+from opscope.parsing.weights.reader import MindIr
+from opscope.parsing.weights.reader import MindSpore
+from opscope.parsing.weights.reader import Table
+from opscope.formats.keras.weights import Keras
+from opscope.formats.onnx.weights import Onnx
+from opscope.formats.pt2.weights import Pt2
+from opscope.formats.tensorflow.weights import TensorFlow
+from opscope.formats.tflite.weights import TfLite
+from opscope.formats.tosa.weights import Tosa
 
 _DEFAULT_LIMITS = Limits()
 _FORMATS: dict[str, type[Format]] = {

@@ -3,7 +3,9 @@
 from functools import lru_cache
 from importlib import import_module
 
-from opscope.opsets.meaning import Category, Meaning, Role
+from opscope.operators.meaning import Category
+from opscope.operators.meaning import Meaning
+from opscope.operators.meaning import Role
 
 __all__ = ["Category", "Meaning", "Role", "meaning"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from opscope.opsets.shapes import Impossible, Op, Size, Tensor, Unknown
-from opscope.opsets.shapes.sizes import differ
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.shapes import Impossible, Op, Size, Tensor, Unknown
+from opscope.operators.shapes.sizes import differ
+from opscope.operators.shapes.tensors import text
 
 _Check = Callable[[Op], None]
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from opscope.opsets.meaning import Category, Meaning
+from opscope.operators.meaning import Category, Meaning
 
 # An unmarked operand's name says what it is for.
 _SETTING = re.compile(

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from opscope.ir import Node
-from opscope.opsets import meaning
+from opscope.operators import meaning
 
 
 class Sharing(Enum):

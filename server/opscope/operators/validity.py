@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Literal
 
 from opscope.ir import Node
-from opscope.opsets import Meaning, meaning
-from opscope.opsets.checks import onnx_signatures
-from opscope.opsets.shapes import rules_for
+from opscope.operators import Meaning, meaning
+from opscope.operators.onnx.checks import signatures
+from opscope.operators.shapes import rules_for
 
 # "foreign" is an operator that is not described here; "undefined" is one that its own standard lacks.
 Standing = Literal["known", "foreign", "undefined"]
@@ -43,7 +43,7 @@ def standing(format: str, op: str, domain: str) -> Standing:
     is_described = meaning(format, op) != Meaning()
     if format == "onnx":
         if domain in _ONNX_DOMAINS:
-            return "known" if is_described or onnx_signatures.history(domain, op) else "undefined"
+            return "known" if is_described or signatures.history(domain, op) else "undefined"
         is_described &= domain.startswith(_ONNXRUNTIME_DOMAINS)
     elif format == "tflite":  # its reader lists every built-in operator, and reports those that are newer
         is_described = not domain
@@ -56,7 +56,7 @@ def standing(format: str, op: str, domain: str) -> Standing:
 
 def is_held_to_standard(format: str, domain: str, opsets: Mapping[str, int]) -> bool:
     """Whether the declared operator set is known in full, so that what it lacks is an error."""
-    return format == "onnx" and onnx_signatures.is_settled(domain, opsets.get(domain, 0))
+    return format == "onnx" and signatures.is_settled(domain, opsets.get(domain, 0))
 
 
 def stops_loading(format: str, code: str) -> bool:

@@ -13,8 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from opscope.ir import Limits, ReadError
-from opscope.readers import refusals, text
-from opscope.readers.limits import enforce
+from opscope.loading import refusals
+from opscope.parsing import text
+from opscope.parsing.limits import enforce
 
 GZIP = b"\x1f\x8b\x08"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")

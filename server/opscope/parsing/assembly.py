@@ -3,8 +3,8 @@
 from collections import Counter
 
 from opscope.ir import Finding, Model, Severity
-from opscope.readers.limits import enforce
-from opscope.readers.source import Source
+from opscope.parsing.limits import enforce
+from opscope.parsing.source import Source
 
 _MAX_FINDINGS_OF_A_KIND = 200
 

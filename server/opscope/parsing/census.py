@@ -13,9 +13,9 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from opscope.ir import Limits
-from opscope.readers import wire
-from opscope.readers.limits import HARMLESS_OPERATORS, PastLimit, enforce
-from opscope.readers.source import Source
+from opscope.parsing import wire
+from opscope.parsing.limits import HARMLESS_OPERATORS, PastLimit, enforce
+from opscope.parsing.source import Source
 
 _ENTRIES_PER_OPERATOR = 4  # in any other list, such as a graph's tensors
 _SMALL_BYTES = 4096

@@ -1,7 +1,7 @@
 """Tensors whose data lies in other files. Those are looked for and never opened."""
 
 from opscope.ir import Weight, model_files
-from opscope.readers.assembly import Assembly, quoted
+from opscope.parsing.assembly import Assembly, quoted
 
 _MAX_LISTED = 1000
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from opscope.ir import Node, Value
-from opscope.opsets import Meaning, meaning
+from opscope.operators import Meaning, meaning
 
 _WEIGHT_NAME = re.compile(r"weight|bias|mean|const|param|embed|gamma|beta|scale", re.I)
 

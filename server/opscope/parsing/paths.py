@@ -1,6 +1,6 @@
 """Scopes from names with slashes."""
 
-from opscope.readers.assembly import Assembly
+from opscope.parsing.assembly import Assembly
 
 
 def split(assembly: Assembly, scope: str) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from opscope.ir import Json, TensorType, Weight
-from opscope.readers import values
-from opscope.readers.source import Source
+from opscope.parsing import values
+from opscope.parsing.source import Source
 
 MAX_SMALL_BYTES = 16 * values.MAX_ELEMENTS
 

@@ -6,7 +6,7 @@ import re
 from mmap import mmap
 
 from opscope.ir import Limits, ReadError
-from opscope.readers.limits import enforce
+from opscope.parsing.limits import enforce
 
 # Every binary format has one of these near its start, as a field tag or as part of a length.
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from opscope.ir import Limits
-from opscope.readers.limits import HARMLESS_OPERATORS, enforce
+from opscope.parsing.limits import HARMLESS_OPERATORS, enforce
 
 _NAMES = "node_def|nodes|node|operators|layers"  # what the formats call their lists of operators
 _NAME = rf"""(?<!\w)(?:{_NAMES})|"(?:{_NAMES})"|'(?:{_NAMES})'"""

@@ -13,8 +13,8 @@ from google.protobuf import empty_pb2, message_factory, text_encoding, text_form
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
 
-from opscope.readers import wire
-from opscope.readers.wire import encode_varint
+from opscope.parsing import wire
+from opscope.parsing.wire import encode_varint
 
 _LINE = re.compile(
     r"([a-zA-Z_]\w*+)(?::? ?(\{)"

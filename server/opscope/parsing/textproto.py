@@ -7,8 +7,8 @@ from typing import Any
 from google.protobuf import text_format
 
 from opscope.ir import Finding, ReadError
-from opscope.readers import textlines
-from opscope.readers.source import Source
+from opscope.parsing import textlines
+from opscope.parsing.source import Source
 
 _MAX_DEPTH = 100  # as for binary protobuf
 _OPENING_CHARACTERS = 2**16

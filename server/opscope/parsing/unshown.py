@@ -1,7 +1,7 @@
 """Fills `Node.unshown`, so that a comparison sees what a node's attributes abridge or leave out."""
 
 from opscope.ir import Node, TensorType, Value, Weight
-from opscope.readers import values
+from opscope.parsing import values
 
 
 def tensor(node: Node, name: str, value: Value) -> None:

@@ -7,9 +7,9 @@ from mmap import mmap
 from typing import Any
 
 from opscope.ir import ReadError
-from opscope.readers import archives, jsontext, text, text_census
-from opscope.readers.limits import enforce
-from opscope.readers.source import Source
+from opscope.parsing import archives, jsontext, text, text_census
+from opscope.parsing.limits import enforce
+from opscope.parsing.source import Source
 
 _HEAD_BYTES = 2**16
 _LOCAL_HEADER = re.compile(rb"PK\x03\x04.{22}(..)..", re.S)

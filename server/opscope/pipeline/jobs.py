@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from opscope import bundle, readers, structure
+from opscope import bundle, loading, structure
 from opscope.analysis import Scan
 from opscope.ir import Limits
 from opscope.ir.original import Original
@@ -39,7 +39,7 @@ _REPORT_SECONDS = 0.1
 
 
 def warm_up() -> None:
-    readers.preload()
+    loading.preload()
 
 
 def perform(job: Job, limits: Limits, send: Send) -> None:
@@ -68,7 +68,7 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             value_jobs.match_data(job)
             send(Done(None))
         case FindModels():
-            send(Done([os.fsencode(path) for path in readers.find_models(_path(job.folder))]))
+            send(Done([os.fsencode(path) for path in loading.find_models(_path(job.folder))]))
 
 
 def _build(job: Build, limits: Limits, send: Send) -> None:
@@ -81,7 +81,7 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
             send(Report("reading", done))
 
     send(Report("reading"))
-    model = readers.read(_path(job.source), name=job.name, alone=job.alone, limits=limits, progress=progress)
+    model = loading.read(_path(job.source), name=job.name, alone=job.alone, limits=limits, progress=progress)
     send(Report("structuring"))
     tree = structure.build(model)
     send(Report("writing"))

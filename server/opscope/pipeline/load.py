@@ -55,8 +55,8 @@ class LoadedModel:
         Its values are read from the file now. Raises `ReadError` if there are none.
         """
         from opscope.ir.stored import NoValues
+        from opscope.parsing.weights import open_model
         from opscope.pipeline import weights
-        from opscope.readers.weights import open_model
 
         if (file := self._original) is None:
             raise NoValues("this model has no file to read weights from")
@@ -94,9 +94,9 @@ def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> Lo
 
 
 def load_original(original: Original, dims: Mapping[str, int]) -> LoadedModel:
-    from opscope import readers, structure
+    from opscope import loading, structure
 
-    model = readers.read(original.path, name=original.name, alone=original.alone, limits=original.limits)
+    model = loading.read(original.path, name=original.name, alone=original.alone, limits=original.limits)
     original.watch(model.named_files)
     return LoadedModel(model, structure.build(model), dims, original)
 

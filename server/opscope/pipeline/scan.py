@@ -4,14 +4,20 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from opscope.analysis.findings.values import Nans, Scan
-from opscope.ir import Model, ReadError, Value
+from opscope.analysis.findings.values import Nans
+from opscope.analysis.findings.values import Scan
+from opscope.ir import Model
+from opscope.ir import ReadError
+from opscope.ir import Value
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
-from opscope.ir.stored import CHUNK, NoValues, StoredTensor
-from opscope.opsets import validity
-from opscope.readers.weights import OpenModel, open_model
-from opscope.readers.weights.opened import open_for
+from opscope.ir.stored import CHUNK
+from opscope.ir.stored import NoValues
+from opscope.ir.stored import StoredTensor
+from opscope.operators import validity
+from opscope.parsing.weights import OpenModel
+from opscope.parsing.weights import open_model
+from opscope.loading.opened import open_for
 
 _FLOATING = ("float", "bfloat", "complex")
 

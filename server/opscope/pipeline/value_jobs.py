@@ -11,10 +11,10 @@ from opscope.bundle import Bundle
 from opscope.ir import Limits
 from opscope.ir.original import Original
 from opscope.ir.stored import NoValues
+from opscope.parsing.assembly import quoted
+from opscope.parsing.weights import open_model
 from opscope.pipeline import scan, weights
 from opscope.pipeline.messages import MatchData, ReadWeight, ScanValues, WeightAnswer
-from opscope.readers.assembly import quoted
-from opscope.readers.weights import open_model
 
 
 def read_weight(job: ReadWeight, limits: Limits) -> WeightAnswer:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from opscope.ir import Limits, ReadError, node_id
+from opscope.loading import intake
+from opscope.parsing.weights import OpenModel
+from opscope.parsing.weights.files import Files, Window
 from opscope.pipeline.messages import LocateWeights, WeightSpans
-from opscope.readers import intake
-from opscope.readers.weights import OpenModel
-from opscope.readers.weights.files import Files, Window
 
 
 class _Recorder(Files):

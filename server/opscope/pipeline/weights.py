@@ -10,9 +10,9 @@ from opscope.analysis import weight_statistics as statistics
 from opscope.bundle.views import Quantization, WeightSummary
 from opscope.ir import Json, Model, ReadError, Value, node_id
 from opscope.ir.stored import CHUNK, Array, NoValues, Scaling, StoredTensor
-from opscope.readers.assembly import quoted
-from opscope.readers.values import plain
-from opscope.readers.weights import OpenModel, elements
+from opscope.parsing.assembly import quoted
+from opscope.parsing.values import plain
+from opscope.parsing.weights import OpenModel, elements
 
 _MOST_LISTED = 10
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from opscope.structure.graphs import longest_paths
+from opscope.ir.topology import longest_paths
 from opscope.structure.level import Level, Members
 from opscope.structure.parts import Part, enclose
 from opscope.structure.periods import Run, find_runs, free_stretches

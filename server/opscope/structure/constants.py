@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from opscope.ir import Dim, Model, Node, Value
-from opscope.opsets import Meaning
+from opscope.operators import Meaning
 
 _SIZES = re.compile(r"\[?\d{1,18}(, ?\d{1,18})*\]?")
 _HANDLE = re.compile(r"resource<(\w+)\[((?:\d{1,18},?)*)\]>")

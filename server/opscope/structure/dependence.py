@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from opscope.ir import Call, Node, Value
-from opscope.opsets import elementary
+from opscope.operators import elementary
 from opscope.structure.constants import passed_operands
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow

@@ -4,8 +4,11 @@ from graphlib import CycleError, TopologicalSorter
 
 from msgspec.structs import replace
 
-from opscope.ir import Model, Node, Value
-from opscope.opsets import Meaning, validity
+from opscope.ir import Model
+from opscope.ir import Node
+from opscope.ir import Value
+from opscope.operators import Meaning
+from opscope.operators import validity
 from opscope.structure.flow import Flow
 
 _NONE: frozenset[int] = frozenset()

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from opscope import opsets
+from opscope import operators
 from opscope.ir import Model
-from opscope.opsets import Meaning
+from opscope.ir.topology import reverse, strong_components
+from opscope.operators import Meaning
 from opscope.structure.constants import Constants, passed_operands
-from opscope.structure.graphs import reverse, strong_components
 
 _NOT_OPERATORS = {
     "input": Meaning("data", "input"),
@@ -24,7 +24,7 @@ class Flow:
     def __init__(self, model: Model) -> None:
         self.model = model
         nodes = model.nodes
-        by_op = {op: opsets.meaning(model.format, op) for op in {node.op for node in nodes}}
+        by_op = {op: operators.meaning(model.format, op) for op in {node.op for node in nodes}}
         self.meanings = [by_op[node.op] if node.kind == "op" else _NOT_OPERATORS[node.kind] for node in nodes]
         self._mark_handles()
         self.constants = Constants(model, self.meanings)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from opscope.structure.graphs import connected_components, longest_paths
+from opscope.ir.topology import connected_components, longest_paths
 from opscope.structure.level import Level, Members
 from opscope.structure.names import span, without_last_number
 from opscope.structure.parts import Part, enclose

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from opscope.structure.graphs import connected_components, longest_paths, strong_components
+from opscope.ir.topology import connected_components, longest_paths, strong_components
 from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.names import stem
 from opscope.structure.parts import Part, Parts, enclose

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from zlib import crc32
 
 from opscope.ir import Node, Value
+from opscope.ir.topology import strong_components
 from opscope.structure.flow import Flow
-from opscope.structure.graphs import strong_components
 from opscope.structure.tree import Noise
 
 _WEIGHTED = frozenset({"convolution", "linear", "recurrent", "normalization", "embedding"})

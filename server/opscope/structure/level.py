@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from opscope.structure.graphs import longest_paths, reverse, strong_components
+from opscope.ir.topology import longest_paths, reverse, strong_components
 from opscope.structure.parts import Part, Parts
 from opscope.structure.tree import Noise
 

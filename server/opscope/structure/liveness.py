@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from opscope.ir import Model, Node
-from opscope.opsets import validity
+from opscope.ir import Model
+from opscope.ir import Node
+from opscope.operators import validity
 from opscope.structure.flow import Flow
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from opscope.structure.graphs import connected_components, longest_paths, reverse
+from opscope.ir.topology import connected_components, longest_paths, reverse
 from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.tree import Noise
 

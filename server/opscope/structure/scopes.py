@@ -3,7 +3,7 @@
 from collections import defaultdict
 from heapq import heapify, heappop, heappush
 
-from opscope.structure.graphs import Edges, strong_components
+from opscope.ir.topology import Edges, strong_components
 from opscope.structure.level import edges_among
 from opscope.structure.parts import Part, Parts
 from opscope.structure.strays import common_path

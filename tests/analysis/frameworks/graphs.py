@@ -6,10 +6,10 @@ import numpy as np
 
 from opscope import analysis, structure
 from opscope.analysis import shapes
-from opscope.opsets.shapes import formulas
+from opscope.operators.shapes import formulas
 from tests.analysis.frameworks.cases import tensor
-from tests.readers import json_samples
-from tests.readers.tensorflow import samples
+from tests.formats import json_samples
+from tests.formats.tensorflow import samples
 from tests.support.reading import read
 
 _DTYPES = {"float32": "DT_FLOAT", "float64": "DT_DOUBLE", "float16": "DT_HALF"}

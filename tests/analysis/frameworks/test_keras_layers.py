@@ -10,7 +10,7 @@ from tests.analysis.frameworks.graphs import (
     opened,
     reads,
 )
-from tests.readers.json_samples import layer
+from tests.formats.json_samples import layer
 
 CASES = table("keras")
 

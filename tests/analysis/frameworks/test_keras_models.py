@@ -1,8 +1,8 @@
 import pytest
 
 from tests.analysis.frameworks.graphs import Inferred, keras, keras_input, reads
-from tests.readers import json_samples
-from tests.readers.json_samples import call, functional, layer, result
+from tests.formats import json_samples
+from tests.formats.json_samples import call, functional, layer, result
 from tests.support.reading import codes, read, refusal
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from opscope import readers
+from opscope import loading
 from tests.analysis.frameworks.graphs import Inferred, function, op, source, tensorflow
-from tests.readers.tensorflow.samples import SERVED, library
+from tests.formats.tensorflow.samples import SERVED, library
 from tests.support.reading import read
 
 
@@ -151,7 +151,7 @@ def test_a_version_1_loop_that_counts_up_is_counted_in_full(test, rounds, uncoun
 
 
 def test_an_empty_tensor_keeps_its_other_sizes(corpus):
-    assert Inferred(readers.read(corpus / "pasted/tensorflow.txt")).shape("transpose1:0") == [1, 8, 0, 64]
+    assert Inferred(loading.read(corpus / "pasted/tensorflow.txt")).shape("transpose1:0") == [1, 8, 0, 64]
 
 
 def weight(name, *shape):

@@ -6,15 +6,15 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from opscope import readers
+from opscope import loading
 from opscope.analysis import shapes
-from opscope.opsets.shapes import formulas
+from opscope.operators.shapes import formulas
 
 
 def read(proto, folder):
     path = folder / "model.onnx"
     onnx.save(proto, path)
-    return readers.read(path)
+    return loading.read(path)
 
 
 def session(proto):

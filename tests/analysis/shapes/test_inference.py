@@ -4,7 +4,7 @@ import pytest
 
 from opscope import analysis
 from opscope.analysis.shapes import engine
-from opscope.opsets.shapes.onnx import RULES
+from opscope.operators.onnx.shapes import RULES
 
 HEADS = """
 net (float[batch, seq, 12] x) => (y) <int64[2] tail = {3, -1}, int64[1] zero = {0}, int64[1] two = {2}> {

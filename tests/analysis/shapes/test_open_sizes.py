@@ -4,7 +4,7 @@
 
 import pytest
 
-from opscope import ir, readers
+from opscope import ir, loading
 from opscope.structure.flow import Flow
 from tests.analysis.nets import analysed
 from tests.analysis.operators import constant, single
@@ -63,7 +63,7 @@ def test_a_declaration_wins_over_a_rule_and_is_no_finding():
     ],
 )
 def test_sizes_that_are_struck_from_a_real_file_are_found_again(corpus, path, channels):
-    model = readers.read(corpus / path)
+    model = loading.read(corpus / path)
     macs, is_constant = analysed(model).totals.macs, Flow(model).constants.constant
     stated, sizes = {}, {}
     for index, node in enumerate(model.nodes):

@@ -6,7 +6,7 @@ import pytest
 from onnxruntime import quantization
 from onnxruntime.transformers import optimizer
 
-from opscope import readers
+from opscope import loading
 from opscope.analysis import shapes
 from tests.analysis.nets import analysed
 from tests.analysis.shapes import runs
@@ -17,7 +17,7 @@ SIZES = {"batch_size": 2, "sequence_length": 7, "batch": 3, "seq": 5, "N": 2}
 
 def tallies(path):
     """With the symbols free, and bound."""
-    model = readers.read(path)
+    model = loading.read(path)
     real = runs.run(runs.session(onnx.load(path)), runs.ones(model, SIZES))
     return [runs.compare(model, shapes.infer(model, dims), real, SIZES) for dims in ({}, SIZES)]
 
@@ -87,7 +87,7 @@ def test_a_small_transformer_rewritten_keeps_its_shapes_and_its_work(tmp_path, r
 
 
 def test_kokoro_is_complete_up_to_the_length_that_it_predicts(published):
-    model = readers.read(published("kokoro"))
+    model = loading.read(published("kokoro"))
     feeds = runs.ones(model, SIZES)
     feeds["style"] *= 0  # with ones it would speak for long
     real = runs.run(runs.session(onnx.load(published("kokoro"))), feeds)

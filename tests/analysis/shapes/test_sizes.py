@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opscope.opsets.shapes import UNKNOWN, common, formulas, sizes
+from opscope.operators.shapes import UNKNOWN, common, formulas, sizes
 
 OPERATIONS = [
     (operator.add, operator.add),

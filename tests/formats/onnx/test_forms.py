@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 import opscope
-from tests.readers.onnx.samples import TEXT_FORMS, info, model, op, rich
+from tests.formats.onnx.samples import TEXT_FORMS, info, model, op, rich
 from tests.support.mutation import assert_survives_mutation
 from tests.support.reading import AS_SAVED, codes, document, names, node, read, refusal, saved
 

@@ -3,9 +3,9 @@ import pytest
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from opscope.ir import TensorType
-from opscope.opsets import meaning
-from opscope.opsets.onnx_docs import documentation
-from tests.readers.onnx.samples import info, model, op, rich
+from opscope.operators import meaning
+from opscope.operators.onnx.documentation import documentation
+from tests.formats.onnx.samples import info, model, op, rich
 from tests.support.reading import codes, document, names, node, operators, read, sources, walk
 
 

@@ -5,10 +5,10 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import opscope
-from opscope import readers
+from opscope import loading
 from opscope.ir import TensorType, Weight
-from opscope.readers.wire import encode_varint
-from tests.readers.onnx.samples import TEXT_FORMS, external, model, op
+from opscope.parsing.wire import encode_varint
+from tests.formats.onnx.samples import TEXT_FORMS, external, model, op
 from tests.support.reading import codes, document, node, read, saved, stored
 
 NARROW = "bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float4_e2m1fn int4 uint4"
@@ -41,7 +41,7 @@ def test_offsets_lead_to_the_raw_bytes(tmp_path, dtype):
     counts = (7, 160, 161, 641, 20_001)
     tensors = [numpy_helper.from_array(array((np.arange(n) + n) % 5, dtype), f"weight{n}") for n in counts]
     path = saved(tmp_path, model(weights=tensors))
-    result = readers.read(path)
+    result = loading.read(path)
     assert [stored(path, weight(result, tensor.name)) for tensor in tensors] == [t.raw_data for t in tensors]
     assert not result.findings
 
@@ -58,7 +58,7 @@ def test_offsets_in_subgraphs_constants_and_float_lists(tmp_path):
         helper.make_tensor("varints", TensorProto.INT64, [300], range(300)),
     ]
     path = saved(tmp_path, model(nodes, weights=lists))
-    result = readers.read(path)
+    result = loading.read(path)
     for step, name in enumerate(["floats", "inner", "constant"]):
         assert stored(path, weight(result, name)) == (values + step).tobytes()
     assert weight(result, "varints") == Weight()
@@ -125,7 +125,7 @@ def test_a_file_over_4_gib_is_read_without_its_weights(tmp_path):
         file.seek(start + size)  # a hole, which takes no disk
         file.write(tail)
     try:
-        result = readers.read(path)
+        result = loading.read(path)
         assert weight(result) == Weight(None, start, size)
         assert stored(path, weight(result, "bias")) == bias.raw_data
         assert opscope.load(path).to_dict()["totals"]["params"] == size // 4 + 100
@@ -139,7 +139,7 @@ def test_external_offsets_lead_to_the_bytes(tmp_path, one_file):
     proto = model(weights=[numpy_helper.from_array(values, name) for name, values in arrays.items()])
     path = tmp_path / "model.onnx"
     onnx.save(proto, path, save_as_external_data=True, all_tensors_to_one_file=one_file, location="w.bin")
-    result = readers.read(path)
+    result = loading.read(path)
     assert all(stored(path, weight(result, name)) == values.tobytes() for name, values in arrays.items())
     assert not result.findings
 
@@ -196,7 +196,7 @@ def test_an_impossible_location_counts_as_absent(tmp_path, location):
 def test_a_file_that_came_alone_does_not_see_its_neighbours(tmp_path):
     saved(tmp_path, bytes(4), "w.bin")
     path = saved(tmp_path, model(weights=[external("w", 1, location="w.bin")]))
-    assert codes(readers.read(path, alone=True)) == ["missing-external-data"]
+    assert codes(loading.read(path, alone=True)) == ["missing-external-data"]
 
 
 @pytest.mark.parametrize("form", [onnx.ModelProto.SerializeToString, *TEXT_FORMS.values()])

@@ -4,7 +4,7 @@ import json
 
 from google.protobuf import text_format
 
-from opscope.readers.tensorflow import schema
+from opscope.formats.tensorflow import schema
 
 FLOAT = "type: DT_FLOAT"
 

@@ -1,5 +1,5 @@
 import opscope
-from tests.readers.tensorflow.samples import FROZEN, SERVED, binary, keras_configuration, op, shape
+from tests.formats.tensorflow.samples import FROZEN, SERVED, binary, keras_configuration, op, shape
 from tests.support.mutation import assert_survives_mutation
 from tests.support.protobuf import event_file, nested, record
 from tests.support.reading import codes, document, names, node, read, refusal, saved, sources

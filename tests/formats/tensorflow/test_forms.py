@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import opscope
-from opscope import readers
-from tests.readers.tensorflow.samples import FROZEN, TEXTS, binary, meta_graph, op
+from opscope import loading
+from tests.formats.tensorflow.samples import FROZEN, TEXTS, binary, meta_graph, op
 from tests.support.mutation import assert_survives_mutation
 from tests.support.protobuf import nested
 from tests.support.reading import AS_SAVED, codes, document, names, node, read, refusal, saved
@@ -85,7 +85,7 @@ def test_limits_are_named(tmp_path):
 
 @pytest.mark.parametrize("name", ["keras3_savedmodel", "serving_half_plus_two_tf2"])
 def test_real_saved_models_open_on_their_network(corpus, name):
-    result = readers.read(corpus / "tensorflow" / name)
+    result = loading.read(corpus / "tensorflow" / name)
     main = {result.nodes[index].op for index in result.graphs[result.main].nodes}
     assert "ReadVariableOp" in main and "StatefulPartitionedCall" not in main
 

@@ -1,7 +1,7 @@
 import pytest
 
 from opscope.ir import TensorType
-from tests.readers.tensorflow.samples import (
+from tests.formats.tensorflow.samples import (
     FLOAT,
     FROZEN,
     NETWORK,

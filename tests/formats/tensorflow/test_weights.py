@@ -2,10 +2,10 @@ import struct
 
 import pytest
 
-from opscope import readers
+from opscope import loading
 from opscope.ir import Weight
-from opscope.readers.wire import encode_varint
-from tests.readers.tensorflow.samples import FLOAT, binary, const, content, meta_graph, op, saved_model, shape
+from opscope.parsing.wire import encode_varint
+from tests.formats.tensorflow.samples import FLOAT, binary, const, content, meta_graph, op, saved_model, shape
 from tests.support.protobuf import event_file, nested
 from tests.support.reading import document, node, read, saved, stored
 
@@ -53,7 +53,7 @@ def test_offsets_lead_to_the_raw_bytes(tmp_path, form, count):
     raw = struct.pack(f"<{count}f", *range(count))
     for data in (content(raw), f"float_val: {list(range(count))}"):
         path = saved(tmp_path, WRAPPINGS[form](const("w", "DT_FLOAT", [count], data)))
-        assert stored(path, weight(readers.read(path))) == raw
+        assert stored(path, weight(loading.read(path))) == raw
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_file_over_2_gib_is_read_without_its_weights(tmp_path):
         file.seek(len(head) + size)  # a hole, which takes no disk
         file.write(binary(op("y", "Neg", "w")))
     try:
-        result = readers.read(path)
+        result = loading.read(path)
     finally:
         path.unlink()
     assert weight(result) == Weight(None, len(head), size)

@@ -9,7 +9,7 @@ from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, 
 from opscope.analysis.costs.operators import Operators
 from opscope.analysis.costs.weights import weight_costs
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
-from opscope.opsets.costs import rounds_in_cycles
+from opscope.operators.costs import rounds_in_cycles
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from opscope.analysis.costs.cost import Cost, magnitude
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.ir import Model
-from opscope.opsets.costs import macs_rule
+from opscope.operators.costs import macs_rule
 
 BRANCH = re.compile("then|else|branch|case")
 _MOST = 2**31  # each level of functions can double the count

@@ -8,7 +8,7 @@ from opscope.analysis.costs.cost import Cost
 from opscope.analysis.costs.storage import tensor_bytes
 from opscope.analysis.shapes import UNKNOWN, Frame, Shapes, Size, is_known
 from opscope.ir import Node
-from opscope.opsets import costs
+from opscope.operators import costs
 from opscope.structure import Stored
 from opscope.structure.dependence import Depends
 from opscope.structure.flow import Flow

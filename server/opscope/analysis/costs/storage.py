@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from opscope.analysis.shapes import UNKNOWN, Size, product
 from opscope.ir.dtypes import bits
-from opscope.opsets.shapes import Shape
+from opscope.operators.shapes import Shape
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """How two matched nodes differ in themselves, whatever is around them."""
 
-from opscope.analysis.diff.defaults import is_default
 from opscope.analysis.diff.originals import Place
 from opscope.analysis.diff.pairs import Matching
 from opscope.analysis.diff.report import Aspect, Difference
@@ -9,6 +8,7 @@ from opscope.analysis.diff.values import Values, are_equal
 from opscope.analysis.diff.versions import Versions
 from opscope.analysis.diff.wording import attribute_text, shape_text, type_text
 from opscope.ir import UNKNOWN, Node, TensorType, Value
+from opscope.operators.onnx.defaults import is_default
 
 
 class NodeComparison:

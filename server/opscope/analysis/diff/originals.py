@@ -11,10 +11,10 @@ from opscope.analysis.diff.side import element_count
 from opscope.ir import Model, ReadError, TensorType, Value
 from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, Array
-from opscope.readers import archives
-from opscope.readers.detect import HEAD_BYTES
-from opscope.readers.intake import errors_named
-from opscope.readers.weights import OpenModel, open_model
+from opscope.loading.detect import HEAD_BYTES
+from opscope.loading.intake import errors_named
+from opscope.parsing import archives
+from opscope.parsing.weights import OpenModel, open_model
 
 _PLAIN_DTYPES = {
     name: np.dtype(name).newbyteorder("<")

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from math import prod
 from zlib import crc32
 
-from opscope import opsets
+from opscope import operators
 from opscope.analysis.shapes import Shapes
 from opscope.ir import Call, Json, Model, Node, TensorType
 
@@ -58,7 +58,7 @@ class Side:
         self.shapes = shapes
         self.nodes = nodes = model.nodes
         self.across = across
-        self.meaning = cache(lambda op: opsets.meaning(model.format, op))
+        self.meaning = cache(lambda op: operators.meaning(model.format, op))
         # Weights and constants. They are known by who reads them, so they have no place in `order`.
         self.stored = [self._is_stored(node) for node in nodes]
         self.reads = self._reads()

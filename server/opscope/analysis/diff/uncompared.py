@@ -8,7 +8,7 @@ from opscope.analysis.diff.report import Uncompared
 from opscope.analysis.diff.values import Values
 from opscope.analysis.diff.versions import Versions
 from opscope.analysis.diff.wording import label, shortened
-from opscope.readers.values import is_abridged
+from opscope.parsing.values import is_abridged
 
 # Findings of a reader which say that it passed over part of the file.
 _PASSED_OVER = frozenset({"unreadable-attribute", "unknown-field", "unknown-operator"})

@@ -6,7 +6,7 @@ import msgspec
 
 from opscope.analysis.diff.side import Side
 from opscope.ir import Dim, Json, TensorType, node_id
-from opscope.opsets.shapes.onnx.registry import DTYPES
+from opscope.operators.onnx.shapes.registry import DTYPES
 
 _DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype"})  # ONNX stores their values as numbers
 

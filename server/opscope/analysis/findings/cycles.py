@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from opscope.analysis.findings.wording import counted, label, quoted
 from opscope.ir import Finding, Model
-from opscope.opsets import validity
+from opscope.ir.topology import strong_components
+from opscope.operators import validity
 from opscope.structure.flow import Flow
-from opscope.structure.graphs import strong_components
 
 
 def find(flow: Flow) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from opscope.ir import Finding, Model, Severity, Value
-from opscope.opsets import validity
+from opscope.operators import validity
 
 _OF_A_KIND_OF_OPERATOR = ("invalid-attribute", "unknown-operator")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from opscope.analysis.findings.wording import counted, quoted
 from opscope.ir import Finding, Model
-from opscope.opsets import validity
+from opscope.operators import validity
 
 
 def unknown_operators(model: Model) -> dict[tuple[str, str], list[int]]:

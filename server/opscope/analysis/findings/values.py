@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from opscope.analysis.findings.wording import counted, label
 from opscope.analysis.shapes import Shapes, causes
 from opscope.ir import Finding, Model, Node, Value
-from opscope.opsets import meaning, validity
-from opscope.opsets.checks import checks_for
-from opscope.opsets.shapes import Op
+from opscope.operators import meaning, validity
+from opscope.operators.checks import checks_for
+from opscope.operators.shapes import Op
 from opscope.structure.flow import Flow
 from opscope.structure.liveness import needed
 

@@ -13,8 +13,8 @@ from opscope.analysis.memory.kv_cache import Cache
 from opscope.analysis.memory.peak import Peak, Point, measure
 from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.shapes import UNKNOWN, Shapes, Size, Tensor, total
-from opscope.opsets.costs import assumed_dtype
-from opscope.opsets.shapes.sizes import symbols_in
+from opscope.operators.costs import assumed_dtype
+from opscope.operators.shapes.sizes import symbols_in
 from opscope.structure.flow import Flow
 from opscope.structure.tree import Stored
 

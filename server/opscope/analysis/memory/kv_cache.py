@@ -10,8 +10,8 @@ from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.memory.wiring import Spot, Wiring, reach
 from opscope.analysis.shapes import Size, Tensor, is_known, total
 from opscope.ir import Node
-from opscope.opsets import Meaning
-from opscope.opsets.memory import Sharing, assigned_slot, fused_cache, sharing
+from opscope.operators import Meaning
+from opscope.operators.sharing import Sharing, assigned_slot, fused_cache, sharing
 from opscope.structure.flow import Flow
 
 # For attention that cannot be seen, such as a custom operator's.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from opscope.analysis.costs.calls import BRANCH
 from opscope.analysis.shapes import Frame, Tensor
 from opscope.ir import Call, Node, Value
-from opscope.opsets import meaning
-from opscope.opsets.memory import Sharing, sharing
+from opscope.operators import meaning
+from opscope.operators.sharing import Sharing, sharing
 from opscope.structure.constants import passed_operands
 from opscope.structure.flow import Flow
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.shapes import Tensor
 from opscope.ir import Node, Value
-from opscope.opsets import Meaning
-from opscope.opsets.memory import Sharing, fused_cache, sharing, updates
+from opscope.operators import Meaning
+from opscope.operators.sharing import Sharing, fused_cache, sharing, updates
 from opscope.structure.flow import Flow
 
 _NOT_CONTENTS = frozenset({"bool", "int32", "int64"})  # masks, indices and sizes

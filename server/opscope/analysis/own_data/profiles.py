@@ -11,7 +11,7 @@ from msgspec import Struct
 from opscope.analysis.own_data.lookup import Lookup
 from opscope.analysis.own_data.sheets import Row, Sheet, Title
 from opscope.ir import ReadError
-from opscope.opsets import meaning
+from opscope.operators import meaning
 
 _KERNEL = "_kernel_time"
 _INLINED = "_inlfunc_"

@@ -6,8 +6,8 @@ from opscope.analysis.shapes.engine import Engine
 from opscope.analysis.shapes.frames import Frame, Known
 from opscope.analysis.shapes.results import Shapes
 from opscope.ir import Model
-from opscope.opsets.shapes import UNKNOWN, Size, Tensor
-from opscope.opsets.shapes.sizes import is_known, product, total, written
+from opscope.operators.shapes import UNKNOWN, Size, Tensor
+from opscope.operators.shapes.sizes import is_known, product, total, written
 
 __all__ = [
     "UNKNOWN",

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from opscope.analysis.shapes.declarations import Known, contradiction
 from opscope.ir import Finding, Node, Severity
-from opscope.opsets.checks import Check
-from opscope.opsets.shapes import Impossible, Op, Tensor
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.checks import Check
+from opscope.operators.shapes import Impossible, Op, Tensor
+from opscope.operators.shapes.tensors import text
 
 _MAX_NAME = 80
 

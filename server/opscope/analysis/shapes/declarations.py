@@ -5,9 +5,9 @@ from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from opscope import ir
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Size, Tensor, formulas
-from opscope.opsets.shapes.sizes import differ, is_known, symbols_in, written
-from opscope.opsets.shapes.tensors import small_count
+from opscope.operators.shapes import NOTHING, UNKNOWN, Size, Tensor, formulas
+from opscope.operators.shapes.sizes import differ, is_known, symbols_in, written
+from opscope.operators.shapes.tensors import small_count
 
 _CONTAINER = re.compile(r"((?:(?:sequence|optional)<){1,4})(\w+|\?)(?:\[([^<>]*)\])?>+")
 _WHOLE_NUMBERS = re.compile(r"[\[\]\d, -]+|true|false", re.ASCII)

@@ -13,8 +13,8 @@ from opscope.analysis.shapes.frames import Frame, Visit
 from opscope.analysis.shapes.inputs import Inputs, axis_name
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
-from opscope.opsets.checks import checks_for
-from opscope.opsets.shapes import (
+from opscope.operators.checks import checks_for
+from opscope.operators.shapes import (
     NOTHING,
     UNKNOWN,
     Expr,
@@ -26,8 +26,8 @@ from opscope.opsets.shapes import (
     Unknown,
     rules_for,
 )
-from opscope.opsets.shapes.sizes import nameless
-from opscope.opsets.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
+from opscope.operators.shapes.sizes import nameless
+from opscope.operators.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
 
 MAX_CALL_DEPTH = 48
 # Over a graph whose loops are cycles. A loop that reads another's result takes one pass more.

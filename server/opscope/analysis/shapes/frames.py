@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from opscope.analysis.shapes.declarations import Declarations, Known
 from opscope.ir import Finding, Json, Value
-from opscope.opsets.shapes import Size, Tensor
+from opscope.operators.shapes import Size, Tensor
 
 __all__ = ["Frame", "Known", "Visit"]
 

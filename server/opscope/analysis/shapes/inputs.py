@@ -3,9 +3,9 @@
 import re
 
 from opscope.ir import Model, Node
-from opscope.opsets import meaning
-from opscope.opsets.shapes import UNKNOWN, formulas
-from opscope.opsets.shapes.sizes import symbols_in
+from opscope.operators import meaning
+from opscope.operators.shapes import UNKNOWN, formulas
+from opscope.operators.shapes.sizes import symbols_in
 
 
 class Inputs:

@@ -1,7 +1,7 @@
 """The order to visit a graph's nodes in, and what it reads of the graphs around it."""
 
 from opscope.ir import Model
-from opscope.opsets.validity import loop_ends
+from opscope.operators.validity import loop_ends
 
 
 class Order:

@@ -7,10 +7,10 @@ from functools import cached_property, reduce
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
 from opscope.analysis.shapes.frames import Frame
 from opscope.ir import Finding, Model, TensorType, Value
-from opscope.opsets import validity
-from opscope.opsets.shapes import Shape, Size, Tensor, formulas
-from opscope.opsets.shapes.sizes import at_least, is_known
-from opscope.opsets.shapes.tensors import either
+from opscope.operators import validity
+from opscope.operators.shapes import Shape, Size, Tensor, formulas
+from opscope.operators.shapes.sizes import at_least, is_known
+from opscope.operators.shapes.tensors import either
 
 _NAMELESS = re.compile(r"\?\d+\+?")
 _NEVER, _MAYBE, _SURELY = range(3)  # whether a frame runs

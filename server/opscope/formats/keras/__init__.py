@@ -1,7 +1,7 @@
 """Keras models, from their JSON configuration alone."""
 
-from opscope.readers.keras import forms
-from opscope.readers.source import Reader
+from opscope.formats.keras import forms
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("Keras", forms.is_archive, forms.read_archive),

@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
+from opscope.formats.keras import graph, layers
 from opscope.ir import Model, ReadError
-from opscope.readers import jsontext, values, zipped
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.keras import graph, layers
-from opscope.readers.source import Source
+from opscope.parsing import jsontext, values, zipped
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.source import Source
 
 _CONFIG, _METADATA = "config.json", "metadata.json"
 _WEIGHTS = {"model.weights.h5", "model.weights.npz"}

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from opscope.formats.keras import layer_weights, settings
+from opscope.formats.keras.layers import Layer, shape_of
+from opscope.formats.keras.operands import Operands, Step
+from opscope.formats.keras.runs import Run, Runs
 from opscope.ir import Node, TensorType, Value, Weight
-from opscope.opsets import meaning
-from opscope.opsets.keras import OPERANDS_PER_CALL, RESULTS_PER_CALL, policy_dtypes
-from opscope.readers import unshown, values
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.keras import settings, weights
-from opscope.readers.keras.layers import Layer, shape_of
-from opscope.readers.keras.operands import Operands, Step
-from opscope.readers.keras.runs import Run, Runs
-from opscope.readers.stored import recorded
+from opscope.operators import meaning
+from opscope.operators.keras.meanings import OPERANDS_PER_CALL, RESULTS_PER_CALL, policy_dtypes
+from opscope.parsing import unshown, values
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.stored import recorded
 
 _TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
@@ -93,7 +93,7 @@ class _Builder:
 
     def _add_operator(self, layer: Layer, node: Node, runs: list[Run], operands: Operands) -> None:
         record, first = layer.record, runs[0]
-        shapes: list[weights.Shape] = [operands.shape(value) or () for value in first.operands]
+        shapes: list[layer_weights.Shape] = [operands.shape(value) or () for value in first.operands]
         if record.built_shape:
             # It may have been built for another model, so this is trusted only where nothing else is known.
             if shapes and not shapes[0] and len(runs) == 1:
@@ -105,21 +105,21 @@ class _Builder:
         later = [value for run in runs[1:] for value in run.operands + run.extras]
         node.inputs = [*_in_slots(record.class_name, first.operands, stored or []), *first.extras, *later]
         index = self._model.add(0, node)
-        if stored is None or (any(stored) and weights.has_more(settings.simplified(record.config))):
+        if stored is None or (any(stored) and layer_weights.has_more(settings.simplified(record.config))):
             message = (
                 f"The configuration does not tell the weights of this {quoted(record.class_name)} layer."
             )
             self._assembly.report("unknown-weights", "info", message, index)
 
     def _weights(
-        self, layer: Layer, path: tuple[str, ...], shapes: list[weights.Shape]
+        self, layer: Layer, path: tuple[str, ...], shapes: list[layer_weights.Shape]
     ) -> list[Value | None] | None:
         shared = layer.record.shared_object_id  # the same layer in two nested models
         if shared in self._shared_weights:
             return self._shared_weights[shared]
         config = settings.simplified(layer.record.config)
         try:
-            listed = weights.of(
+            listed = layer_weights.of(
                 layer.record.class_name, config, shapes, is_own=layer.record.module is not None
             )
         except _TOO_LITTLE_SAID:

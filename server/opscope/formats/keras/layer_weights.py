@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opscope.opsets.keras import policy_dtypes, without_rank
-from opscope.opsets.shapes.keras import has_rule
-from opscope.readers.keras.settings import Config, as_list, channel_axis, whole
+from opscope.formats.keras.settings import Config, as_list, channel_axis, whole
+from opscope.operators.keras.meanings import policy_dtypes, without_rank
+from opscope.operators.keras.shapes import has_rule
 
 Shape = Sequence[Any]
 Weights = list[tuple[str, Shape] | None]  # in the order of the layer's slots; None is one that it lacks

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from opscope.ir import UNKNOWN, Dim, TensorType
-from opscope.opsets.keras import OPERATIONS
-from opscope.readers import values
-from opscope.readers.assembly import Assembly
+from opscope.operators.keras.meanings import OPERATIONS
+from opscope.parsing import values
+from opscope.parsing.assembly import Assembly
 
 # Keywords that name what is usually passed by position, in that order.
 _MAIN_KEYWORDS = ("inputs", "sequences", "x", "x1", "x2", "y", "b", "query", "value", "key")

@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
 
+from opscope.formats.keras.runs import Run
 from opscope.ir import Dim, Node, TensorType, Value
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Size, Tensor, formulas
-from opscope.opsets.shapes.keras import call_results
-from opscope.opsets.shapes.sizes import is_known, written
-from opscope.opsets.shapes.tensors import MAX_RANK, either
-from opscope.readers.keras.runs import Run
+from opscope.operators.keras.shapes import call_results
+from opscope.operators.shapes import NOTHING, UNKNOWN, Op, Size, Tensor, formulas
+from opscope.operators.shapes.sizes import is_known, written
+from opscope.operators.shapes.tensors import MAX_RANK, either
 
 
 class Step(NamedTuple):

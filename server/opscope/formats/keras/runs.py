@@ -8,9 +8,9 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from opscope.formats.keras.layers import Layer, LayerCall, Reference
 from opscope.ir import UNKNOWN, TensorType, Value
-from opscope.readers.assembly import Assembly
-from opscope.readers.keras.layers import Layer, LayerCall, Reference
+from opscope.parsing.assembly import Assembly
 
 _MAX_PORTS = 4096
 _MAX_BORDERS = 1024  # that one edge crosses; models that only hand it on could make it endless

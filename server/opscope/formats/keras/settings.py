@@ -3,7 +3,7 @@
 from typing import Any
 
 from opscope.ir import Json
-from opscope.readers import values
+from opscope.parsing import values
 
 Config = dict[str, Any]
 

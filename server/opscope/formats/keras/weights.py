@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from opscope.formats.keras.layers import Layer
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues
-from opscope.readers import values
-from opscope.readers.keras.layers import Layer
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import digest_of
-from opscope.readers.weights.formats import Format, Reading
+from opscope.parsing import values
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import digest_of
+from opscope.parsing.weights.reader import Format, Reading
 
 _MEMBER = "model.weights.h5"
 # By the first word of a weight's name: the attribute, past or present, that holds the layer which owns it.

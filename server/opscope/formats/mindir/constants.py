@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from opscope.formats.mindir import types
+from opscope.formats.mindspore.decoding import setting, weight_of
 from opscope.ir import Json, TensorType, Weight
-from opscope.readers import stored, values
-from opscope.readers.assembly import Assembly
-from opscope.readers.external import ExternalData
-from opscope.readers.mindir import types
-from opscope.readers.mindspore.decoding import setting, weight_of
+from opscope.parsing import stored, values
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.external import ExternalData
 
 # The exporter turns these strings into numbers for convolutions and pools.
 _FORMATS = "NCHW NHWC NHWC4 HWKC HWCK KCHW CKHW KHWC CHWK HW HW4 NC NC4 NC4HW4"

@@ -2,11 +2,11 @@
 
 import re
 
+from opscope.formats.mindir.graphs import build
 from opscope.ir import Model, ReadError
-from opscope.readers import census, wire
-from opscope.readers.mindir.graphs import build
-from opscope.readers.protos import message_class
-from opscope.readers.source import Reader, Source
+from opscope.parsing import census, wire
+from opscope.parsing.schemas import message_class
+from opscope.parsing.source import Reader, Source
 
 _WEIGHTS = ("opscope.mindir.Tensor.raw_data",)
 _SEARCHED = ("opscope.mindir.Graph", "opscope.mindir.Tensor")

@@ -3,14 +3,14 @@
 import re
 from typing import Any, NamedTuple
 
+from opscope.formats.mindir import calls, types
+from opscope.formats.mindir.constants import Constants
+from opscope.formats.mindspore.casts import name_target_types
+from opscope.formats.mindspore.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, Value
-from opscope.readers import values
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.mindir import calls, types
-from opscope.readers.mindir.constants import Constants
-from opscope.readers.mindspore.casts import name_target_types
-from opscope.readers.mindspore.scopes import Scopes
-from opscope.readers.source import Source
+from opscope.parsing import values
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.source import Source
 
 _REFERENCE = "REF::"
 _PRIMITIVE_NAME = re.compile(r"(\w+):\d+")

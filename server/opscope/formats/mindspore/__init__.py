@@ -1,7 +1,7 @@
 """MindSpore's ANF graphs: JSON, binary and summary event files."""
 
-from opscope.readers.mindspore import forms
-from opscope.readers.source import Reader
+from opscope.formats.mindspore import forms
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("MindSpore JSON", forms.is_json, forms.read_json, text=True),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from opscope.ir import UNKNOWN, Json, TensorType, Weight
-from opscope.readers import stored, values, wire
-from opscope.readers.source import Source
+from opscope.parsing import stored, values, wire
+from opscope.parsing.source import Source
 
 _NUMERIC = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
 _DTYPES = dict(enumerate(_NUMERIC.split(), 1)) | {

@@ -6,12 +6,12 @@ from typing import Any
 
 from google.protobuf import json_format
 
+from opscope.formats.mindspore.graph import build
 from opscope.ir import Model, ReadError
-from opscope.readers import census, jsontext, records, wire
-from opscope.readers.assembly import Assembly
-from opscope.readers.mindspore.graph import build
-from opscope.readers.protos import message_class
-from opscope.readers.source import Source
+from opscope.parsing import census, event_records, jsontext, wire
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.schemas import message_class
+from opscope.parsing.source import Source
 
 _WEIGHTS = ("opscope.mindspore.Tensor.tensor_content", "opscope.mindspore.Tensor.raw_data")
 _SEARCHED = tuple(f"opscope.mindspore.{name}" for name in ("Graph", "NamedValue", "Value", "Tensor"))
@@ -82,12 +82,12 @@ def _salvage(node: Any, message: Any) -> str:
 
 
 def is_summary(source: Source) -> bool:
-    return records.looks_like_records(source.data) and bool(_VERSION.search(source.data[:64]))
+    return event_records.looks_like_records(source.data) and bool(_VERSION.search(source.data[:64]))
 
 
 def read_summary(source: Source) -> Model:
     """A log's first graph. The rest of the log may be large, or still being written."""
-    for start, end in records.record_spans(source.data):
+    for start, end in event_records.record_spans(source.data):
         if any(field.number == _GRAPH_FIELD for field in wire.fields(source.data, start, end)):
             return _build(source, _parse(source, "Event", "summary", start, end).graph_def)
     raise ReadError("this MindSpore summary file holds no graph; record one with collect_graph=True")

@@ -3,14 +3,14 @@
 from itertools import takewhile
 from typing import Any
 
+from opscope.formats.mindspore import decoding
+from opscope.formats.mindspore.casts import name_target_types
+from opscope.formats.mindspore.scopes import Scopes
 from opscope.ir import Model, Node, Value, Weight
-from opscope.opsets import meaning
-from opscope.readers import inputs
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.mindspore import decoding
-from opscope.readers.mindspore.casts import name_target_types
-from opscope.readers.mindspore.scopes import Scopes
-from opscope.readers.source import Source
+from opscope.operators import meaning
+from opscope.parsing import inputs
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.source import Source
 
 _CONTROL_EDGE = 1
 

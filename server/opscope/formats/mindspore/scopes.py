@@ -1,7 +1,7 @@
 """MindSpore's scopes, whose parts are `attribute-Class`."""
 
-from opscope.readers import paths
-from opscope.readers.assembly import Assembly
+from opscope.parsing import paths
+from opscope.parsing.assembly import Assembly
 
 
 class Scopes:

@@ -1,7 +1,7 @@
 """ONNX, in each of the forms that it is saved in."""
 
-from opscope.readers.onnx import forms
-from opscope.readers.source import Reader
+from opscope.formats.onnx import forms
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("ONNX", forms.is_binary, forms.read_binary),

@@ -5,10 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opscope.ir import Json, Node, TensorType, Weight
-from opscope.readers import unshown, values
-from opscope.readers.onnx import tensors
-from opscope.readers.onnx.constants import Constants
+from opscope.ir import Json
+from opscope.ir import Node
+from opscope.ir import TensorType
+from opscope.ir import Weight
+from opscope.parsing import unshown
+from opscope.parsing import values
+from opscope.formats.onnx import tensors
+from opscope.formats.onnx.constants import Constants
 
 
 def _tensor(tensor: Any) -> Json:

@@ -7,12 +7,12 @@ from typing import Any
 
 from google.protobuf import json_format
 
+from opscope.formats.onnx.graphs import build
 from opscope.ir import Limits, Model, ReadError
-from opscope.readers import census, jsontext, textproto, wire
-from opscope.readers.limits import enforce
-from opscope.readers.onnx.graphs import build
-from opscope.readers.protos import message_class
-from opscope.readers.source import Source
+from opscope.parsing import census, jsontext, textproto, wire
+from opscope.parsing.limits import enforce
+from opscope.parsing.schemas import message_class
+from opscope.parsing.source import Source
 
 _WEIGHTS = tuple(
     f"opscope.onnx.Tensor.{kind}_data"

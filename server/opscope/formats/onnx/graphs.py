@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opscope.formats.onnx import attributes, metadata, purposes, tensors
+from opscope.formats.onnx.constants import Constants
+from opscope.formats.onnx.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.onnx import attributes, metadata, purposes, tensors
-from opscope.readers.onnx.constants import Constants
-from opscope.readers.onnx.scopes import Scopes
-from opscope.readers.source import Source
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.source import Source
 
 Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from opscope.readers import values
+from opscope.parsing import values
 
 # Exporters put stack traces in doc strings and metadata, and with them their author's file paths.
 _SOURCE_PLACE = re.compile(r'File "[^"\n]+", line \d|\.(?:py|ipynb|pyx|cc|cpp)\b|<[\w -]+>(?:\.\d+)?[(:]\d')

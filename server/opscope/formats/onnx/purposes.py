@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from opscope.ir import Model, Value
 from opscope.ir.tensors import Purpose
-from opscope.readers.torch_buffers import buffer_purpose, is_statistic
+from opscope.operators.aten.buffers import buffer_purpose, is_statistic
 
 _SIGNATURE = "pkg.torch.export.ExportedProgram.graph_signature"
 _KIND = "pkg.torch.export.graph_signature.InputSpec.kind"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from opscope.ir import UNKNOWN, Dim, Json, TensorType
-from opscope.readers import values
-from opscope.readers.wire import KEPT_BYTES
+from opscope.parsing import values
+from opscope.parsing.wire import KEPT_BYTES
 
 DTYPES = dict(
     enumerate(

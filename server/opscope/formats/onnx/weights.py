@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import Message
 
+from opscope.formats.onnx.quantization import Parameters, Uses
+from opscope.formats.onnx.tensors import TYPED_FIELDS
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import Array, NoValues, Scaling
-from opscope.readers.assembly import quoted
-from opscope.readers.onnx.tensors import TYPED_FIELDS
-from opscope.readers.weights import elements, scalings
-from opscope.readers.weights.formats import Format, Reading, held
-from opscope.readers.weights.listed import Listed
-from opscope.readers.weights.onnx_quantization import Parameters, Uses
+from opscope.parsing.assembly import quoted
+from opscope.parsing.weights import elements, scalings
+from opscope.parsing.weights.listed import Listed
+from opscope.parsing.weights.reader import Format, Reading, held
 
 
 class Onnx(Format):

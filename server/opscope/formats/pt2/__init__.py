@@ -1,7 +1,7 @@
 """PyTorch's exported programs, from their JSON alone."""
 
-from opscope.readers.pt2 import forms
-from opscope.readers.source import Reader
+from opscope.formats.pt2 import forms
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("PyTorch .pt2", forms.is_archive, forms.read_archive),

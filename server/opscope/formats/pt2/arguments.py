@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from opscope.formats.pt2.schema import ENUMS, Union
 from opscope.ir import Json, TensorType
-from opscope.readers import values
-from opscope.readers.pt2.schema import ENUMS, Union
+from opscope.parsing import values
 
 _SCALARS = {
     "as_sym_int": TensorType("int64", ()),

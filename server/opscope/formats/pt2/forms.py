@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+from opscope.formats.pt2 import graphs, schema
 from opscope.ir import Model, ReadError
-from opscope.readers import jsontext, unshown, values, zipped
-from opscope.readers.assembly import Assembly
-from opscope.readers.pt2 import graphs, schema
-from opscope.readers.source import Source
+from opscope.parsing import jsontext, unshown, values, zipped
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Source
 
 _OLD_PROGRAM = "serialized_exported_program.json"  # the layout before the archive had folders
 _PROGRAM = re.compile(r"([^/]+/)?models/([^/]+)\.json")

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from opscope.formats.pt2 import arguments, schema, symbols, ties
+from opscope.formats.pt2.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value, Weight
 from opscope.ir.tensors import Purpose
-from opscope.readers import unshown, values
-from opscope.readers.assembly import Assembly
-from opscope.readers.pt2 import arguments, schema, symbols, ties
-from opscope.readers.pt2.scopes import Scopes
-from opscope.readers.torch_buffers import buffer_purpose
+from opscope.operators.aten.buffers import buffer_purpose
+from opscope.parsing import unshown, values
+from opscope.parsing.assembly import Assembly
 
 _STORED = ("parameter", "buffer", "tensor_constant", "custom_obj")
 # Tensors that may be None, and keep their slot so that those after them keep theirs.

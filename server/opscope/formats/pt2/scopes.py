@@ -2,7 +2,7 @@
 
 import re
 
-from opscope.readers.assembly import Assembly
+from opscope.parsing.assembly import Assembly
 
 Path = tuple[str, ...]
 

@@ -3,8 +3,8 @@
 import ast
 from functools import lru_cache
 
+from opscope.formats.pt2.schema import Union
 from opscope.ir import Dim
-from opscope.readers.pt2.schema import Union
 
 _MAX_CHARACTERS = 4000
 _OPERATORS: dict[str, type[ast.operator]] = {

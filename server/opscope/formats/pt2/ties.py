@@ -5,8 +5,8 @@ from math import prod
 
 from msgspec.structs import replace
 
+from opscope.formats.pt2 import arguments, schema
 from opscope.ir import Node, TensorType
-from opscope.readers.pt2 import arguments, schema
 
 
 def find(weights: list[Node], payloads: dict[str, schema.Payload], graph: schema.Graph) -> dict[Node, Node]:

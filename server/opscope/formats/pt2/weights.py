@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from opscope.formats.pt2.schema import DTYPES
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import CHUNK, NoValues
-from opscope.readers.limits import enforce
-from opscope.readers.pt2.schema import DTYPES
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import digest_of
-from opscope.readers.weights.formats import Format, Reading
+from opscope.parsing.limits import enforce
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import digest_of
+from opscope.parsing.weights.reader import Format, Reading
 
 _PICKLED = "its values are pickled, and unpickling can run code; save the program with a newer PyTorch"
 

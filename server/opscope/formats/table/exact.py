@@ -6,13 +6,13 @@ from typing import Annotated, NamedTuple, cast
 
 import msgspec
 
+from opscope.formats.table import escapes
+from opscope.formats.table.rows import KIND, KINDS, Record
+from opscope.formats.table.shapes import Shape, parse_shapes
 from opscope.ir import Call, Model, Node, ReadError, TensorType, Value, Weight
 from opscope.ir.model import Kind
-from opscope.readers import paths
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.table import escapes
-from opscope.readers.table.rows import KIND, KINDS, Record
-from opscope.readers.table.shapes import Shape, parse_shapes
+from opscope.parsing import paths
+from opscope.parsing.assembly import Assembly, quoted
 
 DTYPES = "OUTPUTDTYPES"
 SCOPE = "SCOPEPATH"

@@ -1,9 +1,9 @@
 """Layer tables: one row per layer, as Markdown, CSV or TSV."""
 
+from opscope.formats.table import exact, graph, rows
 from opscope.ir import Model
-from opscope.readers.assembly import Assembly
-from opscope.readers.source import Reader, Source
-from opscope.readers.table import exact, graph, rows
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Reader, Source
 
 
 def _read(source: Source) -> Model:

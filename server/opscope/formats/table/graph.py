@@ -1,11 +1,11 @@
 """From a table's rows to a graph. Layers and tensors have separate namespaces."""
 
+from opscope.formats.table.rows import Row, is_constant
+from opscope.formats.table.shapes import Shape
 from opscope.ir import UNKNOWN, Node, TensorType, Value, Weight
-from opscope.opsets import meaning
-from opscope.readers import inputs, paths, values
-from opscope.readers.assembly import Assembly
-from opscope.readers.table.rows import Row, is_constant
-from opscope.readers.table.shapes import Shape
+from opscope.operators import meaning
+from opscope.parsing import inputs, paths, values
+from opscope.parsing.assembly import Assembly
 
 
 def build(assembly: Assembly, rows: list[Row]) -> None:

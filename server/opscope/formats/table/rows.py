@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from opscope.formats.table import cells as splitting
+from opscope.formats.table.escapes import from_spreadsheet
+from opscope.formats.table.shapes import Shape, parse_shapes
 from opscope.ir import ReadError
-from opscope.readers.assembly import Assembly
-from opscope.readers.table import cells as splitting
-from opscope.readers.table.escapes import from_spreadsheet
-from opscope.readers.table.shapes import Shape, parse_shapes
+from opscope.parsing.assembly import Assembly
 
 COLUMNS = ("LAYERNAME", "LAYERTYPE", "INPUTNAMES", "OUTPUTNAMES", "INPUTSHAPES", "OUTPUTSHAPES")
 KIND = "NODEKIND"  # the column that marks an exported table

@@ -7,7 +7,7 @@ import unicodedata
 import msgspec
 
 from opscope.ir import Dim, ReadError
-from opscope.readers.assembly import quoted
+from opscope.parsing.assembly import quoted
 
 Shape = tuple[Dim, ...] | None
 

@@ -1,7 +1,7 @@
 """TensorFlow's GraphDef, MetaGraphDef, SavedModel and event files."""
 
-from opscope.readers.source import Reader
-from opscope.readers.tensorflow import events, forms
+from opscope.formats.tensorflow import events, forms
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("TensorFlow event file", events.is_event_file, events.read),

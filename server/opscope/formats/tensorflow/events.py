@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from opscope.formats.tensorflow import schema
+from opscope.formats.tensorflow.models import build
+from opscope.formats.tensorflow.schema import Form
 from opscope.ir import Finding, Model, ReadError
-from opscope.readers import records, text, wire
-from opscope.readers.source import Source
-from opscope.readers.tensorflow import schema
-from opscope.readers.tensorflow.models import build
-from opscope.readers.tensorflow.schema import Form
+from opscope.parsing import event_records, text, wire
+from opscope.parsing.source import Source
 
 _Logged = tuple[Form | Literal["Keras"], wire.Field]
 
@@ -22,7 +22,7 @@ def is_event_file(source: Source) -> bool:
     head = source.data[:96]
     # An event starts with its time, which a record of training data does not.
     is_event = b"brain.Event:" in head or (head[12:13] == b"\x09" and b".Event:" not in head)
-    return is_event and records.looks_like_records(head)
+    return is_event and event_records.looks_like_records(head)
 
 
 def read(source: Source) -> Model:
@@ -30,7 +30,7 @@ def read(source: Source) -> Model:
     graphs: list[_Logged] = []
     damage = None
     try:
-        for start, end in records.record_spans(data):
+        for start, end in event_records.record_spans(data):
             graphs += _graphs(data, start, end)
     except ReadError as error:
         if not graphs:
@@ -56,7 +56,7 @@ def read(source: Source) -> Model:
 
 
 def _keras_model(source: Source, configuration: wire.Field) -> Model:
-    from opscope.readers.keras.forms import read_json  # most logs do not need it
+    from opscope.formats.keras.forms import read_json  # most logs do not need it
 
     data = source.data[configuration.start : configuration.end]
     model = read_json(replace(source, data=data, text=text.decode(data, source.limits)))

@@ -2,13 +2,13 @@
 
 import re
 
+from opscope.formats.onnx.forms import is_bare_graph
+from opscope.formats.tensorflow import schema
+from opscope.formats.tensorflow.models import build
+from opscope.formats.tensorflow.schema import Form
 from opscope.ir import Model
-from opscope.readers import textproto, wire
-from opscope.readers.onnx.forms import is_bare_graph
-from opscope.readers.source import Source
-from opscope.readers.tensorflow import schema
-from opscope.readers.tensorflow.models import build
-from opscope.readers.tensorflow.schema import Form
+from opscope.parsing import textproto, wire
+from opscope.parsing.source import Source
 
 _NAME = re.compile(rb"[A-Za-z_][\w.:>/ -]*")
 _FIELDS_SEEN = 24  # of each message

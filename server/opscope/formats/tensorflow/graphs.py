@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opscope.formats.tensorflow import results, tensors
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value
-from opscope.opsets.tensorflow import MEANINGS
-from opscope.opsets.tensorflow_results import Result
-from opscope.readers import stored, unshown, values
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.tensorflow import results, tensors
+from opscope.operators.tensorflow.meanings import MEANINGS
+from opscope.operators.tensorflow.results import Result
+from opscope.parsing import stored, unshown, values
+from opscope.parsing.assembly import Assembly, quoted
 
 # `node:1`, or inside a function `node:output_name:1`.
 _REFERENCE = re.compile(r"([^:]*)(?::([A-Za-z_]\w*))?(?::([0-9]{1,9}))?")

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from opscope.formats.tensorflow import entry, pytorch, results, tensors
+from opscope.formats.tensorflow.graphs import GraphBuilder, Library
 from opscope.ir import Model, Node, ReadError, TensorType, Value, Weight
-from opscope.readers import unshown, values
-from opscope.readers.assembly import Assembly
-from opscope.readers.source import Source
-from opscope.readers.tensorflow import entry, pytorch, results, tensors
-from opscope.readers.tensorflow.graphs import GraphBuilder, Library
+from opscope.parsing import unshown, values
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Source
 
 _SPARE_OUTPUTS = 100_000
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from opscope.formats.tensorflow import tensors
 from opscope.ir import UNKNOWN, Dim, TensorType, Weight
-from opscope.opsets.tensorflow_results import RESULTS, Result
-from opscope.readers import values
-from opscope.readers.tensorflow import tensors
+from opscope.operators.tensorflow.results import RESULTS, Result
+from opscope.parsing import values
 
 Attributes = dict[str, Any]  # messages, by name
 Group = tuple[str, list[str | None]]  # a named output, or list of outputs, with their dtypes

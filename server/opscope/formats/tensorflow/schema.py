@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from opscope.readers import census, wire
-from opscope.readers.protos import message_class
-from opscope.readers.source import Source
+from opscope.parsing import census, wire
+from opscope.parsing.schemas import message_class
+from opscope.parsing.source import Source
 
 Form = Literal["GraphDef", "MetaGraphDef", "SavedModel"]
 

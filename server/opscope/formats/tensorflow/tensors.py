@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from opscope.ir import Dim, Json, TensorType, Weight
-from opscope.readers import values
-from opscope.readers.wire import KEPT_BYTES
+from opscope.parsing import values
+from opscope.parsing.wire import KEPT_BYTES
 
 _DTYPE_NAMES = """float32 float64 int32 uint8 int16 int8 string complex64 int64 bool qint8 quint8 qint32
     bfloat16 qint16 quint16 uint16 complex128 float16 resource variant uint32 uint64 float8_e5m2 float8_e4m3fn

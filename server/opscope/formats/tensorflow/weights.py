@@ -4,13 +4,13 @@ import re
 from functools import cached_property
 from typing import Any
 
+from opscope.formats.tensorflow.tensors import TYPED_FIELDS
 from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues
-from opscope.readers.tensorflow.tensors import TYPED_FIELDS
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import digest_of
-from opscope.readers.weights.formats import Format, Reading
-from opscope.readers.weights.listed import Listed
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import digest_of
+from opscope.parsing.weights.listed import Listed
+from opscope.parsing.weights.reader import Format, Reading
 
 _SHARD = re.compile(r"\.data-[0-9]{5}-of-([0-9]{5})$")
 _VARIABLE = (

@@ -1,6 +1,6 @@
 """TFLite, also called LiteRT."""
 
-from opscope.readers.source import Reader
-from opscope.readers.tflite import model
+from opscope.formats.tflite import model
+from opscope.parsing.source import Reader
 
 READERS = (Reader("TFLite", model.recognises, model.read),)

@@ -6,10 +6,10 @@ from typing import Any
 from flatbuffers import flexbuffers
 from google.protobuf.message import DecodeError
 
+from opscope.formats.tensorflow.tensors import attribute_value
 from opscope.ir import Json
-from opscope.readers import flat, values
-from opscope.readers.protos import message_class
-from opscope.readers.tensorflow.tensors import attribute_value
+from opscope.parsing import flat_tables, values
+from opscope.parsing.schemas import message_class
 
 _MAX_BYTES = 2**18
 _MAX_ITEMS = 2**14
@@ -18,7 +18,7 @@ _MAX_DEPTH = 16
 _NOT_FLEXIBLE = (LookupError, ValueError, TypeError, OverflowError, AssertionError, struct.error, DecodeError)
 
 
-def decode(buffer: flat.Buffer, start: int, length: int) -> Json:
+def decode(buffer: flat_tables.Buffer, start: int, length: int) -> Json:
     """The map that the bytes hold, or else their count."""
     try:
         root = _root(buffer, start, length)
@@ -29,7 +29,7 @@ def decode(buffer: flat.Buffer, start: int, length: int) -> Json:
     return "1 byte" if length == 1 else f"{length:,} bytes"
 
 
-def node_attributes(buffer: flat.Buffer, start: int, length: int) -> dict[str, Json] | None:
+def node_attributes(buffer: flat_tables.Buffer, start: int, length: int) -> dict[str, Json] | None:
     """A Flex operator's options are a TensorFlow operator's name, then its NodeDef."""
     try:
         serialized = bytes(_root(buffer, start, length).AsVector[1].AsStringBytes)
@@ -41,7 +41,7 @@ def node_attributes(buffer: flat.Buffer, start: int, length: int) -> dict[str, J
     )
 
 
-def _root(buffer: flat.Buffer, start: int, length: int) -> Any:
+def _root(buffer: flat_tables.Buffer, start: int, length: int) -> Any:
     if length > _MAX_BYTES:
         raise ValueError("too large to show")
     buffer.spend(length)

@@ -1,12 +1,12 @@
 """A TFLite file's top level: operator codes, buffers, signatures and metadata."""
 
+from opscope.formats.tflite import schema
+from opscope.formats.tflite.subgraphs import Code, Signature, Subgraph
+from opscope.formats.tflite.tensors import Storage
 from opscope.ir import Model, ReadError
-from opscope.readers import flat, values
-from opscope.readers.assembly import Assembly
-from opscope.readers.source import Source
-from opscope.readers.tflite import schema
-from opscope.readers.tflite.subgraphs import Code, Signature, Subgraph
-from opscope.readers.tflite.tensors import Storage
+from opscope.parsing import flat_tables, values
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Source
 
 _VERSION, _CODES, _SUBGRAPHS, _DESCRIPTION, _BUFFERS, _, _METADATA, _SIGNATURES = range(8)
 _OPERATORS, _NAME = 3, 4  # of a subgraph
@@ -17,7 +17,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Model:
-    root = flat.Buffer(source.data, "TFLite file").root()
+    root = flat_tables.Buffer(source.data, "TFLite file").root()
     assembly = Assembly("tflite", source)
     tables = list(root.tables(_SUBGRAPHS))
     if not tables:
@@ -36,7 +36,7 @@ def read(source: Source) -> Model:
     return assembly.finish()
 
 
-def _code(table: flat.Table) -> Code:
+def _code(table: flat_tables.Table) -> Code:
     # Old files fill only the one-byte field, and new ones set it to 127 for codes that do not fit.
     number = max(table.number(0, "b"), table.number(3, "i"))
     version = table.number(2, "i", 1)
@@ -47,7 +47,7 @@ def _code(table: flat.Table) -> Code:
     return Code(schema.OPERATORS[number], version)
 
 
-def _signatures(root: flat.Table) -> dict[int, list[Signature]]:
+def _signatures(root: flat_tables.Table) -> dict[int, list[Signature]]:
     """By the subgraph that they run."""
     found: dict[int, list[Signature]] = {}
     for table in root.tables(_SIGNATURES):
@@ -56,7 +56,9 @@ def _signatures(root: flat.Table) -> dict[int, list[Signature]]:
     return found
 
 
-def _metadata(root: flat.Table, storage: Storage, signatures: dict[int, list[Signature]]) -> dict[str, str]:
+def _metadata(
+    root: flat_tables.Table, storage: Storage, signatures: dict[int, list[Signature]]
+) -> dict[str, str]:
     found = {
         "Schema version": str(root.number(_VERSION, "I")),
         "Description": root.string(_DESCRIPTION),

@@ -1,8 +1,8 @@
 """An operator's options as attributes."""
 
+from opscope.formats.tflite import flexible, schema
 from opscope.ir import Json, Node
-from opscope.readers import flat, unshown, values
-from opscope.readers.tflite import flexible, schema
+from opscope.parsing import flat_tables, unshown, values
 
 _TAG, _OPTIONS, _CUSTOM = 3, 4, 5
 _LARGE_OFFSET, _LARGE_SIZE, _TAG_2, _OPTIONS_2 = range(9, 13)
@@ -11,7 +11,7 @@ _OPTIONAL_TYPES = ("quantized_bias_type", "in_data_type", "out_data_type")
 _FLEXIBLE = ("composite_attributes", "custom_attributes", "quant_spec")
 
 
-def add_builtin(node: Node, operator: flat.Table) -> None:
+def add_builtin(node: Node, operator: flat_tables.Table) -> None:
     for tag, slot in ((_TAG, _OPTIONS), (_TAG_2, _OPTIONS_2)):
         if not (table := operator.table(slot)):
             continue
@@ -26,7 +26,7 @@ def add_builtin(node: Node, operator: flat.Table) -> None:
             unshown.undecoded(node, "newer options")
 
 
-def add_custom(node: Node, operator: flat.Table) -> None:
+def add_custom(node: Node, operator: flat_tables.Table) -> None:
     offset = operator.number(_LARGE_OFFSET, "Q")
     start, length = (offset, operator.number(_LARGE_SIZE, "Q")) if offset > 1 else operator.span(_CUSTOM)
     if length:
@@ -37,7 +37,7 @@ def add_custom(node: Node, operator: flat.Table) -> None:
                 unshown.span(node, name, start, length)
 
 
-def _custom(operator: flat.Table, op: str, start: int, length: int) -> dict[str, Json]:
+def _custom(operator: flat_tables.Table, op: str, start: int, length: int) -> dict[str, Json]:
     if (
         op.startswith("Flex")
         and (found := flexible.node_attributes(operator.buffer, start, length)) is not None
@@ -47,7 +47,7 @@ def _custom(operator: flat.Table, op: str, start: int, length: int) -> dict[str,
     return decoded if isinstance(decoded, dict) else {"custom_options": decoded}
 
 
-def _value(table: flat.Table, field: schema.Field) -> Json:
+def _value(table: flat_tables.Table, field: schema.Field) -> Json:
     if field.name in _FLEXIBLE:
         return flexible.decode(table.buffer, *table.span(field.slot))
     if field.kind == "text":

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opscope.formats.tflite import options
+from opscope.formats.tflite.tensors import Storage, Tensor, states_rank
 from opscope.ir import Call, Json, Node, Value
-from opscope.opsets import meaning
-from opscope.readers import flat, paths, stored, unshown
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.tflite import options
-from opscope.readers.tflite.tensors import Storage, Tensor, states_rank
+from opscope.operators import meaning
+from opscope.parsing import flat_tables, paths, stored, unshown
+from opscope.parsing.assembly import Assembly, quoted
 
 _TENSORS, _INPUTS, _OUTPUTS, _OPERATORS = range(4)
 _CODE, _OPERANDS, _RESULTS = range(3)
@@ -45,7 +45,7 @@ class Signature(NamedTuple):
 
 
 class Subgraph:
-    def __init__(self, assembly: Assembly, index: int, table: flat.Table, storage: Storage) -> None:
+    def __init__(self, assembly: Assembly, index: int, table: flat_tables.Table, storage: Storage) -> None:
         self._assembly = assembly
         self._model = assembly.model
         self._index = index
@@ -137,7 +137,7 @@ class Subgraph:
             if held := self._tensors.get(number):
                 unshown.tensor(node, f"{label} {part}", held.value)
 
-    def _add_operator(self, table: flat.Table, codes: list[Code]) -> None:
+    def _add_operator(self, table: flat_tables.Table, codes: list[Code]) -> None:
         position = table.number(_CODE, "I")
         code = codes[position] if position < len(codes) else Code("", 1)
         operands, results = table.numbers(_OPERANDS, "i"), table.numbers(_RESULTS, "i")

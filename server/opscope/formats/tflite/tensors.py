@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from opscope.formats.tflite import schema
 from opscope.ir import Dim, Json, TensorType, Value, Weight
-from opscope.readers import flat, stored, values
-from opscope.readers.tflite import schema
+from opscope.parsing import flat_tables, stored, values
 
 _SHAPE, _TYPE, _BUFFER, _NAME, _QUANTIZATION, _IS_VARIABLE, _SPARSITY, _SIGNATURE, _HAS_RANK = range(9)
 _EXTERNAL_BUFFER = 10
@@ -19,7 +19,7 @@ _INDEX_WIDTHS = {1: 4, 2: 2, 3: 1}  # by tag
 class Storage:
     """Where each buffer's bytes lie: inside the FlatBuffer or, in a large model, after it."""
 
-    def __init__(self, buffer: flat.Buffer, tables: Iterable[flat.Table]) -> None:
+    def __init__(self, buffer: flat_tables.Buffer, tables: Iterable[flat_tables.Table]) -> None:
         self.data = buffer.data
         self._spans = []
         for table in tables:
@@ -70,7 +70,7 @@ class Quantization(NamedTuple):
 
 
 class Tensor:
-    def __init__(self, table: flat.Table, storage: Storage, states_rank: bool) -> None:
+    def __init__(self, table: flat_tables.Table, storage: Storage, states_rank: bool) -> None:
         """`states_rank` is false of a file from before `has_rank`, in which an empty shape is a scalar."""
         self.is_variable = table.number(_IS_VARIABLE, "?")
         self.is_sparse = table.has(_SPARSITY)
@@ -115,11 +115,11 @@ class Tensor:
         return found | {name: value for name, value in traits.items() if value}
 
 
-def states_rank(tables: Iterable[flat.Table]) -> bool:
+def states_rank(tables: Iterable[flat_tables.Table]) -> bool:
     return any(table.has(_HAS_RANK) for table in tables)
 
 
-def _index_bytes(tensor: flat.Table) -> int:
+def _index_bytes(tensor: flat_tables.Table) -> int:
     """Of the arrays that say where a sparse tensor's values belong."""
     sparsity = tensor.table(_SPARSITY)
     return sum(
@@ -130,7 +130,7 @@ def _index_bytes(tensor: flat.Table) -> int:
     )
 
 
-def _type(table: flat.Table, is_ranked: bool) -> TensorType:
+def _type(table: flat_tables.Table, is_ranked: bool) -> TensorType:
     number = table.number(_TYPE, "B")
     dtype = schema.TYPES[number] if number < len(schema.TYPES) else None
     if dtype in ("resource", "variant"):
@@ -141,7 +141,7 @@ def _type(table: flat.Table, is_ranked: bool) -> TensorType:
     return TensorType(dtype, tuple(size if size >= 0 else None for size in sizes))
 
 
-def _quantization(table: flat.Table) -> Quantization | None:
+def _quantization(table: flat_tables.Table) -> Quantization | None:
     scales = table.numbers(_SCALE, "f")
     if not scales:
         return None

@@ -6,8 +6,8 @@ import numpy as np
 
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import Scaling
-from opscope.readers.weights import elements, scalings
-from opscope.readers.weights.formats import Format, Reading
+from opscope.parsing.weights import elements, scalings
+from opscope.parsing.weights.reader import Format, Reading
 
 _PADDING = 15  # writers align buffers
 

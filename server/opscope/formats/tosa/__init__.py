@@ -1,7 +1,7 @@
 """TOSA, as FlatBuffers and as flatc's JSON."""
 
-from opscope.readers.source import Reader
-from opscope.readers.tosa import binary, text
+from opscope.formats.tosa import binary, text
+from opscope.parsing.source import Reader
 
 READERS = (
     Reader("TOSA", binary.recognises, binary.read),

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from opscope.formats.tosa.schema import ATTRIBUTES, Era
 from opscope.ir import Json, TensorType
-from opscope.readers import stored, values
-from opscope.readers.tosa.schema import ATTRIBUTES, Era
+from opscope.parsing import stored, values
 
 _DEFAULTS = {"i": 0, "f": 0.0, "?": False}
 _FLOAT_BYTES = ("min_fp", "max_fp", "pad_const_fp")

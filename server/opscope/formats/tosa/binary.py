@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from opscope.formats.tosa import graph, schema
+from opscope.formats.tosa.document import Block, Document, Location, Operator, Region, Shape, Tensor, Version
+from opscope.formats.tosa.schema import Era, Field
 from opscope.ir import Model, ReadError
-from opscope.readers.assembly import Assembly
-from opscope.readers.flat import Buffer, Table
-from opscope.readers.source import Source
-from opscope.readers.tosa import graph, schema
-from opscope.readers.tosa.document import Block, Document, Location, Operator, Region, Shape, Tensor, Version
-from opscope.readers.tosa.schema import Era, Field
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.flat_tables import Buffer, Table
+from opscope.parsing.source import Source
 
 _LAST_OLD_TAG = 25
 _OLD_CONSTANTS = (schema.OLD_OPS.index("CONST"), schema.OLD_OPS.index("CONST_SHAPE"))

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from opscope.formats.tosa import attributes
+from opscope.formats.tosa.document import Block, Document, Operator, Region, Tensor
+from opscope.formats.tosa.schema import DTYPES, Era
 from opscope.ir import UNKNOWN, Call, Model, Node, ReadError, TensorType, Value, Weight
-from opscope.readers import paths, stored, unshown
-from opscope.readers.assembly import Assembly, quoted
-from opscope.readers.tosa import attributes
-from opscope.readers.tosa.document import Block, Document, Operator, Region, Tensor
-from opscope.readers.tosa.schema import DTYPES, Era
+from opscope.parsing import paths, stored, unshown
+from opscope.parsing.assembly import Assembly, quoted
 
 # For each attribute that names a graph: the first operand that it receives, and the first result it gives.
 _CALLS = {

@@ -2,13 +2,13 @@
 
 import msgspec
 
+from opscope.formats.tosa import graph
+from opscope.formats.tosa.document import Document, Region
+from opscope.formats.tosa.schema import Era
 from opscope.ir import Model, ReadError
-from opscope.readers import jsontext
-from opscope.readers.assembly import Assembly
-from opscope.readers.source import Source
-from opscope.readers.tosa import graph
-from opscope.readers.tosa.document import Document, Region
-from opscope.readers.tosa.schema import Era
+from opscope.parsing import jsontext
+from opscope.parsing.assembly import Assembly
+from opscope.parsing.source import Source
 
 
 def recognises(source: Source) -> bool:

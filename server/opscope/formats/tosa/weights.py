@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from opscope.formats.tosa.attributes import as_bytes
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import CHUNK, NoValues
-from opscope.readers import values
-from opscope.readers.tosa.attributes import as_bytes
-from opscope.readers.weights import elements
-from opscope.readers.weights.formats import Format, Reading
+from opscope.parsing import values
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.reader import Format, Reading
 
 _PADDING = 7  # to a whole number of 64-bit words
 _INT48_BYTES = 6

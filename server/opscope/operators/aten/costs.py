@@ -1,6 +1,6 @@
 """Multiply-accumulates of PyTorch's operators, in .pt2 files and as TorchScript in event files."""
 
-from opscope.opsets.costs.patterns import (
+from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     attention,
     convolution,
@@ -9,7 +9,7 @@ from opscope.opsets.costs.patterns import (
     recurrence,
     transposed_convolution,
 )
-from opscope.opsets.costs.site import Rules, Site, Size, UncountableError, elements, product
+from opscope.operators.costs.site import Rules, Site, Size, UncountableError, elements, product
 
 _TRANSPOSED_SLOT = 6
 _forward = convolution(ALL_BUT_FIRST)

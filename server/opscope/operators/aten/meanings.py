@@ -4,8 +4,8 @@ Slots count tensor operands only, since the reader turns other arguments into at
 sizes come after the tensors.
 """
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 _SIZES = "size# " * 8
 _LAYER_WEIGHTS = "W* " * 64  # of all layers and directions, in one list

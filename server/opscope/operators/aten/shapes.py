@@ -1,6 +1,6 @@
 """How often the graphs inside an exported program run. The file declares every shape."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Rules
+from opscope.operators.shapes import UNKNOWN, Op, Result, Rules
 
 RULES = Rules(only_completes=True)
 

@@ -3,9 +3,9 @@
 They are those of a .pt2 file, except that here every argument is an operand, not only tensors.
 """
 
-from opscope.opsets import pt2
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.aten import meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 MEANINGS = Meanings({"IO Node": Meaning("data", "input")})
 define = MEANINGS.define
@@ -44,4 +44,4 @@ define("dropout", "dropout feature_dropout", "X ratio training")
 def meaning(op: str) -> Meaning:
     # `aten::_convolution` is internal and `aten::relu_` works in place; both mean the plain operator.
     name = op.removeprefix("aten::").strip("_")
-    return MEANINGS.get(name) or pt2.MEANINGS.get(name) or Meaning()
+    return MEANINGS.get(name) or meanings.MEANINGS.get(name) or Meaning()

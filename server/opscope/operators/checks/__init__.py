@@ -5,7 +5,7 @@ A check raises `Impossible`. Like a rule, it runs once for operators of one type
 
 from collections.abc import Callable
 
-from opscope.opsets.shapes import Op
+from opscope.operators.shapes import Op
 
 Check = Callable[[Op], None]
 
@@ -13,11 +13,13 @@ Check = Callable[[Op], None]
 def checks_for(format: str) -> tuple[Check, ...]:
     """Each format's are imported on first use, as its shape rules are."""
     if format == "onnx":
-        from opscope.opsets.checks import onnx_operands, onnx_quantization, onnx_signatures
+        from opscope.operators.onnx.checks import operands
+        from opscope.operators.onnx.checks import quantization
+        from opscope.operators.onnx.checks import signatures
 
-        return onnx_signatures.checker(), onnx_operands.CHECKS.run, onnx_quantization.CHECKS.run
+        return signatures.checker(), operands.CHECKS.run, quantization.CHECKS.run
     if format in ("tensorflow", "tflite"):
-        from opscope.opsets.checks import tensorflow
+        from opscope.operators.tensorflow import checks
 
-        return ((tensorflow.CHECKS if format == "tensorflow" else tensorflow.LITE_CHECKS).run,)
+        return ((checks.CHECKS if format == "tensorflow" else checks.LITE_CHECKS).run,)
     return ()

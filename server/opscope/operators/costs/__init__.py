@@ -5,11 +5,18 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from opscope.ir import Model, Value
-from opscope.opsets import meaning
-from opscope.opsets.costs import keras, mindspore, onnx, pt2, table, tensorflow, tflite, tosa
-from opscope.opsets.costs.patterns import uncountable
-from opscope.opsets.costs.site import Rule, Site, Size, UncountableError
-from opscope.opsets.keras import without_rank
+from opscope.operators import meaning
+from opscope.operators.aten import costs as pt2
+from opscope.operators.costs.patterns import uncountable
+from opscope.operators.costs.site import Rule, Site, Size, UncountableError
+from opscope.operators.keras import costs
+from opscope.operators.keras.meanings import without_rank
+from opscope.operators.mindspore import costs as mindspore
+from opscope.operators.onnx import costs as onnx
+from opscope.operators.table import costs as table
+from opscope.operators.tensorflow import costs as tensorflow
+from opscope.operators.tflite import costs as tflite
+from opscope.operators.tosa import costs as tosa
 
 __all__ = [
     "Rule",
@@ -39,7 +46,7 @@ def macs_rule(format: str, op: str) -> Rule | None:
     if format == "pt2" or op.startswith("aten::"):
         rule = pt2.RULES.get(pt2.plain_name(op))
     elif format == "keras":
-        rule = keras.RULES.get(without_rank(op))
+        rule = costs.RULES.get(without_rank(op))
     elif format == "table":
         rule = table.RULES.get(op.lower())
     else:
@@ -53,7 +60,7 @@ def rounds_in_cycles(model: Model, graph: int, size_of: Callable[[Value], Size])
     """How often each node runs that lies in a loop written as a cycle. `size_of` gives a scalar's value."""
     if model.format not in ("tensorflow", "table"):
         return {}
-    from opscope.opsets.shapes.tensorflow.rounds import rounds  # with it come all of TensorFlow's rules
+    from opscope.operators.tensorflow.shapes.rounds import rounds  # with it come all of TensorFlow's rules
 
     return rounds(model, graph, size_of)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from opscope.opsets.costs.site import Rule, Shape, Site, Size, UncountableError, elements, product
-from opscope.opsets.shapes.sizes import is_known
+from opscope.operators.costs.site import Rule, Shape, Site, Size, UncountableError, elements, product
+from opscope.operators.shapes.sizes import is_known
 
 # The axes of a kernel that one element is multiplied with.
 ALL_BUT_FIRST = slice(1, None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from opscope.ir import Node, Value
-from opscope.opsets.shapes import Shape, Size, sizes
+from opscope.operators.shapes import Shape, Size, sizes
 
 __all__ = ["Rule", "Rules", "Shape", "Site", "Size", "UncountableError", "elements", "product"]
 

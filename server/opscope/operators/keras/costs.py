@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from opscope.opsets import meaning
-from opscope.opsets.costs.patterns import (
+from opscope.operators import meaning
+from opscope.operators.costs.patterns import (
     ALL_BUT_LAST,
     attention,
     contraction,
@@ -11,8 +11,8 @@ from opscope.opsets.costs.patterns import (
     matrix_product,
     uncountable,
 )
-from opscope.opsets.costs.site import Rule, Rules, Shape, Site, Size, UncountableError, elements, product
-from opscope.opsets.keras import without_rank
+from opscope.operators.costs.site import Rule, Rules, Shape, Site, Size, UncountableError, elements, product
+from opscope.operators.keras.meanings import without_rank
 
 _QUERY, _KEY, _VALUE, _OUTPUT, _GATE = range(3, 13, 2)  # the slots of attention's kernels
 

@@ -2,8 +2,8 @@
 
 import re
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 OPERATIONS = "keras.ops"  # their domain. Keras's layers have none, and that of any other is its module
 # Attributes of a layer that runs several times. A call with 0 results shares those of the call before.

@@ -2,8 +2,8 @@
 
 import re
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 MEANINGS = Meanings()
 define = MEANINGS.define

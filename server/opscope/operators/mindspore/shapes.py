@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from opscope.opsets.mindspore import MEANINGS
-from opscope.opsets.shapes import (
+from opscope.operators.mindspore.meanings import MEANINGS
+from opscope.operators.shapes import (
     UNKNOWN,
     Op,
     Result,
@@ -15,8 +15,8 @@ from opscope.opsets.shapes import (
     completing,
     elements,
 )
-from opscope.opsets.shapes.sizes import ceil_div, product
-from opscope.opsets.shapes.tensors import MAX_VALUES, scalar, vector
+from opscope.operators.shapes.sizes import ceil_div, product
+from opscope.operators.shapes.tensors import MAX_VALUES, scalar, vector
 
 RULES = Rules(only_completes=True)
 

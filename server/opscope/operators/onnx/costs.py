@@ -1,7 +1,6 @@
 """Multiply-accumulates of ONNX's operators, and of onnxruntime's fused and quantized ones."""
 
-from opscope.opsets.costs.packed import length
-from opscope.opsets.costs.patterns import (
+from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     attention,
     convolution,
@@ -11,8 +10,9 @@ from opscope.opsets.costs.patterns import (
     recurrence,
     transposed_convolution,
 )
-from opscope.opsets.costs.site import Rules, Site, Size, UncountableError, elements, product
-from opscope.opsets.shapes.sizes import is_known
+from opscope.operators.costs.site import Rules, Site, Size, UncountableError, elements, product
+from opscope.operators.onnx.packed import length
+from opscope.operators.shapes.sizes import is_known
 
 
 def _fused_product(site: Site) -> Size:

@@ -1,7 +1,7 @@
 """ONNX's operators, with those of ai.onnx.ml and onnxruntime's com.microsoft."""
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 MEANINGS = Meanings()
 define = MEANINGS.define

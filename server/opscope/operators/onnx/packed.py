@@ -3,7 +3,7 @@
 import re
 
 from opscope.ir import Json, Node
-from opscope.opsets.costs.pt2 import plain_name
+from opscope.operators.aten.costs import plain_name
 
 # The slots of weights that are packed into wider integers, the attribute that gives their bits, and its
 # default.

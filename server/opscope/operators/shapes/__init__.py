@@ -14,9 +14,9 @@ A format has rules if this package has a module of its name, with a `RULES`:
 from importlib import import_module
 from importlib.util import find_spec
 
-from opscope.opsets.shapes.rules import Op, Result, Rule, Rules
-from opscope.opsets.shapes.sizes import UNKNOWN, Expr, Size
-from opscope.opsets.shapes.tensors import NOTHING, Impossible, Shape, Tensor, Unknown
+from opscope.operators.shapes.rules import Op, Result, Rule, Rules
+from opscope.operators.shapes.sizes import UNKNOWN, Expr, Size
+from opscope.operators.shapes.tensors import NOTHING, Impossible, Shape, Tensor, Unknown
 
 __all__ = [
     "NOTHING",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from opscope.opsets.shapes.sizes import (
+from opscope.operators.shapes.sizes import (
     UNKNOWN,
     Size,
     at_least,
@@ -16,7 +16,7 @@ from opscope.opsets.shapes.sizes import (
     same,
     total,
 )
-from opscope.opsets.shapes.tensors import Impossible, Shape, Unknown, text, unknown_dims
+from opscope.operators.shapes.tensors import Impossible, Shape, Unknown, text, unknown_dims
 
 _ENDLESS = 2**31 - 1  # exporters write the largest int32 or int64 for "to the end"
 

@@ -3,8 +3,8 @@
 A rule here may answer UNKNOWN for whatever the file is sure to state, such as a layer's channels.
 """
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Size, Tensor, common, loops
-from opscope.opsets.shapes.tensors import unknown_dims
+from opscope.operators.shapes import UNKNOWN, Op, Result, Shape, Size, Tensor, common, loops
+from opscope.operators.shapes.tensors import unknown_dims
 
 
 def same_shape(op: Op) -> Result:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from opscope.opsets.shapes import common
-from opscope.opsets.shapes.tensors import Shape, Unknown, unknown_dims
+from opscope.operators.shapes import common
+from opscope.operators.shapes.tensors import Shape, Unknown, unknown_dims
 
 
 def einsum(equation: str, shapes: Sequence[Shape | None]) -> Shape:

@@ -7,9 +7,9 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opscope.opsets.shapes import common
-from opscope.opsets.shapes.sizes import UNKNOWN, Expr, Size, at_least, exact_quotient, maximum, minimum
-from opscope.opsets.shapes.tensors import Element, Shape, Tensor, small_count
+from opscope.operators.shapes import common
+from opscope.operators.shapes.sizes import UNKNOWN, Expr, Size, at_least, exact_quotient, maximum, minimum
+from opscope.operators.shapes.tensors import Element, Shape, Tensor, small_count
 
 Function = Callable[..., Element]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
 
 from opscope.ir import Dim
-from opscope.opsets.shapes.sizes import (
+from opscope.operators.shapes.sizes import (
     UNKNOWN,
     Size,
     ceil_div,

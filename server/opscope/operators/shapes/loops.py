@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import count
 
-from opscope.opsets.shapes.rules import Op
-from opscope.opsets.shapes.sizes import UNKNOWN, Size, maximum, minimum, symbol
-from opscope.opsets.shapes.tensors import NOTHING, Tensor, either, scalar
+from opscope.operators.shapes.rules import Op
+from opscope.operators.shapes.sizes import UNKNOWN, Size, maximum, minimum, symbol
+from opscope.operators.shapes.tensors import NOTHING, Tensor, either, scalar
 
 _MAX_ROUNDS = 5
 _MAX_TRIPS_BITS = 24

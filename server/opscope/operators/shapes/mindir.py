@@ -1,5 +1,5 @@
 """MindIR has MindSpore's primitives."""
 
-from opscope.opsets.shapes.mindspore import RULES
+from opscope.operators.mindspore.shapes import RULES
 
 __all__ = ["RULES"]

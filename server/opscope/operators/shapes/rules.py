@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from opscope.ir import Call, Json
-from opscope.opsets.shapes.sizes import Size
-from opscope.opsets.shapes.tensors import NOTHING, Tensor, Unknown
+from opscope.operators.shapes.sizes import Size
+from opscope.operators.shapes.tensors import NOTHING, Tensor, Unknown
 
 
 class Caller(Protocol):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from opscope.opsets.shapes.sizes import UNKNOWN, Expr, Size, written
+from opscope.operators.shapes.sizes import UNKNOWN, Expr, Size, written
 
 MAX_VALUES = 64  # elements of a tensor whose values are followed
 MAX_RANK = 32

@@ -1,7 +1,7 @@
 """Multiply-accumulates of a layer table's rows, which have shapes and no attributes."""
 
-from opscope.opsets.costs.patterns import ALL_BUT_FIRST, matrix_product, recurrence, transposed_convolution
-from opscope.opsets.costs.site import Rules, Site, Size, product
+from opscope.operators.costs.patterns import ALL_BUT_FIRST, matrix_product, recurrence, transposed_convolution
+from opscope.operators.costs.site import Rules, Site, Size, product
 
 
 def _convolution(site: Site) -> Size:

@@ -1,8 +1,14 @@
 """The layer types of a layer table: its own coarse ones, and the ONNX names that they stand for."""
 
-from opscope.opsets import keras, mindspore, onnx, pt2, tensorflow, tflite, tosa
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.aten import meanings as pt2
+from opscope.operators.keras import meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.mindspore import meanings as mindspore
+from opscope.operators.notation import Meanings
+from opscope.operators.onnx import meanings as onnx
+from opscope.operators.tensorflow import meanings as tensorflow
+from opscope.operators.tflite import meanings as tflite
+from opscope.operators.tosa import meanings as tosa
 
 MEANINGS = Meanings()
 define = MEANINGS.define
@@ -50,5 +56,5 @@ def meaning(op: str) -> Meaning:
     if op.startswith(("torch.", "_operator.")):
         return pt2.meaning(op)
     # Keras comes before TensorFlow, whose Conv2D lacks the bias.
-    found = (opset.meaning(op) for opset in (onnx, keras, tensorflow, mindspore, tflite, tosa))
+    found = (opset.meaning(op) for opset in (onnx, meanings, tensorflow, mindspore, tflite, tosa))
     return next((each for each in found if each != Meaning()), Meaning())

@@ -1,10 +1,10 @@
 """Indices and quantization ranges in TensorFlow and TFLite, where no index counts from the end."""
 
-from opscope.opsets.checks.table import Checks, check_coordinates, check_indices, may_equal
-from opscope.opsets.shapes import Impossible, Op, common
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import number
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.checks import Checks, check_coordinates, check_indices, may_equal
+from opscope.operators.shapes import Impossible, Op, common
+from opscope.operators.shapes.tensors import text
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import number
 
 CHECKS = Checks()
 LITE_CHECKS = Checks()

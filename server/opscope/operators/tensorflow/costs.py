@@ -1,6 +1,6 @@
 """Multiply-accumulates of TensorFlow's operators."""
 
-from opscope.opsets.costs.patterns import (
+from opscope.operators.costs.patterns import (
     ALL_BUT_LAST,
     FIRST_TWO,
     convolution,
@@ -12,7 +12,7 @@ from opscope.opsets.costs.patterns import (
     stacked_recurrence,
     transposed_convolution,
 )
-from opscope.opsets.costs.site import Rules, Site, Size, UncountableError, product
+from opscope.operators.costs.site import Rules, Site, Size, UncountableError, product
 
 _GATES = {"rnn_relu": 1, "rnn_tanh": 1, "gru": 3, "lstm": 4}
 

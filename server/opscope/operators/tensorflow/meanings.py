@@ -1,8 +1,8 @@
 """TensorFlow's operators, and those of PyTorch in the event files that it writes."""
 
-from opscope.opsets import tensorflow_pytorch
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.aten import torchscript
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 MEANINGS = Meanings()
 define = MEANINGS.define
@@ -223,7 +223,7 @@ def meaning(op: str) -> Meaning:
     if op in MEANINGS:
         return MEANINGS[op]
     if "::" in op or op == "IO Node":
-        return tensorflow_pytorch.meaning(op)
+        return torchscript.meaning(op)
     if op.startswith(_OPTIMIZERS):
         return Meaning("optimizer", trains=True)
     return Meaning("data" if op.endswith("Dataset") else "other", trains=op.endswith(_BACKWARD))

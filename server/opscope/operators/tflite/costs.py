@@ -1,7 +1,7 @@
 """Multiply-accumulates of TFLite's operators."""
 
-from opscope.opsets import meaning
-from opscope.opsets.costs.patterns import (
+from opscope.operators import meaning
+from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     ALL_BUT_LAST,
     LAST,
@@ -9,7 +9,7 @@ from opscope.opsets.costs.patterns import (
     matrix_product,
     transposed_convolution,
 )
-from opscope.opsets.costs.site import Rules, Site, Size, elements, product
+from opscope.operators.costs.site import Rules, Site, Size, elements, product
 
 _BASIC_LSTM_OPERANDS = 5  # input, state, one matrix for all gates, bias, state
 

@@ -1,7 +1,7 @@
 """TFLite's built-in operators."""
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 _GATES = "Wi* Wf* Wc* Wo* Ri* Rf* Rc* Ro* Pi* Pf* Po* Bi* Bf* Bc* Bo* W_proj* B_proj*"
 

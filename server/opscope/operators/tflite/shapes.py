@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from opscope.opsets.shapes import (
+from opscope.operators.shapes import (
     UNKNOWN,
     Op,
     Result,
@@ -14,9 +14,9 @@ from opscope.opsets.shapes import (
     common,
     completing,
     elements,
-    tensorflow,
 )
-from opscope.opsets.shapes.sizes import ceil_div, product
+from opscope.operators.shapes.sizes import ceil_div, product
+from opscope.operators.tensorflow import shapes
 
 RULES = Rules(only_completes=True)
 
@@ -32,7 +32,7 @@ _TENSORFLOW_NAMES = {name.upper(): name for name in _SPELLED_ALIKE.split()} | _R
 
 def _as_tensorflow(op: Op) -> Result:
     name = _TENSORFLOW_NAMES.get(op.type.replace("_", ""), "")
-    rule = tensorflow.RULES.by_type.get(("", name))
+    rule = shapes.RULES.by_type.get(("", name))
     if rule is None or op.domain or op.attributes.get("offset"):  # a slice whose ends are lengths
         raise Unknown
     attributes = {**op.attributes, "num_split": op.output_count}

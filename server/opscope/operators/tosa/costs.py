@@ -1,6 +1,6 @@
 """Multiply-accumulates of TOSA's operators."""
 
-from opscope.opsets.costs.patterns import (
+from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     ALL_BUT_LAST,
     FIRST_TWO,
@@ -8,7 +8,7 @@ from opscope.opsets.costs.patterns import (
     matrix_product,
     transposed_convolution,
 )
-from opscope.opsets.costs.site import Rules
+from opscope.operators.costs.site import Rules
 
 RULES = Rules()
 define = RULES.define

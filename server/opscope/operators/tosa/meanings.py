@@ -1,7 +1,7 @@
 """TOSA's operators. 1.x only appends operands to those of 0.80, so one table serves both."""
 
-from opscope.opsets.meaning import Meaning
-from opscope.opsets.notation import Meanings
+from opscope.operators.meaning import Meaning
+from opscope.operators.notation import Meanings
 
 MEANINGS = Meanings()
 define = MEANINGS.define

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from opscope.opsets.shapes import (
+from opscope.operators.shapes import (
     UNKNOWN,
     Op,
     Result,
@@ -15,7 +15,7 @@ from opscope.opsets.shapes import (
     completing,
     elements,
 )
-from opscope.opsets.shapes.tensors import vector
+from opscope.operators.shapes.tensors import vector
 
 RULES = Rules(only_completes=True)
 

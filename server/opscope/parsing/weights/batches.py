@@ -7,8 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from opscope.ir import ReadError, TensorType, Value
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import BLOCK, Files
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import BLOCK, Files
 
 _Span = tuple[int, int, Value]  # offset and length
 

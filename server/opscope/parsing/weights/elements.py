@@ -9,7 +9,7 @@ import numpy as np
 
 from opscope.ir import ReadError, TensorType
 from opscope.ir.stored import CHUNK, Array, NoValues
-from opscope.readers import values
+from opscope.parsing import values
 
 Arrays = Iterator[Array]
 

@@ -9,9 +9,9 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from opscope.ir import ReadError
 from opscope.ir.stored import CHUNK
-from opscope.readers import wire
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import Files
+from opscope.parsing import wire
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import Files
 
 _FLOATS: dict[int, str] = {FieldDescriptor.TYPE_FLOAT: "float32", FieldDescriptor.TYPE_DOUBLE: "float64"}
 _HEADER_BYTES = 20  # a tag and a length or number

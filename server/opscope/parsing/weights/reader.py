@@ -5,8 +5,8 @@ from functools import cached_property
 
 from opscope.ir import Model, ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues, Scaling
-from opscope.readers.weights import elements
-from opscope.readers.weights.files import Files
+from opscope.parsing.weights import elements
+from opscope.parsing.weights.files import Files
 
 Reading = Callable[[], elements.Arrays]  # yields the elements in arrays of any size
 

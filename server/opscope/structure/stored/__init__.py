@@ -3,17 +3,31 @@
 from collections.abc import Hashable, Iterator
 from math import prod
 
-from opscope.ir import Value, Weight, dtypes
-from opscope.opsets import Meaning, costs, meaning
-from opscope.opsets.costs import packed
+from opscope.ir import Value
+from opscope.ir import Weight
+from opscope.ir import dtypes
+from opscope.operators import Meaning
+from opscope.operators import costs
+from opscope.operators import meaning
+from opscope.operators.onnx import packed
 from opscope.structure import liveness
-from opscope.structure.dependence import Dependence, Depends
+from opscope.structure.dependence import Dependence
+from opscope.structure.dependence import Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 from opscope.structure.stored.masks import Masks
-from opscope.structure.stored.tables import Tables, long_axes
-from opscope.structure.stored.uses import CODED, FOREIGN, NUMBERS, SCALE, UNPACKED, WEIGHT, Use, Uses
-from opscope.structure.tree import Noise, Stored
+from opscope.structure.stored.tables import Tables
+from opscope.structure.stored.tables import long_axes
+from opscope.structure.stored.uses import CODED
+from opscope.structure.stored.uses import FOREIGN
+from opscope.structure.stored.uses import NUMBERS
+from opscope.structure.stored.uses import SCALE
+from opscope.structure.stored.uses import UNPACKED
+from opscope.structure.stored.uses import WEIGHT
+from opscope.structure.stored.uses import Use
+from opscope.structure.stored.uses import Uses
+from opscope.structure.tree import Noise
+from opscope.structure.tree import Stored
 
 _UNDESCRIBED = Weight()
 _MULTIPLYING = frozenset({"convolution", "linear", "recurrent"})

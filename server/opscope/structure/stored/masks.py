@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from opscope.ir import Value
-from opscope.opsets import elementary
-from opscope.structure.dependence import Dependence, Depends
+from opscope.operators import elementary
+from opscope.structure.dependence import Dependence
+from opscope.structure.dependence import Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from opscope.ir import Value, dtypes
-from opscope.opsets import elementary
+from opscope.operators import elementary
 from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from opscope.opsets.keras import OPERANDS_PER_CALL, RESULTS_PER_CALL, meaning
-from opscope.opsets.shapes import NOTHING, Op, Result, Rules, Tensor, Unknown
-from opscope.opsets.shapes.keras.registry import call_results
-from opscope.opsets.shapes.tensors import either
+from opscope.operators.keras.meanings import OPERANDS_PER_CALL, RESULTS_PER_CALL, meaning
+from opscope.operators.keras.shapes.registry import call_results
+from opscope.operators.shapes import NOTHING, Op, Result, Rules, Tensor, Unknown
+from opscope.operators.shapes.tensors import either
 
 RULES = Rules()
 

@@ -1,9 +1,7 @@
 """Dense, merging, reshaping and preprocessing layers."""
 
-from opscope.opsets.keras import OPERANDS_PER_CALL
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor, Unknown, common
-from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.keras.registry import (
+from opscope.operators.keras.meanings import OPERANDS_PER_CALL
+from opscope.operators.keras.shapes.registry import (
     apply_rule,
     compute_dtype,
     is_float,
@@ -13,8 +11,10 @@ from opscope.opsets.shapes.keras.registry import (
     sized,
     wrapped,
 )
-from opscope.opsets.shapes.sizes import differ, product
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor, Unknown, common
+from opscope.operators.shapes.einsum import einsum
+from opscope.operators.shapes.sizes import differ, product
+from opscope.operators.shapes.tensors import text
 
 
 @rule("Activation ReLU LeakyReLU PReLU ELU ThresholdedReLU Softmax Masking ActivityRegularization")

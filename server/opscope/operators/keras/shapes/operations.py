@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from opscope.ir import Json
-from opscope.opsets.keras import OPERATIONS
-from opscope.opsets.shapes import Op, Result, Shape, Size, Tensor, Unknown, common
-from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.keras.registry import apply_rule, is_float, is_on, members, numbers, rule
-from opscope.opsets.shapes.sizes import product
+from opscope.operators.keras.meanings import OPERATIONS
+from opscope.operators.keras.shapes.registry import apply_rule, is_float, is_on, members, numbers, rule
+from opscope.operators.shapes import Op, Result, Shape, Size, Tensor, Unknown, common
+from opscope.operators.shapes.einsum import einsum
+from opscope.operators.shapes.sizes import product
 
 _ELEMENTWISE = """Abs Absolute Add Arccos Arcsin Arctan Arctan2 Ceil Celu Clip Copy Cos Cosh Divide
     DivideNoNan Elu Erf Exp Expm1 Floor FloorDivide Gelu HardSigmoid HardSilu HardTanh LeakyRelu Log Log10

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from opscope.opsets.keras import meaning, policy_dtypes, without_rank
-from opscope.opsets.shapes import NOTHING, Op, Rule, Rules, Shape, Size, Tensor, Unknown
+from opscope.operators.keras.meanings import meaning, policy_dtypes, without_rank
+from opscope.operators.shapes import NOTHING, Op, Rule, Rules, Shape, Size, Tensor, Unknown
 
 _CALL_RULES = Rules()
 # These compute in their policy's dtype even if they are given integers.

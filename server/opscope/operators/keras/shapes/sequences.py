@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from opscope.opsets.keras import without_rank
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Tensor, Unknown, common
-from opscope.opsets.shapes.keras.registry import apply_rule, image, is_on, numbers, rule, sized, wrapped
-from opscope.opsets.shapes.keras.spatial import parts, places
+from opscope.operators.keras.meanings import without_rank
+from opscope.operators.keras.shapes.registry import apply_rule, image, is_on, numbers, rule, sized, wrapped
+from opscope.operators.keras.shapes.spatial import parts, places
+from opscope.operators.shapes import UNKNOWN, Op, Result, Tensor, Unknown, common
 
 _STATES = {"SimpleRNN": 1, "GRU": 1, "LSTM": 2, "ConvLSTM": 2}
 

@@ -3,16 +3,10 @@
 import re
 from typing import NamedTuple
 
-from opscope.opsets.shapes import Impossible, Op, Result, Shape, Size, Unknown, common
-from opscope.opsets.shapes.keras.registry import (
-    image,
-    is_channels_first,
-    is_on,
-    numbers,
-    rule,
-)
-from opscope.opsets.shapes.sizes import ceil_div
-from opscope.opsets.shapes.tensors import text, unknown_dims
+from opscope.operators.keras.shapes.registry import image, is_channels_first, is_on, numbers, rule
+from opscope.operators.shapes import Impossible, Op, Result, Shape, Size, Unknown, common
+from opscope.operators.shapes.sizes import ceil_div
+from opscope.operators.shapes.tensors import text, unknown_dims
 
 
 class Image(NamedTuple):

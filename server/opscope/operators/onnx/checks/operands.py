@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 
-from opscope.opsets.checks.onnx_signatures import is_settled
-from opscope.opsets.checks.table import (
-    Checks,
-    check_coordinates,
-    check_indices,
-    may_equal,
-    require,
-)
-from opscope.opsets.shapes import Impossible, Op, Size, Tensor, common
-from opscope.opsets.shapes.onnx.layers import check_channels
-from opscope.opsets.shapes.onnx.registry import DTYPES, MICROSOFT, listed
-from opscope.opsets.shapes.sizes import differ, product
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.checks import Checks, check_coordinates, check_indices, may_equal, require
+from opscope.operators.onnx.checks.signatures import is_settled
+from opscope.operators.onnx.shapes.layers import check_channels
+from opscope.operators.onnx.shapes.registry import DTYPES, MICROSOFT, listed
+from opscope.operators.shapes import Impossible, Op, Size, Tensor, common
+from opscope.operators.shapes.sizes import differ, product
+from opscope.operators.shapes.tensors import text
 
 CHECKS = Checks()
 

@@ -1,10 +1,10 @@
 """Whether scales and zero points fit the ONNX tensors that they describe."""
 
-from opscope.opsets.checks.table import Checks, may_be_single, may_equal
-from opscope.opsets.shapes import Impossible, Op, Size, Tensor, common
-from opscope.opsets.shapes.onnx.registry import MICROSOFT
-from opscope.opsets.shapes.sizes import ceil_div, differ, product
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.checks import Checks, may_be_single, may_equal
+from opscope.operators.onnx.shapes.registry import MICROSOFT
+from opscope.operators.shapes import Impossible, Op, Size, Tensor, common
+from opscope.operators.shapes.sizes import ceil_div, differ, product
+from opscope.operators.shapes.tensors import text
 
 CHECKS = Checks()
 

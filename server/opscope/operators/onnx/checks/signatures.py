@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from opscope.ir import Json
-from opscope.opsets.shapes import Impossible, Op
+from opscope.operators.shapes import Impossible, Op
 
 _MAX_NAME = 100
 _MAX_LISTED_DTYPES = 6

@@ -1,6 +1,6 @@
 """Shape rules for ONNX and for the operators that onnxruntime adds to it."""
 
-from opscope.opsets.shapes.onnx import (  # noqa: F401  (importing a module registers its rules)
+from opscope.operators.onnx.shapes import (  # noqa: F401  (importing a module registers its rules)
     arithmetic,
     attention,
     classical,
@@ -13,6 +13,6 @@ from opscope.opsets.shapes.onnx import (  # noqa: F401  (importing a module regi
     library,
     spatial,
 )
-from opscope.opsets.shapes.onnx.registry import RULES
+from opscope.operators.onnx.shapes.registry import RULES
 
 __all__ = ["RULES"]

@@ -2,20 +2,10 @@
 
 from functools import partial, reduce
 
-from opscope.opsets.shapes import (
-    NOTHING,
-    UNKNOWN,
-    Expr,
-    Op,
-    Result,
-    Tensor,
-    Unknown,
-    common,
-    elements,
-)
-from opscope.opsets.shapes.onnx.registry import RULES, dtypes, gives, listed, named_by, results
-from opscope.opsets.shapes.sizes import at_least
-from opscope.opsets.shapes.tensors import Element, scalar, unknown_dims, vector
+from opscope.operators.onnx.shapes.registry import RULES, dtypes, gives, listed, named_by, results
+from opscope.operators.shapes import NOTHING, UNKNOWN, Expr, Op, Result, Tensor, Unknown, common, elements
+from opscope.operators.shapes.sizes import at_least
+from opscope.operators.shapes.tensors import Element, scalar, unknown_dims, vector
 
 _FOLDS: dict[str, elements.Function] = {
     "Abs": elements.absolute,

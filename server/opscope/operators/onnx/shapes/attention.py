@@ -1,8 +1,8 @@
 """Attention, as ONNX and onnxruntime fuse it."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor, common
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
-from opscope.opsets.shapes.sizes import maximum
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, results
+from opscope.operators.shapes import UNKNOWN, Op, Result, Size, Tensor, common
+from opscope.operators.shapes.sizes import maximum
 
 gives("Attention", 0, 0, 2, 0)
 gives("LinearAttention", 0, lambda op: op[3 if op.has(3) else 0].dtype)

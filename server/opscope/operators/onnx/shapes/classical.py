@@ -1,7 +1,7 @@
 """The models of ai.onnx.ml whose results the onnx package does not infer."""
 
-from opscope.opsets.shapes import Op, Result, Size
-from opscope.opsets.shapes.onnx.registry import RULES, gives, results
+from opscope.operators.onnx.shapes.registry import RULES, gives, results
+from opscope.operators.shapes import Op, Result, Size
 
 _ML = "ai.onnx.ml"
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from opscope.opsets.shapes import UNKNOWN, Op, Shape, Size, Tensor, Unknown, common
-from opscope.opsets.shapes.onnx.layout import parts
-from opscope.opsets.shapes.onnx.registry import DTYPES, RULES, gives
-from opscope.opsets.shapes.tensors import MAX_VALUES, either, scalar
+from opscope.operators.onnx.shapes.layout import parts
+from opscope.operators.onnx.shapes.registry import DTYPES, RULES, gives
+from opscope.operators.shapes import UNKNOWN, Op, Shape, Size, Tensor, Unknown, common
+from opscope.operators.shapes.tensors import MAX_VALUES, either, scalar
 
 gives(
     """SequenceEmpty SequenceConstruct SequenceInsert SequenceErase SplitToSequence Optional

@@ -1,10 +1,10 @@
 """Operators with subgraphs."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor, Unknown, common, loops
-from opscope.opsets.shapes.onnx.containers import length_of, sequence_of
-from opscope.opsets.shapes.onnx.registry import RULES, gives
-from opscope.opsets.shapes.sizes import at_least, maximum, minimum
-from opscope.opsets.shapes.tensors import scalar
+from opscope.operators.onnx.shapes.containers import length_of, sequence_of
+from opscope.operators.onnx.shapes.registry import RULES, gives
+from opscope.operators.shapes import UNKNOWN, Op, Result, Size, Tensor, Unknown, common, loops
+from opscope.operators.shapes.sizes import at_least, maximum, minimum
+from opscope.operators.shapes.tensors import scalar
 
 gives("If Loop Scan SequenceMap", None)
 

@@ -1,9 +1,9 @@
 """onnxruntime's fused and quantized operators, other than attention and convolutions."""
 
-from opscope.opsets.shapes import Op, Result, Shape, common
-from opscope.opsets.shapes.onnx.arithmetic import same_shape
-from opscope.opsets.shapes.onnx.layers import matmul
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
+from opscope.operators.onnx.shapes.arithmetic import same_shape
+from opscope.operators.onnx.shapes.layers import matmul
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, results
+from opscope.operators.shapes import Op, Result, Shape, common
 
 gives("SkipLayerNormalization SkipSimplifiedLayerNormalization", 0, "float32", "float32", 0, domain=MICROSOFT)
 gives("EmbedLayerNormalization", 2, "int32", 2, domain=MICROSOFT)

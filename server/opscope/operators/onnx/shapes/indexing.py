@@ -1,9 +1,9 @@
 """Operators that pick elements."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Size, Tensor, Unknown, common, elements
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, listed, results
-from opscope.opsets.shapes.sizes import at_least
-from opscope.opsets.shapes.tensors import unknown_dims
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, listed, results
+from opscope.operators.shapes import UNKNOWN, Op, Result, Shape, Size, Tensor, Unknown, common, elements
+from opscope.operators.shapes.sizes import at_least
+from opscope.operators.shapes.tensors import unknown_dims
 
 gives("NonZero NonMaxSuppression", "int64")
 gives("TopK", 0, "int64")

@@ -1,11 +1,11 @@
 """Matrix products, normalization, recurrent layers and quantization."""
 
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common
-from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.onnx.arithmetic import same_shape
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, named_by, results
-from opscope.opsets.shapes.sizes import differ
-from opscope.opsets.shapes.tensors import text, unknown_dims
+from opscope.operators.onnx.shapes.arithmetic import same_shape
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, named_by, results
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common
+from opscope.operators.shapes.einsum import einsum
+from opscope.operators.shapes.sizes import differ
+from opscope.operators.shapes.tensors import text, unknown_dims
 
 gives("MatMulInteger", "int32")
 gives("QLinearMatMul", 7)

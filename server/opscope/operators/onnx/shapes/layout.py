@@ -1,6 +1,7 @@
 """Operators that read a shape, or rearrange elements."""
 
-from opscope.opsets.shapes import (
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, listed
+from opscope.operators.shapes import (
     UNKNOWN,
     Impossible,
     Op,
@@ -12,9 +13,8 @@ from opscope.opsets.shapes import (
     common,
     elements,
 )
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, listed
-from opscope.opsets.shapes.sizes import at_least, ceil_div, differ, exact_quotient, product, total
-from opscope.opsets.shapes.tensors import scalar, small_count, text, unknown_dims, vector
+from opscope.operators.shapes.sizes import at_least, ceil_div, differ, exact_quotient, product, total
+from opscope.operators.shapes.tensors import scalar, small_count, text, unknown_dims, vector
 
 gives("Shape Size", "int64")
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from opscope.ir import Json
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Expr, Op, Result, Size, Tensor, Unknown
-from opscope.opsets.shapes.onnx.registry import DTYPES, RULES
+from opscope.operators.onnx.shapes.registry import DTYPES, RULES
+from opscope.operators.shapes import NOTHING, UNKNOWN, Expr, Op, Result, Size, Tensor, Unknown
 
 _DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
 _CODES = {dtype: code for code, dtype in DTYPES.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from opscope.opsets.shapes import Op, Rules, Size, Tensor
+from opscope.operators.shapes import Op, Rules, Size, Tensor
 
 MICROSOFT = "com.microsoft"
 RULES = Rules()

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from opscope.opsets.shapes import (
+from opscope.operators.onnx.shapes.layers import check_channels
+from opscope.operators.onnx.shapes.registry import MICROSOFT, RULES, gives, results
+from opscope.operators.shapes import (
     UNKNOWN,
     Impossible,
     Op,
@@ -16,10 +18,8 @@ from opscope.opsets.shapes import (
     common,
     elements,
 )
-from opscope.opsets.shapes.onnx.layers import check_channels
-from opscope.opsets.shapes.onnx.registry import MICROSOFT, RULES, gives, results
-from opscope.opsets.shapes.sizes import ceil_div, differ, minimum
-from opscope.opsets.shapes.tensors import Element, text, unknown_dims
+from opscope.operators.shapes.sizes import ceil_div, differ, minimum
+from opscope.operators.shapes.tensors import Element, text, unknown_dims
 
 NCHWC = "com.microsoft.nchwc"  # channels padded to the processor's block size
 

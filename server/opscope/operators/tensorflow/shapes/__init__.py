@@ -1,6 +1,6 @@
 """Shape rules for TensorFlow's operators."""
 
-from opscope.opsets.shapes.tensorflow import (  # noqa: F401  (importing a module registers its rules)
+from opscope.operators.tensorflow.shapes import (  # noqa: F401  (importing a module registers its rules)
     arithmetic,
     audio,
     control,
@@ -13,6 +13,6 @@ from opscope.opsets.shapes.tensorflow import (  # noqa: F401  (importing a modul
     spatial,
     training,
 )
-from opscope.opsets.shapes.tensorflow.registry import RULES
+from opscope.operators.tensorflow.shapes.registry import RULES
 
 __all__ = ["RULES"]

@@ -2,12 +2,12 @@
 
 from functools import reduce
 
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor, Unknown, common, elements
-from opscope.opsets.shapes.einsum import einsum
-from opscope.opsets.shapes.sizes import minimum, same
-from opscope.opsets.shapes.tensorflow.handles import refined
-from opscope.opsets.shapes.tensorflow.registry import check_dtypes, like, of_rank, rule
-from opscope.opsets.shapes.tensors import text, unknown_dims
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Shape, Tensor, Unknown, common, elements
+from opscope.operators.shapes.einsum import einsum
+from opscope.operators.shapes.sizes import minimum, same
+from opscope.operators.shapes.tensors import text, unknown_dims
+from opscope.operators.tensorflow.shapes.handles import refined
+from opscope.operators.tensorflow.shapes.registry import check_dtypes, like, of_rank, rule
 
 _FOLDS: dict[str, elements.Function] = {
     "Abs": elements.absolute,

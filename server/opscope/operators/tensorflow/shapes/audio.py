@@ -1,8 +1,8 @@
 """Sound: decoding, spectrograms and cepstra."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Tensor
-from opscope.opsets.shapes.sizes import maximum
-from opscope.opsets.shapes.tensorflow.registry import fixed, rule
+from opscope.operators.shapes import UNKNOWN, Op, Result, Tensor
+from opscope.operators.shapes.sizes import maximum
+from opscope.operators.tensorflow.shapes.registry import fixed, rule
 
 fixed("EncodeWav", (), dtypes="string")
 

@@ -5,9 +5,9 @@ from functools import reduce
 
 from msgspec.structs import replace
 
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Result, Size, Tensor, loops
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import fixed, listed_shapes, rule
+from opscope.operators.shapes import NOTHING, UNKNOWN, Op, Result, Size, Tensor, loops
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import fixed, listed_shapes, rule
 
 _MAX_ROUNDS = 6
 

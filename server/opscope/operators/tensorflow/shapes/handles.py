@@ -7,9 +7,9 @@ import re
 
 from msgspec.structs import replace
 
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Shape, Tensor, common
-from opscope.opsets.shapes.sizes import differ
-from opscope.opsets.shapes.tensors import either
+from opscope.operators.shapes import NOTHING, UNKNOWN, Shape, Tensor, common
+from opscope.operators.shapes.sizes import differ
+from opscope.operators.shapes.tensors import either
 
 _DECLARED_HANDLE = re.compile(r"resource<(\w*)\??(?:\[([\d?,]*)\])?>")
 _DEAD = (Tensor("dead"),)

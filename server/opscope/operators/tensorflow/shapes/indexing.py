@@ -1,10 +1,10 @@
 """Slices, gathers, scatters and searches."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, Tensor, Unknown, common, elements
-from opscope.opsets.shapes.sizes import minimum
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import fixed, like, number, rule
-from opscope.opsets.shapes.tensors import Element, small_count, unknown_dims, vector
+from opscope.operators.shapes import UNKNOWN, Op, Result, Size, Tensor, Unknown, common, elements
+from opscope.operators.shapes.sizes import minimum
+from opscope.operators.shapes.tensors import Element, small_count, unknown_dims, vector
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import fixed, like, number, rule
 
 like(
     """TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate

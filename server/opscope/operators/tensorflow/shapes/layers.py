@@ -1,11 +1,18 @@
 """Biases, normalization, fused recurrent cells, losses and quantization."""
 
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Tensor, common
-from opscope.opsets.shapes.sizes import differ
-from opscope.opsets.shapes.tensorflow.arithmetic import matrix_product
-from opscope.opsets.shapes.tensorflow.registry import channel_axis, check_dtypes, fixed, like, of_rank, rule
-from opscope.opsets.shapes.tensorflow.spatial import convolution, pool
-from opscope.opsets.shapes.tensors import text
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Tensor, common
+from opscope.operators.shapes.sizes import differ
+from opscope.operators.shapes.tensors import text
+from opscope.operators.tensorflow.shapes.arithmetic import matrix_product
+from opscope.operators.tensorflow.shapes.registry import (
+    channel_axis,
+    check_dtypes,
+    fixed,
+    like,
+    of_rank,
+    rule,
+)
+from opscope.operators.tensorflow.shapes.spatial import convolution, pool
 
 _SCALAR = Tensor("float32", ())
 

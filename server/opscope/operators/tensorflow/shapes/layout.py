@@ -2,11 +2,11 @@
 
 import re
 
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common, elements
-from opscope.opsets.shapes.sizes import differ, minimum, product, total
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import like, listed_shape, number, rule
-from opscope.opsets.shapes.tensors import scalar, small_count, text, unknown_dims, vector
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Size, Tensor, Unknown, common, elements
+from opscope.operators.shapes.sizes import differ, minimum, product, total
+from opscope.operators.shapes.tensors import scalar, small_count, text, unknown_dims, vector
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import like, listed_shape, number, rule
 
 like("ReverseSequence Reverse Roll RandomShuffle", 0)
 

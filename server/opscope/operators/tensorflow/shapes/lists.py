@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opscope.opsets.shapes import NOTHING, UNKNOWN, Op, Result, Shape, Size, Tensor, common
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import fixed, listed_shape, rule
-from opscope.opsets.shapes.tensors import scalar, small_count
+from opscope.operators.shapes import NOTHING, UNKNOWN, Op, Result, Shape, Size, Tensor, common
+from opscope.operators.shapes.tensors import scalar, small_count
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import fixed, listed_shape, rule
 
 
 class _List(NamedTuple):

@@ -1,8 +1,8 @@
 """Sparse and ragged tensors, and the text operators that make them. Most sizes depend on the data."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Tensor, Unknown, common
-from opscope.opsets.shapes.tensorflow.registry import fixed, like, rule
-from opscope.opsets.shapes.tensors import unknown_dims, vector
+from opscope.operators.shapes import UNKNOWN, Op, Result, Tensor, Unknown, common
+from opscope.operators.shapes.tensors import unknown_dims, vector
+from opscope.operators.tensorflow.shapes.registry import fixed, like, rule
 
 fixed("StringFormat", (), dtypes="string")
 fixed("RaggedRange UnicodeDecode", (UNKNOWN,), (UNKNOWN,), dtypes="int64")

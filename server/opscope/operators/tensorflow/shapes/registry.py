@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from opscope.ir import Json
-from opscope.opsets.shapes import (
+from opscope.operators.shapes import (
     NOTHING,
     UNKNOWN,
     Impossible,
@@ -18,7 +18,7 @@ from opscope.opsets.shapes import (
     Unknown,
     elements,
 )
-from opscope.opsets.shapes.tensorflow import handles
+from opscope.operators.tensorflow.shapes import handles
 
 RULES = Rules()
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from opscope.ir import Model, Node, Value
-from opscope.opsets.shapes.sizes import UNKNOWN, Size, maximum, minimum
+from opscope.operators.shapes.sizes import UNKNOWN, Size, maximum, minimum
 
 _MAX_CONDITIONS = 8
 _MAX_IDENTITIES = 16

@@ -1,8 +1,8 @@
 """Operators that make tensors: fills, ranges, random numbers, variables, input pipelines and text."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Shape, Tensor, common, elements
-from opscope.opsets.shapes.tensorflow import handles
-from opscope.opsets.shapes.tensorflow.registry import fixed, like, listed_shape, listed_shapes, rule
+from opscope.operators.shapes import UNKNOWN, Op, Result, Shape, Tensor, common, elements
+from opscope.operators.tensorflow.shapes import handles
+from opscope.operators.tensorflow.shapes.registry import fixed, like, listed_shape, listed_shapes, rule
 
 like("AsString RegexReplace StaticRegexReplace StringLower StringStrip StringUpper", 0, dtypes="string")
 like("RegexFullMatch StaticRegexFullMatch", 0, dtypes="bool")

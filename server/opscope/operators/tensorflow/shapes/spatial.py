@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from opscope.opsets.shapes import UNKNOWN, Impossible, Op, Result, Shape, Size, Tensor, Unknown, common
-from opscope.opsets.shapes.sizes import ceil_div, product
-from opscope.opsets.shapes.tensorflow.registry import channel_axis, check_dtypes, like, of_rank, rule
-from opscope.opsets.shapes.tensors import text, unknown_dims
+from opscope.operators.shapes import UNKNOWN, Impossible, Op, Result, Shape, Size, Tensor, Unknown, common
+from opscope.operators.shapes.sizes import ceil_div, product
+from opscope.operators.shapes.tensors import text, unknown_dims
+from opscope.operators.tensorflow.shapes.registry import channel_axis, check_dtypes, like, of_rank, rule
 
 like("LRN AdjustContrastv2 AdjustHue AdjustSaturation HSVToRGB RGBToHSV", 0)
 

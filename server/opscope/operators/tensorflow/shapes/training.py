@@ -1,10 +1,10 @@
 """Gradients and optimizers. Those of convolutions are in `spatial`, since they also serve as layers."""
 
-from opscope.opsets.shapes import UNKNOWN, Op, Result, Size, common
-from opscope.opsets.shapes.sizes import at_least
-from opscope.opsets.shapes.tensorflow.handles import refined
-from opscope.opsets.shapes.tensorflow.registry import channel_axis, like, rule
-from opscope.opsets.shapes.tensors import small_count, vector
+from opscope.operators.shapes import UNKNOWN, Op, Result, Size, common
+from opscope.operators.shapes.sizes import at_least
+from opscope.operators.shapes.tensors import small_count, vector
+from opscope.operators.tensorflow.shapes.handles import refined
+from opscope.operators.tensorflow.shapes.registry import channel_axis, like, rule
 
 _OPTIMIZERS = """Adadelta Adagrad AdagradDA AdagradV2 CenteredRMSProp Ftrl FtrlV2 Momentum ProximalAdagrad
     ProximalGradientDescent RMSProp"""
