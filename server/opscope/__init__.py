@@ -3,9 +3,9 @@
 What `__all__` does not name is internal.
 """
 
-from opscope.export.show import show
 from opscope.ir.errors import ReadError
 from opscope.pipeline.comparing import Diff, diff
 from opscope.pipeline.load import LoadedModel, load
+from opscope.pipeline.show import show
 
 __all__ = ["Diff", "LoadedModel", "ReadError", "diff", "load", "show"]

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from opscope.web.access_rules import MODEL_PARAMETERS, PROJECT_PARAMETER, RULES, rule_for
+from opscope.web.access.rules import MODEL_PARAMETERS, PROJECT_PARAMETER, RULES, rule_for
 from opscope.web.app import Api
 from tests.access.team import PASSWORD, new_token, ok
 from tests.support.uploads import chain_bytes

@@ -6,7 +6,7 @@ from starlette.testclient import TestClient
 
 from opscope.library.access.errors import TooMany
 from opscope.settings import ServeSettings
-from opscope.web.access_lanes import AT_ONCE, MOST_WAITING, Lanes
+from opscope.web.access.worker_shares import AT_ONCE, MOST_WAITING, Lanes
 from opscope.web.app import Api, create_app
 from opscope.web.context import Site
 

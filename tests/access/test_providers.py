@@ -13,8 +13,8 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 
 from opscope.library.access.errors import Forbidden
-from opscope.web import access_admission as admission
-from opscope.web.access_provider import Provider
+from opscope.web.access import admission
+from opscope.web.access.provider import Provider
 
 BASIC, POST = "client_secret_basic", "client_secret_post"
 CALLBACK = "https://models.example/sign-in/sso/callback"

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from opscope.bundle import views
+from opscope.bundle import page_types
 
 
 def strict(answer, type):
@@ -39,7 +39,7 @@ def open_all(projection, root, limit=200):
 def check_borders(opened, parents):
     """An edge at a scope's border goes on at the other side, under the same key."""
     for id, view in opened.items():
-        strict(view, views.ScopeView)
+        strict(view, page_types.ScopeView)
         assert all(edge["targets"] or edge["leaves"] for edge in view["edges"])
         if id not in parents:
             continue
@@ -58,7 +58,7 @@ def check_borders(opened, parents):
 def check_every_question(projection, sample, limit=200):
     """`sample` picks which of a list of things to ask about."""
     overview = projection.overview()
-    strict(overview, views.Overview)
+    strict(overview, page_types.Overview)
     root = overview["graphs"][0]["id"]
     opened, parents = open_all(projection, root, limit)
     check_borders(opened, parents)
@@ -66,7 +66,7 @@ def check_every_question(projection, sample, limit=200):
     boxes = [box for view in opened.values() for box in view["boxes"]]
     for box in sample(boxes):
         details = projection.details(box["id"])
-        strict(details, views.Details)
+        strict(details, page_types.Details)
         assert (details["box"], details["drawn_as"], details["hidden_by"]) == (box, box["id"], None)
         assert [link["id"] for link in details["ancestors"]] == _around(box["id"], parents)
         for operand in sample(details["inputs"] + details["outputs"]):
@@ -76,16 +76,16 @@ def check_every_question(projection, sample, limit=200):
         for row in box.get("rows", ()):
             assert projection.details(row["id"])["drawn_as"] != row["id"]
     for edge in sample([edge for view in opened.values() for edge in view["edges"]]):
-        strict(answer := projection.tensor(edge["tensor"]["key"]), views.TensorDetails)
+        strict(answer := projection.tensor(edge["tensor"]["key"]), page_types.TensorDetails)
         assert answer["tensor"] == edge["tensor"]
 
     shown = [view["id"] for view in overview["scopes"]]
     for box in sample([box for view in overview["scopes"] for box in view["boxes"]])[:3]:
         for direction in ("up", "down", "between"):
-            strict(marks := projection.mark_trace(box["id"], direction, box["id"], shown), views.Marks)
+            strict(marks := projection.mark_trace(box["id"], direction, box["id"], shown), page_types.Marks)
             assert box["id"] in dict(marks["counts"])
     for query in ("a", "op:*", "dtype:float", "shape:...", "attr:*=1", "scope:a", "* > *"):
-        strict(result := projection.search(query), views.SearchResult)
+        strict(result := projection.search(query), page_types.SearchResult)
         assert projection.mark_search(query, False, shown)["total"] == result["total"]
         for hit in sample(result["hits"])[:3]:
             assert projection.details(hit["link"]["id"])["box"]["name"] == hit["link"]["name"]

@@ -10,7 +10,7 @@ import pytest
 
 import opscope
 from opscope import loading, structure
-from opscope.bundle import graph_json, graph_schema
+from opscope.bundle.documents import graph_json, graph_schema
 from opscope.structure import Scope
 from tests.bundle.invariants import check_every_question, walk
 from tests.bundle.models import Sketch, random_model

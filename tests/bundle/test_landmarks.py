@@ -5,7 +5,7 @@ import random
 import msgspec
 import pytest
 
-from opscope.bundle.landmarks import Landmark, Witness
+from opscope.bundle.storage.landmarks import Landmark, Witness
 from opscope.ir import node_id
 from tests.bundle.models import Sketch, random_model
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opscope import structure
-from opscope.bundle import graph_json
-from opscope.bundle.hiding import SWITCHES
+from opscope.bundle.documents import graph_json
+from opscope.bundle.query.hiding import SWITCHES
 from opscope.ir import node_id
 from opscope.structure import Noise
 from tests.bundle.invariants import check_every_question, walk

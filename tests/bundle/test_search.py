@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opscope.bundle import BadQuery, UnknownId, texts
-from opscope.bundle.texts import Deadline, Expression, Texts
+from opscope.bundle import BadQuery, UnknownId
+from opscope.bundle.storage import texts
+from opscope.bundle.storage.texts import Deadline, Expression, Texts
 from opscope.ir import Call
 from tests.bundle.models import HOSTILE_NAMES, Sketch
 from tests.structure.nets import Net

@@ -6,7 +6,8 @@ import pytest
 from onnx import helper, numpy_helper
 
 from opscope import bundle, loading, structure
-from opscope.bundle import BadQuery, UnknownId, scope_views, trace
+from opscope.bundle import BadQuery, UnknownId
+from opscope.bundle.query import scope_views, trace
 from opscope.ir import Call
 from tests.bundle.invariants import check_borders, check_every_question, open_all
 from tests.bundle.models import Sketch
@@ -229,7 +230,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path, noisy, monkeypatch):
     def full_disk(*_):
         raise sqlite3.OperationalError("database or disk is full")
 
-    monkeypatch.setattr("opscope.bundle.store.Store.put_columns", full_disk)
+    monkeypatch.setattr("opscope.bundle.storage.store.Store.put_columns", full_disk)
     with pytest.raises(sqlite3.OperationalError):
         bundle.write(noisy, structure.build(noisy), tmp_path / "model")
     assert not list(tmp_path.iterdir())

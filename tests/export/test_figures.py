@@ -188,7 +188,7 @@ def test_the_command_needs_no_other_program_and_always_writes_the_same(net, to):
 def test_importing_the_package_loads_no_heavy_library():
     code = "import sys, opscope; opscope.show; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "opscope.export.show" in imported
+    assert "opscope.pipeline.show" in imported
     assert not imported & {"onnx", "fastapi", "numpy", "quickjs", "IPython"}
 
 

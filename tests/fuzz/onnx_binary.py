@@ -1,7 +1,7 @@
 """Binary ONNX, from its bytes to the graph JSON."""
 
 from opscope import structure
-from opscope.bundle import graph_json
+from opscope.bundle.documents import graph_json
 from opscope.formats.onnx import forms
 from opscope.parsing.source import Source
 from tests.formats.onnx.samples import external, model, rich

@@ -9,7 +9,7 @@ import pytest
 
 from opscope import ReadError
 from opscope.ir import Limits, node_id
-from opscope.library import outline
+from opscope.library import without_weights
 from opscope.library.entries import ModelFile, StoredFile
 from opscope.library.store import read_file
 from opscope.parsing.weights import open_model
@@ -26,7 +26,7 @@ def own_tempdir(monkeypatch):
 def outline_of(path, work):
     name = os.fsencode(path)
     spans = weight_spans.locate(LocateWeights(path.name, name, True, [name], os.fsencode(work)), Limits())
-    outline.write([ModelFile(path.name, "", path.stat().st_size, path)], spans, work / "outline")
+    without_weights.write([ModelFile(path.name, "", path.stat().st_size, path)], spans, work / "outline")
     return (work / "outline").read_bytes()
 
 
@@ -34,7 +34,9 @@ def expanded(path, held, node, work):
     def span(_, offset, length):
         return read_file(path, offset, length)
 
-    return outline.expand(held, [StoredFile(path.name, path.stat().st_size, path.name)], node, span, work)
+    return without_weights.expand(
+        held, [StoredFile(path.name, path.stat().st_size, path.name)], node, span, work
+    )
 
 
 def read(path, node):
@@ -66,13 +68,13 @@ def test_a_compressed_model_is_its_own_outline_up_to_a_size(tmp_path, monkeypatc
     with zipfile.ZipFile(path := tmp_path / "net.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("net.onnx", heavy(0, 1)[0])
     assert check(path, tmp_path) > path.stat().st_size
-    monkeypatch.setattr(outline, "MOST_BYTES", 1000)
+    monkeypatch.setattr(without_weights, "MOST_BYTES", 1000)
     assert expanded(path, outline_of(path, tmp_path), "w0", tmp_path) is None
 
 
 def test_a_small_view_of_a_large_weight_is_fetched_too(tmp_path):
     (path := tmp_path / "file").write_bytes(content := os.urandom(50_000))
     spans = {"large": [(0, 100, 40_000)], "view": [(0, 200, 8), (0, 49_999, 5), (0, 60_000, 5)]}
-    outline.write([ModelFile("file", "", len(content), path)], spans, tmp_path / "outline")
+    without_weights.write([ModelFile("file", "", len(content), path)], spans, tmp_path / "outline")
     sparse = expanded(path, (tmp_path / "outline").read_bytes(), "view", tmp_path)[0].location.read_bytes()
     assert sparse == content[:100] + bytes(100) + content[200:208] + bytes(39_892) + content[40_100:]

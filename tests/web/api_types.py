@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from opscope.bundle.graph_schema import GraphDocument, json_schema
+from opscope.bundle.documents.graph_schema import GraphDocument, json_schema
 from opscope.web.app import Api
 
 FRONTEND = Path(__file__).parents[2] / "frontend"

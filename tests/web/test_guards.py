@@ -2,7 +2,7 @@ import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from opscope.web.guards import Compression
+from opscope.web.middleware.guards import Compression
 from tests.support.uploads import chain_bytes, detail, stored, upload
 
 

@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from opscope.settings import ServeSettings
-from opscope.web.logs import Lines, secrets_of
+from opscope.web.middleware.logs import Lines, secrets_of
 
 
 def record(message, error=None, **extra):

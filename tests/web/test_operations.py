@@ -11,7 +11,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from opscope.web.operations import Readiness
+from opscope.web.routes.operations import Readiness
 from tests.access.team import FROM_PAGE, PASSWORD
 from tests.support.accounts import new_account
 from tests.support.nginx import free_port, needs_nginx, running_nginx

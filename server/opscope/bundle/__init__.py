@@ -2,7 +2,7 @@
 
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.file import BUILDER_VERSION, Bundle, write
-from opscope.bundle.overlay import Overlay
-from opscope.bundle.projection import Projection
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.query.projection import Projection
 
 __all__ = ["BUILDER_VERSION", "BadQuery", "Bundle", "Overlay", "Projection", "UnknownId", "write"]

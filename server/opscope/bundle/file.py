@@ -8,22 +8,22 @@ from typing import get_args
 import msgspec
 
 from opscope import analysis
-from opscope.bundle.columns import OP, build_columns, build_names
-from opscope.bundle.compared import visible_of
 from opscope.bundle.errors import BadQuery, UnknownId
-from opscope.bundle.filters import NodeIndex
-from opscope.bundle.finding_views import finding_view
-from opscope.bundle.hiding import SWITCHES, default_switches
-from opscope.bundle.landmarks import Landmarks
-from opscope.bundle.overlay import Overlay
-from opscope.bundle.overlay_writer import write_overlay
-from opscope.bundle.overview import overview
-from opscope.bundle.projection import Projection
-from opscope.bundle.store import Store, new_store, open_store
-from opscope.bundle.tables import Header, Tables
-from opscope.bundle.trees import build_tree, scopes_of
-from opscope.bundle.views import Comparison, NoiseName, OperatorDoc, TreeName
-from opscope.bundle.visible import Visible
+from opscope.bundle.overlay.finding_views import finding_view
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.overlay.writer import write_overlay
+from opscope.bundle.page_types import Comparison, NoiseName, OperatorDoc, TreeName
+from opscope.bundle.query.filters import NodeIndex
+from opscope.bundle.query.hiding import SWITCHES, default_switches
+from opscope.bundle.query.overview import overview
+from opscope.bundle.query.projection import Projection
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.query.with_changes import visible_of
+from opscope.bundle.storage.columns import OP, build_columns, build_names
+from opscope.bundle.storage.landmarks import Landmarks
+from opscope.bundle.storage.store import Store, new_store, open_store
+from opscope.bundle.storage.tables import Header, Tables
+from opscope.bundle.storage.trees import build_tree, scopes_of
 from opscope.ir import Model
 from opscope.operators.onnx import documentation as onnx_docs
 from opscope.structure.tree import Stored, Structure

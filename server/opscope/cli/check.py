@@ -35,7 +35,7 @@ def check(path: Path, as_json: bool, dims: dict[str, int], strict: bool, **flags
     analysed = analysis.with_values(analysed, scan.of_loaded(model, original))
     counts = Counter[str](finding.severity for finding in analysed.findings)
     if as_json:
-        from opscope.bundle import reports
+        from opscope.bundle.documents import reports
 
         terminal.write_json(reports.check(model, analysed))
     else:

@@ -38,7 +38,7 @@ def diff(
     limits = settings_from(ReadSettings, flags).limits
 
     from opscope import analysis
-    from opscope.bundle import diff_json
+    from opscope.bundle.documents import diff_json
     from opscope.cli import diff_text
 
     try:

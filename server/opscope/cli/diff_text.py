@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from opscope.bundle.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffNode, DiffScope
-from opscope.bundle.graph_schema import GraphTotals
+from opscope.bundle.documents.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffNode, DiffScope
+from opscope.bundle.documents.graph_schema import GraphTotals
 from opscope.cli.terminal import printable, shortened, table
 
 _MAX_LINES = 40

@@ -21,7 +21,7 @@ def summary(path: Path, as_json: bool, dims: dict[str, int], **flags: Any) -> No
     model, structure = read(path, dims, flags)
     analysed = analyse(path, model, structure, dims)
 
-    from opscope.bundle import reports
+    from opscope.bundle.documents import reports
     from opscope.cli import summary_text
 
     document = reports.summary(model, structure, analysed)

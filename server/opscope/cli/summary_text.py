@@ -5,9 +5,9 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from opscope.bundle.graph_schema import GraphOutput, GraphTotals
-from opscope.bundle.memory_schema import SummaryMemory
-from opscope.bundle.reports import SummaryDocument, SummaryScope
+from opscope.bundle.documents.graph_schema import GraphOutput, GraphTotals
+from opscope.bundle.documents.memory_schema import SummaryMemory
+from opscope.bundle.documents.reports import SummaryDocument, SummaryScope
 from opscope.cli.terminal import printable, shortened, table
 from opscope.operators.costs import assumed_dtype
 

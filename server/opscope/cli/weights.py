@@ -17,7 +17,7 @@ from opscope.settings import ReadSettings
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from opscope.bundle.views import WeightSummary
+    from opscope.bundle.page_types import WeightSummary
     from opscope.ir.stored import StoredTensor
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from opscope.bundle import Bundle, Projection, UnknownId
-from opscope.bundle.views import AnalysisView, OperatorDoc, ScopeView
+from opscope.bundle.page_types import AnalysisView, OperatorDoc, ScopeView
 from opscope.export.parts import Part
 from opscope.export.request import ExportError
 from opscope.ir import Model, node_id

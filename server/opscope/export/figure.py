@@ -3,7 +3,7 @@
 import msgspec
 import quickjs
 
-from opscope.bundle.views import ScopeView
+from opscope.bundle.page_types import ScopeView
 from opscope.export import built
 from opscope.export.request import Request
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from opscope import analysis, bundle
-from opscope.bundle import BadQuery, Bundle, UnknownId, graph_json
-from opscope.bundle.views import AnalysisView
+from opscope.bundle import BadQuery, Bundle, UnknownId
+from opscope.bundle.documents import graph_json
+from opscope.bundle.page_types import AnalysisView
 from opscope.export import embedded, opening, page, parts, table
 from opscope.export.request import ExportError, Request
 from opscope.ir import Model, ReadError

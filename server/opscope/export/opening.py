@@ -1,9 +1,9 @@
 """Which scopes are open in a figure, or when a page first appears."""
 
 from opscope.bundle import Projection
-from opscope.bundle.first_view import first_view
-from opscope.bundle.hiding import SMALL_MODEL
-from opscope.bundle.views import Box, ScopeView
+from opscope.bundle.page_types import Box, ScopeView
+from opscope.bundle.query.first_view import first_view
+from opscope.bundle.query.hiding import SMALL_MODEL
 from opscope.export.request import ExportError, Request
 
 MAX_BOXES = 20_000

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from opscope.bundle.views import ScopeView
+from opscope.bundle.page_types import ScopeView
 from opscope.export import built
 from opscope.export.request import ExportError, Request
 

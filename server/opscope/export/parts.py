@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opscope.bundle.graph_json import first_node, main_first
+from opscope.bundle.documents.graph_json import first_node, main_first
 from opscope.bundle.ids import scope_id
 from opscope.export.request import ExportError
 from opscope.ir import Model, node_id

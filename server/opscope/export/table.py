@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from opscope.analysis import Analysis, costs
-from opscope.bundle.graph_json import main_first
-from opscope.bundle.numbers import exact_shape
+from opscope.bundle.documents.graph_json import main_first
+from opscope.bundle.documents.numbers import exact_shape
 from opscope.export.parts import Part
 from opscope.formats.table import exact
 from opscope.formats.table.escapes import encode, encode_list, for_markdown, for_spreadsheet

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal
 
-from opscope.bundle.compared_costs import summed
+from opscope.bundle.compare.costs import summed
 from opscope.library.entries import Entry
 from opscope.pipeline.messages import Compare, Compared
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
     from pathlib import Path
 
-    from opscope.bundle.views import AnalysisView, CostComparison, Costs, TreeName
+    from opscope.bundle.page_types import AnalysisView, CostComparison, Costs, TreeName
     from opscope.library.bundles import Bundles
     from opscope.pipeline.pool import Pool
 

@@ -31,7 +31,7 @@ from opscope.library.sources import Sources, source_of
 from opscope.library.store import open_store
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
-from opscope.library.values import Values
+from opscope.library.value_requests import Values
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import OnReport, Pool

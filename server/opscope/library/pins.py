@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from opscope.bundle import Bundle, Projection, UnknownId
-from opscope.bundle.landmarks import Landmark
-from opscope.bundle.views import BoxKind, Details, Link
+from opscope.bundle.page_types import BoxKind, Details, Link
+from opscope.bundle.storage.landmarks import Landmark
 from opscope.library.entries import Entry
 
 _SCOPE_DEPTH = re.compile(r"(^|/)s[0-9]+\.(?=[^/]+$)")

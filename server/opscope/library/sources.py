@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opscope.bundle.store import check_whole
+from opscope.bundle.storage.store import check_whole
 from opscope.ir import ReadError
-from opscope.library import names, originals, outline
+from opscope.library import names, originals, without_weights
 from opscope.library.cache import builder
 from opscope.library.entries import Entry, ModelFile, StoredFile
 from opscope.library.errors import MissingOriginal, NotFound, Refusal
@@ -76,7 +76,7 @@ class Sources:
         alone = len(files) == 1
         paths = map(os.fsencode, [source] if alone else [work / "model" / file.name for file in files])
         job = LocateWeights(name, os.fsencode(source), alone, list(paths), os.fsencode(work))
-        await transfer(outline.write, files, await self._pool.locate_weights(job), work / "outline")
+        await transfer(without_weights.write, files, await self._pool.locate_weights(job), work / "outline")
         with suppress(ReadError):  # the model is still of use, and its check will say why
             await self._scan(name, source, alone, sum(file.size for file in files), work / "bundle", work)
         made = {
@@ -140,8 +140,8 @@ class Sources:
             return bucket.read(file.key, offset, length)
 
         try:
-            files = outline.expand(held, self._uploads.files(entry.id), node, read, work)
-        except outline.Damaged:
+            files = without_weights.expand(held, self._uploads.files(entry.id), node, read, work)
+        except without_weights.Damaged:
             return []
         except FileNotFoundError:
             raise MissingOriginal(entry.name) from None

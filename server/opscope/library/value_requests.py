@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from opscope.bundle.views import TreeName
+from opscope.bundle.page_types import TreeName
 from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
 from opscope.library.entries import Entry

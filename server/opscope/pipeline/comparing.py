@@ -24,7 +24,7 @@ class Diff:
 
     def to_dict(self) -> dict[str, Any]:
         """The diff JSON, as a new dictionary of plain values."""
-        from opscope.bundle import diff_json
+        from opscope.bundle.documents import diff_json
 
         with collector_off():
             return cast("dict[str, Any]", diff_json.document(self._result))

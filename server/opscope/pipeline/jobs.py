@@ -105,7 +105,8 @@ def _analyse(job: Analyse, send: Send) -> None:
 
 
 def _compare(job: Compare, limits: Limits, send: Send) -> None:
-    from opscope.bundle import comparison_writer, diff_json  # late, so that a first view never waits for them
+    from opscope.bundle.compare import writer  # late, so that a first view never waits for them
+    from opscope.bundle.documents import diff_json  # late, so that a first view never waits for them
 
     def loaded(side: Compared) -> LoadedModel:
         original = Original(_path(side.source), limits, side.name, side.alone)
@@ -115,7 +116,7 @@ def _compare(job: Compare, limits: Limits, send: Send) -> None:
     target = _path(job.target)
     result = comparing.compare(loaded(job.sides[0]), loaded(job.sides[1]), job.structure_only)
     if job.product == "bundle":
-        comparison_writer.write_comparison(result, target)
+        writer.write_comparison(result, target)
     else:
         target.write_bytes(msgspec.json.encode(diff_json.document(result)))
     send(Done(None))

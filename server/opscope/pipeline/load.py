@@ -31,20 +31,20 @@ class LoadedModel:
 
     def to_dict(self) -> dict[str, Any]:
         """The graph JSON, with inferred shapes, costs and findings, as a new dictionary of plain values."""
-        from opscope.bundle import graph_json
+        from opscope.bundle.documents import graph_json
 
         return cast("dict[str, Any]", graph_json.to_dict(self._model, self._structure, self._dims))
 
     def summary(self) -> dict[str, Any]:
         """Inputs, outputs, and costs by scope and operator type, as `opscope summary --json` writes them."""
-        from opscope.bundle import reports
+        from opscope.bundle.documents import reports
 
         return cast("dict[str, Any]", reports.summary(self._model, self._structure, self._analysis))
 
     def check(self) -> dict[str, Any]:
         """The findings, as `opscope check --json` writes them. The weights' values are read for it, once."""
         from opscope import analysis
-        from opscope.bundle import reports
+        from opscope.bundle.documents import reports
 
         analysed = analysis.with_values(self._analysis, self._scan)
         return cast("dict[str, Any]", reports.check(self._model, analysed))

@@ -112,8 +112,7 @@ def _display(name: str, page: bytes, height: int) -> None:
 def _open(page: bytes) -> None:
     import webbrowser
 
-    from opscope.export import fleeting
-    from opscope.pipeline import platform
+    from opscope.pipeline import fleeting, platform
 
     # The browser may read it after this process has ended.
     path = fleeting.write(page, ".html", _KEPT_MINUTES * 60)

@@ -7,7 +7,7 @@ from typing import IO, TypedDict, cast
 import numpy as np
 
 from opscope.analysis import weight_statistics as statistics
-from opscope.bundle.views import Quantization, WeightSummary
+from opscope.bundle.page_types import Quantization, WeightSummary
 from opscope.ir import Json, Model, ReadError, Value, node_id
 from opscope.ir.stored import CHUNK, Array, NoValues, Scaling, StoredTensor
 from opscope.parsing.assembly import quoted

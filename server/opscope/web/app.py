@@ -7,29 +7,28 @@ from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
-from opscope.web import (
-    access_api,
-    access_sso,
-    diff_api,
-    export_api,
-    library_api,
-    models_api,
-    notes_api,
-    operations,
-    own_data_api,
-    page_api,
-    pages,
-    problems,
-    public_api,
-    weights_api,
-)
-from opscope.web.access_gate import Gate
-from opscope.web.access_rules import rule_for
-from opscope.web.alone import Alone
+from opscope.web import pages, problems
+from opscope.web.access.gate import Gate
+from opscope.web.access.rules import rule_for
 from opscope.web.assets import STATIC, Assets
 from opscope.web.context import Site
-from opscope.web.guards import Compression, Guards
-from opscope.web.schemas import Problem
+from opscope.web.middleware.guards import Compression, Guards
+from opscope.web.middleware.single_user import Alone
+from opscope.web.routes import (
+    access,
+    diff,
+    export,
+    library,
+    models,
+    notes,
+    operations,
+    own_data,
+    page,
+    public,
+    sso,
+    weights,
+)
+from opscope.web.schemas.models import Problem
 
 _TAGS = [
     {"name": "Public", "description": "These keep working from one release to the next."},
@@ -52,18 +51,18 @@ class Api(FastAPI):
         )
         for router in (
             pages.router,
-            page_api.router,
-            own_data_api.router,
-            models_api.router,
-            public_api.router,
-            weights_api.router,
-            diff_api.router,
-            export_api.router,
-            library_api.router,
-            notes_api.router,
+            page.router,
+            own_data.router,
+            models.router,
+            public.router,
+            weights.router,
+            diff.router,
+            export.router,
+            library.router,
+            notes.router,
             operations.router,
-            access_api.router,
-            access_sso.router,
+            access.router,
+            sso.router,
         ):
             self.include_router(router)
         self.mount("/static", Assets(directory=STATIC))

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from opscope.web.schemas import Example
+from opscope.web.schemas.models import Example
 
 _PACKAGE = Path(__file__).parents[1]
 STATIC = _PACKAGE / "static" if (_PACKAGE / "static").is_dir() else _PACKAGE.parents[1] / "static"

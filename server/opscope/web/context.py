@@ -12,7 +12,7 @@ from opscope.library.access.caller import OWNER, STRANGER, Caller
 from opscope.library.errors import NotFound
 from opscope.library.library import Library
 from opscope.settings import ServeSettings
-from opscope.web.schemas import Example, Progress
+from opscope.web.schemas.models import Example, Progress
 
 CALLER = "opscope.caller"  # the key under which the gate leaves it in the ASGI scope
 

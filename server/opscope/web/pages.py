@@ -13,10 +13,10 @@ from opscope.library import comparisons
 from opscope.library.access import shares
 from opscope.library.entries import Entry
 from opscope.library.errors import InTrash, NotFound
-from opscope.web import access_cookies
+from opscope.web import cookies
 from opscope.web.assets import NotBuilt, entry_files
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
-from opscope.web.schemas import Problem
+from opscope.web.schemas.models import Problem
 
 router = APIRouter(include_in_schema=False)
 
@@ -69,7 +69,7 @@ async def share_page(request: Request, _: TheAccounts) -> Response:
 async def open_share(request: Request, accounts: TheAccounts, secret: str) -> Response:
     """For links that were given out with the secret in the path. They last up to a year."""
     response = RedirectResponse(await shared_view(request, accounts, secret), 302)
-    access_cookies.remember_share(request, response, secret)
+    cookies.remember_share(request, response, secret)
     return response
 
 
@@ -84,7 +84,7 @@ async def shared_view(request: Request, accounts: TheAccounts, secret: str) -> s
 async def sign_in_page(request: Request, site: TheSite, caller: TheCaller) -> Response:
     if caller.name or not site.accounts:
         return RedirectResponse(destination(request), 302)
-    lapsed = {"lapsed": ""} if access_cookies.proof_of(request).shares and not caller.shared else {}
+    lapsed = {"lapsed": ""} if cookies.proof_of(request).shares and not caller.shared else {}
     return _account_page(request, page="sign-in", next=destination(request), **lapsed)
 
 

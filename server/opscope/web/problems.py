@@ -21,7 +21,7 @@ from opscope.pipeline.pool import Unavailable
 from opscope.web import validation
 from opscope.web.assets import NotBuilt
 from opscope.web.pages import error_page
-from opscope.web.schemas import Problem
+from opscope.web.schemas.models import Problem
 
 MEDIA_TYPE = "application/problem+json"
 _log = logging.getLogger(__name__)

@@ -16,12 +16,13 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from opscope.library.library import Library
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
-from opscope.web import assets, logs, metrics
-from opscope.web.alone import CONNECTION
+from opscope.web import assets
 from opscope.web.app import create_app
 from opscope.web.context import Site
-from opscope.web.observed import Observed
-from opscope.web.proxy import behind_proxy
+from opscope.web.middleware import logs, metrics
+from opscope.web.middleware.proxy import behind_proxy
+from opscope.web.middleware.request_log import Observed
+from opscope.web.middleware.single_user import CONNECTION
 
 Listen = Callable[[], socket.socket]
 _GRACE_SECONDS = 2  # for transfers under way when the server is told to stop

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, cast
 
-from opscope.bundle.frames import Frame
-from opscope.bundle.overlay import Overlay
-from opscope.bundle.views import Costs
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.page_types import Costs
+from opscope.bundle.storage.frames import Frame
 
 
 def summed(overlay: Overlay, nodes: Iterable[int]) -> Costs:

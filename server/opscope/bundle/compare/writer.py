@@ -8,14 +8,14 @@ import numpy as np
 
 from opscope.analysis.diff import Change, Group, Merged, Result
 from opscope.analysis.diff.report import Kind
-from opscope.bundle.arrays import ints
-from opscope.bundle.boxes import link
-from opscope.bundle.changes import ADDED, CHANGED, REMOVED, ChangeColumns, Differences
-from opscope.bundle.details import node_near
 from opscope.bundle.file import fill
-from opscope.bundle.store import new_store
-from opscope.bundle.views import ChangeGroup, Comparison, Difference
-from opscope.bundle.visible import Visible
+from opscope.bundle.page_types import ChangeGroup, Comparison, Difference
+from opscope.bundle.query.boxes import link
+from opscope.bundle.query.details import node_near
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import ints
+from opscope.bundle.storage.changes import ADDED, CHANGED, REMOVED, ChangeColumns, Differences
+from opscope.bundle.storage.store import new_store
 from opscope.structure import Noise
 
 _MAX_GROUPS = 500

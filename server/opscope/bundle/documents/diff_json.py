@@ -2,8 +2,8 @@
 
 from opscope.analysis import Cost
 from opscope.analysis.diff import Change, Result
-from opscope.bundle import graph_json
-from opscope.bundle.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffModel, DiffNode
+from opscope.bundle.documents import graph_json
+from opscope.bundle.documents.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffModel, DiffNode
 from opscope.ir import node_id
 
 

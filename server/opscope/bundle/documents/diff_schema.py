@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from opscope.bundle.graph_schema import GraphTotals
+from opscope.bundle.documents.graph_schema import GraphTotals
 from opscope.ir import Kind
 
 

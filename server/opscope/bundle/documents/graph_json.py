@@ -9,7 +9,7 @@ import msgspec
 from opscope import analysis
 from opscope.analysis import Analysis, Cost, costs
 from opscope.analysis.shapes import Size
-from opscope.bundle.graph_schema import (
+from opscope.bundle.documents.graph_schema import (
     GraphDocument,
     GraphFinding,
     GraphInput,
@@ -19,8 +19,8 @@ from opscope.bundle.graph_schema import (
     GraphScope,
     GraphTotals,
 )
+from opscope.bundle.documents.numbers import MAX_EXACT, exact, exact_shape
 from opscope.bundle.ids import scope_id
-from opscope.bundle.numbers import MAX_EXACT, exact, exact_shape
 from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
 from opscope.operators import meaning
 from opscope.structure.tree import Scope, Structure

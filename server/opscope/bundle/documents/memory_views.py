@@ -5,12 +5,12 @@ import numpy as np
 from opscope.analysis import Analysis, costs
 from opscope.analysis.memory import Context, Memory, Point
 from opscope.analysis.shapes import Tensor, written
-from opscope.bundle import graph_json
-from opscope.bundle.frames import Frame, Frames
-from opscope.bundle.memory_schema import SummaryMemory, SummaryOperator
-from opscope.bundle.numbers import exact, exact_shape
-from opscope.bundle.tables import Tables
-from opscope.bundle.views import Link, MemoryPoint, MemoryView
+from opscope.bundle.documents import graph_json
+from opscope.bundle.documents.memory_schema import SummaryMemory, SummaryOperator
+from opscope.bundle.documents.numbers import exact, exact_shape
+from opscope.bundle.page_types import Link, MemoryPoint, MemoryView
+from opscope.bundle.storage.frames import Frame, Frames
+from opscope.bundle.storage.tables import Tables
 from opscope.ir import Dim, Model, node_id
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from opscope.analysis import Analysis, Cost, costs
-from opscope.bundle import graph_json, memory_views
-from opscope.bundle.graph_schema import GraphFinding, GraphOutput, GraphTotals
+from opscope.bundle.documents import graph_json, memory_views
+from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, GraphTotals
+from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.ids import scope_id
-from opscope.bundle.memory_schema import SummaryMemory
 from opscope.ir import Model, node_id
 from opscope.operators import meaning
 from opscope.structure.tree import Origin, Scope, Structure

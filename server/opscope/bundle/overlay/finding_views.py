@@ -1,6 +1,6 @@
 """A finding as the page lists it."""
 
-from opscope.bundle.views import FindingView
+from opscope.bundle.page_types import FindingView
 from opscope.ir import Finding, Model, node_id
 
 _MAX_NAME = 200

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from opscope.bundle.arrays import Ints
-from opscope.bundle.columns import TypeColumns, type_columns
-from opscope.bundle.frames import Frame
-from opscope.bundle.store import open_store
-from opscope.bundle.tables import Tables
-from opscope.bundle.views import AnalysisView, Costs, FindingView, TreeName
+from opscope.bundle.page_types import AnalysisView, Costs, FindingView, TreeName
+from opscope.bundle.storage.arrays import Ints
+from opscope.bundle.storage.columns import TypeColumns, type_columns
+from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.store import open_store
+from opscope.bundle.storage.tables import Tables
 from opscope.ir import TensorType
 
 _CACHED_CALLS = 4096

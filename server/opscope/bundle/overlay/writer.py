@@ -7,13 +7,13 @@ from typing import Generic, TypeVar, get_args
 
 from opscope import analysis
 from opscope.analysis import Analysis, Cost, costs
-from opscope.bundle import memory_views
-from opscope.bundle.arrays import Ints, ints
-from opscope.bundle.finding_views import finding_view
-from opscope.bundle.overlay import CallCodes, Codes, Values
-from opscope.bundle.store import new_store
-from opscope.bundle.tables import Tables
-from opscope.bundle.views import AnalysisView, Costs, TreeName
+from opscope.bundle.documents import memory_views
+from opscope.bundle.overlay.finding_views import finding_view
+from opscope.bundle.overlay.reader import CallCodes, Codes, Values
+from opscope.bundle.page_types import AnalysisView, Costs, TreeName
+from opscope.bundle.storage.arrays import Ints, ints
+from opscope.bundle.storage.store import new_store
+from opscope.bundle.storage.tables import Tables
 from opscope.ir import UNKNOWN, Model, TensorType
 
 T = TypeVar("T", bound=Hashable)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from opscope.bundle.arrays import Grouped, Ints, Mask, running_total
-from opscope.bundle.places import Place, id_of, locate
-from opscope.bundle.scope_views import boxes_in
-from opscope.bundle.visible import Visible
+from opscope.bundle.query.places import Place, id_of, locate
+from opscope.bundle.query.scope_views import boxes_in
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import Grouped, Ints, Mask, running_total
 
 
 def count_boxes(

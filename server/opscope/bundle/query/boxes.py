@@ -2,13 +2,13 @@
 
 import re
 
-from opscope.bundle.frames import Frame
-from opscope.bundle.numbers import exact_shape
-from opscope.bundle.places import Place, id_of
-from opscope.bundle.tables import Tables
-from opscope.bundle.trees import CATEGORIES
-from opscope.bundle.views import Box, BoxKind, Link, Row, Tensor
-from opscope.bundle.visible import Visible
+from opscope.bundle.documents.numbers import exact_shape
+from opscope.bundle.page_types import Box, BoxKind, Link, Row, Tensor
+from opscope.bundle.query.places import Place, id_of
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.tables import Tables
+from opscope.bundle.storage.trees import CATEGORIES
 from opscope.ir import Node, TensorType, Value
 from opscope.operators import Meaning
 

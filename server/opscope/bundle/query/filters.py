@@ -6,10 +6,10 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from opscope.bundle.arrays import Ints, Mask, ints
-from opscope.bundle.columns import TIMES, Columns, TypeColumns
-from opscope.bundle.tables import Tables
-from opscope.bundle.texts import Deadline, Expression, Texts, escape
+from opscope.bundle.storage.arrays import Ints, Mask, ints
+from opscope.bundle.storage.columns import TIMES, Columns, TypeColumns
+from opscope.bundle.storage.tables import Tables
+from opscope.bundle.storage.texts import Deadline, Expression, Texts, escape
 from opscope.ir import Json
 
 _VALUE_NOISE = re.compile(r"[\[\]()\"'\s]")

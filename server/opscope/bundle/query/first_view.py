@@ -9,8 +9,8 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
-from opscope.bundle.arrays import post_order
-from opscope.bundle.views import Box, ScopeView
+from opscope.bundle.page_types import Box, ScopeView
+from opscope.bundle.storage.arrays import post_order
 
 MAX_BOXES = 60
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from opscope.bundle.boxes import box, link
-from opscope.bundle.columns import KINDS
-from opscope.bundle.first_view import first_view
-from opscope.bundle.frames import Frame
-from opscope.bundle.graph_json import main_first
-from opscope.bundle.hiding import SMALL_MODEL, SWITCHES
-from opscope.bundle.places import Place, locate, root_of
-from opscope.bundle.scope_views import scope_view
-from opscope.bundle.views import NoiseName, Overview, Terminals
-from opscope.bundle.visible import Visible
+from opscope.bundle.documents.graph_json import main_first
+from opscope.bundle.page_types import NoiseName, Overview, Terminals
+from opscope.bundle.query.boxes import box, link
+from opscope.bundle.query.first_view import first_view
+from opscope.bundle.query.hiding import SMALL_MODEL, SWITCHES
+from opscope.bundle.query.places import Place, locate, root_of
+from opscope.bundle.query.scope_views import scope_view
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.columns import KINDS
+from opscope.bundle.storage.frames import Frame
 from opscope.operators import meaning
 from opscope.structure.tree import Noise
 

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opscope.analysis.own_data import Matched
-from opscope.bundle.arrays import post_order
-from opscope.bundle.frames import Frame
-from opscope.bundle.places import Place, id_of
-from opscope.bundle.views import DataColumn, OwnData
-from opscope.bundle.visible import Visible
+from opscope.bundle.page_types import DataColumn, OwnData
+from opscope.bundle.query.places import Place, id_of
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import post_order
+from opscope.bundle.storage.frames import Frame
 
 _MAX_UNMATCHED = 500
 _MAX_NAME_LENGTH = 300

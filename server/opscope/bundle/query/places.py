@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from opscope.bundle.errors import UnknownId
-from opscope.bundle.frames import Frame
 from opscope.bundle.ids import scope_id
-from opscope.bundle.visible import Visible
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.frames import Frame
 
 _SCOPE_ID = re.compile(r"s([1-9][0-9]{0,5})\.(.+)")
 _CALL_NUMBER = re.compile(r"c[0-9]+")

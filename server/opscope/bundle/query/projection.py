@@ -7,22 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from opscope.analysis.own_data import Matched
-from opscope.bundle.analysed import Analysed
-from opscope.bundle.columns import OP
-from opscope.bundle.compared import visible_of
-from opscope.bundle.details import details, node_near, tensor_details
 from opscope.bundle.errors import UnknownId
-from opscope.bundle.filters import NodeIndex
-from opscope.bundle.marks import BoxCounter, count_boxes
-from opscope.bundle.overlay import Overlay
-from opscope.bundle.overview import overview, terminals
-from opscope.bundle.own_values import own_data
-from opscope.bundle.places import id_of, locate
-from opscope.bundle.scope_views import scope_views
-from opscope.bundle.search import Search
-from opscope.bundle.tables import Tables
-from opscope.bundle.trace import Direction, Tracer
-from opscope.bundle.views import (
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.page_types import (
     Details,
     Marks,
     NoiseName,
@@ -33,7 +20,20 @@ from opscope.bundle.views import (
     TensorDetails,
     TreeName,
 )
-from opscope.bundle.visible import Visible
+from opscope.bundle.query.box_counts import BoxCounter, count_boxes
+from opscope.bundle.query.details import details, node_near, tensor_details
+from opscope.bundle.query.filters import NodeIndex
+from opscope.bundle.query.overview import overview, terminals
+from opscope.bundle.query.own_values import own_data
+from opscope.bundle.query.places import id_of, locate
+from opscope.bundle.query.scope_views import scope_views
+from opscope.bundle.query.search import Search
+from opscope.bundle.query.trace import Direction, Tracer
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.query.with_analysis import Analysed
+from opscope.bundle.query.with_changes import visible_of
+from opscope.bundle.storage.columns import OP
+from opscope.bundle.storage.tables import Tables
 
 
 class Projection:

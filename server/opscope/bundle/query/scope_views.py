@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from opscope.bundle.arrays import ints, post_order
-from opscope.bundle.boxes import box, tensor_in
-from opscope.bundle.changes import CHANGES
 from opscope.bundle.errors import BadQuery, UnknownId
-from opscope.bundle.frames import Frame
-from opscope.bundle.places import Place, id_of, locate, root_of
-from opscope.bundle.views import Edge, ScopeView
-from opscope.bundle.visible import Child, Visible
+from opscope.bundle.page_types import Edge, ScopeView
+from opscope.bundle.query.boxes import box, tensor_in
+from opscope.bundle.query.places import Place, id_of, locate, root_of
+from opscope.bundle.query.visible import Child, Visible
+from opscope.bundle.storage.arrays import ints, post_order
+from opscope.bundle.storage.changes import CHANGES
+from opscope.bundle.storage.frames import Frame
 
 MAX_DEEP_BOXES = 50_000
 

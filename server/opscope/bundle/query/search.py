@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.bundle.arrays import Ints, Mask, running_total
-from opscope.bundle.boxes import link
-from opscope.bundle.columns import OP
-from opscope.bundle.filters import NodeIndex, select
-from opscope.bundle.places import Place
-from opscope.bundle.query import Term, parse
-from opscope.bundle.texts import Deadline, Expression, Texts
-from opscope.bundle.trees import Tree
-from opscope.bundle.views import Hit, SearchResult
-from opscope.bundle.visible import Visible
+from opscope.bundle.page_types import Hit, SearchResult
+from opscope.bundle.query.boxes import link
+from opscope.bundle.query.filters import NodeIndex, select
+from opscope.bundle.query.places import Place
+from opscope.bundle.query.search_syntax import Term, parse
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import Ints, Mask, running_total
+from opscope.bundle.storage.columns import OP
+from opscope.bundle.storage.texts import Deadline, Expression, Texts
+from opscope.bundle.storage.trees import Tree
 
 MAX_HITS = 200
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from opscope.bundle.arrays import Grouped, Ints, running_total
-from opscope.bundle.columns import OP
-from opscope.bundle.edges import IMPLICIT
-from opscope.bundle.frames import Frame, Frames
-from opscope.bundle.hiding import hide
-from opscope.bundle.tables import Tables
-from opscope.bundle.views import NoiseName, TreeName
+from opscope.bundle.page_types import NoiseName, TreeName
+from opscope.bundle.query.hiding import hide
+from opscope.bundle.storage.arrays import Grouped, Ints, running_total
+from opscope.bundle.storage.columns import OP
+from opscope.bundle.storage.edges import IMPLICIT
+from opscope.bundle.storage.frames import Frame, Frames
+from opscope.bundle.storage.tables import Tables
 
 if TYPE_CHECKING:
-    from opscope.bundle.analysed import Analysed
-    from opscope.bundle.compared import Compared
+    from opscope.bundle.query.with_analysis import Analysed
+    from opscope.bundle.query.with_changes import Compared
 
 
 class Child(NamedTuple):

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.bundle.arrays import Grouped, Ints, ints
-from opscope.bundle.columns import OP
-from opscope.bundle.marks import BoxCounter, span_of
-from opscope.bundle.overlay import Overlay
-from opscope.bundle.places import Place
-from opscope.bundle.views import Box, FindingView, TreeName
-from opscope.bundle.visible import Visible
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.page_types import Box, FindingView, TreeName
+from opscope.bundle.query.box_counts import BoxCounter, span_of
+from opscope.bundle.query.places import Place
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import Grouped, Ints, ints
+from opscope.bundle.storage.columns import OP
 from opscope.ir import Severity
 
 _MAX_FINDINGS = 20

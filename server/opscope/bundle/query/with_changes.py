@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from opscope.bundle.arrays import running_total
-from opscope.bundle.boxes import link
-from opscope.bundle.changes import ADDED, CHANGES, REMOVED, Changes
-from opscope.bundle.details import node_near
-from opscope.bundle.marks import BoxCounter, span_of
-from opscope.bundle.places import Place
-from opscope.bundle.tables import Tables
-from opscope.bundle.views import Box, Details, Difference, NoiseName, TreeName
-from opscope.bundle.visible import Visible
+from opscope.bundle.page_types import Box, Details, Difference, NoiseName, TreeName
+from opscope.bundle.query.box_counts import BoxCounter, span_of
+from opscope.bundle.query.boxes import link
+from opscope.bundle.query.details import node_near
+from opscope.bundle.query.places import Place
+from opscope.bundle.query.visible import Visible
+from opscope.bundle.storage.arrays import running_total
+from opscope.bundle.storage.changes import ADDED, CHANGES, REMOVED, Changes
+from opscope.bundle.storage.tables import Tables
 
 _MAX_DIFFERENCES = 200
 _MAX_LINKS = 50

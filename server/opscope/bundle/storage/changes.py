@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from opscope.bundle.arrays import Ints
-from opscope.bundle.edges import IMPLICIT, Edges
-from opscope.bundle.store import Store
-from opscope.bundle.views import Change, Difference
+from opscope.bundle.page_types import Change, Difference
+from opscope.bundle.storage.arrays import Ints
+from opscope.bundle.storage.edges import IMPLICIT, Edges
+from opscope.bundle.storage.store import Store
 
 CHANGES: tuple[Change | None, ...] = (None, "added", "removed", "changed")
 UNCHANGED, ADDED, REMOVED, CHANGED = range(len(CHANGES))

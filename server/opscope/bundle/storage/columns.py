@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from opscope.bundle.arrays import Ints, ints, running_total
-from opscope.bundle.texts import as_lines
+from opscope.bundle.storage.arrays import Ints, ints, running_total
+from opscope.bundle.storage.texts import as_lines
 from opscope.ir import UNKNOWN, Kind, Model, TensorType, Value
 from opscope.structure.tree import Structure
 

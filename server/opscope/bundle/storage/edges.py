@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opscope.bundle.arrays import Grouped, Ints, Mask
-from opscope.bundle.columns import Columns
+from opscope.bundle.storage.arrays import Grouped, Ints, Mask
+from opscope.bundle.storage.columns import Columns
 
 IMPLICIT = 2**30  # the slot of a captured value, after every operand and control input
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opscope.bundle.arrays import Mask
-from opscope.bundle.tables import Tables
+from opscope.bundle.storage.arrays import Mask
+from opscope.bundle.storage.tables import Tables
 from opscope.ir import Call
 
 _MAX_SITE_DEPTH = 64  # a graph that lies deeper is shown by itself, which keeps ids short

@@ -14,8 +14,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from opscope.bundle.arrays import Ints
-from opscope.bundle.tables import Tables
+from opscope.bundle.storage.arrays import Ints
+from opscope.bundle.storage.tables import Tables
 
 Hashes = NDArray[np.uint64]
 _NUMBER = re.compile(rb"[_.:-]?[0-9]+")

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from opscope.bundle.arrays import Grouped, Ints, Mask
-from opscope.bundle.changes import Changes
-from opscope.bundle.columns import KINDS, Columns, Names
-from opscope.bundle.edges import Edges, with_captures
-from opscope.bundle.store import Store
-from opscope.bundle.trees import Tree
-from opscope.bundle.views import FindingView, NoiseName, TreeName
+from opscope.bundle.page_types import FindingView, NoiseName, TreeName
+from opscope.bundle.storage.arrays import Grouped, Ints, Mask
+from opscope.bundle.storage.changes import Changes
+from opscope.bundle.storage.columns import KINDS, Columns, Names
+from opscope.bundle.storage.edges import Edges, with_captures
+from opscope.bundle.storage.store import Store
+from opscope.bundle.storage.trees import Tree
 from opscope.ir import Kind, Node, Value, node_id
 from opscope.operators import Meaning, meaning
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import re2
 
-from opscope.bundle.arrays import Ints, Mask, ints
 from opscope.bundle.errors import BadQuery
+from opscope.bundle.storage.arrays import Ints, Mask, ints
 
 # RE2 takes time in proportion to the text times the expression, so both are bounded.
 MAX_SECONDS = 2.0

@@ -5,8 +5,8 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 
-from opscope.bundle.arrays import Ints, ints, running_total
-from opscope.bundle.columns import OP, Columns
+from opscope.bundle.storage.arrays import Ints, ints, running_total
+from opscope.bundle.storage.columns import OP, Columns
 from opscope.operators import Category, meaning
 from opscope.structure.tree import Origin, Scope
 

@@ -18,9 +18,7 @@ from opscope.library.access.identify import Identified
 from opscope.library.access.shares import LAPSED
 from opscope.library.errors import UnknownModel
 from opscope.web import pages, problems
-from opscope.web.access_cookies import proof_of
-from opscope.web.access_lanes import Lanes
-from opscope.web.access_rules import (
+from opscope.web.access.rules import (
     LARGE_BODY,
     MODEL_PARAMETERS,
     PROJECT_PARAMETER,
@@ -28,7 +26,9 @@ from opscope.web.access_rules import (
     Rule,
     rule_for,
 )
+from opscope.web.access.worker_shares import Lanes
 from opscope.web.context import CALLER, Site
+from opscope.web.cookies import proof_of
 
 CSRF_HEADER = "X-Requested-With"
 _READS = ("GET", "HEAD")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from opscope.web.access_admission import spellings, verdict_on_address
+from opscope.web.access.admission import spellings, verdict_on_address
 
 _TIMEOUT_SECONDS = 15
 _BASIC, _POST = "client_secret_basic", "client_secret_post"

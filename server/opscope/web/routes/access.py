@@ -8,9 +8,10 @@ from fastapi import APIRouter, Depends, Request, Response
 from opscope.library import receipts
 from opscope.library.access import members, sessions, shares, tokens, users
 from opscope.library.access.errors import Forbidden, NotSignedIn
-from opscope.web import access_cookies as cookies
-from opscope.web import pages
-from opscope.web.access_schemas import (
+from opscope.web import cookies, pages
+from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, address_of
+from opscope.web.problems import documented
+from opscope.web.schemas.access import (
     Credentials,
     Me,
     Member,
@@ -27,9 +28,7 @@ from opscope.web.access_schemas import (
     User,
     UserEdit,
 )
-from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, address_of
-from opscope.web.library_schemas import RequestKey, Role
-from opscope.web.problems import documented
+from opscope.web.schemas.library import RequestKey, Role
 
 router = APIRouter(prefix="/api/page", tags=["Internal"], responses=documented(403, 404, 422))
 _log = logging.getLogger(__name__)

@@ -5,13 +5,14 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from opscope.bundle import diff_schema, views
+from opscope.bundle import page_types
+from opscope.bundle.documents import diff_schema
 from opscope.library import comparisons
 from opscope.library.errors import UnknownModel
-from opscope.web import download
 from opscope.web.context import Dims, ModelId, TheSite
 from opscope.web.problems import documented
-from opscope.web.receive import unless_disconnected
+from opscope.web.routes import download
+from opscope.web.routes.receive import unless_disconnected
 
 router = APIRouter(responses=documented(403, 404, 422, 503, 507))
 
@@ -42,7 +43,7 @@ async def get_diff(
     )
 
 
-@router.get("/api/page/models/{model_id}/comparison", response_model=views.Comparison, tags=["Internal"])
+@router.get("/api/page/models/{model_id}/comparison", response_model=page_types.Comparison, tags=["Internal"])
 async def comparison(site: TheSite, model_id: ModelId) -> Response:
     """The summary of the comparison whose id is `{a}~{b}`."""
     entry = await site.library.viewed(model_id, fresh=False)
@@ -54,13 +55,15 @@ async def comparison(site: TheSite, model_id: ModelId) -> Response:
 
 
 @router.get(
-    "/api/page/models/{model_id}/costs/comparison", response_model=views.CostComparison, tags=["Internal"]
+    "/api/page/models/{model_id}/costs/comparison",
+    response_model=page_types.CostComparison,
+    tags=["Internal"],
 )
 async def cost_comparison(
     site: TheSite,
     model_id: ModelId,
     dims: Dims,
-    tree: views.TreeName = "full",
+    tree: page_types.TreeName = "full",
     scope: Annotated[str | None, Query(description="The `id` of a scope of the comparison.")] = None,
 ) -> Response:
     """What the two models of a comparison cost with these sizes, in all or in one scope."""

@@ -8,15 +8,15 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from opscope.export import request as exporting
-from opscope.web import download, page_api
 from opscope.web.context import Dims
 from opscope.web.problems import documented
-from opscope.web.receive import unless_disconnected
+from opscope.web.routes import download, page
+from opscope.web.routes.receive import unless_disconnected
 
 router = APIRouter(
-    prefix=page_api.router.prefix,
+    prefix=page.router.prefix,
     tags=["Internal"],
-    route_class=page_api.router.route_class,
+    route_class=page.router.route_class,
     responses=documented(403, 404, 422, 503, 507),
 )
 
@@ -33,7 +33,7 @@ class ExportRequest(BaseModel):
 
 
 @router.post("/models/{model_id}/export", response_class=Response, responses={200: _FILE})
-async def export(request: Request, view: page_api.View, dims: Dims, body: ExportRequest) -> Response:
+async def export(request: Request, view: page.View, dims: Dims, body: ExportRequest) -> Response:
     """A page, a layer table or the graph JSON, written by a worker."""
     library = view.site.library
     entry = await library.get(view.model_id, fresh=False)

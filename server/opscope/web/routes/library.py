@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from opscope.library import listing, projects, receipts
 from opscope.library.access.caller import Caller, Role
 from opscope.web.context import TheCaller, TheSite
-from opscope.web.library_schemas import Line, NewProject, Project, ProjectEdit, ProjectList, RequestKey, Tag
 from opscope.web.problems import documented
+from opscope.web.schemas.library import Line, NewProject, Project, ProjectEdit, ProjectList, RequestKey, Tag
 
 router = APIRouter(responses=documented(403, 404, 422))
 

@@ -12,10 +12,10 @@ from opscope.library.entries import Description, content_of
 from opscope.library.listing import Listed, Search, Sort
 from opscope.library.names import folded
 from opscope.web.context import ModelId, TheCaller, TheSite
-from opscope.web.library_schemas import Line, ModelEdit, Paragraphs, RequestKey, TagName
 from opscope.web.problems import documented
-from opscope.web.receive import least_file_bytes, receive_files, unless_disconnected
-from opscope.web.schemas import ModelItem, ModelList, Progress
+from opscope.web.routes.receive import least_file_bytes, receive_files, unless_disconnected
+from opscope.web.schemas.library import Line, ModelEdit, Paragraphs, RequestKey, TagName
+from opscope.web.schemas.models import ModelItem, ModelList, Progress
 
 router = APIRouter(prefix="/api/v1/models", tags=["Public"], responses=documented(403, 404, 422))
 

@@ -17,9 +17,9 @@ from opscope.library.entries import Entry
 from opscope.library.errors import Conflict, Refusal
 from opscope.library.schema import comments, saved_views
 from opscope.web.context import ModelId, Site, TheCaller, TheSite
-from opscope.web.library_schemas import Comment, NewComment, NewView, RequestKey, SavedView
-from opscope.web.page_api import View
 from opscope.web.problems import documented
+from opscope.web.routes.page import View
+from opscope.web.schemas.library import Comment, NewComment, NewView, RequestKey, SavedView
 
 router = APIRouter(
     prefix="/api/page/models/{model_id}", tags=["Internal"], responses=documented(403, 404, 422, 503)

@@ -13,7 +13,7 @@ from fastapi.responses import PlainTextResponse
 
 from opscope.web.context import TheSite
 from opscope.web.problems import documented
-from opscope.web.schemas import Health
+from opscope.web.schemas.models import Health
 
 router = APIRouter(tags=["Public"])
 

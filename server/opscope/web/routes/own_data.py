@@ -6,11 +6,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from opscope.bundle import views
+from opscope.bundle import page_types
 from opscope.library.names import label
 from opscope.web.context import ModelId, TheSite
 from opscope.web.problems import documented
-from opscope.web.receive import unless_disconnected
+from opscope.web.routes.receive import unless_disconnected
 
 MAX_DATA_BYTES = 2**27
 
@@ -22,12 +22,14 @@ _BODY = {
 }
 
 
-@router.post("/models/{model_id}/data", response_model=views.OwnData, openapi_extra={"requestBody": _BODY})
+@router.post(
+    "/models/{model_id}/data", response_model=page_types.OwnData, openapi_extra={"requestBody": _BODY}
+)
 async def own_data(
     request: Request,
     site: TheSite,
     model_id: ModelId,
-    tree: views.TreeName = "full",
+    tree: page_types.TreeName = "full",
     name: Annotated[str, Query(max_length=1024, description="What messages call the file.")] = "",
 ) -> Response:
     """The values in an onnxruntime profile, a CSV or a JSON file, by node and summed by scope."""

@@ -9,17 +9,17 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 
-from opscope.bundle import Bundle, Overlay, Projection, views
+from opscope.bundle import Bundle, Overlay, Projection, page_types
 from opscope.library import trash_policy
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
 from opscope.pipeline.messages import Summary
 from opscope.web.context import Dims, ModelId, Site, TheCaller, TheSite
 from opscope.web.problems import documented
-from opscope.web.schemas import MarksRequest, Progress, ScopesRequest, StartInfo
+from opscope.web.schemas.models import MarksRequest, Progress, ScopesRequest, StartInfo
 
 _MOST_BODY_BYTES = 2**24
-_NOISE = "|".join(get_args(views.NoiseName))
+_NOISE = "|".join(get_args(page_types.NoiseName))
 
 
 class _SmallBodyRoute(APIRoute):
@@ -49,8 +49,8 @@ class _View:
 
     site: Site
     model_id: str
-    tree: views.TreeName
-    hide: frozenset[views.NoiseName] | None
+    tree: page_types.TreeName
+    hide: frozenset[page_types.NoiseName] | None
     dims: dict[str, int] | None  # None asks for no analysis
 
     def of(self, bundle: Bundle) -> Projection:
@@ -72,7 +72,7 @@ async def _view(
     model_id: ModelId,
     dims: Dims,
     analysed: bool = False,
-    tree: views.TreeName = "full",
+    tree: page_types.TreeName = "full",
     hide: Annotated[
         str | None,
         Query(
@@ -106,7 +106,7 @@ def _json(body: bytes) -> Response:
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})
 
 
-@router.get("/models/{model_id}/overview", response_model=views.Overview)
+@router.get("/models/{model_id}/overview", response_model=page_types.Overview)
 async def overview(view: View) -> Response:
     """All that the first picture needs. Waits while the model is being read."""
     if view.dims is not None:
@@ -114,7 +114,7 @@ async def overview(view: View) -> Response:
     library = view.site.library
     entry = await library.viewed(view.model_id)
 
-    def question(bundle: Bundle) -> views.Overview:
+    def question(bundle: Bundle) -> page_types.Overview:
         answer = view.of(bundle).overview()
         if entry.path:
             library.in_place.mark_opened(entry, Summary(answer["format"], answer["ops"]))
@@ -123,7 +123,7 @@ async def overview(view: View) -> Response:
     return await _answer(view.site, entry, question)
 
 
-@router.get("/models/{model_id}/analysis", response_model=views.AnalysisView)
+@router.get("/models/{model_id}/analysis", response_model=page_types.AnalysisView)
 async def analysis(site: TheSite, model_id: ModelId, dims: Dims) -> Response:
     """Totals and findings. Waits for the analysis, which other routes then add with `analysed`."""
     entry = await site.library.get(model_id, fresh=False)
@@ -136,13 +136,13 @@ async def scan(site: TheSite, model_id: ModelId) -> bool:
     return bool(await site.library.bundles.scan(await site.library.get(model_id, fresh=False)))
 
 
-@router.post("/models/{model_id}/scopes", response_model=list[views.ScopeView])
+@router.post("/models/{model_id}/scopes", response_model=list[page_types.ScopeView])
 async def scopes(view: View, body: ScopesRequest) -> Response:
     """The children and edges of some scopes; with `deep`, also of every scope inside them."""
     return await view.answer(lambda projection: projection.scopes(body.ids, deep=body.deep))
 
 
-@router.get("/models/{model_id}/details", response_model=views.Details)
+@router.get("/models/{model_id}/details", response_model=page_types.Details)
 async def details(
     view: View, box_id: Annotated[str | None, Query(alias="id")] = None, name: str | None = None
 ) -> Response:
@@ -154,19 +154,19 @@ async def details(
     raise HTTPException(422, "Give either `id` or `name`.")
 
 
-@router.get("/models/{model_id}/tensor", response_model=views.TensorDetails)
+@router.get("/models/{model_id}/tensor", response_model=page_types.TensorDetails)
 async def tensor(view: View, key: str) -> Response:
     """A tensor with its producer and consumers."""
     return await view.answer(lambda projection: projection.tensor(key))
 
 
-@router.get("/models/{model_id}/search", response_model=views.SearchResult)
+@router.get("/models/{model_id}/search", response_model=page_types.SearchResult)
 async def search(view: View, q: str, regex: bool = False) -> Response:
     """The best matches of a query."""
     return await view.answer(lambda projection: projection.search(q, regex))
 
 
-@router.post("/models/{model_id}/marks", response_model=views.Marks)
+@router.post("/models/{model_id}/marks", response_model=page_types.Marks)
 async def marks(view: View, body: MarksRequest) -> Response:
     """Which boxes of some scopes a search or a trace touches."""
     if (query := body.search) and not body.trace:
@@ -178,7 +178,7 @@ async def marks(view: View, body: MarksRequest) -> Response:
     raise HTTPException(422, "Give either `search` or `trace`.")
 
 
-@router.get("/models/{model_id}/documentation", response_model=views.OperatorDoc)
+@router.get("/models/{model_id}/documentation", response_model=page_types.OperatorDoc)
 async def documentation(site: TheSite, model_id: ModelId, box_id: BoxId) -> Response:
     """What an operator does, from its operator set's own documentation."""
     entry = await site.library.viewed(model_id, fresh=False)

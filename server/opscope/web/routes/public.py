@@ -9,13 +9,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from opscope.analysis import Scan
-from opscope.bundle import graph_schema, reports
+from opscope.bundle.documents import graph_schema, reports
 from opscope.ir import ReadError
 from opscope.pipeline.messages import Product
-from opscope.web import download
 from opscope.web.context import Dims, ModelId, Site, TheSite
 from opscope.web.problems import documented
-from opscope.web.schemas import Health
+from opscope.web.routes import download
+from opscope.web.schemas.models import Health
 
 router = APIRouter(tags=["Public"], responses=documented(403))
 

@@ -14,9 +14,9 @@ from sqlalchemy import Connection
 from opscope.library.access import attempts, keys, presence, sessions, tickets, users
 from opscope.library.access.errors import Forbidden
 from opscope.settings import ServeSettings
-from opscope.web import access_admission as admission
-from opscope.web import access_cookies as cookies
-from opscope.web.access_provider import Provider
+from opscope.web import cookies
+from opscope.web.access import admission
+from opscope.web.access.provider import Provider
 from opscope.web.context import TheAccounts, TheSite, address_of
 from opscope.web.pages import destination
 

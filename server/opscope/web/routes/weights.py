@@ -9,11 +9,11 @@ from typing import Annotated
 import fastapi
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from opscope.bundle import views
+from opscope.bundle import page_types
 from opscope.web.context import ModelId, Site, TheSite
-from opscope.web.download import PassingFile
 from opscope.web.problems import documented
-from opscope.web.receive import unless_disconnected
+from opscope.web.routes.download import PassingFile
+from opscope.web.routes.receive import unless_disconnected
 
 router = APIRouter(
     prefix="/api/v1/models/{model_id}/weights", tags=["Public"], responses=documented(403, 404, 422, 503, 507)
@@ -28,7 +28,7 @@ _NOT_KEPT = {"Cache-Control": "no-store"}
 _MAX_FILE_NAME = 60  # characters, each of up to four bytes
 
 
-@router.get("/{node}", response_model=views.WeightSummary)
+@router.get("/{node}", response_model=page_types.WeightSummary)
 async def get_weight(
     request: Request, site: TheSite, model_id: ModelId, node: NodeId, as_opened: AsOpened = False
 ) -> Response:

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from opscope.library.access.members import Held
-from opscope.web.library_schemas import Role
+from opscope.web.schemas.library import Role
 
 
 class User(BaseModel):

@@ -9,7 +9,7 @@ from fastapi import Header
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
-from opscope.bundle.views import Link
+from opscope.bundle.page_types import Link
 from opscope.library.edits import MOST_TAGS
 
 Role = Literal["viewer", "editor", "admin"]

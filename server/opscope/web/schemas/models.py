@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from opscope.library.access.caller import Caller
 from opscope.library.listing import Listed
 from opscope.pipeline.messages import Report, Stage
-from opscope.web.library_schemas import Role
+from opscope.web.schemas.library import Role
 
 
 class Problem(BaseModel):

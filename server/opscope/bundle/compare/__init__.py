@@ -1,0 +1,1 @@
+"""The bundle of two models merged."""

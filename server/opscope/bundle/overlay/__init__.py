@@ -1,0 +1,1 @@
+"""What analysis found for one choice of sizes, in a file beside the bundle."""

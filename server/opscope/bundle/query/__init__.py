@@ -1,0 +1,1 @@
+"""The page's questions about a bundle: scopes, details, search and trace."""
