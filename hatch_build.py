@@ -13,13 +13,13 @@ from grpc_tools import protoc
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).parent
-PROTOS = ROOT / "server" / "opscope" / "readers" / "protos"
+FORMATS = ROOT / "server" / "opscope" / "formats"
 
 
 def compile_protos() -> None:
-    for source in sorted(PROTOS.glob("*.proto")):
+    for source in sorted(FORMATS.glob("*/*.proto")):
         target = source.with_suffix(".binpb")
-        if protoc.main(["protoc", f"-I{PROTOS}", f"--descriptor_set_out={target}", source.name]):
+        if protoc.main(["protoc", f"-I{source.parent}", f"--descriptor_set_out={target}", source.name]):
             raise RuntimeError(f"{source.name} does not compile")
 
 

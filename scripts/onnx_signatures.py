@@ -10,7 +10,7 @@ from onnxruntime.capi._pybind_state import get_all_operator_schema  # type: igno
 
 from opscope.operators.onnx.checks import signatures as onnx_signatures
 from opscope.operators.onnx.checks.signatures import Signature, Slot
-from opscope.operators.onnx.shapes.registry import DTYPES
+from opscope.operators.onnx.dtypes import DTYPES
 
 TARGET = Path(onnx_signatures.__file__).with_suffix(".json")
 # Experimental operators of the first sets, which onnx has forgotten and Caffe2 runs.

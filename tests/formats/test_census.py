@@ -82,7 +82,7 @@ def test_an_endless_list_of_anything_else_is_refused_too(tmp_path, no_parser, mo
 def test_a_misleading_sample_refuses_nothing():
     graph = (nested(b"\x1a\x01a", 1) * (census._SAMPLED - 1) + BRANCH) * 268  # 69,948 operators
     source = Source("model", ONNX + nested(graph, 7), limits=Limits(max_operators=69_948))
-    schema = message_class("onnx", "opscope.onnx.Model")
+    schema = message_class("opscope.formats.onnx", "opscope.onnx.Model")
     census.check(schema, source)
     source.limits = Limits(max_operators=69_947)
     with pytest.raises(census.PastLimit):

@@ -8,8 +8,8 @@ from opscope.parsing import textlines
 from opscope.parsing.schemas import message_class
 from tests.support.uploads import chain
 
-MODEL = message_class("onnx", "opscope.onnx.Model")
-ATTRIBUTE = message_class("onnx", "opscope.onnx.Attribute")
+MODEL = message_class("opscope.formats.onnx", "opscope.onnx.Model")
+ATTRIBUTE = message_class("opscope.formats.onnx", "opscope.onnx.Attribute")
 NAMES = ["name", "f", "i", "s", "floats", "ints", "type", "t", "dims", "double_data", "data_type", "other"]
 VALUES = [
     '"a"',

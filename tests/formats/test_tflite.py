@@ -100,7 +100,10 @@ def test_custom_options_are_keys_or_a_byte_count(options, attributes, tmp_path):
 
 def test_a_flex_operator_shows_its_tensorflow_attributes(tmp_path):
     node_def = b"\x12\x04Roll" + b"\x2a\x07\x0a\x01N\x12\x02\x18\x05"
-    assert message_class("tensorflow", "opscope.tensorflow.Node").FromString(node_def).op == "Roll"
+    assert (
+        message_class("opscope.formats.tensorflow", "opscope.tensorflow.Node").FromString(node_def).op
+        == "Roll"
+    )
     options = flexbuffers.Dumps(["Roll", node_def.decode()])
     flex = node(read(tmp_path, single(code(samples.CUSTOM, "FlexRoll"), more={5: options})), "y")
     assert flex.attributes == {"N": 5}

@@ -9,7 +9,7 @@ from opscope.parsing import wire
 from opscope.parsing.schemas import message_class
 from tests.support.protobuf import nested
 
-MODEL = message_class("onnx", "opscope.onnx.Model")
+MODEL = message_class("opscope.formats.onnx", "opscope.onnx.Model")
 WEIGHTS = tuple(f"opscope.onnx.Tensor.{kind}_data" for kind in ("raw", "float"))
 SEARCHED = ("opscope.onnx.Graph", "opscope.onnx.Tensor")
 SIZES = st.sampled_from([0, 1, 127, 128, 639, 640, 641, 16_383, 16_384, 70_000]) | st.integers(0, 800)

@@ -8,7 +8,7 @@ from opscope.parsing.schemas import message_class
 from tests.formats.onnx.samples import rich
 from tests.support.protobuf import nested
 
-_MODEL = message_class("onnx", "opscope.onnx.Model")
+_MODEL = message_class("opscope.formats.onnx", "opscope.onnx.Model")
 _WEIGHTS = ("opscope.onnx.Tensor.raw_data",)
 _SEARCHED = ("opscope.onnx.Graph", "opscope.onnx.Tensor")
 

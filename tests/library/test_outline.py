@@ -12,7 +12,7 @@ from opscope.ir import Limits, node_id
 from opscope.library import without_weights
 from opscope.library.entries import ModelFile, StoredFile
 from opscope.library.store import read_file
-from opscope.parsing.weights import open_model
+from opscope.loading.opened import open_model
 from opscope.pipeline import weight_spans, weights
 from opscope.pipeline.messages import LocateWeights
 from tests.library.test_replicas import heavy

@@ -14,7 +14,7 @@ import pytest
 from onnx import numpy_helper
 
 import opscope
-from opscope.parsing.weights import open_model
+from opscope.loading.opened import open_model
 from tests.analysis.nets import parsed
 from tests.formats import tflite_samples as lite
 from tests.formats.tensorflow import samples as tensorflow

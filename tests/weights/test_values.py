@@ -14,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from opscope import ReadError
 from opscope.ir.stored import NoValues
-from opscope.parsing.weights import open_model
+from opscope.loading.opened import open_model
 from opscope.pipeline import weights
 from tests.formats import tflite_samples, tosa_samples
 from tests.support.reading import saved

@@ -40,7 +40,7 @@ export function tellingName(box: Box): string {
   if (box.detail) return box.detail;
   const name = lastSegment(box.name);
   const stem = name.replace(/^node_/, "").replace(/(_\d+|-op\d+)$/, "");
-  return stem === shortType(box.op ?? "") || /^\d+$/.test(name) ? "" : name;
+  return stem === shortType(box) || /^\d+$/.test(name) ? "" : name;
 }
 
 /** A scalar or short list says most by its value, and anything else by its shape. */
@@ -48,7 +48,7 @@ const rowText = ({ shape, preview }: Row, words: SceneWords): string =>
   preview !== undefined && (shape?.length ?? 0) <= 1 ? `= ${preview}` : shapeText(shape, words) || "?";
 
 function opContent(box: Box, words: SceneWords): Content {
-  const title = fitText(shortType(box.op || "?"), TITLE, WIDEST_TITLE);
+  const title = fitText(shortType(box) || "?", TITLE, WIDEST_TITLE);
   const content = line(title, fitText(tellingName(box), NOTE, WIDEST_OP_NAME), PAD, HEADER);
   if (box.openable) content.width += BUTTON - 4;
   const rows: SceneRow[] = (box.rows ?? []).map((row) => ({
@@ -110,7 +110,7 @@ export const stepperTextWidth = (count: number): number =>
 
 export function frameContent(box: Box, members: number | null, words: SceneWords): Content {
   const isCall = box.kind === "op";
-  const title = fitText(isCall ? shortType(box.op ?? "") : nameOf(box, words), TITLE, WIDEST_TITLE);
+  const title = fitText(isCall ? shortType(box) : nameOf(box, words), TITLE, WIDEST_TITLE);
   const note =
     members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box, words), NOTE, 130) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };

@@ -63,6 +63,5 @@ export const bytesText = (bytes: number): string =>
 /** The end of a path-like name. */
 export const lastSegment = (name: string): string => name.split("/").findLast(Boolean) ?? name;
 
-/** An operator's type where room is short: `torch.ops.aten.linear.default` is `linear`. */
-export const shortType = (op: string): string =>
-  /^torch\.ops\.(?:aten|higher_order)\.([^.]+)/.exec(op)?.[1] ?? op;
+/** An operator's type where room is short. */
+export const shortType = ({ op, short_op }: { op?: string; short_op?: string }): string => short_op ?? op ?? "";

@@ -25,7 +25,6 @@ from opscope.bundle.storage.store import Store, new_store, open_store
 from opscope.bundle.storage.tables import Header, Tables
 from opscope.bundle.storage.trees import build_tree, scopes_of
 from opscope.ir import Model
-from opscope.operators.onnx import documentation as onnx_docs
 from opscope.structure.tree import Stored, Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.
@@ -128,8 +127,8 @@ class Bundle:
         if index is None:
             raise UnknownId(f"The model has no operator with the id {id!r}.")
         node, opsets = self._tables.node(index), self._tables.header.opsets
-        # A model that imports no operator set is not ONNX, and its `Add` is another one.
-        found = onnx_docs.documentation(node.op, node.domain, opsets.get(node.domain)) if opsets else None
+        operators = self._tables.format.operators(node.domain)
+        found = operators.documentation(node.op, node.domain, opsets.get(node.domain))
         if found is None:
             raise UnknownId(f"There is no documentation for {node.op or node.name!r}.")
         return found

@@ -59,6 +59,7 @@ class Box(TypedDict):
     name: str
     openable: bool  # a scope, or an operator with calls that do not re-enter
     op: NotRequired[str]
+    short_op: NotRequired[str]  # where room is short, if that differs
     category: NotRequired[Category]  # of a scope: what most of its work is, if anything stands out
     rows: NotRequired[list[Row]]
     more_rows: NotRequired[int]  # rows left out of a long list
@@ -107,6 +108,7 @@ class Link(TypedDict):
     kind: BoxKind
     name: str
     op: NotRequired[str]
+    short_op: NotRequired[str]  # where room is short, if that differs
 
 
 class Operand(TypedDict):
@@ -172,6 +174,8 @@ class Overview(TypedDict):
     """All that the first picture needs."""
 
     format: str
+    format_title: str
+    has_documentation: bool  # of its operators
     ops: int
     params: int
     unknown_weights: int  # operators whose weights are missing from `params`

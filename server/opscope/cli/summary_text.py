@@ -5,11 +5,11 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from opscope import formats
 from opscope.bundle.documents.graph_schema import GraphOutput, GraphTotals
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.documents.reports import SummaryDocument, SummaryScope
 from opscope.cli.terminal import printable, shortened, table
-from opscope.operators.costs import assumed_dtype
 
 _MAX_TENSORS = 12
 _MAX_SCOPES = 40
@@ -31,7 +31,7 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
     yield from _tensors("Inputs", document["inputs"])
     yield from _tensors("Outputs", document["outputs"])
     yield ""
-    assumed = assumed_dtype(document["format"])
+    assumed = formats.named(document["format"]).conventions.assumed_dtype
     assumption = f" (if {assumed})" if assumed else ""
     yield from _memory(document["memory"], totals, assumption)
     yield ""

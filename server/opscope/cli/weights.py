@@ -58,7 +58,7 @@ def weights(
         raise click.UsageError(f"{output}: the name of the file to write must end in .npy")
     limits = settings_from(ReadSettings, flags).limits
 
-    from opscope.parsing.weights import open_model
+    from opscope.loading.opened import open_model
     from opscope.pipeline import weights as stored
 
     with open_model(path, limits=limits) as opened:

@@ -6,9 +6,9 @@ model stays, for the reader to complain about.
 """
 
 import re
-from typing import NamedTuple
 
-from opscope.ir import Finding, ReadError
+from opscope.ir import ReadError
+from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE, without_gutter
 
 _EDGE = 2**20  # how many characters of page text are looked through, at each end
@@ -53,21 +53,6 @@ _SPACES |= {"\u200b": "", "\ufeff": ""}
 # ECMA-48's control sequences, such as colours; strings, such as links; and the choice of a character set.
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x1b\n]*+\x1b\\|[()][0-~])")
 _QUOTES = {"“": '"', "”": '"'}
-
-
-class Cleaned(NamedTuple):
-    text: str
-    set_aside: list[str]
-
-
-def report(set_aside: list[str], findings: list[Finding]) -> None:
-    """Put one finding first. It takes in what a table's reader has said of titles."""
-    if set_aside:
-        code = "pasted-text"
-        sentences = [f"Set aside as page text: {'; '.join(set_aside)}."]
-        sentences += [finding.message for finding in findings if finding.code == code]
-        others = [finding for finding in findings if finding.code != code]
-        findings[:] = [Finding(code, "info", " ".join(sentences)), *others]
 
 
 def clean(text: str) -> Cleaned:

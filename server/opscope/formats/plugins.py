@@ -9,15 +9,10 @@ from importlib.metadata import entry_points
 from mmap import mmap
 from typing import Any, Literal
 
-from opscope.ir import UNKNOWN
-from opscope.ir import Json
-from opscope.ir import Model
-from opscope.ir import Node
-from opscope.ir import TensorType
-from opscope.ir import Value
-from opscope.ir import Weight
-from opscope.parsing import source
-from opscope.parsing import values
+from opscope.formats.record import Form, Format, Lazy
+from opscope.ir import UNKNOWN, Json, Model, Node, TensorType, Value, Weight
+from opscope.operators import OperatorSet
+from opscope.parsing import source, values
 from opscope.parsing.assembly import Assembly
 
 _log = logging.getLogger(__name__)
@@ -100,6 +95,8 @@ class Reader:
     format: str
     recognises: Callable[[File], bool]  # quickly, from the start of the file, which may be all it is given
     read: Callable[[File], Graph]  # raises opscope.ReadError
+    title: str = ""
+    operators: str = ""  # the operator set whose meanings, shapes and costs apply
 
 
 def _strict(value: Any) -> Json:
@@ -115,7 +112,7 @@ def _strict(value: Any) -> Json:
 
 
 @cache
-def installed() -> tuple[source.Reader, ...]:
+def installed() -> tuple[Format, ...]:
     """A faulty plug-in is logged and passed over, so that other formats still open."""
     readers = []
     for entry in sorted(entry_points(group="opscope.readers"), key=lambda entry: entry.name):
@@ -126,7 +123,7 @@ def installed() -> tuple[source.Reader, ...]:
     return tuple(readers)
 
 
-def _adapt(reader: Reader) -> source.Reader:
+def _adapt(reader: Reader) -> Format:
     if not isinstance(reader, Reader):
         raise TypeError("it is not an opscope.plugin.Reader")
 
@@ -140,4 +137,9 @@ def _adapt(reader: Reader) -> source.Reader:
     def read(given: source.Source) -> Model:
         return reader.read(File(given.data, given.text))._assemble(Assembly(reader.format, given))
 
-    return source.Reader(reader.format, recognises, read)
+    sets: list[Lazy[OperatorSet]] = []
+    if reader.operators:
+        sets.append(Lazy(f"opscope.operators.{reader.operators}.set:OPERATORS"))
+        sets[0]()  # so that a wrong name leaves the plug-in out now
+    forms = tuple(Form(recognises, lambda: read, text) for text in (False, True))
+    return Format(reader.format, reader.title or reader.format, forms, tuple(sets))

@@ -1,4 +1,4 @@
-"""Bytes in, a Model out. Each format has a module here, which is imported when it is first needed."""
+"""From a path to a model: through folders and archives, to the format that recognises the file."""
 
 from opscope.loading.detect import preload
 from opscope.loading.folders import find_models

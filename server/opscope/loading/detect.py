@@ -1,58 +1,69 @@
-"""Finds the reader for a file, by its content."""
+"""Finds the format of a file, by its content."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
+from itertools import chain
 from typing import NamedTuple
 
-from opscope.formats import pasted
-from opscope.formats import plugins
+from opscope import formats
+from opscope.formats.record import Form, Format
 from opscope.ir import ReadError
 from opscope.loading import refusals
 from opscope.parsing import text
-from opscope.parsing.source import Reader
+from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.source import Source
 
 HEAD_BYTES = 8192
 
-# Formats with a signature come first, since nearly any protobuf parses as any other. MindIR and
-# TensorFlow both parse as ONNX, whose library is also the slowest to import. Any text may look like a table.
-_FAMILIES = ("tflite", "tosa", "pt2", "keras", "mindir", "mindspore", "tensorflow", "onnx", "table")
-
 
 class Match(NamedTuple):
-    reader: Reader
+    format: Format
+    form: Form
     source: Source  # with its text, if it has any
     set_aside: list[str]
 
 
 def detect(source: Source) -> Match | None:
-    """The first reader that recognises `source`. Raises ReadError for what is known not to be a model."""
+    """The first form that recognises `source`. If none does, raises ReadError where the cause is known."""
     head = source.data[:HEAD_BYTES]
-    cause = refusals.not_a_model(head)
-    if text.is_text(head) and not cause:
-        source = replace(source, text=text.decode(source.data, source.limits))
-    for reader in plugins.installed():
-        if reader.recognises(source):
-            return Match(reader, source, [])
-    if cause:
+    faults: list[ReadError] = []
+    is_text = text.is_text(head)
+    if is_text:
+        try:
+            source = replace(source, text=text.decode(source.data, source.limits))
+        except ReadError as error:
+            faults.append(error)
+    cleanings: dict[Callable[[str], Cleaned], Cleaned | None] = {}
+    for format in chain(formats.plugins.installed(), formats.built_in()):
+        for form in format.forms:
+            if form.text != is_text or (is_text and source.text is None):
+                continue
+            seen, set_aside = source, list[str]()
+            if form.clean:
+                if form.clean not in cleanings:
+                    cleanings[form.clean] = _cleaned(form.clean, source.text or "", faults)
+                if (cleaned := cleanings[form.clean]) is None:
+                    continue
+                seen, set_aside = replace(source, text=cleaned.text), cleaned.set_aside
+            if form.recognises(seen):
+                return Match(format, form, seen, set_aside)
+    if cause := refusals.not_a_model(head):
         raise ReadError(cause)
-    set_aside: list[str] = []
-    if source.text is not None:
-        cleaned, set_aside = pasted.clean(source.text)
-        source = replace(source, text=cleaned)
-    for reader in _built_in():
-        if reader.text == (source.text is not None) and reader.recognises(source):
-            return Match(reader, source, set_aside)
+    if faults:
+        raise faults[0]
     return None
+
+
+def _cleaned(clean: Callable[[str], Cleaned], given: str, faults: list[ReadError]) -> Cleaned | None:
+    """Text that one cleaner refuses may still be another format's."""
+    try:
+        return clean(given)
+    except ReadError as error:
+        faults.append(error)
+        return None
 
 
 def preload() -> None:
     """Import every reader now, so that a worker's first model does not wait for them."""
-    list(_built_in())
-    plugins.installed()
-
-
-def _built_in() -> Iterator[Reader]:
-    for family in _FAMILIES:
-        yield from import_module(f"opscope.readers.{family}").READERS
+    for format in chain(formats.plugins.installed(), formats.built_in()):
+        format.preload()

@@ -8,39 +8,25 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from opscope.ir import Model, model_files
+from opscope import formats
+from opscope.ir import model_files
 from opscope.loading import refusals
 from opscope.loading.detect import HEAD_BYTES, detect
 from opscope.parsing import archives, text
 from opscope.parsing.source import Source
 
 _SAMPLE_BYTES = 2**18
-_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_SAVED_MODEL_FOLDERS = ("variables", "assets")
 
 
 def find_models(folder: Path) -> Iterator[Path]:
-    """Yield the model files and SavedModel folders under `folder`, in the order of their names."""
+    """Yield the model files, and folders that are one model, under `folder`, in the order of their names."""
     return (path for path in _entries(folder) if path.is_dir() or looks_like_model(path))
 
 
-def saved_model_file(folder: Path) -> Path | None:
-    paths = (folder / name for name in _SAVED_MODEL_FILES)
+def marking_file(folder: Path) -> Path | None:
+    """The file that makes a folder one model."""
+    paths = (folder / name for format in formats.built_in() for name in format.folder_marks)
     return next((path for path in paths if model_files.is_file_in(path, folder)), None)
-
-
-def parts_of_saved_model(file: Path, model: Model) -> dict[str, int | None]:
-    """As `Model.named_files`. A SavedModel does not name them: TensorFlow knows their places."""
-    if file.name not in _SAVED_MODEL_FILES:
-        return {}
-    folder = file.parent
-    paths = (path for name in _SAVED_MODEL_FOLDERS for path in model_files.entries_under(folder / name))
-    names = (path.relative_to(folder).as_posix() for path in paths)
-    found = {name: model_files.beside(file, name) for name in names if name.isprintable()}
-    sizes: dict[str, int | None] = {name: path.stat().st_size for name, path in found.items() if path}
-    if any(node.op in ("VarHandleOp", "VariableV2") for node in model.nodes):
-        sizes.setdefault("variables/variables.index", None)
-    return sizes
 
 
 def why_no_model(folder: Path) -> str:
@@ -56,7 +42,7 @@ def why_no_model(folder: Path) -> str:
 
 def _entries(folder: Path) -> Iterator[Path]:
     for parent, subfolders, files in os.walk(folder):
-        if saved_model_file(Path(parent)):
+        if marking_file(Path(parent)):
             subfolders.clear()
             yield Path(parent)
             continue

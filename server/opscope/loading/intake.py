@@ -1,7 +1,6 @@
 """From a path to a model, through any folder or archive that holds it."""
 
 import mmap
-import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from opscope.formats import pasted
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
 from opscope.loading import folders, refusals
 from opscope.loading.detect import HEAD_BYTES, detect
-from opscope.parsing import archives, text, text_census
+from opscope.parsing import archives, cleaned, text, text_census
 from opscope.parsing.limits import enforce
-from opscope.parsing.source import Source, ignore_progress
+from opscope.parsing.source import Origin, Source, ignore_progress
 
 _DEFAULT_LIMITS = Limits()
 _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
@@ -24,17 +22,8 @@ _MOST_NAMED = 5
 _QUICK_GZIP_BYTES = 2**18
 
 
-@dataclass(frozen=True)
-class Origin:
-    """The file that a model was parsed from, as it was just before that."""
-
-    path: Path
-    given: Path | None  # as `Source.path`
-    status: os.stat_result
-
-
 @dataclass
-class Keeper:
+class KeptFiles:
     """Keeps what is unpacked, and notes where the model is, so that stored values can be read afterwards."""
 
     scratch: ExitStack
@@ -47,7 +36,7 @@ class _Job:
     limits: Limits
     progress: Callable[[float], None]
     tally: archives.Tally
-    keeper: Keeper | None
+    kept: KeptFiles | None
     wrappings: int = 0
 
 
@@ -58,13 +47,13 @@ def read(
     alone: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
     progress: Callable[[float], None] = ignore_progress,
-    keeper: Keeper | None = None,
+    kept: KeptFiles | None = None,
 ) -> Model:
     """Read the one model in a file, folder or archive, or raise ReadError.
 
     `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
     """
-    job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits), keeper)
+    job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits), kept)
     with collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
@@ -123,15 +112,15 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
     origin = Origin(path, given, path.stat())
     with _mapped(path, job.limits) as data:
         head = data[:HEAD_BYTES]
-        if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.keeper))):
+        if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.kept))):
             text_census.check(match.source.text or "", job.limits)
-            model = match.reader.read(match.source)
-            if job.keeper:
-                job.keeper.origins[model] = origin
+            model = match.form.read()(match.source)
+            if job.kept:
+                job.kept.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
             if given:
-                model.named_files |= folders.parts_of_saved_model(given, model)
-            pasted.report(match.set_aside, model.findings)
+                model.named_files |= match.format.companions(given, model)
+            cleaned.report(match.set_aside, model.findings)
             return model
     if not archives.is_archive(head):
         raise ReadError(refusals.unrecognised(text.is_text(head)))
@@ -143,7 +132,7 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
 def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Model:
     with ExitStack() as own:
         scratch = TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True)
-        unpacked = Path((job.keeper.scratch if job.keeper else own).enter_context(scratch))
+        unpacked = Path((job.kept.scratch if job.kept else own).enter_context(scratch))
         if head.startswith(archives.ZIP):
             archives.unzip(path, unpacked, job.tally)
         elif archives.is_tar(head) or archives.is_tar(archives.inflated_head(path, HEAD_BYTES)):
@@ -167,7 +156,7 @@ def _refuse_large_stranger(gzipped: Path) -> None:
 
 def _read_folder(folder: Path, job: _Job) -> Model:
     """Looks can mislead (a log with no graph, weights that begin like a model), so reading decides."""
-    candidates = [folders.saved_model_file(path) or path for path in folders.find_models(folder)]
+    candidates = [folders.marking_file(path) or path for path in folders.find_models(folder)]
     names = [path.relative_to(folder).as_posix() for path in candidates]
     found: Model | None = None
     failures: dict[str, ReadError] = {}

@@ -7,48 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from opscope.ir import Limits
-from opscope.ir import Model
-from opscope.ir import ReadError
-from opscope.ir import Value
+from opscope import formats
+from opscope.ir import Limits, Model, ReadError, Value
 from opscope.ir.original import Original
-from opscope.ir.stored import NoValues
-from opscope.ir.stored import Scaling
-from opscope.ir.stored import StoredTensor
-from opscope.parsing import archives
+from opscope.ir.stored import NoValues, Scaling, StoredTensor
 from opscope.loading import intake
-from opscope.parsing.assembly import quoted
 from opscope.loading.detect import HEAD_BYTES
-from opscope.parsing.weights import batches
-from opscope.parsing.weights import elements
+from opscope.parsing import archives
+from opscope.parsing.assembly import quoted
+from opscope.parsing.source import Origin
+from opscope.parsing.weights import batches, elements
 from opscope.parsing.weights.files import Files
-from opscope.parsing.weights.reader import Format
-from opscope.parsing.weights.reader import MindIr
-from opscope.parsing.weights.reader import MindSpore
-from opscope.parsing.weights.reader import Table
-from opscope.formats.keras.weights import Keras
-from opscope.formats.onnx.weights import Onnx
-from opscope.formats.pt2.weights import Pt2
-from opscope.formats.tensorflow.weights import TensorFlow
-from opscope.formats.tflite.weights import TfLite
-from opscope.formats.tosa.weights import Tosa
 
 _DEFAULT_LIMITS = Limits()
-_FORMATS: dict[str, type[Format]] = {
-    "keras": Keras,
-    "mindir": MindIr,
-    "mindspore": MindSpore,
-    "onnx": Onnx,
-    "pt2": Pt2,
-    "table": Table,
-    "tensorflow": TensorFlow,
-    "tflite": TfLite,
-    "tosa": Tosa,
-}
 
 
 def may_have_rest(format: str) -> bool:
-    return _FORMATS.get(format, Format).has_rest
+    return formats.named(format).weights().has_rest
 
 
 class OpenModel:
@@ -59,14 +34,14 @@ class OpenModel:
         self._name = name
         self._limits = files.limits
         self._files = files
-        self._format = _FORMATS.get(model.format, Format)(model, files)
+        self._reader = formats.named(model.format).weights()(model, files)
 
     def tensor(self, value: Value) -> StoredTensor:
         """`value` is one of `self.model`, such as `nodes[index].outputs[0]`."""
         with self._errors_named(value):
             if value.data is None:
                 raise NoValues("it is not a stored tensor")
-            type, reading = self._format.find(value, value.data)
+            type, reading = self._reader.find(value, value.data)
             size = elements.count_of(type) * elements.scalar(type.dtype).itemsize
             if size > (most := self._limits.max_inflated_bytes):  # a few bytes can describe a filled tensor
                 raise ReadError(
@@ -92,7 +67,7 @@ class OpenModel:
     def scaling(self, value: Value, tensor: StoredTensor) -> Scaling | str | None:
         """None if the tensor is not quantized, and the reason if the model does not settle how."""
         with self._errors_named(value):
-            return self._format.scaling(value, tensor.shape)
+            return self._reader.scaling(value, tensor.shape)
 
     def digest(self, value: Value) -> bytes:
         """The same for tensors of the same type, shape and values, however they are stored."""
@@ -108,19 +83,19 @@ class OpenModel:
         return digest.digest()
 
     def home(self, value: Value) -> bytes | None:
-        """As `Format.home`. Equal for values that cannot be read and are yet known to be the same."""
+        """As `WeightReader.home`. Equal for values that cannot be read and are yet known to be the same."""
         with self._errors_named(value):
-            return self._format.home(value)
+            return self._reader.home(value)
 
     def own_digest(self) -> bytes:
         """Of the file that holds the graph."""
         with intake.errors_named(self._name):
-            return self._format.own_digest
+            return self._reader.own_digest
 
     def rest(self) -> dict[str, bytes | None]:
-        """As `Format.rest`."""
+        """As `WeightReader.rest`."""
         with intake.errors_named(self._name):
-            return self._format.rest()
+            return self._reader.rest()
 
     def _label(self, value: Value) -> str:
         node = self.model.nodes[value.producer] if value.producer >= 0 else None
@@ -139,11 +114,11 @@ class OpenModel:
 def open_model(
     path: Path, *, name: str | None = None, alone: bool = False, limits: Limits = _DEFAULT_LIMITS
 ) -> Iterator[OpenModel]:
-    """Read the model as `readers.read` does, with the same nodes in the same order."""
+    """Read the model as `loading.read` does, with the same nodes in the same order."""
     with ExitStack() as scratch:
-        keeper = intake.Keeper(scratch)
-        model = intake.read(path, name=name, alone=alone, limits=limits, keeper=keeper)
-        yield OpenModel(model, Files(keeper.origins[model], limits, scratch), name or path.absolute().name)
+        kept = intake.KeptFiles(scratch)
+        model = intake.read(path, name=name, alone=alone, limits=limits, kept=kept)
+        yield OpenModel(model, Files(kept.origins[model], limits, scratch), name or path.absolute().name)
 
 
 @contextmanager
@@ -151,11 +126,11 @@ def open_for(values: Iterable[Value], model: Model, file: Original) -> Iterator[
     """For these values of a model that was read before. It is read again only if it does not place them."""
     with intake.errors_named(file.name):
         is_placed = (
-            _FORMATS.get(model.format, Format).trusts_offsets
+            formats.named(model.format).weights().trusts_offsets
             and all(value.data and value.data.offset is not None for value in values)
             and _is_plain(file.path)
         )
-        origin = intake.Origin(file.path, None if file.alone else file.path, file.path.stat())
+        origin = Origin(file.path, None if file.alone else file.path, file.path.stat())
     with ExitStack() as scratch:
         if is_placed:
             yield OpenModel(model, Files(origin, file.limits, scratch), file.name)

@@ -1,14 +1,9 @@
-"""What to tell someone whose file is not a model that we read."""
+"""What to tell someone whose file no format recognised."""
 
 import re
 
-_EXPORT = "export the model to ONNX, or with torch.export.save"
-PICKLE = (
-    "this is a pickle, such as a PyTorch checkpoint, which is never opened because it can run code; "
-    + _EXPORT
-)
+from opscope import formats
 
-# Signatures that no model has. They are tried before the readers, some of which have no signature.
 _NOT_MODELS = [
     (rb"(?:\xef\xbb\xbf)?\s{0,1024}\Z", "the file is empty"),
     (
@@ -18,31 +13,6 @@ _NOT_MODELS = [
     (
         rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(?:!doctype html|html|head|body)\b",
         "this is a web page, not the model; download the file again with the page's raw or download link",
-    ),
-    (rb"\x80[\x02-\x05][\x8a\x95c}\](]", PICKLE),
-    (
-        rb"....MSL[0-9]",
-        "this is a MindSpore Lite (.ms) model, which is not read; open the MindIR, ONNX or TFLite file "
-        "that it was converted from",
-    ),
-    (
-        rb"....ORTM",
-        "this is an ONNX Runtime (.ort) model, which is not read; open the ONNX file that it was made from",
-    ),
-    (
-        rb"....\0\0\0\0\{\s*\"",
-        f"this is a safetensors file, which holds weights but no graph; {_EXPORT}",
-    ),
-    (
-        rb"\n[\x80-\xff]{0,4}[\x01-\x7f]\n[\x01-\x7f][ -~]{1,127}\x12.{1,60}?"
-        rb"\x12[\x03-\x08](?:B?Float\d\d|U?Int\d\d?|Bool)\x1a",
-        "this is a MindSpore checkpoint, which holds weights but no graph; export the network to MindIR "
-        "with mindspore.export",
-    ),
-    (rb"GGUF", "this is a GGUF file, which holds weights but no graph; export the original model to ONNX"),
-    (
-        rb"\x89HDF\r\n",
-        "this is an HDF5 (.h5) file, which is not read; load it in Keras and save it as a .keras file",
     ),
     (rb"\x93NUMPY", "this is a NumPy array, which holds no graph"),
     (
@@ -54,16 +24,13 @@ _NOT_MODELS = [
 
 def not_a_model(head: bytes) -> str | None:
     """The cause, if the first bytes show a kind of file that people mistake for a model."""
-    return next((cause for signature, cause in _NOT_MODELS if re.match(signature, head, re.S)), None)
+    known = [*_NOT_MODELS, *(each for format in formats.built_in() for each in format.lookalikes)]
+    return next((cause for signature, cause in known if re.match(signature, head, re.S)), None)
 
 
 def unrecognised(is_text: bool) -> str:
+    fitting = [format for format in formats.built_in() if any(form.text == is_text for form in format.forms)]
+    titles = ", ".join(sorted((format.title for format in fitting), key=str.lower))
     if is_text:
-        return (
-            "this text is not a model in a known format: ONNX, TensorFlow, MindSpore or TOSA as text or "
-            "JSON, or a layer table"
-        )
-    return (
-        "this is not a model in a known format (ONNX, TensorFlow, TFLite, MindSpore, MindIR, TOSA, .pt2 or "
-        ".keras), or it is damaged or cut short"
-    )
+        return f"this text is not a model in a known format ({titles})"
+    return f"this is not a model in a known format ({titles}), or it is damaged or cut short"

@@ -1,4 +1,7 @@
-"""How checks are listed, and the tests that they share."""
+"""What a runtime refuses in one operator, beyond what its shape rule notices.
+
+A check raises `Impossible`. Like a rule, it runs once for operators of one type, attributes and operands.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,17 +10,17 @@ from opscope.operators.shapes import Impossible, Op, Size, Tensor, Unknown
 from opscope.operators.shapes.sizes import differ
 from opscope.operators.shapes.tensors import text
 
-_Check = Callable[[Op], None]
+Check = Callable[[Op], None]
 
 
 class Checks:
     """An operator may have several. One that raises `Unknown` leaves the others to run."""
 
     def __init__(self) -> None:
-        self._by_type: dict[tuple[str, str], list[_Check]] = {}
+        self._by_type: dict[tuple[str, str], list[Check]] = {}
 
-    def __call__(self, types: str, domain: str = "") -> Callable[[_Check], _Check]:
-        def register(check: _Check) -> _Check:
+    def __call__(self, types: str, domain: str = "") -> Callable[[Check], Check]:
+        def register(check: Check) -> Check:
             for type in types.split():
                 self._by_type.setdefault((domain, type), []).append(check)
             return check

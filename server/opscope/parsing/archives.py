@@ -2,7 +2,6 @@
 
 import gzip
 import lzma
-import re
 import tarfile
 import zipfile
 import zlib
@@ -13,7 +12,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from opscope.ir import Limits, ReadError
-from opscope.loading import refusals
 from opscope.parsing import text
 from opscope.parsing.limits import enforce
 
@@ -100,8 +98,6 @@ def unzip(path: Path, folder: Path, tally: Tally) -> None:
         members = archive.infolist()
         # zipfile never yields more than a member's stated size.
         tally.add(len(members), sum(member.file_size for member in members))
-        if all(map(_is_checkpoint_part, members)) and any(m.filename.endswith("data.pkl") for m in members):
-            raise ReadError(refusals.PICKLE)
         for member in members:
             if not member.filename.endswith(("/", "\\")):
                 with open_member(archive, member) as stream:
@@ -118,13 +114,6 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     except NotImplementedError as error:
         cause = "the zip file's compression method is not read; unpack it and open the folder"
         raise ReadError(cause) from error
-
-
-def _is_checkpoint_part(member: zipfile.ZipInfo) -> bool:
-    """Whether torch.save or torch.jit.save writes such a member."""
-    return bool(
-        re.fullmatch(r"[^/]*/(?:\.?(?:data|code|constants|extra)/.*|[^/]*\.pkl|\.?\w*)", member.filename)
-    )
 
 
 def untar(path: Path, folder: Path, tally: Tally) -> None:

@@ -3,23 +3,23 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from opscope.ir import Node, Value
-from opscope.operators import Meaning, meaning
+from opscope.operators import Meaning
 
 _WEIGHT_NAME = re.compile(r"weight|bias|mean|const|param|embed|gamma|beta|scale", re.I)
 
 
 def feeding_data(
-    format: str, operators: Sequence[Node], weights: set[Value], results: list[Value]
+    meaning: Callable[[str], Meaning], operators: Sequence[Node], weights: set[Value], results: list[Value]
 ) -> set[Value]:
     """The values that no operator makes and that reach a data slot, a result or a dead end.
 
     `weights` are known not to be inputs. Reshapes and arithmetic do not settle which of their operands
     is data, so the question passes through them: in `Conv(x - mean, W)`, x is the input.
     """
-    meanings = {operator: meaning(format, operator.op) for operator in operators}
+    meanings = {operator: meaning(operator.op) for operator in operators}
     makers = {value: operator for operator in operators for value in operator.outputs}
     computed = _computed(meanings)
     read = {value for operator in operators for value in operator.inputs}

@@ -1,11 +1,12 @@
-"""What a reader is given, and what a reader is."""
+"""What a reader is given."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from mmap import mmap
 from pathlib import Path
 
-from opscope.ir import Limits, Model
+from opscope.ir import Limits
 
 
 def ignore_progress(_done: float) -> None:
@@ -18,7 +19,7 @@ class Source:
 
     name: str
     data: bytes | mmap
-    # For a text file, its content without pasted page text. Every line keeps its number.
+    # For a text file, its content, less what its form sets aside. Every line keeps its number.
     text: str | None = None
     # The file as it was given, beside which the model's other files lie; None if it came alone.
     path: Path | None = None
@@ -28,10 +29,9 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reader:
-    """One form of one format. A text reader is asked only about sources that have `text`."""
+class Origin:
+    """The file that a model was parsed from, as it was just before that."""
 
-    name: str  # for messages, such as "ONNX text proto"
-    recognises: Callable[[Source], bool]  # by content, quickly; true of a damaged file of its kind too
-    read: Callable[[Source], Model]  # raises ReadError, with the line for text
-    text: bool = False
+    path: Path
+    given: Path | None  # as `Source.path`
+    status: os.stat_result

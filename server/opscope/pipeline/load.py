@@ -55,7 +55,7 @@ class LoadedModel:
         Its values are read from the file now. Raises `ReadError` if there are none.
         """
         from opscope.ir.stored import NoValues
-        from opscope.parsing.weights import open_model
+        from opscope.loading.opened import open_model
         from opscope.pipeline import weights
 
         if (file := self._original) is None:

@@ -11,13 +11,9 @@ from opscope.ir import ReadError
 from opscope.ir import Value
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
-from opscope.ir.stored import CHUNK
-from opscope.ir.stored import NoValues
-from opscope.ir.stored import StoredTensor
-from opscope.operators import validity
-from opscope.parsing.weights import OpenModel
-from opscope.parsing.weights import open_model
-from opscope.loading.opened import open_for
+from opscope.ir.stored import CHUNK, NoValues, StoredTensor
+from opscope.loading.opened import OpenModel, open_for, open_model
+from opscope.operators import names
 
 _FLOATING = ("float", "bfloat", "complex")
 
@@ -85,7 +81,7 @@ def _numbers(model: Model) -> list[Value]:
 
 
 def _indices(model: Model) -> dict[Value, None]:
-    operands = (value for node in model.nodes if validity.looks_up(node.op) for value in node.inputs)
+    operands = (value for node in model.nodes if names.looks_up(node.op) for value in node.inputs)
     return dict.fromkeys(
         value
         for value in _unknown(operands)

@@ -7,13 +7,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from opscope.ir.errors import ReadError
 from opscope.pipeline.load import LoadedModel, _size
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
-
-    from onnx import ModelProto
 
     from opscope.ir import Model
 
@@ -26,7 +23,7 @@ _FRAME = (
 
 
 def show(
-    model: str | os.PathLike[str] | bytes | bytearray | memoryview | ModelProto | LoadedModel,
+    model: object,
     dims: Mapping[str, int] | None = None,
     *,
     scope: str | None = None,
@@ -81,20 +78,6 @@ def _read(model: object) -> Model:
         return loading.read(path, alone=True, limits=limits)
 
 
-def _serialised(model: object) -> bytes:
-    from google.protobuf.message import EncodeError
-    from onnx import ModelProto
-
-    if not isinstance(model, ModelProto):
-        kind = type(model).__name__
-        raise TypeError(f"show() takes a path, bytes, an onnx.ModelProto or a loaded model, not {kind}")
-    try:
-        return model.SerializeToString()
-    except (EncodeError, ValueError) as error:
-        advice = "save it with external data, and show the path"
-        raise ReadError(f"protobuf cannot write this model, as happens past 2 GiB; {advice}") from error
-
-
 def _is_in_kernel() -> bool:
     ipython = sys.modules.get("IPython")  # a kernel has imported it
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
@@ -119,3 +102,14 @@ def _open(page: bytes) -> None:
     if not (platform.has_desktop() and webbrowser.open(path.as_uri())):
         note = f"no browser could be opened; for {_KEPT_MINUTES} minutes, the page is {path}"
         print(f"opscope: {note}", file=sys.stderr)
+
+
+def _serialised(model: object) -> bytes:
+    from opscope import formats
+
+    for format in formats.built_in():
+        if format.serialise and (content := format.serialise()(model)) is not None:
+            return content
+    titles = " or ".join(format.title for format in formats.built_in() if format.serialise)
+    kind = type(model).__name__
+    raise TypeError(f"show() takes a path, bytes, a model in memory ({titles}) or a loaded model, not {kind}")

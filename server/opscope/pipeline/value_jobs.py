@@ -11,8 +11,8 @@ from opscope.bundle import Bundle
 from opscope.ir import Limits
 from opscope.ir.original import Original
 from opscope.ir.stored import NoValues
+from opscope.loading.opened import open_model
 from opscope.parsing.assembly import quoted
-from opscope.parsing.weights import open_model
 from opscope.pipeline import scan, weights
 from opscope.pipeline.messages import MatchData, ReadWeight, ScanValues, WeightAnswer
 

@@ -9,7 +9,8 @@ from typing import IO
 
 from opscope.ir import Limits, ReadError, node_id
 from opscope.loading import intake
-from opscope.parsing.weights import OpenModel
+from opscope.loading.opened import OpenModel
+from opscope.parsing.source import Origin
 from opscope.parsing.weights.files import Files, Window
 from opscope.pipeline.messages import LocateWeights, WeightSpans
 
@@ -17,7 +18,7 @@ from opscope.pipeline.messages import LocateWeights, WeightSpans
 class _Recorder(Files):
     """Notes what is asked for. What counts is how a weight is really read, not what its record says."""
 
-    def __init__(self, origin: intake.Origin, limits: Limits, scratch: contextlib.ExitStack) -> None:
+    def __init__(self, origin: Origin, limits: Limits, scratch: contextlib.ExitStack) -> None:
         super().__init__(origin, limits, scratch)
         self.spans: list[tuple[str, int, int]] = []
         self._own = origin.path
@@ -35,10 +36,10 @@ def locate(job: LocateWeights, limits: Limits) -> WeightSpans:
     tempfile.tempdir = os.fsdecode(job.scratch)
     read: dict[str, list[tuple[str, int, int]]] = {}
     with contextlib.ExitStack() as scratch:
-        keeper = intake.Keeper(scratch)
+        kept = intake.KeptFiles(scratch)
         source = Path(os.fsdecode(job.source))
-        model = intake.read(source, name=job.name, alone=job.alone, limits=limits, keeper=keeper)
-        files = _Recorder(keeper.origins[model], limits, scratch)
+        model = intake.read(source, name=job.name, alone=job.alone, limits=limits, kept=kept)
+        files = _Recorder(kept.origins[model], limits, scratch)
         opened = OpenModel(model, files, job.name)
         for node in model.nodes:
             if node.outputs and (value := node.outputs[0]).data:

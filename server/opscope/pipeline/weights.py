@@ -10,9 +10,10 @@ from opscope.analysis import weight_statistics as statistics
 from opscope.bundle.page_types import Quantization, WeightSummary
 from opscope.ir import Json, Model, ReadError, Value, node_id
 from opscope.ir.stored import CHUNK, Array, NoValues, Scaling, StoredTensor
+from opscope.loading.opened import OpenModel
 from opscope.parsing.assembly import quoted
 from opscope.parsing.values import plain
-from opscope.parsing.weights import OpenModel, elements
+from opscope.parsing.weights import elements
 
 _MOST_LISTED = 10
 

@@ -2,16 +2,12 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from msgspec.structs import replace
-
 from opscope.ir import Model
 from opscope.ir import Node
 from opscope.ir import Value
 from opscope.operators import Meaning
-from opscope.operators import validity
 from opscope.structure.flow import Flow
 
-_NONE: frozenset[int] = frozenset()
 _MAX_STEPS = 4
 
 
@@ -21,7 +17,6 @@ class Effects:
         self.meanings = flow.meanings[:]
         self.graph_order = _callers_first(flow.model)
         self.moving: dict[int, Meaning | None] = {}  # by function, if it only rearranges one operand
-        self._doubt_names()
         for graph in reversed(self.graph_order if len(self.graph_order) > 1 else ()):
             self._see_through_calls(graph)
 
@@ -58,20 +53,7 @@ class Effects:
         node = self._flow.model.nodes[index]
         if node.kind != "op" or node.calls or (not node.domain and self.meanings[index] != Meaning()):
             return True
-        return self._is_standard(node)
-
-    def _is_standard(self, node: Node) -> bool:
-        return validity.standing(self._flow.model.format, node.op, node.domain) == "known"
-
-    def _doubt_names(self) -> None:
-        """A function or a vendor's operator may share a standard name, and none of its operands."""
-        doubted: dict[tuple[str, str, bool], Meaning | None] = {}
-        for index, node in enumerate(self._flow.model.nodes):
-            if node.domain:
-                key = node.domain, node.op, bool(node.calls)
-                if key not in doubted:
-                    doubted[key] = None if self._is_standard(node) else _doubted(node, self.meanings[index])
-                self.meanings[index] = doubted[key] or self.meanings[index]
+        return self._flow.format.operators(node.domain).standing(node.op, node.domain) == "known"
 
     def _see_through_calls(self, graph: int) -> None:
         model = self._flow.model
@@ -102,12 +84,6 @@ class Effects:
             if not is_plain or any(nodes[other].inputs for other in others):
                 break
         return None
-
-
-def _doubted(node: Node, meaning: Meaning) -> Meaning:
-    if node.calls:
-        return Meaning()
-    return replace(meaning, shape_slots=_NONE, setting_slots=_NONE, mask_slots=_NONE, reads_shape=False)
 
 
 def _callers_first(model: Model) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from opscope import operators
+from opscope import formats
 from opscope.ir import Model
 from opscope.ir.topology import reverse, strong_components
 from opscope.operators import Meaning
@@ -24,8 +24,9 @@ class Flow:
     def __init__(self, model: Model) -> None:
         self.model = model
         nodes = model.nodes
-        by_op = {op: operators.meaning(model.format, op) for op in {node.op for node in nodes}}
-        self.meanings = [by_op[node.op] if node.kind == "op" else _NOT_OPERATORS[node.kind] for node in nodes]
+        self.format = format = formats.named(model.format)
+        by_op = {key: format.operators(key[1]).meaning(key[0]) for key in {(n.op, n.domain) for n in nodes}}
+        self.meanings = [by_op[n.op, n.domain] if n.kind == "op" else _NOT_OPERATORS[n.kind] for n in nodes]
         self._mark_handles()
         self.constants = Constants(model, self.meanings)
         self._mark_selections()

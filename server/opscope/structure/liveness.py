@@ -1,12 +1,16 @@
 """Which nodes a run needs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from opscope.ir import Model
 from opscope.ir import Node
-from opscope.operators import validity
 from opscope.structure.flow import Flow
+
+_EFFECTS = re.compile(
+    r"assign|write|print|assert|summary|send|import|enqueue|scatter_?update|_\.", re.IGNORECASE
+)
 
 
 def needed(flow: Flow) -> bytearray:
@@ -26,7 +30,7 @@ def _needed(flow: Flow) -> tuple[bytearray, list[int]]:
     acting = [
         index
         for index in unread
-        if index not in read and nodes[index].kind == "op" and validity.has_effect(model.format, nodes[index])
+        if index not in read and nodes[index].kind == "op" and _has_effect(flow, nodes[index])
     ]
     reach(nodes, acting[:], reached)
     return reached, results + acting
@@ -167,3 +171,9 @@ def computes(flow: Flow, index: int) -> bool:
     if meaning.category == "control" and not flow.model.nodes[index].calls:  # such as a loop counter's exit
         return False
     return meaning.role == "compute" and not flow.constants.constant[index]
+
+
+def _has_effect(flow: Flow, node: Node) -> bool:
+    """Whether an operator can be of use although nothing reads its results."""
+    may_act = flow.format.conventions.has_effects and (node.calls or _EFFECTS.search(node.op))
+    return bool(may_act or not node.outputs)

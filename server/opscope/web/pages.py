@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -9,6 +10,7 @@ import jinja2
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from opscope import formats
 from opscope.library import comparisons
 from opscope.library.access import shares
 from opscope.library.entries import Entry
@@ -145,8 +147,16 @@ def _account_page(request: Request, **data: str) -> Response:
 
 def _render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     accounts, user = bool(site_of(request).accounts), caller_of(request).name
-    html = _TEMPLATES[template].render(root=_root(request), accounts=accounts, user=user, **values)
+    html = _TEMPLATES[template].render(
+        root=_root(request), accounts=accounts, user=user, formats=_titles(), **values
+    )
     return HTMLResponse(html, status, headers={"Cache-Control": "no-store" if accounts else "no-cache"})
+
+
+@cache
+def _titles() -> dict[str, str]:
+    """Of the built-in formats. A plug-in's is known to the workers, which alone may import it."""
+    return {format.name: format.title for format in formats.built_in()}
 
 
 def _root(request: Request) -> str:

@@ -1,16 +1,13 @@
+/** The formats' titles, as the server wrote them into the page. */
+
+import { labelInChinese } from "../text/from-server";
 import { translated } from "./preferences";
 
-const table = translated("Layer table", "层表");
-const NAMES = new Map([
-  ["onnx", "ONNX"],
-  ["tensorflow", "TensorFlow"],
-  ["mindspore", "MindSpore"],
-  ["mindir", "MindIR"],
-  ["tosa", "TOSA"],
-  ["tflite", "TFLite"],
-  ["pt2", "PyTorch"],
-  ["keras", "Keras"],
-]);
+const titles = new Map<string, string>(Object.entries(JSON.parse(document.body.dataset.formats ?? "{}")));
+const inLanguage = translated((title: string) => title, labelInChinese);
 
-export const formatName = (format: string): string =>
-  format === "table" ? table.value : (NAMES.get(format) ?? format);
+export const formatTitle = (title: string): string => inLanguage.value(title);
+
+export const formatName = (format: string): string => formatTitle(titles.get(format) ?? format);
+
+export const allFormats = (): string[] => [...titles.values()].sort().map(formatTitle);

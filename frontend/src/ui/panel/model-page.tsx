@@ -9,7 +9,7 @@ import { Findings } from "../analysis/findings";
 import { Memory } from "../analysis/memory";
 import { analysing, analysis, findings } from "../analysis/state";
 import { Symbols } from "../analysis/symbols";
-import { formatName } from "../common/formats";
+import { formatTitle } from "../common/formats";
 import { words } from "../common/preferences";
 import { isShared, team } from "../team/state";
 import { change } from "../viewer/change";
@@ -61,7 +61,7 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
         <div class="figures" aria-busy={!!analysis.value && analysing.value}>
           <Facts
             facts={[
-              [panel.format, formatName(overview.format)],
+              [panel.format, formatTitle(overview.format_title)],
               // A merged graph has the size of neither model.
               ...(model.isComparison ? [] : [operators, ...size]),
               ...metadataFacts(overview.metadata),

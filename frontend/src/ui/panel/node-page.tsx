@@ -115,7 +115,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
           </ul>
         </Section>
       )}
-      {box.kind === "op" && store.value?.overview.format === "onnx" && (
+      {box.kind === "op" && store.value?.overview.has_documentation && (
         <Documentation key={box.id} id={box.id} />
       )}
     </>

@@ -109,7 +109,7 @@ function Item({
 }): JSX.Element {
   const { box, level, open } = row;
   const [main, aside] =
-    box.kind === "op" && box.op ? [shortType(box.op), tellingName(box)] : labelOf(box, words.value, true);
+    box.kind === "op" && box.op ? [shortType(box), tellingName(box)] : labelOf(box, words.value, true);
   const marked = marks.value.value?.counts.get(box.id);
   const size = box.members ? `×${box.members}` : box.kind === "scope" && box.ops ? grouped(box.ops) : "";
   const click = ({ target, detail }: MouseEvent): void => {

@@ -1,3 +1,4 @@
+import { allFormats } from "../common/formats";
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
@@ -52,7 +53,7 @@ function hint(): string {
   const { into, intoOwn, notInto } = libraryWords.value;
   if (receiver.value) return into(projectName(receiver.value.name));
   if (project.value) return notInto(projectName(project.value.name));
-  return visitor.hasAccounts ? intoOwn : words.value.start.formats;
+  return visitor.hasAccounts ? intoOwn : words.value.start.formats(allFormats());
 }
 
 export function DropZone(): JSX.Element {

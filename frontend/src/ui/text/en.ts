@@ -33,7 +33,7 @@ export const en = {
     title: "See how a model is built",
     lead: "Scopes, shapes and attributes of a neural network of any size.",
     drop: "Drop a model here",
-    formats: "ONNX, TensorFlow, TFLite, MindSpore, TOSA, PyTorch .pt2, Keras and layer tables",
+    formats: (titles: string[]) => titles.join(", "),
     choose: "Choose files",
     chooseFolder: "Choose a folder",
     paste: "Paste text",

@@ -59,8 +59,7 @@ const LABELS = new Map([
   ["Saved", "保存时间"],
   ["Graph version", "图版本"],
   ["Schema version", "Schema 版本"],
-  ["Keras version", "Keras 版本"],
-  ["TOSA version", "TOSA 版本"],
+  ["Layer table", "层表"],
   ["version", "版本"],
   ["Tags", "标签"],
   ["Signatures", "签名"],
@@ -76,4 +75,4 @@ const LABELS = new Map([
 ]);
 
 export const labelInChinese = (english: string): string =>
-  LABELS.get(english) ?? english.replace(/^Signature /, "签名 ").replace(/ quantization$/, " 量化");
+  LABELS.get(english) ?? english.replace(/^Signature /, "签名 ").replace(/ version$/, " 版本").replace(/ quantization$/, " 量化");

@@ -34,7 +34,7 @@ export const zh: Words = {
     title: "看清模型的结构",
     lead: "查看任意规模神经网络的作用域、形状和属性。",
     drop: "将模型拖到此处",
-    formats: "支持 ONNX、TensorFlow、TFLite、MindSpore、TOSA、PyTorch .pt2、Keras 和层表",
+    formats: (titles) => `支持 ${titles.join("、")}`,
     choose: "选择文件",
     chooseFolder: "选择文件夹",
     paste: "粘贴文本",

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from opscope import formats
 from opscope.analysis.costs import calls
 from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, total
 from opscope.analysis.costs.operators import Operators
 from opscope.analysis.costs.weights import weight_costs
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
-from opscope.operators.costs import rounds_in_cycles
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
@@ -103,7 +103,11 @@ class Costs:
 
     def _rounds(self, frame: Frame) -> dict[int, Size]:
         in_symbols = self._shapes.in_symbols
-        return rounds_in_cycles(self._model, frame.graph, lambda v: in_symbols(frame.of(v).tensor.size()))
+        return (
+            formats.named(self._model.format)
+            .operators()
+            .rounds_in_cycles(self._model, frame.graph, lambda v: in_symbols(frame.of(v).tensor.size()))
+        )
 
     def _count_frame(self, frame: Frame) -> _Counted:
         model, operators = self._model, self._operators

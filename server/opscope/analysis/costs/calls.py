@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
+from opscope import formats
 from opscope.analysis.costs.cost import Cost, magnitude
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
 from opscope.ir import Model
-from opscope.operators.costs import macs_rule
 
 BRANCH = re.compile("then|else|branch|case")
 _MOST = 2**31  # each level of functions can double the count
@@ -56,6 +56,7 @@ class Unfollowed:
 
     def operators(self, start: int) -> int:
         model, counts = self._model, self._counts
+        operators = formats.named(model.format).operators
         stack = [(start, False)]
         while stack:
             graph, has_callees = stack.pop()
@@ -64,7 +65,9 @@ class Unfollowed:
             nodes = [model.nodes[index] for index in model.graphs[graph].nodes if self._is_needed[index]]
             callees = [call.graph for node in nodes for call in node.calls]
             if has_callees:
-                own = sum(not node.calls and macs_rule(model.format, node.op) is not None for node in nodes)
+                own = sum(
+                    not node.calls and operators(node.domain).macs_rule(node.op) is not None for node in nodes
+                )
                 counts[graph] = min(own + sum(counts[callee] for callee in callees), _MOST)
             else:
                 counts[graph] = 0  # until it is done, which ends a recursion

@@ -21,9 +21,9 @@ class Operators:
         self._flow = flow
         self._stored = stored
         self._shapes = shapes
-        self._format = flow.model.format
+        self._format = flow.format
         self._unknown = unknown
-        self._dtype = costs.assumed_dtype(self._format)
+        self._dtype = flow.format.conventions.assumed_dtype
         self._alike: dict[tuple[int, int], Cost] = {}
 
     def work(self, frame: Frame, index: int) -> Cost:
@@ -52,7 +52,7 @@ class Operators:
         node = site.node
         if node.calls:
             return 0
-        rule = costs.macs_rule(self._format, node.op)
+        rule = self._format.operators(node.domain).macs_rule(node.op)
         if rule is None:
             return UNKNOWN if self._may_multiply(frame, index, site) else 0
         try:

@@ -288,7 +288,7 @@ def _is_setting(side: Side, index: int) -> bool:
     """Whether a constant says what to compute, as a shape or a scalar factor does, and is not learned."""
     type = side.nodes[index].outputs[0].type
     for slot, reader, _ in side.readers[index]:
-        meaning = side.meaning(side.nodes[reader].op)
+        meaning = side.format.meaning(side.nodes[reader])
         if meaning.category == "quantization" or (
             meaning.category in _LEARNED and slot in meaning.weight_slots
         ):

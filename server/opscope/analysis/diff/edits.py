@@ -63,7 +63,7 @@ def _runs(side: Side, members: dict[int, Change], cores: set[int]) -> dict[int, 
     """
 
     def converts(index: int) -> bool:
-        return side.meaning(side.nodes[index].op).category == "quantization"
+        return side.format.meaning(side.nodes[index]).category == "quantization"
 
     def ends_with(alone: set[int]) -> dict[int, int]:
         ends: dict[int, int] = {}

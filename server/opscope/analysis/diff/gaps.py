@@ -49,7 +49,7 @@ class _Round:
             side.types[index]
             for index, partner in enumerate(partners)
             if partner == NONE and side.nodes[index].kind == "op" and not side.stored[index]
-            if (side.meaning(side.nodes[index].op).category in _LANDMARKS) == self._of_landmarks
+            if (side.format.meaning(side.nodes[index]).category in _LANDMARKS) == self._of_landmarks
         }
 
     def _vote_around(self, x: int, y: int) -> None:
@@ -93,6 +93,6 @@ class _Round:
 def _size(side: Side, index: int) -> int | None:
     """Of an operator's first weight, which no change of layout alters."""
     node = side.nodes[index]
-    slot = min(side.meaning(node.op).weight_slots - {0}, default=len(node.inputs))
+    slot = min(side.format.meaning(node).weight_slots - {0}, default=len(node.inputs))
     value = node.inputs[slot] if slot < len(node.inputs) else None
     return element_count(side.shapes.of(value).type) if value else None

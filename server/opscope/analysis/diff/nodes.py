@@ -8,7 +8,6 @@ from opscope.analysis.diff.values import Values, are_equal
 from opscope.analysis.diff.versions import Versions
 from opscope.analysis.diff.wording import attribute_text, shape_text, type_text
 from opscope.ir import UNKNOWN, Node, TensorType, Value
-from opscope.operators.onnx.defaults import is_default
 
 
 class NodeComparison:
@@ -51,7 +50,9 @@ class NodeComparison:
                 differs = not are_equal(before[key], after[key])
             else:
                 node, omitting, stating = (a.nodes[x], b, a) if key in before else (b.nodes[y], a, b)
-                differs = a.types[x] != b.types[y] or not is_default(node, key, omitting.model, stating.model)
+                differs = a.types[x] != b.types[y] or not stating.format.operators(node.domain).is_default(
+                    node, key, omitting.model.opsets, stating.model.opsets
+                )
             if differs:
                 texts = [attribute_text(a, x, key), attribute_text(b, y, key)]
                 found.append(Difference("attribute", f"attribute {key}", *texts))

@@ -13,8 +13,8 @@ from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, Array
 from opscope.loading.detect import HEAD_BYTES
 from opscope.loading.intake import errors_named
+from opscope.loading.opened import OpenModel, open_model
 from opscope.parsing import archives
-from opscope.parsing.weights import OpenModel, open_model
 
 _PLAIN_DTYPES = {
     name: np.dtype(name).newbyteorder("<")

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from math import prod
 from zlib import crc32
 
-from opscope import operators
+from opscope import formats
 from opscope.analysis.shapes import Shapes
 from opscope.ir import Call, Json, Model, Node, TensorType
 
@@ -15,8 +15,6 @@ Edge = tuple[int, int, int]  # the reader's slot, the node at the other end, the
 CONTROL = -1  # the slot of control edges; lower ones bring the results of called graphs
 Labels = dict[Hashable, int]  # shared by both sides, so that equal numbers mean equal things
 
-# Formats whose writers put notes and generated names among the attributes.
-_WITH_NOTES = frozenset({"tensorflow", "mindir", "mindspore", "table"})
 _SAME_IN_ANY_FORMAT = frozenset({"convolution", "linear", "normalization", "softmax", "embedding"})
 _TORCH_OPERATOR = re.compile(r"(?:torch\.ops\.)?(?:aten|prims|higher_order|_operator)\.(\w+)(?:\.\w+)?")
 _SYNONYMS = {
@@ -58,7 +56,7 @@ class Side:
         self.shapes = shapes
         self.nodes = nodes = model.nodes
         self.across = across
-        self.meaning = cache(lambda op: operators.meaning(model.format, op))
+        self.format = formats.named(model.format)
         # Weights and constants. They are known by who reads them, so they have no place in `order`.
         self.stored = [self._is_stored(node) for node in nodes]
         self.reads = self._reads()
@@ -80,7 +78,7 @@ class Side:
             return {}
         holds_data = self.stored[index] and any(value.data for value in node.outputs)
         roles = [call.role for call in node.calls]
-        has_notes = self.model.format in _WITH_NOTES
+        has_notes = self.format.conventions.has_notes
         called = [self.model.graphs[call.graph].name for call in node.calls] if has_notes else []
         return {
             key: value
@@ -161,7 +159,7 @@ class Side:
     def _is_stored(self, node: Node) -> bool:
         if node.kind != "op":
             return node.kind == "weight"
-        return not node.inputs and not node.calls and self.meaning(node.op).role == "constant"
+        return not node.inputs and not node.calls and self.format.meaning(node).role == "constant"
 
     def _reads(self) -> list[list[Edge]]:
         results: list[list[int]] = [[] for _ in self.model.graphs]
@@ -185,7 +183,7 @@ class Side:
     def _type(self, kind: str, op: str, domain: str, stored: bool) -> Hashable:
         if not self.across:
             return kind, op, domain
-        meaning = self.meaning(op)
+        meaning = self.format.operators(domain).meaning(op)
         if stored or kind != "op" or meaning.role == "input":
             return "weight" if stored else "input" if kind == "op" else kind
         word = (found[1] if (found := _TORCH_OPERATOR.fullmatch(op)) else op).replace("_", "").casefold()

@@ -58,7 +58,7 @@ def _passed_over(matching: Matching, values: Values) -> Iterator[Uncompared]:
         for finding in side.model.findings
         if finding.code in _PASSED_OVER
     ]
-    if b.model.format != "onnx":  # whose reader records every tensor, and whose types look like abridged ones
+    if not b.format.conventions.records_every_attribute:
         first_of: dict[int, int] = {}
         abridged = cache(lambda y: [key for key, value in b.settings(y).items() if is_abridged(value)])
         causes += [

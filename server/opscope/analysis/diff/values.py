@@ -14,8 +14,8 @@ from opscope.analysis.diff.pairs import Pairs
 from opscope.analysis.diff.side import Side, element_count
 from opscope.ir import UNKNOWN, Json, Model, ReadError
 from opscope.ir.stored import Array, NoValues
+from opscope.loading.opened import may_have_rest
 from opscope.parsing.values import is_abridged
-from opscope.parsing.weights import may_have_rest
 
 
 class Outcome(NamedTuple):

@@ -1,14 +1,9 @@
 """Nodes, types and values as short text."""
 
-from typing import cast
-
 import msgspec
 
 from opscope.analysis.diff.side import Side
 from opscope.ir import Dim, Json, TensorType, node_id
-from opscope.operators.onnx.shapes.registry import DTYPES
-
-_DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype"})  # ONNX stores their values as numbers
 
 
 def noun(side: Side, index: int) -> str:
@@ -22,7 +17,7 @@ def label(side: Side, index: int) -> str:
 
 
 def slot_name(side: Side, index: int, slot: int) -> str:
-    slots = side.meaning(side.nodes[index].op).slots
+    slots = side.format.meaning(side.nodes[index]).slots
     return f"input {slots[slot] if slot < len(slots) and slots.count(slots[slot]) == 1 else slot}"
 
 
@@ -41,8 +36,7 @@ def attribute_text(side: Side, index: int, key: str) -> str | None:
     if key not in node.attributes:
         return None
     value = node.attributes[key]
-    is_dtype = side.model.format == "onnx" and key in _DTYPE_ATTRIBUTES and isinstance(value, int)
-    return (DTYPES.get(cast("int", value)) if is_dtype else None) or _value_text(value)
+    return side.format.operators(node.domain).attribute_text(key, value) or _value_text(value)
 
 
 def _value_text(value: Json) -> str:

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from opscope.analysis.findings.wording import counted, label, quoted
 from opscope.ir import Finding, Model
 from opscope.ir.topology import strong_components
-from opscope.operators import validity
 from opscope.structure.flow import Flow
 
 
 def find(flow: Flow) -> Iterator[Finding]:
     model = flow.model
-    for cycle in () if validity.allows_cycles(model.format) else _cycles(flow):
+    for cycle in () if flow.format.conventions.allows_cycles else _cycles(flow):
         name = label(model.nodes[cycle[0]])
         others = f", through {counted(len(cycle) - 1, 'other operator')}" if len(cycle) > 1 else ""
         message = f"{name} depends on its own result{others}, so it can never run."
         yield Finding("cycle", "error", message, cycle[0])
-    if len(model.graphs) > 1 and not validity.may_recurse(model.format):
+    if len(model.graphs) > 1 and not flow.format.conventions.allows_recursion:
         yield from _recursion(model)
 
 
@@ -25,7 +24,7 @@ def _cycles(flow: Flow) -> list[list[int]]:
     if not flow.looped:
         return []
     model = flow.model
-    ends = validity.loop_ends(model.format)
+    ends = flow.format.operators().loop_ends
     before = [
         () if node.op in ends else (*flow.sources[index], *flow.looped.get(index, ()))
         for index, node in enumerate(model.nodes)

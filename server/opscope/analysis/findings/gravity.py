@@ -6,8 +6,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from opscope import formats
 from opscope.ir import Finding, Model, Severity, Value
-from opscope.operators import validity
 
 _OF_A_KIND_OF_OPERATOR = ("invalid-attribute", "unknown-operator")
 
@@ -32,13 +32,13 @@ def _once_for_each_kind(found: list[Finding]) -> Iterator[Finding]:
 class _Grader:
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._conventions = formats.named(model.format).conventions
 
     def severity(self, finding: Finding) -> Severity:
-        format = self._model.format
-        if finding.code in validity.leftovers(format):
+        if finding.code in self._conventions.leftovers:
             return "info"
         if finding.severity == "error" and (
-            finding.code in validity.tolerated(format) or self._is_never_loaded(finding)
+            finding.code in self._conventions.tolerated or self._is_never_loaded(finding)
         ):
             return "warning"
         return finding.severity
@@ -49,7 +49,7 @@ class _Grader:
         node = self._model.nodes[finding.node]
         if finding.code == "weight-size" and node.outputs and node.outputs[0] not in self._read:
             return True
-        return validity.runs_only_what_main_calls(self._model.format) and node.graph not in self._called
+        return self._conventions.runs_only_what_main_calls and node.graph not in self._called
 
     @cached_property
     def _read(self) -> set[Value | None]:

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from opscope import formats
 from opscope.analysis.findings.wording import counted, quoted
 from opscope.ir import Finding, Model
-from opscope.operators import validity
 
 
 def unknown_operators(model: Model) -> dict[tuple[str, str], list[int]]:
@@ -14,18 +14,20 @@ def unknown_operators(model: Model) -> dict[tuple[str, str], list[int]]:
     for index, node in enumerate(model.nodes):
         if node.op and not node.calls:
             by_type[node.op, node.domain].append(index)
-    return {key: nodes for key, nodes in by_type.items() if validity.standing(model.format, *key) != "known"}
+    operators = formats.named(model.format).operators
+    return {key: nodes for key, nodes in by_type.items() if operators(key[1]).standing(*key) != "known"}
 
 
 def find(model: Model, unknown: dict[tuple[str, str], list[int]]) -> Iterator[Finding]:
     """One finding for each type, at its first use. What a known standard lacks is left to the checks."""
     explained = {finding.node for finding in model.findings if finding.code == "missing-function"}
     for (op, domain), nodes in unknown.items():
-        if nodes[0] in explained or validity.is_held_to_standard(model.format, domain, model.opsets):
+        operators = formats.named(model.format).operators(domain)
+        if nodes[0] in explained or operators.is_settled(domain, model.opsets.get(domain, 0)):
             continue
         name = quoted(op) + (f" of the domain {quoted(domain)}" if domain else "")
         uses = f" It is used {len(nodes):,} times." if len(nodes) > 1 else ""
-        if validity.standing(model.format, op, domain) == "undefined":
+        if operators.standing(op, domain) == "undefined":
             message = f"The standard operator set, as far as it is known here, has no {name}.{uses}"
             yield Finding("unknown-operator", "warning", message, nodes[0])
         else:
@@ -36,7 +38,7 @@ def find(model: Model, unknown: dict[tuple[str, str], list[int]]) -> Iterator[Fi
 def repeated_names(model: Model) -> Iterator[Finding]:
     """A Constant may share its name, because runtimes make a weight of it."""
     nodes = model.nodes
-    for graph in model.graphs if validity.needs_distinct_names(model.format) else ():
+    for graph in model.graphs if formats.named(model.format).conventions.needs_distinct_names else ():
         names = [node.name for node in map(nodes.__getitem__, graph.nodes) if node.op and node.name]
         if len(set(names)) == len(names):
             continue
@@ -50,10 +52,10 @@ def repeated_names(model: Model) -> Iterator[Finding]:
 
 
 def overfull_calls(model: Model) -> Iterator[Finding]:
-    """A call of an ONNX function may leave out operands and results, but not add any."""
-    for index, node in (
-        enumerate(model.nodes) if validity.calls_by_position(model.format) and len(model.graphs) > 1 else ()
-    ):
+    """A call may leave out operands and results, but not add any."""
+    if len(model.graphs) < 2 or not formats.named(model.format).conventions.calls_by_position:
+        return
+    for index, node in enumerate(model.nodes):
         for graph in (model.graphs[call.graph] for call in node.calls if call.role == "function"):
             for noun, count, most in (
                 ("operand", len(node.inputs), graph.counts.get("input", 0)),

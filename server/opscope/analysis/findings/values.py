@@ -8,11 +8,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from opscope import formats
 from opscope.analysis.findings.wording import counted, label
 from opscope.analysis.shapes import Shapes, causes
 from opscope.ir import Finding, Model, Node, Value
-from opscope.operators import meaning, validity
-from opscope.operators.checks import checks_for
+from opscope.operators import names
 from opscope.operators.shapes import Op
 from opscope.structure.flow import Flow
 from opscope.structure.liveness import needed
@@ -73,13 +73,14 @@ def _use(
     model: Model, readers: _Readers, start: Value, is_scalar: bool
 ) -> Literal["none", "chosen", "computed"]:
     """Models hold NaN on purpose too, to put in the place of results that are undefined."""
+    format = formats.named(model.format)
     values, seen, is_chosen = [start], {start}, False
     for value in values:
         for node, slot in readers.get(value, ()):
-            what = meaning(model.format, node.op)
-            if what.reads_shape or validity.takes_only_the_type(node.op, slot):
+            what = format.meaning(node)
+            if what.reads_shape or names.takes_only_the_type(node.op, slot):
                 continue
-            if validity.may_pass_over(node.op, slot) or (node.kind == "output" and node.graph != model.main):
+            if names.may_pass_over(node.op, slot) or (node.kind == "output" and node.graph != model.main):
                 is_chosen = True
             elif (
                 what.category in ("layout", "data")
@@ -98,7 +99,7 @@ def _use(
 
 def _indices(model: Model, shapes: Shapes, scan: Scan) -> Iterator[Finding]:
     """Checks their readers again, now that the least and greatest are known."""
-    checks = checks_for(model.format)
+    checks = formats.named(model.format).operators().checks()
     for index, node in enumerate(model.nodes):
         if not any(value and value.producer in scan.extents for value in node.inputs):
             continue

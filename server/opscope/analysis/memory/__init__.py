@@ -18,7 +18,7 @@ from opscope.operators.shapes.sizes import symbols_in
 from opscope.structure.flow import Flow
 from opscope.structure.tree import Stored
 
-__all__ = ["Context", "Memory", "Point", "estimate"]
+__all__ = ["Context", "Memory", "Point", "assumed_dtype", "estimate"]
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def estimate(flow: Flow, stored: Stored, shapes: Shapes, totals: Cost, symbols: 
     """A size is unknown, and not unbound, if it needs other symbols than `symbols`."""
     if not flow.model.graphs:
         return Memory(totals, Cache(), Peak(0))
-    dtype, bindable = assumed_dtype(flow.model.format), set(symbols)
+    dtype, bindable = flow.format.conventions.assumed_dtype, set(symbols)
 
     @cache
     def bytes_of(tensor: Tensor) -> Size:

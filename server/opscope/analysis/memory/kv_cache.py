@@ -9,9 +9,10 @@ from opscope.analysis.costs import magnitude
 from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.memory.wiring import Spot, Wiring, reach
 from opscope.analysis.shapes import Size, Tensor, is_known, total
+from opscope.formats import Format
 from opscope.ir import Node
 from opscope.operators import Meaning
-from opscope.operators.sharing import Sharing, assigned_slot, fused_cache, sharing
+from opscope.operators.sharing import Sharing
 from opscope.structure.flow import Flow
 
 # For attention that cannot be seen, such as a custom operator's.
@@ -37,7 +38,7 @@ class Cache(NamedTuple):
 
 def find(flow: Flow, run: Run, bytes_of: BytesOf) -> Cache:
     """Of branches that may be taken, that with the largest cache counts."""
-    writes = any(_writes(flow.model.format, op) for op in run.sharing)
+    writes = any(_writes(flow.format, *key) for key in run.sharing)
     if len(run.ends(run.main.frame.graph)) < 2 and not writes:  # the usual model, spared the search
         return Cache()
     choices = sorted({context.choice for context in run.contexts if context.choice is not None})
@@ -102,16 +103,17 @@ class _Search:
         )
 
     def _find_notable(self, graph: int) -> list[int]:
-        nodes, meanings, format = self._flow.model.nodes, self._flow.meanings, self._flow.model.format
+        nodes, meanings, format = self._flow.model.nodes, self._flow.meanings, self._flow.format
         return [
             index
             for index in self._flow.model.graphs[graph].nodes
-            if meanings[index].category in ("linear", "attention") or _writes(format, nodes[index].op)
+            if meanings[index].category in ("linear", "attention")
+            or _writes(format, nodes[index].op, nodes[index].domain)
         ]
 
     def _note(self, context: Context, node: Node, meaning: Meaning) -> None:
-        wiring, format = self._wiring, self._flow.model.format
-        if fused := fused_cache(format, node):
+        wiring, format = self._wiring, self._flow.format
+        if fused := format.operators(node.domain).fused_cache(node):
             past = wiring.operands(context, node, fused.slots)
             present = wiring.spots(context, (v for v in node.outputs[1 : 1 + len(fused.slots)] if v.name))
             self._attended += past + (present or wiring.operands(context, node, () if past else (1, 2)))
@@ -120,7 +122,7 @@ class _Search:
             self._attended += wiring.operands(context, node, (1, 2))
         elif meaning.category == "linear":
             self._attended += self._keys_and_values(context, node, meaning)
-        elif (slot := assigned_slot(node.op)) is not None:
+        elif (slot := format.operators(node.domain).assigned_slot(node.op)) is not None:
             self._written += wiring.operands(context, node, [slot])
         else:
             root = reach(wiring.operands(context, node, [0]), wiring.viewed, _MAX_CARRIED)[-1:]
@@ -179,7 +181,8 @@ class _Search:
     def _same(self, spot: Spot) -> list[Spot]:
         node = self._wiring.node(spot)
         is_forwarded = (
-            sharing(self._flow.model.format, node.op) is Sharing.FORWARDED and len(node.inputs) == 1
+            self._flow.format.operators(node.domain).sharing(node.op) is Sharing.FORWARDED
+            and len(node.inputs) == 1
         )
         return self._wiring.viewed(spot)[:1] if is_forwarded or node.calls or node.kind != "op" else []
 
@@ -199,5 +202,8 @@ def _is_named(name: str, spot: Spot) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _writes(format: str, op: str) -> bool:
-    return sharing(format, op) is Sharing.IN_PLACE or assigned_slot(op) is not None or "Paged" in op
+def _writes(format: Format, op: str, domain: str) -> bool:
+    operators = format.operators(domain)
+    return (
+        operators.sharing(op) is Sharing.IN_PLACE or operators.assigned_slot(op) is not None or "Paged" in op
+    )

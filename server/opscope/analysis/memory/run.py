@@ -11,7 +11,7 @@ from opscope.analysis.costs.calls import BRANCH
 from opscope.analysis.shapes import Frame, Tensor
 from opscope.ir import Call, Node, Value
 from opscope.operators import meaning
-from opscope.operators.sharing import Sharing, sharing
+from opscope.operators.sharing import Sharing
 from opscope.structure.constants import passed_operands
 from opscope.structure.flow import Flow
 
@@ -57,7 +57,7 @@ class Run:
         self._entered: list[tuple[int, Context]] = []  # from which step on
         self._holds: list[tuple[int, int]] = []  # a tuple's buffer, and a member's
         self._ends: dict[int, list[Node]] = {}
-        self.sharing: dict[str, Sharing] = {}  # of each type of operator that runs
+        self.sharing: dict[tuple[str, str], Sharing] = {}  # of each type of operator that runs
         self.steps: list[int] = []  # the node of each
         # By buffer. It is alive from the step of its birth to that of its death, both included.
         self.values = [Value("")]
@@ -73,7 +73,7 @@ class Run:
 
         self._walk(self.main)
         self._keep(self.main, self.results(main.graph), len(self.steps) - 1)
-        if opaque := {op for op in self.sharing if meaning(flow.model.format, op).opaque}:
+        if opaque := {op for op in self.sharing if meaning(flow.format, op).opaque}:
             self.unfollowed += sum(self._nodes[index].op in opaque for index in self.steps)
         for holder, member in reversed(self._holds):
             self.deaths[member] = max(self.deaths[member], self.deaths[holder])
@@ -135,8 +135,10 @@ class Run:
                 steps.append(index)
                 for operand in operands:
                     deaths[buffer_of(operand, NO_BUFFER)] = step
-                if (how := sharing_of.get(node.op)) is None:
-                    how = sharing_of[node.op] = sharing(self._flow.model.format, node.op)
+                if (how := sharing_of.get((node.op, node.domain))) is None:
+                    how = sharing_of[node.op, node.domain] = self._flow.format.operators(node.domain).sharing(
+                        node.op
+                    )
                 # The two usual cases are written out, since most of the time is spent on them.
                 if len(results) == 1 and how is unshared:
                     buffers[value := node.outputs[0]] = len(values)

@@ -7,7 +7,7 @@ from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.shapes import Tensor
 from opscope.ir import Node, Value
 from opscope.operators import Meaning
-from opscope.operators.sharing import Sharing, fused_cache, sharing, updates
+from opscope.operators.sharing import Sharing, updates
 from opscope.structure.flow import Flow
 
 _NOT_CONTENTS = frozenset({"bool", "int32", "int64"})  # masks, indices and sizes
@@ -87,15 +87,15 @@ class Wiring:
         node = self.node(spot)
         if node.calls or node.kind != "op":
             return self.across(spot)
-        is_view = sharing(self._flow.model.format, node.op) is not Sharing.NONE
+        is_view = self._flow.format.operators(node.domain).sharing(node.op) is not Sharing.NONE
         return self.operands(spot.context, node, [0]) if is_view else []
 
     def carried(self, spot: Spot) -> list[Spot]:
         """The tensors whose elements it holds: rearranged, joined, converted, scaled or picked by a mask."""
-        node, meaning, format = self.node(spot), self.meaning(spot), self._flow.model.format
+        node, meaning, format = self.node(spot), self.meaning(spot), self._flow.format
         if node.calls or node.kind != "op":
             return self.across(spot)
-        if fused := fused_cache(format, node):
+        if fused := format.operators(node.domain).fused_cache(node):
             port = spot.value.port
             return self.operands(spot.context, node, fused.slots[port - 1 : port] if port else ())
         if meaning.reads_shape:

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from opscope import formats
 from opscope.analysis.own_data.lookup import Lookup
 from opscope.analysis.own_data.sheets import Row, Sheet, Title
 from opscope.ir import ReadError
-from opscope.operators import meaning
 
 _KERNEL = "_kernel_time"
 _INLINED = "_inlfunc_"
@@ -86,7 +86,7 @@ def _unnamed_operators(lookup: Lookup) -> dict[tuple[str, str], list[int]]:
     for index, node in enumerate(model.nodes):
         if node.kind != "op" or node.graph in inlined:
             continue
-        if node.inputs or meaning(model.format, node.op).role != "constant":
+        if node.inputs or formats.named(model.format).meaning(node).role != "constant":
             if not node.name:
                 found[f"{node.op}_{positions[node.graph]}", node.op].append(index)
             positions[node.graph] += 1

@@ -6,6 +6,7 @@ from functools import partial
 
 import msgspec
 
+from opscope import formats
 from opscope.analysis.shapes import causes
 from opscope.analysis.shapes.causes import Causes, Outcome, Problem
 from opscope.analysis.shapes.declarations import Declarations, Known, contradiction
@@ -13,7 +14,6 @@ from opscope.analysis.shapes.frames import Frame, Visit
 from opscope.analysis.shapes.inputs import Inputs, axis_name
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
-from opscope.operators.checks import checks_for
 from opscope.operators.shapes import (
     NOTHING,
     UNKNOWN,
@@ -21,10 +21,10 @@ from opscope.operators.shapes import (
     Impossible,
     Op,
     Result,
+    Rules,
     Size,
     Tensor,
     Unknown,
-    rules_for,
 )
 from opscope.operators.shapes.sizes import nameless
 from opscope.operators.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
@@ -38,6 +38,7 @@ MAX_FORMULA_CHARACTERS = 160
 BASE_VISITS = 200_000
 VISITS_PER_NODE = 8
 
+_NO_RULES = Rules()
 _log = logging.getLogger(__name__)
 _encode = msgspec.msgpack.Encoder(enc_hook=str).encode
 # A node that gives the same in the next pass keeps the identities of its unknown sizes.
@@ -52,10 +53,11 @@ class Engine:
         self._dims = dims
         self.declarations = Declarations(self.inputs.named, dims)
         self._model = model
-        self._rules = rules_for(model.format)
+        self._format = formats.named(model.format)
+        self._rules = self._format.operators().shape_rules()
         if self._rules and self._rules.only_completes and not self.inputs.symbols and len(model.graphs) < 2:
             self._rules = None  # there is no size to carry, and no loop whose rounds must be found
-        self._checks = checks_for(model.format)
+        self._checks = self._format.operators().checks()  # they go by domain themselves
         self._order = Order(model)
         self._outcomes: dict[Hashable, Outcome] = {}
         self._frames: dict[Hashable, Frame] = {}
@@ -239,8 +241,9 @@ class Engine:
         results = [NOTHING] * op.output_count
         if self._rules is None:
             return results, None
-        rule: Callable[[Op], Result] | None = self._rules.find(op.domain, op.type)
-        if _calls_function(op) and (op.domain, op.type) not in self._rules.by_type:
+        rules = self._format.operators(op.domain).shape_rules() or _NO_RULES
+        rule: Callable[[Op], Result] | None = rules.find(op.domain, op.type)
+        if _calls_function(op) and (op.domain, op.type) not in rules.by_type:
             rule = _function
         problem = None
         depth = len(self._open)
@@ -257,7 +260,7 @@ class Engine:
             _log.debug("the shape rule of %r gave up", op.type, exc_info=True)
             del self._open[depth:]
         try:
-            dtypes = self._rules.dtypes(op)[: len(results)] if self._rules.dtypes else ()
+            dtypes = rules.dtypes(op)[: len(results)] if rules.dtypes else ()
         except Exception:
             dtypes = ()
         results[: len(dtypes)] = [Tensor(dtype) for dtype in dtypes]

@@ -2,8 +2,8 @@
 
 import re
 
+from opscope import formats
 from opscope.ir import Model, Node
-from opscope.operators import meaning
 from opscope.operators.shapes import UNKNOWN, formulas
 from opscope.operators.shapes.sizes import symbols_in
 
@@ -40,4 +40,4 @@ def axis_name(tensor: str, axis: int) -> str:
 def _is_input(model: Model, node: Node) -> bool:
     if not node.outputs or node.outputs[0].data is not None:
         return False
-    return node.kind == "input" or meaning(model.format, node.op).role == "input"
+    return node.kind == "input" or formats.named(model.format).meaning(node).role == "input"

@@ -1,7 +1,7 @@
 """The order to visit a graph's nodes in, and what it reads of the graphs around it."""
 
+from opscope import formats
 from opscope.ir import Model
-from opscope.operators.validity import loop_ends
 
 
 class Order:
@@ -10,7 +10,7 @@ class Order:
         self._orders: dict[int, list[int]] = {}
         self._captures = _captures(model)
         self.loop_ends: dict[int, set[int]] = {}  # by graph: the nodes that feed a loop's next round
-        ends = loop_ends(model.format)
+        ends = formats.named(model.format).operators().loop_ends
         for index, node in enumerate(model.nodes if ends else ()):
             if node.op in ends and node.outputs:
                 self.loop_ends.setdefault(node.graph, set()).add(index)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, reduce
 
+from opscope import formats
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
 from opscope.analysis.shapes.frames import Frame
 from opscope.ir import Finding, Model, TensorType, Value
-from opscope.operators import validity
 from opscope.operators.shapes import Shape, Size, Tensor, formulas
 from opscope.operators.shapes.sizes import at_least, is_known
 from opscope.operators.shapes.tensors import either
@@ -89,7 +89,10 @@ class Shapes:
             for frame in frames:
                 runs = self._runs[frame]
                 for finding in frame.findings:
-                    if runs != _SURELY and not validity.stops_loading(self._model.format, finding.code):
+                    if (
+                        runs != _SURELY
+                        and finding.code not in formats.named(self._model.format).conventions.load_faults
+                    ):
                         if runs == _NEVER:
                             continue
                         finding = Finding(finding.code, "warning", finding.message, finding.node)

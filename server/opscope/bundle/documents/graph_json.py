@@ -6,7 +6,7 @@ from typing import cast
 
 import msgspec
 
-from opscope import analysis
+from opscope import analysis, formats
 from opscope.analysis import Analysis, Cost, costs
 from opscope.analysis.shapes import Size
 from opscope.bundle.documents.graph_schema import (
@@ -22,7 +22,6 @@ from opscope.bundle.documents.graph_schema import (
 from opscope.bundle.documents.numbers import MAX_EXACT, exact, exact_shape
 from opscope.bundle.ids import scope_id
 from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
-from opscope.operators import meaning
 from opscope.structure.tree import Scope, Structure
 
 _log = logging.getLogger(__name__)
@@ -185,7 +184,7 @@ class _Writer:
             "id": own_id,
             "name": node.name,
             "op": node.op,
-            "role": meaning(self.model.format, node.op).role,
+            "role": formats.named(self.model.format).meaning(node).role,
             "path": list(node.path),
             "attributes": msgspec.to_builtins(node.attributes),
             "calls": [{"role": call.role, "graph": self.model.graphs[call.graph].id} for call in node.calls],

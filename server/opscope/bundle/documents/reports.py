@@ -6,13 +6,13 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from opscope import formats
 from opscope.analysis import Analysis, Cost, costs
 from opscope.bundle.documents import graph_json, memory_views
 from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, GraphTotals
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.ids import scope_id
 from opscope.ir import Model, node_id
-from opscope.operators import meaning
 from opscope.structure.tree import Origin, Scope, Structure
 
 
@@ -90,7 +90,7 @@ def ends(
     """The main graph's inputs and outputs. If it names no outputs, those that nothing reads."""
     indices = model.graphs[model.main].nodes if model.graphs else []
     nodes = [model.nodes[index] for index in indices]
-    meanings = [meaning(model.format, node.op) for node in nodes]
+    meanings = list(map(formats.named(model.format).meaning, nodes))
     inputs = [
         value
         for node, meant in zip(nodes, meanings, strict=True)

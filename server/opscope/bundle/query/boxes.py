@@ -56,7 +56,7 @@ def link(visible: Visible, place: Place) -> Link:
     node = visible.tables.node(place.number)
     found: Link = {"id": id, "kind": _kind(node, visible.tables.meaning(place.number)), "name": node.name}
     if node.kind == "op":
-        found["op"] = node.op
+        _add_type(found, visible.tables, node)
     return found
 
 
@@ -132,7 +132,7 @@ def _node_box(visible: Visible, place: Place) -> Box:
         "openable": False,
     }
     if node.kind == "op":
-        found["op"] = node.op
+        _add_type(found, visible.tables, node)
         found["category"] = meaning.category
         if _scope_is_dissolved(visible, index, node):
             found["detail"] = node.path[-1]
@@ -225,3 +225,9 @@ def _copies(tables: Tables, value: Value) -> list[Value]:
 def _name_end(name: str, slot: int) -> str:
     words = [part for part in _NAME_PARTS.split(name) if part and not part.isdigit()]
     return words[-1][-_MAX_SLOT_LENGTH:] if words else str(slot)
+
+
+def _add_type(found: Link | Box, tables: Tables, node: Node) -> None:
+    found["op"] = node.op
+    if (short := tables.format.operators(node.domain).short_name(node.op)) != node.op:
+        found["short_op"] = short

@@ -12,7 +12,6 @@ from opscope.bundle.query.scope_views import scope_view
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.columns import KINDS
 from opscope.bundle.storage.frames import Frame
-from opscope.operators import meaning
 from opscope.structure.tree import Noise
 
 _MAX_TERMINALS = 50
@@ -29,6 +28,8 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
     noisy = np.bincount(tables.columns.noise[~tables.folded], minlength=len(Noise))
     return {
         "format": header.format,
+        "format_title": tables.format.title,
+        "has_documentation": tables.format.operators().has_documentation,
         "ops": header.ops,
         "params": header.params,
         "unknown_weights": int(tables.columns.unknown_weights.sum()),
@@ -46,7 +47,7 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
 def terminals(visible: Visible) -> Terminals:
     tables = visible.tables
     columns, frame = tables.columns, Frame(tables.header.main)
-    is_placeholder = np.array([meaning(tables.header.format, op).role == "input" for op in columns.ops], bool)
+    is_placeholder = np.array([meaning.role == "input" for meaning in tables.meanings], bool)
     drawn = (columns.graph == frame.graph) & visible.shown
     inputs = np.flatnonzero(drawn & ((columns.kind == KINDS.index("input")) | is_placeholder[columns.op]))
     outputs = np.flatnonzero(drawn & (columns.kind == KINDS.index("output")))

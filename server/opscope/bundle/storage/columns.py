@@ -7,9 +7,11 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from opscope import formats
 from opscope.bundle.storage.arrays import Ints, ints, running_total
 from opscope.bundle.storage.texts import as_lines
 from opscope.ir import UNKNOWN, Kind, Model, TensorType, Value
+from opscope.operators import Meaning
 from opscope.structure.tree import Structure
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -40,8 +42,14 @@ class Columns(Struct):
     called: Ints
     # Distinct values:
     ops: list[str]
+    domains: list[str]  # one for each of `ops`, where a type stands once for each of its domains
     dtypes: list[str | None]
     shapes: list[str | None]  # such as "batch×?×64"
+
+    def meanings(self, format: str) -> list[Meaning]:
+        """One for each of `ops`."""
+        operators = formats.named(format).operators
+        return [operators(domain).meaning(op) for op, domain in zip(self.ops, self.domains, strict=True)]
 
 
 class TypeColumns(NamedTuple):
@@ -64,7 +72,7 @@ class Names(Struct):
 def build_columns(model: Model, structure: Structure) -> Columns:
     nodes = model.nodes
     first_tensor = running_total(ints([len(node.outputs) + 1 for node in nodes]))
-    ops: dict[str, int] = {}
+    ops: dict[tuple[str, str], int] = {}
     types = {UNKNOWN: 0}
     type_codes = np.zeros(first_tensor[-1], np.int64)
     is_output = np.ones(len(type_codes), np.bool_)
@@ -77,7 +85,7 @@ def build_columns(model: Model, structure: Structure) -> Columns:
         graph=ints([node.graph for node in nodes]),
         kind=ints([kinds[node.kind] for node in nodes]),
         ordinal=ints([node.ordinal for node in nodes]),
-        op=ints([ops.setdefault(node.op, len(ops)) for node in nodes]),
+        op=ints([ops.setdefault((node.op, node.domain), len(ops)) for node in nodes]),
         folded=np.frombuffer(structure.folded, np.uint8).astype(np.int64),
         unknown_weights=ints(structure.unknown_weights),
         noise=np.frombuffer(structure.noise, np.uint8).astype(np.int64),
@@ -88,7 +96,8 @@ def build_columns(model: Model, structure: Structure) -> Columns:
         read_slot=slot,
         caller=ints(caller for caller, _ in calls),
         called=ints(called for _, called in calls),
-        ops=list(ops),
+        ops=[op for op, _ in ops],
+        domains=[domain for _, domain in ops],
     )
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
+from opscope import formats
 from opscope.bundle.page_types import FindingView, NoiseName, TreeName
 from opscope.bundle.storage.arrays import Grouped, Ints, Mask
 from opscope.bundle.storage.changes import Changes
@@ -14,7 +15,7 @@ from opscope.bundle.storage.edges import Edges, with_captures
 from opscope.bundle.storage.store import Store
 from opscope.bundle.storage.trees import Tree
 from opscope.ir import Kind, Node, Value, node_id
-from opscope.operators import Meaning, meaning
+from opscope.operators import Meaning
 
 _NODE_ID = re.compile(r"(?:g([0-9]{1,8})\.)?([a-z])([0-9]{1,9})")
 _KIND_OF_LETTER = {node_id(Node(kind, ""))[0]: kind for kind in KINDS}
@@ -61,7 +62,15 @@ class Tables:
         return len(self.columns.kind)
 
     def meaning(self, node: int) -> Meaning:
-        return meaning(self.header.format, self.columns.ops[self.columns.op.item(node)])
+        return self.meanings[self.columns.op.item(node)]
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        return self.columns.meanings(self.header.format)
+
+    @cached_property
+    def format(self) -> formats.Format:
+        return formats.named(self.header.format)
 
     # Ids
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from opscope.bundle.storage.arrays import Ints, ints, running_total
 from opscope.bundle.storage.columns import OP, Columns
-from opscope.operators import Category, meaning
+from opscope.operators import Category
 from opscope.structure.tree import Origin, Scope
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
@@ -137,7 +137,7 @@ def _params(params: list[int], node: Ints, start: Ints, end: Ints) -> list[float
 
 def _main_categories(node: Ints, start: Ints, end: Ints, columns: Columns, format: str) -> Ints:
     """For each range of positions, the category that does more than half of its work."""
-    of_op = ints(CATEGORIES.index(meaning(format, op).category) for op in columns.ops)
+    of_op = ints(CATEGORIES.index(meaning.category) for meaning in columns.meanings(format))
     category = of_op[columns.op[node]]
     counts = (columns.kind == OP) & (columns.folded == 0) & (columns.noise == 0)
     work = ints(_WORK.get(name, 1) for name in CATEGORIES)[category] * counts[node]

@@ -13,8 +13,7 @@ from opscope.formats.keras.layers import Layer, shape_of
 from opscope.formats.keras.operands import Operands, Step
 from opscope.formats.keras.runs import Run, Runs
 from opscope.ir import Node, TensorType, Value, Weight
-from opscope.operators import meaning
-from opscope.operators.keras.meanings import OPERANDS_PER_CALL, RESULTS_PER_CALL, policy_dtypes
+from opscope.operators.keras.meanings import OPERANDS_PER_CALL, RESULTS_PER_CALL, meaning, policy_dtypes
 from opscope.parsing import unshown, values
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.stored import recorded
@@ -176,7 +175,7 @@ def _without_tensors(item: Any) -> Any:
 
 
 def _in_slots(op: str, data: list[Value], stored: list[Value | None]) -> list[Value | None]:
-    known = meaning("keras", op)
+    known = meaning(op)
     if not known.weight_slots:
         return list(data)
     first = min(known.weight_slots)

@@ -12,7 +12,7 @@ from opscope.ir.stored import NoValues
 from opscope.parsing import values
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
-from opscope.parsing.weights.reader import Format, Reading
+from opscope.parsing.weights.reader import Reading, WeightReader
 
 _MEMBER = "model.weights.h5"
 # By the first word of a weight's name: the attribute, past or present, that holds the layer which owns it.
@@ -24,7 +24,7 @@ _WRAPPERS = ("layer", "cell")
 _TRAINING = ("optimizer/", "metrics/", "_compile_", "_loss_tracker/")
 
 
-class Keras(Format):
+class Keras(WeightReader):
     absent = f"{_MEMBER} does not hold it where Keras 3 saves it"
     has_rest = True
 

@@ -1,10 +1,23 @@
 """MindSpore's ANF graphs: JSON, binary and summary event files."""
 
-from opscope.formats.mindspore import forms
-from opscope.parsing.source import Reader
+from opscope.formats import pasted
+from opscope.formats.mindspore import recognition
+from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.formats.record import Lookalike as Lookalike
 
-READERS = (
-    Reader("MindSpore JSON", forms.is_json, forms.read_json, text=True),
-    Reader("MindSpore summary file", forms.is_summary, forms.read_summary),
-    Reader("MindSpore graph", forms.is_binary, forms.read_binary),
+FORMAT = Format(
+    name="mindspore",
+    title="MindSpore",
+    forms=(
+        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
+        Form(recognition.is_summary, Lazy(f"{__name__}.forms:read_summary")),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+    ),
+    operator_sets=(Lazy("opscope.operators.mindspore.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:MindSpore"),
+    conventions=Conventions(
+        # Its files describe a model, maybe in part, and are never run.
+        tolerated=("dangling-input", "dangling-output", "duplicate-output", "missing-operator-type"),
+        has_notes=True,
+    ),
 )

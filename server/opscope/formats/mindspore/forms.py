@@ -1,12 +1,11 @@
-"""Recognises and decodes each container of an ANF graph."""
+"""Decodes each container of an ANF graph."""
 
-import re
-from itertools import islice
 from typing import Any
 
 from google.protobuf import json_format
 
 from opscope.formats.mindspore.graph import build
+from opscope.formats.mindspore.recognition import GRAPH_FIELD, wrapped_graph
 from opscope.ir import Model, ReadError
 from opscope.parsing import census, event_records, jsontext, wire
 from opscope.parsing.assembly import Assembly
@@ -15,23 +14,10 @@ from opscope.parsing.source import Source
 
 _WEIGHTS = ("opscope.mindspore.Tensor.tensor_content", "opscope.mindspore.Tensor.raw_data")
 _SEARCHED = tuple(f"opscope.mindspore.{name}" for name in ("Graph", "NamedValue", "Value", "Tensor"))
-_GRAPH_FIELD = 4  # of both a model and an event
-_VERSION = re.compile(rb"MindSpore\.Event:", re.I)
-_OWN_KEYS = "outputType|output_type|constVals|const_vals|fullName|full_name"
 
 
 def _message(name: str) -> Any:
-    return message_class("mindspore", f"opscope.mindspore.{name}")
-
-
-def is_json(source: Source) -> bool:
-    text = source.text or ""
-    if jsontext.is_object_with(text, _OWN_KEYS):
-        return jsontext.is_object_with(text, "node|parameters|constVals|const_vals")
-    # ONNX has `opType` too, but neither scopes nor kinds of edge.
-    return jsontext.is_object_with(text, "opType|op_type") and (
-        jsontext.is_object_with(text, "scope") or '"DATA_EDGE"' in text[:4096]
-    )
+    return message_class("opscope.formats.mindspore", f"opscope.mindspore.{name}")
 
 
 def read_json(source: Source) -> Model:
@@ -81,50 +67,16 @@ def _salvage(node: Any, message: Any) -> str:
     return ", ".join(lost)
 
 
-def is_summary(source: Source) -> bool:
-    return event_records.looks_like_records(source.data) and bool(_VERSION.search(source.data[:64]))
-
-
 def read_summary(source: Source) -> Model:
     """A log's first graph. The rest of the log may be large, or still being written."""
     for start, end in event_records.record_spans(source.data):
-        if any(field.number == _GRAPH_FIELD for field in wire.fields(source.data, start, end)):
+        if any(field.number == GRAPH_FIELD for field in wire.fields(source.data, start, end)):
             return _build(source, _parse(source, "Event", "summary", start, end).graph_def)
     raise ReadError("this MindSpore summary file holds no graph; record one with collect_graph=True")
 
 
-def _wrapped_graph(data: wire.Data) -> tuple[int, int] | None:
-    """Where a ModelProto's graph lies."""
-    for field in islice(wire.fields(data), 4) if data[:1] == b"\x08" else ():
-        if (field.number, field.kind) == (_GRAPH_FIELD, wire.BYTES):
-            return field.start, field.end
-    return None
-
-
-def is_binary(source: Source) -> bool:
-    data = source.data
-    start, end = _wrapped_graph(data) or (0, len(data))
-    return any(
-        (field.number, field.kind) == (1, wire.BYTES) and _is_node(data, field)
-        for field in islice(wire.fields(data, start, end), 4)
-    )
-
-
-def _is_node(data: wire.Data, node: wire.Field) -> bool:
-    """An ANF node starts with an input record or a serial number, where TensorFlow's has a name."""
-    first = next(wire.fields(data, node.start, node.end), None)
-    if first is None or first.kind != wire.BYTES:
-        return False
-    if first.number == 2:
-        return data[first.start : min(first.end, first.start + 20)].isdigit()
-    inner = list(islice(wire.fields(data, first.start, first.end), 3))
-    shape = [(field.number, field.kind) for field in inner]
-    is_input = shape in ([(1, wire.BYTES)], [(1, wire.BYTES), (2, wire.VARINT)])
-    return first.number == 1 and is_input and inner[-1].end == first.end
-
-
 def read_binary(source: Source) -> Model:
-    if _wrapped_graph(source.data):
+    if wrapped_graph(source.data):
         return _build(source, _parse(source, "Model", "model").graph)
     return _build(source, _parse(source, "Graph", "graph"))
 

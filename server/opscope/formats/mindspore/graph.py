@@ -7,7 +7,7 @@ from opscope.formats.mindspore import decoding
 from opscope.formats.mindspore.casts import name_target_types
 from opscope.formats.mindspore.scopes import Scopes
 from opscope.ir import Model, Node, Value, Weight
-from opscope.operators import meaning
+from opscope.operators.mindspore.meanings import meaning
 from opscope.parsing import inputs
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.source import Source
@@ -93,7 +93,7 @@ def _mark_inputs(
     listed = [node.outputs[0] for node in parameters]
     read = {value for node in operators for value in node.inputs if value}
     loaded = {value for node in operators if node.op == "Load" for value in node.inputs[:1] if value}
-    updaters = [node for node in operators if meaning("mindspore", node.op).category == "optimizer"]
+    updaters = [node for node in operators if meaning(node.op).category == "optimizer"]
     state = {value for node in updaters for value in node.inputs if value}
     members = {value for value in listed if "." in value.name}  # no Python argument has a dot
     weights = loaded | state | members | {value for value in listed if value.data}
@@ -101,7 +101,7 @@ def _mark_inputs(
     if loaded and not updaters and members & read <= loaded:
         fed = set(listed) - weights  # this writer loads every weight
     else:
-        fed = inputs.feeding_data("mindspore", operators, weights, results)
+        fed = inputs.feeding_data(meaning, operators, weights, results)
     fed.update(value for value in takewhile(lambda value: value not in weights, listed) if value not in read)
     last = max((position for position, value in enumerate(listed) if value in fed), default=-1)
     for position, (node, value) in enumerate(zip(parameters, listed, strict=True)):

@@ -1,11 +1,50 @@
 """ONNX, in each of the forms that it is saved in."""
 
-from opscope.formats.onnx import forms
-from opscope.parsing.source import Reader
+from opscope.formats import pasted
+from opscope.formats.onnx import recognition
+from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 
-READERS = (
-    Reader("ONNX", forms.is_binary, forms.read_binary),
-    Reader("ONNX text proto", forms.is_text_proto, forms.read_text_proto, text=True),
-    Reader("ONNX JSON", forms.is_json, forms.read_json, text=True),
-    Reader("ONNX text syntax", forms.is_syntax, forms.read_syntax, text=True),
+FORMAT = Format(
+    name="onnx",
+    title="ONNX",
+    forms=(
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+        Form(
+            recognition.is_text_proto,
+            Lazy(f"{__name__}.forms:read_text_proto"),
+            text=True,
+            clean=pasted.clean,
+        ),
+        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
+        Form(recognition.is_syntax, Lazy(f"{__name__}.forms:read_syntax"), text=True, clean=pasted.clean),
+    ),
+    operator_sets=(Lazy("opscope.operators.onnx.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:Onnx"),
+    conventions=Conventions(
+        allows_recursion=False,
+        needs_distinct_names=True,
+        runs_only_what_main_calls=True,
+        calls_by_position=True,
+        has_effects=False,
+        load_faults=(
+            "dtype-mismatch",
+            "invalid-attribute",
+            "mixed-dtypes",
+            "operand-count",
+            "unknown-operator",
+            "unsupported-dtype",
+        ),
+        records_every_attribute=True,
+    ),
+    serialise=Lazy(f"{__name__}.forms:serialise"),
+    lookalikes=(
+        Lookalike(
+            rb"....ORTM",
+            "this is an ONNX Runtime (.ort) model, which is not read; open the ONNX file that it was made from",
+        ),
+        Lookalike(
+            rb"GGUF",
+            "this is a GGUF file, which holds weights but no graph; export the original model to ONNX",
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from opscope.formats.onnx import attributes, metadata, purposes, tensors
 from opscope.formats.onnx.constants import Constants
 from opscope.formats.onnx.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
+from opscope.operators.onnx.dtypes import DTYPES
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.source import Source
 
@@ -228,7 +229,7 @@ class _Builder:
             if field == "t" and node.op == "ConstantOfShape" and node.outputs:
                 # The attribute shows only the number, so its type is kept on the result.
                 filled = node.outputs[0]
-                dtype = filled.type.dtype or tensors.DTYPES.get(attribute.t.data_type)
+                dtype = filled.type.dtype or DTYPES.get(attribute.t.data_type)
                 filled.type = TensorType(dtype, filled.type.shape)
 
     def describe_constant(self, output: Value, attribute: Any, field: str) -> None:

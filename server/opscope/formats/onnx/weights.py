@@ -14,10 +14,10 @@ from opscope.ir.stored import Array, NoValues, Scaling
 from opscope.parsing.assembly import quoted
 from opscope.parsing.weights import elements, scalings
 from opscope.parsing.weights.listed import Listed
-from opscope.parsing.weights.reader import Format, Reading, held
+from opscope.parsing.weights.reader import Reading, WeightReader, held
 
 
-class Onnx(Format):
+class Onnx(WeightReader):
     trusts_offsets = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:

@@ -1,9 +1,32 @@
 """PyTorch's exported programs, from their JSON alone."""
 
-from opscope.formats.pt2 import forms
-from opscope.parsing.source import Reader
+from opscope.formats import pasted
+from opscope.formats.pt2 import recognition
+from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 
-READERS = (
-    Reader("PyTorch .pt2", forms.is_archive, forms.read_archive),
-    Reader("PyTorch exported program", forms.is_json, forms.read_json, text=True),
+_EXPORT = "export the model to ONNX, or with torch.export.save"
+_PICKLE = (
+    "this is a pickle, such as a PyTorch checkpoint, which is never opened because it can run code; "
+    + _EXPORT
+)
+
+FORMAT = Format(
+    name="pt2",
+    title="PyTorch",
+    forms=(
+        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive")),
+        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
+    ),
+    operator_sets=(Lazy("opscope.operators.aten.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:Pt2"),
+    # An exported program keeps every module's state.
+    conventions=Conventions(leftovers=("dead-operator", "unused-weight")),
+    lookalikes=(
+        Lookalike(rb"\x80[\x02-\x05][\x8a\x95c}\](]", _PICKLE),
+        Lookalike(rb"PK\x03\x04.{26}[^/\0]{0,255}/data\.pkl", _PICKLE),  # zipped, as torch.save writes it
+        Lookalike(
+            rb"....\0\0\0\0\{\s*\"",
+            f"this is a safetensors file, which holds weights but no graph; {_EXPORT}",
+        ),
+    ),
 )

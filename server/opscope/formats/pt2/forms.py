@@ -7,32 +7,20 @@ from typing import Any
 import msgspec
 
 from opscope.formats.pt2 import graphs, schema
+from opscope.formats.pt2.recognition import OLD_PROGRAM
 from opscope.ir import Model, ReadError
 from opscope.parsing import jsontext, unshown, values, zipped
 from opscope.parsing.assembly import Assembly
 from opscope.parsing.source import Source
 
-_OLD_PROGRAM = "serialized_exported_program.json"  # the layout before the archive had folders
 _PROGRAM = re.compile(r"([^/]+/)?models/([^/]+)\.json")
-_MARK = re.compile(rf"(?:[^/]+/)?archive_format|{re.escape(_OLD_PROGRAM)}")
-_FIRST_MEMBER = re.compile(rf"{_MARK.pattern}|[^/]+/data/(?:weights|constants|aotinductor)/.+")
-
-
-def is_archive(source: Source) -> bool:
-    if (names := zipped.member_names(source)) is None:
-        return any(map(_FIRST_MEMBER.fullmatch, zipped.first_names(source)))
-    return any(map(_MARK.fullmatch, names))
-
-
-def is_json(source: Source) -> bool:
-    return jsontext.is_object_with(source.text or "", "graph_module")
 
 
 def read_archive(source: Source) -> Model:
     members = zipped.Members(source, ".pt2")
     assembly = Assembly("pt2", source)
-    if _OLD_PROGRAM in members.names:
-        _add(assembly, "main", members.json(_OLD_PROGRAM), {})
+    if OLD_PROGRAM in members.names:
+        _add(assembly, "main", members.json(OLD_PROGRAM), {})
     # A model on the meta device has all its weights in one file, which holds nothing.
     empty = {name.rpartition("/")[2] for name in members.names if not members.size(name)}
     for found in filter(None, map(_PROGRAM.fullmatch, members.names)):

@@ -14,7 +14,7 @@ from opscope.ir.stored import CHUNK, NoValues
 from opscope.parsing.limits import enforce
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
-from opscope.parsing.weights.reader import Format, Reading
+from opscope.parsing.weights.reader import Reading, WeightReader
 
 _PICKLED = "its values are pickled, and unpickling can run code; save the program with a newer PyTorch"
 
@@ -40,7 +40,7 @@ class _Listing(Struct):
     config: dict[str, msgspec.Raw] = {}
 
 
-class Pt2(Format):
+class Pt2(WeightReader):
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         member, payload = self._payload(value)
         layout = payload.tensor_meta

@@ -1,12 +1,12 @@
-"""Layer tables: one row per layer, as Markdown, CSV or TSV."""
+"""Reads a table that Opscope exported, or any other."""
 
 from opscope.formats.table import exact, graph, rows
 from opscope.ir import Model
 from opscope.parsing.assembly import Assembly
-from opscope.parsing.source import Reader, Source
+from opscope.parsing.source import Source
 
 
-def _read(source: Source) -> Model:
+def read(source: Source) -> Model:
     assembly = Assembly("table", source)
     records = rows.records(assembly, source.text or "")
     if rows.is_exported(source.text or ""):
@@ -14,6 +14,3 @@ def _read(source: Source) -> Model:
     else:
         graph.build(assembly, rows.distinct(assembly, records))
     return assembly.finish()
-
-
-READERS = (Reader("layer table", lambda source: rows.is_table(source.text or ""), _read, text=True),)

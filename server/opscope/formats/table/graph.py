@@ -3,7 +3,7 @@
 from opscope.formats.table.rows import Row, is_constant
 from opscope.formats.table.shapes import Shape
 from opscope.ir import UNKNOWN, Node, TensorType, Value, Weight
-from opscope.operators import meaning
+from opscope.operators.table.meanings import meaning
 from opscope.parsing import inputs, paths, values
 from opscope.parsing.assembly import Assembly
 
@@ -17,7 +17,7 @@ def build(assembly: Assembly, rows: list[Row]) -> None:
     read = {value for node in operators for value in node.inputs}
     # Later outputs, such as Dropout's mask, are often unused without being results.
     results = [value for node in operators for value in node.outputs[:1] if value not in read]
-    fed = inputs.feeding_data("table", operators, set(), results)
+    fed = inputs.feeding_data(meaning, operators, set(), results)
     targets = _reshape_targets(operators)
     for row, node in zip(rows, nodes, strict=True):
         if node.kind == "weight":
@@ -71,7 +71,7 @@ def _reshape_targets(operators: list[Node]) -> set[Value | None]:
     return {
         node.inputs[1]
         for node in operators
-        if len(node.inputs) > 1 and meaning("table", node.op) is meaning("table", "Reshape")
+        if len(node.inputs) > 1 and meaning(node.op) is meaning("Reshape")
     }
 
 

@@ -1,10 +1,21 @@
 """TensorFlow's GraphDef, MetaGraphDef, SavedModel and event files."""
 
-from opscope.formats.tensorflow import events, forms
-from opscope.parsing.source import Reader
+from opscope.formats import pasted
+from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.formats.record import Lookalike as Lookalike
+from opscope.formats.tensorflow import recognition
 
-READERS = (
-    Reader("TensorFlow event file", events.is_event_file, events.read),
-    Reader("TensorFlow", forms.is_binary, forms.read_binary),
-    Reader("TensorFlow text proto", forms.is_text, forms.read_text, text=True),
+FORMAT = Format(
+    name="tensorflow",
+    title="TensorFlow",
+    forms=(
+        Form(recognition.is_event_file, Lazy(f"{__name__}.events:read")),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+        Form(recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean),
+    ),
+    operator_sets=(Lazy("opscope.operators.tensorflow.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:TensorFlow"),
+    conventions=Conventions(leftovers=("dead-operator",), has_notes=True),
+    folder_marks=recognition.GRAPH_FILES,
+    companions=recognition.companions,
 )

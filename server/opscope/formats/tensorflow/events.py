@@ -6,7 +6,7 @@ from typing import Literal
 
 from opscope.formats.tensorflow import schema
 from opscope.formats.tensorflow.models import build
-from opscope.formats.tensorflow.schema import Form
+from opscope.formats.tensorflow.recognition import Form
 from opscope.ir import Finding, Model, ReadError
 from opscope.parsing import event_records, text, wire
 from opscope.parsing.source import Source
@@ -16,13 +16,6 @@ _Logged = tuple[Form | Literal["Keras"], wire.Field]
 _GRAPH_DEF, _SUMMARY, _META_GRAPH_DEF = 4, 5, 9
 _TRACE_PLUGINS = {b"graph_run_metadata", b"graph_run_metadata_graph"}
 _KERAS_PLUGIN = b"graph_keras_model"
-
-
-def is_event_file(source: Source) -> bool:
-    head = source.data[:96]
-    # An event starts with its time, which a record of training data does not.
-    is_event = b"brain.Event:" in head or (head[12:13] == b"\x09" and b".Event:" not in head)
-    return is_event and event_records.looks_like_records(head)
 
 
 def read(source: Source) -> Model:

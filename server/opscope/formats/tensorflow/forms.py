@@ -1,26 +1,14 @@
-"""Recognises and reads a GraphDef, MetaGraphDef or SavedModel, binary or text."""
+"""Reads a GraphDef, MetaGraphDef or SavedModel, binary or text."""
 
 import re
 
-from opscope.formats.onnx.forms import is_bare_graph
 from opscope.formats.tensorflow import schema
 from opscope.formats.tensorflow.models import build
-from opscope.formats.tensorflow.schema import Form
+from opscope.formats.tensorflow.recognition import binary_form, text_form
 from opscope.ir import Model
-from opscope.parsing import textproto, wire
+from opscope.parsing import textproto
 from opscope.parsing.source import Source
 
-_NAME = re.compile(rb"[A-Za-z_][\w.:>/ -]*")
-_FIELDS_SEEN = 24  # of each message
-_FIRST_FIELDS: dict[str, Form] = {
-    "node": "GraphDef",
-    "library": "GraphDef",
-    "versions": "GraphDef",
-    "meta_info_def": "MetaGraphDef",
-    "graph_def": "MetaGraphDef",
-    "saved_model_schema_version": "SavedModel",
-    "meta_graphs": "SavedModel",
-}
 _TYPE_NAMES = re.compile(r"DT_\w++")
 _STRINGS_AND_TYPE_NAMES = re.compile(r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*|\b(DT_\w++)""")
 _UNREAD_FIELDS = """version min_consumer bad_consumers version_number experimental_debug_info
@@ -33,50 +21,9 @@ _UNREAD_FIELDS = """version min_consumer bad_consumers version_number experiment
     frame_id file_index line col code"""
 
 
-def _names(data: wire.Data, parent: wire.Field, *numbers: int) -> bool:
-    """Whether these field numbers, one inside the other, lead to the name of an operator."""
-    found = wire.inside(data, parent, *numbers, among=_FIELDS_SEEN)
-    return any(_NAME.fullmatch(data[field.start : min(field.end, field.start + 256)]) for field in found)
-
-
-def _is_meta_graph(data: wire.Data, field: wire.Field) -> bool:
-    # Its operator list and its graph come in any order, and a truncated file may hold only one.
-    return _names(data, field, 1, 2, 1, 1) or _names(data, field, 2, 1, 2)
-
-
-def _binary_form(data: wire.Data) -> Form | None:
-    whole = wire.Field(0, wire.BYTES, 0, len(data))
-    if is_bare_graph(data):
-        return None
-    if _names(data, whole, 1, 2):
-        return "GraphDef"
-    if _is_meta_graph(data, whole):
-        return "MetaGraphDef"
-    for item in wire.inside(data, whole, 2, among=_FIELDS_SEEN):
-        # The tree of saved objects may come before both.
-        if _is_meta_graph(data, item) or (data[:2] == b"\x08\x01" and _names(data, item, 7, 1, 1, 2)):
-            return "SavedModel"
-    # Only a library, or only nodes that have no operator type.
-    return "GraphDef" if _names(data, whole, 2, 1, 3, 2) or _names(data, whole, 1, 1) else None
-
-
-def is_binary(source: Source) -> bool:
-    return _binary_form(source.data) is not None
-
-
 def read_binary(source: Source) -> Model:
-    form = _binary_form(source.data) or "GraphDef"
+    form = binary_form(source.data) or "GraphDef"
     return build(schema.parse_binary(form, source), form, source)
-
-
-def _text_form(text: str) -> Form | None:
-    names = textproto.opening_fields(text)
-    # The nodes of ONNX and MindSpore have an op_type.
-    return _FIRST_FIELDS.get(names[0]) if names and "op_type" not in names else None
-
-
-def is_text(source: Source) -> bool:
-    return _text_form(source.text or "") is not None
 
 
 def _with_known_types(text: str, known: set[str]) -> str:
@@ -93,7 +40,7 @@ def _with_known_types(text: str, known: set[str]) -> str:
 
 def read_text(source: Source) -> Model:
     text = source.text or ""
-    form = _text_form(text) or "GraphDef"
+    form = text_form(text) or "GraphDef"
     message = schema.message(form)
     known = set(message.DESCRIPTOR.file.enum_types_by_name["DataType"].values_by_name)
     proto = textproto.parse(

@@ -1,12 +1,11 @@
 """TensorFlow's three kinds of file, each parsed into a list of MetaGraphDefs."""
 
-from typing import Any, Literal
+from typing import Any
 
+from opscope.formats.tensorflow.recognition import Form
 from opscope.parsing import census, wire
 from opscope.parsing.schemas import message_class
 from opscope.parsing.source import Source
-
-Form = Literal["GraphDef", "MetaGraphDef", "SavedModel"]
 
 _WEIGHTS = tuple(
     f"opscope.tensorflow.Tensor.{field}"
@@ -32,7 +31,7 @@ _SEARCHED = tuple(
 
 
 def message(form: Form) -> Any:
-    return message_class("tensorflow", f"opscope.tensorflow.{form.removesuffix('Def')}")
+    return message_class("opscope.formats.tensorflow", f"opscope.tensorflow.{form.removesuffix('Def')}")
 
 
 def meta_graphs(form: Form, proto: Any) -> list[Any]:

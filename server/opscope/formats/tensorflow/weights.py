@@ -10,7 +10,7 @@ from opscope.ir.stored import NoValues
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.listed import Listed
-from opscope.parsing.weights.reader import Format, Reading
+from opscope.parsing.weights.reader import Reading, WeightReader
 
 _SHARD = re.compile(r"\.data-[0-9]{5}-of-([0-9]{5})$")
 _VARIABLE = (
@@ -18,7 +18,7 @@ _VARIABLE = (
 )
 
 
-class TensorFlow(Format):
+class TensorFlow(WeightReader):
     has_rest = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:

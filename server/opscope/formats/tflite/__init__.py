@@ -1,6 +1,18 @@
 """TFLite, also called LiteRT."""
 
-from opscope.formats.tflite import model
-from opscope.parsing.source import Reader
+from opscope.formats import pasted as pasted
+from opscope.formats.record import Conventions as Conventions
+from opscope.formats.record import Form, Format, Lazy
+from opscope.formats.record import Lookalike as Lookalike
+from opscope.formats.tflite import recognition
 
-READERS = (Reader("TFLite", model.recognises, model.read),)
+FORMAT = Format(
+    name="tflite",
+    title="TFLite",
+    forms=(Form(recognition.is_binary, Lazy(f"{__name__}.model:read")),),
+    operator_sets=(
+        Lazy("opscope.operators.tflite.set:OPERATORS"),
+        Lazy("opscope.operators.tflite.set:CUSTOM"),
+    ),
+    weights=Lazy(f"{__name__}.weights:TfLite"),
+)

@@ -33,7 +33,7 @@ def node_attributes(buffer: flat_tables.Buffer, start: int, length: int) -> dict
     """A Flex operator's options are a TensorFlow operator's name, then its NodeDef."""
     try:
         serialized = bytes(_root(buffer, start, length).AsVector[1].AsStringBytes)
-        node = message_class("tensorflow", "opscope.tensorflow.Node").FromString(serialized)
+        node = message_class("opscope.formats.tensorflow", "opscope.tensorflow.Node").FromString(serialized)
     except _NOT_FLEXIBLE:
         return None
     return dict(

@@ -12,10 +12,6 @@ _VERSION, _CODES, _SUBGRAPHS, _DESCRIPTION, _BUFFERS, _, _METADATA, _SIGNATURES 
 _OPERATORS, _NAME = 3, 4  # of a subgraph
 
 
-def recognises(source: Source) -> bool:
-    return source.data[4:8] == b"TFL3"
-
-
 def read(source: Source) -> Model:
     root = flat_tables.Buffer(source.data, "TFLite file").root()
     assembly = Assembly("tflite", source)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from opscope.formats.tflite import options
 from opscope.formats.tflite.tensors import Storage, Tensor, states_rank
 from opscope.ir import Call, Json, Node, Value
-from opscope.operators import meaning
+from opscope.operators.tflite.meanings import meaning
 from opscope.parsing import flat_tables, paths, stored, unshown
 from opscope.parsing.assembly import Assembly, quoted
 
@@ -171,7 +171,7 @@ class Subgraph:
 
     def _quantizations(self, op: str, operands: list[int], results: list[int]) -> dict[str, str]:
         """Not attributes, since scales differ between blocks that are otherwise the same."""
-        slots = meaning("tflite", op).slots
+        slots = meaning(op).slots
         found = {}
         for side, numbers in (("input", operands), ("output", results)):
             for slot, number in enumerate(numbers):

@@ -7,12 +7,12 @@ import numpy as np
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import Scaling
 from opscope.parsing.weights import elements, scalings
-from opscope.parsing.weights.reader import Format, Reading
+from opscope.parsing.weights.reader import Reading, WeightReader
 
 _PADDING = 15  # writers align buffers
 
 
-class TfLite(Format):
+class TfLite(WeightReader):
     absent = "the file holds no values for it: it is state, or lies in an external buffer, which is not read"
     trusts_offsets = True
 

@@ -1,9 +1,18 @@
 """TOSA, as FlatBuffers and as flatc's JSON."""
 
-from opscope.formats.tosa import binary, text
-from opscope.parsing.source import Reader
+from opscope.formats import pasted
+from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.formats.record import Lookalike as Lookalike
+from opscope.formats.tosa import recognition
 
-READERS = (
-    Reader("TOSA", binary.recognises, binary.read),
-    Reader("TOSA JSON", text.recognises, text.read, text=True),
+FORMAT = Format(
+    name="tosa",
+    title="TOSA",
+    forms=(
+        Form(recognition.is_binary, Lazy(f"{__name__}.binary:read")),
+        Form(recognition.is_json, Lazy(f"{__name__}.text:read"), text=True, clean=pasted.clean),
+    ),
+    operator_sets=(Lazy("opscope.operators.tosa.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:Tosa"),
+    conventions=Conventions(allows_cycles=True),  # a variable is read before it is written
 )

@@ -15,10 +15,6 @@ _OLD_CONSTANTS = (schema.OLD_OPS.index("CONST"), schema.OLD_OPS.index("CONST_SHA
 _NEW_CONSTANT = schema.NEW_OPS.index("CONST")
 
 
-def recognises(source: Source) -> bool:
-    return source.data[4:8] == b"TOSA"
-
-
 def read(source: Source) -> Model:
     assembly = Assembly("tosa", source)
     root = Buffer(source.data, "TOSA file").root()

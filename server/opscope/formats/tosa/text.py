@@ -11,13 +11,6 @@ from opscope.parsing.assembly import Assembly
 from opscope.parsing.source import Source
 
 
-def recognises(source: Source) -> bool:
-    text = source.text or ""
-    return jsontext.is_object_with(text, "_major|_minor") or (
-        jsontext.is_object_with(text, "blocks") and jsontext.is_object_with(text, "operators")
-    )
-
-
 def read(source: Source) -> Model:
     try:
         document = msgspec.convert(jsontext.parse(source.text or "", "TOSA JSON"), Document, strict=False)

@@ -9,13 +9,13 @@ from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import CHUNK, NoValues
 from opscope.parsing import values
 from opscope.parsing.weights import elements
-from opscope.parsing.weights.reader import Format, Reading
+from opscope.parsing.weights.reader import Reading, WeightReader
 
 _PADDING = 7  # to a whole number of 64-bit words
 _INT48_BYTES = 6
 
 
-class Tosa(Format):
+class Tosa(WeightReader):
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         type, length = value.type, weight.length or len(weight.record or ())
         count = elements.count_of(type)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from opscope.operators import meaning
 from opscope.operators.costs.patterns import (
     ALL_BUT_LAST,
     attention,
@@ -12,14 +11,14 @@ from opscope.operators.costs.patterns import (
     uncountable,
 )
 from opscope.operators.costs.site import Rule, Rules, Shape, Site, Size, UncountableError, elements, product
-from opscope.operators.keras.meanings import without_rank
+from opscope.operators.keras.meanings import meaning, without_rank
 
 _QUERY, _KEY, _VALUE, _OUTPUT, _GATE = range(3, 13, 2)  # the slots of attention's kernels
 
 
 def _later_operands(site: Site) -> list[Shape]:
     """Those after the layer's slots: masks, states, and the operands of further calls."""
-    first = len(meaning("keras", site.node.op).slots)
+    first = len(meaning(site.node.op).slots)
     return [site.shape(value) for value in site.node.inputs[first:]]
 
 
@@ -108,7 +107,7 @@ def _time_distributed(site: Site) -> Size:
     kind = without_rank(str(inner.get("class_name") if isinstance(inner, dict) else inner))
     if kind in ("Dense", "Conv", "DepthwiseConv", "ConvTranspose"):
         return RULES[kind](site)
-    if meaning("keras", kind).category in ("convolution", "linear", "attention", "recurrent", "other"):
+    if meaning(kind).category in ("convolution", "linear", "attention", "recurrent", "other"):
         raise UncountableError
     return 0
 

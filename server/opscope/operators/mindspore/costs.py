@@ -1,6 +1,6 @@
 """Multiply-accumulates of MindSpore's primitives."""
 
-from opscope.operators.aten import costs
+from opscope.operators.aten import costs as aten
 from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     attention,
@@ -42,7 +42,7 @@ RULES = Rules()
 define = RULES.define
 
 define("Conv2D Conv3D Conv1DExt Conv2DExt Conv3DExt Conv1DPadding Conv2DPadding Conv3DPadding", _convolution)
-define("Convolution ConvolutionStr", costs.either_convolution)
+define("Convolution ConvolutionStr", aten.either_convolution)
 define("DepthwiseConv2dNative", convolution(slice(2, None)))
 define(
     "Conv2DTranspose Conv3DTranspose ConvTranspose2D Conv2DBackpropInput",
@@ -52,7 +52,7 @@ define("Conv2DBackpropFilter", kernel_gradient(ALL_BUT_FIRST, gradient=0))
 define("Conv3DBackpropFilter", kernel_gradient(ALL_BUT_FIRST, gradient=1))
 
 define("MatMul BatchMatMul MatMulExt BatchMatMulExt Mm QuantBatchMatmul", matrix_product())
-define("Dense", costs.linear)
+define("Dense", aten.linear)
 define("Addmm Baddbmm Addmv", matrix_product(1, 2))
 define("FlashAttentionScore PromptFlashAttention", _attention)
 

@@ -1,5 +1,6 @@
 """Multiply-accumulates of ONNX's operators, and of onnxruntime's fused and quantized ones."""
 
+from opscope.operators.attributes import length
 from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     attention,
@@ -11,7 +12,6 @@ from opscope.operators.costs.patterns import (
     transposed_convolution,
 )
 from opscope.operators.costs.site import Rules, Site, Size, UncountableError, elements, product
-from opscope.operators.onnx.packed import length
 from opscope.operators.shapes.sizes import is_known
 
 

@@ -1,25 +1,23 @@
 """Attributes that only say what leaving them out would mean. Tools differ in which of them they write."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
-from opscope.ir import Json, Model, Node
+from opscope.ir import Json, Node
 
 # ONNX gives these defaults in prose alone: one such number for each axis.
 _PER_AXIS = {"strides": 1, "dilations": 1, "pads": 0, "output_padding": 0}
 _NEWEST = 2**31 - 1
 
 
-def is_default(node: Node, key: str, omitting: Model, stating: Model) -> bool:
-    """Whether an attribute of `node`, which is in `stating`, means the same as its absence in `omitting`."""
-    if stating.format != "onnx":
-        return False
+def is_default(node: Node, key: str, omitting: Mapping[str, int], stating: Mapping[str, int]) -> bool:
     value = node.attributes[key]
     domain = "" if node.domain == "ai.onnx" else node.domain
     # An attribute that a later operator set introduced has the earlier behaviour as its default.
-    for model in (omitting, stating):
-        defaults = _defaults(node.op, domain, model.opsets.get(node.domain, 0))
+    for versions in (omitting, stating):
+        defaults = _defaults(node.op, domain, versions.get(node.domain, 0))
         if key in defaults:
             if defaults[key] is None and key in _PER_AXIS and isinstance(value, list):
                 return all(each == _PER_AXIS[key] for each in value)

@@ -1,15 +1,9 @@
 """Operator documentation, from the onnx package."""
 
 from inspect import cleandoc
-from typing import Any, TypedDict
+from typing import Any
 
-
-class Documentation(TypedDict):
-    title: str
-    text: str  # Markdown
-    inputs: list[tuple[str, str]]
-    outputs: list[tuple[str, str]]
-    attributes: list[tuple[str, str]]
+from opscope.operators.operator_set import Documentation
 
 
 def documentation(op: str, domain: str = "", version: int | None = None) -> Documentation | None:

@@ -1,6 +1,6 @@
 """Shape rules: from what is known of an operator's operands to what is known of its results.
 
-A format has rules if this package has a module of its name, with a `RULES`:
+An operator set keeps its rules in a table:
 
     RULES = Rules()
 
@@ -10,9 +10,6 @@ A format has rules if this package has a module of its name, with a `RULES`:
 
 `common` has shape arithmetic, `elements` constant propagation, and `loops` control flow.
 """
-
-from importlib import import_module
-from importlib.util import find_spec
 
 from opscope.operators.shapes.rules import Op, Result, Rule, Rules
 from opscope.operators.shapes.sizes import UNKNOWN, Expr, Size
@@ -31,13 +28,4 @@ __all__ = [
     "Size",
     "Tensor",
     "Unknown",
-    "rules_for",
 ]
-
-
-def rules_for(format: str) -> Rules | None:
-    name = f"{__name__}.{format}"
-    if not format.isidentifier() or find_spec(name) is None:
-        return None
-    rules: Rules | None = getattr(import_module(name), "RULES", None)
-    return rules

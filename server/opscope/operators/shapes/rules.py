@@ -84,7 +84,7 @@ _R = TypeVar("_R", bound=Rule)
 
 
 class Rules:
-    """The rules of one format.
+    """The rules of one operator set.
 
     A rule returns its first output, or a list of outputs that may be too short or too long. Any
     exception makes them unknown, and `Impossible` is also a finding. An operator that only calls a

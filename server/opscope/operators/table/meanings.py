@@ -1,7 +1,7 @@
 """The layer types of a layer table: its own coarse ones, and the ONNX names that they stand for."""
 
-from opscope.operators.aten import meanings as pt2
-from opscope.operators.keras import meanings
+from opscope.operators.aten import meanings as aten
+from opscope.operators.keras import meanings as keras
 from opscope.operators.meaning import Meaning
 from opscope.operators.mindspore import meanings as mindspore
 from opscope.operators.notation import Meanings
@@ -54,7 +54,7 @@ def meaning(op: str) -> Meaning:
     if op.lower() in MEANINGS:
         return MEANINGS[op.lower()]
     if op.startswith(("torch.", "_operator.")):
-        return pt2.meaning(op)
+        return aten.meaning(op)
     # Keras comes before TensorFlow, whose Conv2D lacks the bias.
-    found = (opset.meaning(op) for opset in (onnx, meanings, tensorflow, mindspore, tflite, tosa))
+    found = (opset.meaning(op) for opset in (onnx, keras, tensorflow, mindspore, tflite, tosa))
     return next((each for each in found if each != Meaning()), Meaning())

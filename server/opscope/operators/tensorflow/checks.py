@@ -1,4 +1,4 @@
-"""Indices and quantization ranges in TensorFlow and TFLite, where no index counts from the end."""
+"""Indices and quantization ranges. No index counts from the end."""
 
 from opscope.operators.checks import Checks, check_coordinates, check_indices, may_equal
 from opscope.operators.shapes import Impossible, Op, common
@@ -7,7 +7,6 @@ from opscope.operators.tensorflow.shapes import handles
 from opscope.operators.tensorflow.shapes.registry import number
 
 CHECKS = Checks()
-LITE_CHECKS = Checks()
 
 
 @CHECKS("Gather GatherV2 ResourceGather")
@@ -19,7 +18,6 @@ def _gather(op: Op) -> None:
 
 
 @CHECKS("GatherNd")
-@LITE_CHECKS("GATHER_ND")
 def _gather_nd(op: Op) -> None:
     if not any(map(handles.is_dead, op.operands)) and op.attributes.get("bad_indices_policy") != "IGNORE":
         check_coordinates(op[1], op[0], wraps=False)
@@ -32,13 +30,3 @@ def _ranges(op: Op) -> None:
         if not may_equal(ends.dims, (op[0].dims[axis],)):
             message = f"Ranges of {text(ends.dims)} do not fit axis {axis} of {text(op[0].dims)}."
             raise Impossible("quantization-mismatch", message)
-
-
-@LITE_CHECKS("GATHER")
-def _lite_gather(op: Op) -> None:
-    check_indices(op[1], op[0], common.axis_of(op.integer("axis", 0), op[0].rank), wraps=False)
-
-
-@LITE_CHECKS("EMBEDDING_LOOKUP")
-def _lite_embedding(op: Op) -> None:
-    check_indices(op[0], op[1], 0, wraps=False)

@@ -1,6 +1,5 @@
 """Multiply-accumulates of TFLite's operators."""
 
-from opscope.operators import meaning
 from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
     ALL_BUT_LAST,
@@ -10,6 +9,7 @@ from opscope.operators.costs.patterns import (
     transposed_convolution,
 )
 from opscope.operators.costs.site import Rules, Site, Size, elements, product
+from opscope.operators.tflite.meanings import meaning
 
 _BASIC_LSTM_OPERANDS = 5  # input, state, one matrix for all gates, bias, state
 
@@ -18,7 +18,7 @@ def _recurrent(site: Site) -> Size:
     """Gates may be left out. Of the weights, biases and peepholes are not matrices."""
     node = site.node
     is_basic = node.op == "LSTM" and len(node.inputs) == _BASIC_LSTM_OPERANDS
-    slots = (2,) if is_basic else meaning("tflite", node.op).weight_slots
+    slots = (2,) if is_basic else meaning(node.op).weight_slots
     weights = [site.operand(slot) for slot in slots if site.has(slot)]
     return product(*site.operand(0)[:-1], elements(shape for shape in weights if len(shape) == 2))
 

@@ -100,7 +100,7 @@ define("other", "RFFT2D", "X length#")
 
 define("control", "IF STABLEHLO_CASE", "if")
 define("control", "WHILE CALL CALL_ONCE STABLEHLO_WHILE STABLEHLO_COMPOSITE")
-define("control", "edgetpu-custom-op ethos-u DISPATCH_OP DELEGATE STABLEHLO_CUSTOM_CALL", opaque=True)
+define("control", "DELEGATE STABLEHLO_CUSTOM_CALL", opaque=True)
 # Variables hold a running model's state, such as a cache, so assigning one is not training.
 define("data", "VAR_HANDLE HASHTABLE")
 define("data", "READ_VARIABLE ASSIGN_VARIABLE", "variable value")

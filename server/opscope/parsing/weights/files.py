@@ -15,10 +15,10 @@ from zipfile import ZIP_STORED, ZipFile
 
 from opscope.ir import Limits, ReadError, model_files
 from opscope.ir.stored import NoValues
-from opscope.loading.intake import Origin
 from opscope.parsing import archives
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
+from opscope.parsing.source import Origin
 
 BLOCK = 2**20
 _LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of the name and the extra field that follow it

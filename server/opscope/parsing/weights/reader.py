@@ -17,7 +17,7 @@ def held(type: TensorType, raw: bytes, padding: int = 0) -> Reading:
     return lambda: elements.from_bytes([raw[: elements.size_of(type)]], type.dtype)
 
 
-class Format:
+class WeightReader:
     """Reads raw bytes at `Weight.offset`. A format that stores values in other ways extends this."""
 
     absent = "the file holds no values for it"
@@ -62,18 +62,3 @@ class Format:
         elements.check_size(type, length, padding=padding)
         needed = elements.size_of(type)
         return lambda: elements.from_bytes(self.files.blocks(offset, needed, weight.file), type.dtype)
-
-
-class MindIr(Format):
-    absent = "its values are neither in the file nor in a data file that is with the model"
-
-
-class MindSpore(Format):
-    absent = "a MindSpore graph holds no values for it; export the model as MindIR to see them"
-
-
-class Table(Format):
-    absent = "a layer table gives shapes, and holds no values"
-
-    def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
-        raise NoValues(self.absent)

@@ -3,13 +3,9 @@
 from collections.abc import Hashable, Iterator
 from math import prod
 
-from opscope.ir import Value
-from opscope.ir import Weight
-from opscope.ir import dtypes
+from opscope.ir import Node, Value, Weight, dtypes
 from opscope.operators import Meaning
-from opscope.operators import costs
-from opscope.operators import meaning
-from opscope.operators.onnx import packed
+from opscope.operators.attributes import may_be_weights
 from opscope.structure import liveness
 from opscope.structure.dependence import Dependence
 from opscope.structure.dependence import Depends
@@ -42,7 +38,7 @@ class _Stock:
     def __init__(self, flow: Flow, noise: bytearray) -> None:
         self._flow = flow
         self._model = model = flow.model
-        self._assumed = costs.assumed_dtype(model.format)
+        self._assumed = flow.format.conventions.assumed_dtype
         self._effects = effects = Effects(flow)
         self._dependence = dependence = Dependence(flow, effects)
         alive = liveness.Liveness(flow)
@@ -163,7 +159,9 @@ class _Stock:
         if kind == _SCALE:
             return
         if use and elements:
-            elements = packed.values_in(use.reader, use.slot, width or 0, elements)
+            elements = self._flow.format.operators(use.reader.domain).values_in(
+                use.reader, use.slot, width or 0, elements
+            )
             is_vouched = data.purpose in ("parameter", "variable")
             if is_vouched:
                 self._vouched.add(owner)
@@ -181,7 +179,7 @@ class _Stock:
             if meanings[index].opaque and not node.calls:
                 stored.unknown_weights[index] |= index not in self._vouched
             elif node.domain and node.attributes and not node.calls:
-                elements = packed.values_in_attributes(node, self._effects.is_known(index))
+                elements = self._in_attributes(index)
                 stored.params[index] += elements or 0
                 stored.weight_bytes[index] += 4 * (elements or 0)
                 stored.unknown_weights[index] |= elements is None
@@ -189,5 +187,11 @@ class _Stock:
             if finding.code in ("unknown-weights", "missing-function") and finding.node is not None:
                 stored.unknown_weights[finding.node] = 1
 
+    def _in_attributes(self, index: int) -> int | None:
+        node = self._model.nodes[index]
+        if self._effects.is_known(index):
+            return self._flow.format.operators(node.domain).values_in_attributes(node)
+        return None if any(map(may_be_weights, node.attributes.values())) else 0
+
     def _meaning(self, use: Use) -> Meaning:
-        return meaning(self._model.format, use.reader.op)
+        return self._flow.format.meaning(use.reader)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from opscope.operators.checks import Checks, check_coordinates, check_indices, may_equal, require
 from opscope.operators.onnx.checks.signatures import is_settled
+from opscope.operators.onnx.dtypes import DTYPES
 from opscope.operators.onnx.shapes.layers import check_channels
-from opscope.operators.onnx.shapes.registry import DTYPES, MICROSOFT, listed
+from opscope.operators.onnx.shapes.registry import MICROSOFT, listed
 from opscope.operators.shapes import Impossible, Op, Size, Tensor, common
 from opscope.operators.shapes.sizes import differ, product
 from opscope.operators.shapes.tensors import text

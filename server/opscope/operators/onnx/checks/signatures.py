@@ -55,7 +55,7 @@ class Table(Struct):
 
 @cache
 def _table() -> Table:
-    return msgspec.json.decode((files(__package__) / "onnx_signatures.json").read_bytes(), type=Table)
+    return msgspec.json.decode((files(__package__) / "signatures.json").read_bytes(), type=Table)
 
 
 @lru_cache(maxsize=1024)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import reduce
 
+from opscope.operators.onnx.dtypes import DTYPES
 from opscope.operators.onnx.shapes.layout import parts
-from opscope.operators.onnx.shapes.registry import DTYPES, RULES, gives
+from opscope.operators.onnx.shapes.registry import RULES, gives
 from opscope.operators.shapes import UNKNOWN, Op, Shape, Size, Tensor, Unknown, common
 from opscope.operators.shapes.tensors import MAX_VALUES, either, scalar
 

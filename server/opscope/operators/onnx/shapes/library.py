@@ -3,7 +3,8 @@
 from typing import Any
 
 from opscope.ir import Json
-from opscope.operators.onnx.shapes.registry import DTYPES, RULES
+from opscope.operators.onnx.dtypes import DTYPES
+from opscope.operators.onnx.shapes.registry import RULES
 from opscope.operators.shapes import NOTHING, UNKNOWN, Expr, Op, Result, Size, Tensor, Unknown
 
 _DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")

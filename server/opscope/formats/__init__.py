@@ -1,0 +1,37 @@
+"""The formats that Opscope reads. Each is a folder here, whose `FORMAT` says everything about it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib import import_module
+
+from opscope.formats import plugins
+from opscope.formats.record import Format
+
+__all__ = ["BUILT_IN", "Format", "built_in", "named", "plugins"]
+
+# In the order that they are asked. Those with a signature come first, since nearly any protobuf parses as any
+# other, and any text may look like a table.
+BUILT_IN = (
+    "tflite",
+    "tosa",
+    "pt2",
+    "keras",
+    "mindir",
+    "mindspore",
+    "tensorflow",
+    "onnx",
+    "table",
+)
+
+
+def built_in() -> Iterator[Format]:
+    return map(named, BUILT_IN)
+
+
+@lru_cache(maxsize=256)
+def named(name: str) -> Format:
+    """That of a plug-in that has been removed knows nothing."""
+    if name in BUILT_IN:
+        found: Format = import_module(f"{__name__}.{name}").FORMAT
+        return found
+    return next((format for format in plugins.installed() if format.name == name), Format(name, name))

@@ -1,0 +1,109 @@
+"""The record that says everything about one format. docs/architecture.md has a worked example."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from opscope.ir import Model, Node
+from opscope.operators import FOREIGN, Meaning, OperatorSet
+from opscope.parsing.cleaned import Cleaned
+from opscope.parsing.source import Source
+
+if TYPE_CHECKING:  # with it comes NumPy
+    from opscope.parsing.weights.reader import WeightReader
+
+T = TypeVar("T")
+
+_MOST_REMEMBERED = 256  # domains, of which a file may name any number
+
+
+class Lazy(Generic[T]):
+    """Names an object as `module:name`, and imports it when called. Other formats' files then never do."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __call__(self) -> T:
+        found: T = pkgutil.resolve_name(self._name)
+        return found
+
+
+@dataclass(frozen=True)
+class Form:
+    """One encoding of a format."""
+
+    recognises: Callable[[Source], bool]  # by content, quickly; true of a damaged file of its kind too
+    read: Callable[[], Callable[[Source], Model]]  # gives the reader, which raises ReadError
+    text: bool = False  # it is asked only about sources that have `text`, and otherwise only about the rest
+    clean: Callable[[str], Cleaned] | None = None  # sets aside what surrounds pasted text
+
+
+class Lookalike(NamedTuple):
+    """A kind of file that people mistake for this format."""
+
+    signature: bytes  # an expression that matches at the file's start
+    cause: str  # what it is, and what to do instead
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the format's runtimes allow, where that is not a matter of single operators."""
+
+    allows_cycles: bool = False
+    allows_recursion: bool = True
+    needs_distinct_names: bool = False  # of operators, and the reader does not report repeats
+    runs_only_what_main_calls: bool = False  # otherwise any graph may be an entry point
+    calls_by_position: bool = False  # each operand and result of a call has its counterpart in the function
+    has_effects: bool = True  # an operator may act although nothing reads its results
+    load_faults: tuple[str, ...] = ()  # findings that stop a model even in a branch that is never taken
+    tolerated: tuple[str, ...] = ()  # findings that do not keep a model from running
+    leftovers: tuple[str, ...] = ()  # findings about what tracing leaves in healthy files
+    assumed_dtype: str | None = None  # what to count bytes in, if the format never states a dtype
+    has_notes: bool = False  # its writers put names and notes among the attributes
+    records_every_attribute: bool = False  # the reader keeps in `Node.unshown` all that it abridges
+
+
+def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str  # as in the graph JSON
+    title: str  # for messages and the page
+    forms: tuple[Form, ...] = ()
+    operator_sets: tuple[
+        Lazy[OperatorSet], ...
+    ] = ()  # an operator belongs to the first that serves its domain
+    weights: "Lazy[type[WeightReader]]" = field(default=Lazy("opscope.parsing.weights.reader:WeightReader"))
+    conventions: Conventions = Conventions()
+    lookalikes: tuple[Lookalike, ...] = ()
+    # A folder that holds a file of one of these names is one model, whatever else is in it.
+    folder_marks: tuple[str, ...] = ()
+    # As `Model.named_files`: the files that belong to a model although it does not name them.
+    companions: Callable[[Path, Model], dict[str, int | None]] = _no_companions
+    # The bytes of an object of the format's own library, or None for any other object.
+    serialise: Lazy[Callable[[object], bytes | None]] | None = None
+
+    def operators(self, domain: str = "") -> OperatorSet:
+        if (found := self._by_domain.get(domain)) is None:
+            sets = (each() for each in self.operator_sets)
+            found = next((each for each in sets if each.serves(domain)), FOREIGN)
+            if len(self._by_domain) < _MOST_REMEMBERED:
+                self._by_domain[domain] = found
+        return found
+
+    def meaning(self, node: Node) -> Meaning:
+        return self.operators(node.domain).meaning(node.op)
+
+    def preload(self) -> None:
+        """Import what reading a file needs."""
+        for lazy in (*(form.read for form in self.forms), *self.operator_sets):
+            lazy()
+
+    @cached_property
+    def _by_domain(self) -> dict[str, OperatorSet]:
+        return {}

@@ -1,0 +1,1 @@
+"""PyTorch's operators, as torch.export and TorchScript name them."""

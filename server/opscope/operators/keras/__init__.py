@@ -1,0 +1,1 @@
+"""Keras's layers and operations."""

@@ -1,0 +1,1 @@
+"""ONNX's standard operators, and those that onnxruntime adds."""

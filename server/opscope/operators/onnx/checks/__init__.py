@@ -1,0 +1,1 @@
+"""What onnxruntime refuses in one operator."""

@@ -1,5 +1,0 @@
-"""MindIR has MindSpore's primitives."""
-
-from opscope.operators.mindspore.shapes import RULES
-
-__all__ = ["RULES"]

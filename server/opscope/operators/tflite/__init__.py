@@ -1,0 +1,1 @@
+"""TFLite's built-in operators."""

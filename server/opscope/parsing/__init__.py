@@ -1,0 +1,1 @@
+"""The decoders and builders that formats share."""
