@@ -7,9 +7,9 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from opscope.library.backends import open_store
 from opscope.library.database import Database
 from opscope.library.entries import Description, ModelFile
-from opscope.library.store import open_store
 from opscope.library.uploads import Uploads
 from opscope.pipeline.messages import Summary
 from tests.access.team import ok

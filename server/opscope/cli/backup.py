@@ -73,9 +73,9 @@ def restore(file: Path, **flags: Any) -> None:
 
 @contextlib.contextmanager
 def _opened(settings: ServeSettings, upgrade: bool) -> Iterator[tuple["Database", "Store", Path]]:
+    from opscope.library.backends import open_store
     from opscope.library.database import Database
     from opscope.library.scratch import Scratch
-    from opscope.library.store import open_store
 
     folder = settings.data_dir
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import click
 
 from opscope import urls
 from opscope.cli.progress import ByteBar
-from opscope.cli.push_body import Body, parts_of
+from opscope.cli.push_body import Stream, parts_of
 from opscope.cli.terminal import printable, write_lines
 
 
@@ -70,5 +70,5 @@ def push(
         remote.check(labels["project"])
         what = parts[0].name if len(parts) == 1 else f"{len(parts):,} files"
         click.echo(f"Sending {printable(what)} to {server}", err=True)
-        model_id = remote.upload(Body(parts, bar.advance), query)
+        model_id = remote.upload([Stream(part, bar.advance) for part in parts], query)
     write_lines([f"{server}/models/{model_id}"])

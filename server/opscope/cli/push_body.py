@@ -1,10 +1,11 @@
-"""Which files `opscope push` sends, and the multipart body that streams them."""
+"""Which files `opscope push` sends, and each of them as a stream."""
 
+import io
 import os
-import secrets
+import re
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,7 @@ from opscope.cli.terminal import printable
 from opscope.ir import Limits, ReadError, model_files
 from opscope.settings import ReadSettings
 
-_CHUNK_BYTES = 2**20
-_ESCAPES = {ord('"'): "%22", ord("\r"): "%0D", ord("\n"): "%0A", ord("\\"): "%5C"}
+_CHANGED_ON_THE_WAY = re.compile(r"[\x00-\x1f\\]|%22")  # by multipart's escapes
 
 
 class Part(NamedTuple):
@@ -40,35 +40,34 @@ def parts_of(paths: Sequence[Path]) -> list[Part]:
         raise _unreadable(error.filename, str(error.strerror).lower()) from error
 
 
-class Body:
-    """Its length is known beforehand, so a server can refuse it at once. One file is open at a time."""
+class Stream(io.RawIOBase):
+    """A part for httpx to send. Its file is open only while it is read, since a folder may hold thousands."""
 
-    def __init__(self, parts: Sequence[Part], on_sent: Callable[[int], None]) -> None:
-        self._parts = parts
+    def __init__(self, part: Part, on_sent: Callable[[int], None]) -> None:
+        self.part = part
+        self.position = 0
         self._on_sent = on_sent
-        self.sent = False
-        self._boundary = secrets.token_hex(16)
-        self._ending = f"--{self._boundary}--\r\n".encode()
-        length = sum(len(self._heading(part)) + part.size + 2 for part in parts) + len(self._ending)
-        self.headers = {
-            "Content-Type": f"multipart/form-data; boundary={self._boundary}",
-            "Content-Length": str(length),
-        }
 
-    def __iter__(self) -> Iterator[bytes]:
-        for part in self._parts:
-            yield self._heading(part)
-            for chunk in _chunks(part):
-                yield chunk
-                self._on_sent(len(chunk))
-            yield b"\r\n"
-        yield self._ending  # without it the server stores nothing
-        self.sent = True
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """By this httpx learns the body's length, so that a server can refuse it at once."""
+        self.position = offset + (0, self.position, self.part.size)[whence]
+        return self.position
 
-    def _heading(self, part: Part) -> bytes:
-        name = part.name.translate(_ESCAPES)
-        disposition = f'Content-Disposition: form-data; name="file"; filename="{name}"'
-        return f"--{self._boundary}\r\n{disposition}\r\n\r\n".encode(errors="replace")
+    def read(self, size: int = -1) -> bytes:
+        """Raises before the body's end, without which the server stores nothing."""
+        part = self.part
+        try:
+            with part.path.open("rb") as file:
+                file.seek(self.position)
+                chunk = file.read(size)
+                status = os.fstat(file.fileno())
+        except OSError as error:
+            raise _unreadable(part.path, str(error.strerror).lower()) from error
+        if (status.st_size, status.st_mtime_ns) != (part.size, part.modified):
+            raise _unreadable(part.path, "it changed while it was being sent; nothing was stored")
+        self.position += len(chunk)
+        self._on_sent(len(chunk))
+        return chunk
 
 
 def _absolute(path: Path) -> Path:
@@ -87,7 +86,7 @@ def _files(path: Path, limits: Limits) -> list[Path]:
     for name in named:
         if folder / name not in sent:
             click.echo(f"Left out, as it is not with the model that names it: {printable(name)}", err=True)
-        elif name.translate(_ESCAPES).replace("%22", '"') != name:
+        elif _CHANGED_ON_THE_WAY.search(name):
             raise _unreadable(folder / name, "this name would change on the way; send a tar file")
     if not files:
         raise _unreadable(path, "the folder holds no file to send")
@@ -112,20 +111,6 @@ def _part(name: str, path: Path) -> Part:
         raise _unreadable(path, "it is neither a file nor a folder")
     path.open("rb").close()  # better to fail now than after the gigabytes before it
     return Part(name, path, status.st_size, status.st_mtime_ns)
-
-
-def _chunks(part: Part) -> Iterator[bytes]:
-    try:
-        with part.path.open("rb") as file:
-            left = part.size
-            while chunk := file.read(min(left, _CHUNK_BYTES)):
-                left -= len(chunk)
-                yield chunk
-            status = os.fstat(file.fileno())
-    except OSError as error:
-        raise _unreadable(part.path, str(error.strerror).lower()) from error
-    if left or (status.st_size, status.st_mtime_ns) != (part.size, part.modified):
-        raise _unreadable(part.path, "it changed while it was being sent; nothing was stored")
 
 
 def _raise(error: OSError) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import IO, Any, cast
 from urllib.parse import urlencode, urlsplit
 
 import click
 import httpx
 
 from opscope import urls
-from opscope.cli.push_body import Body
+from opscope.cli.push_body import Stream
 from opscope.cli.terminal import printable
 
 _MODELS = "/api/v1/models"
@@ -49,21 +49,25 @@ class Remote:
         if project:
             self._check_project(project)
 
-    def upload(self, body: Body, query: Sequence[tuple[str, str]]) -> str:
+    def upload(self, streams: Sequence[Stream], query: Sequence[tuple[str, str]]) -> str:
         """The new model's id."""
         url = f"{self._url}{_MODELS}?{urlencode(query, errors='replace')}"
         # A server that refuses early then hangs up, rather than take in the rest and throw it away.
-        headers = body.headers | {"Connection": "close"}
+        headers = {"Connection": "close"}
+        files = [
+            ("file", (stream.part.name.encode(errors="replace").decode(), cast("IO[bytes]", stream)))
+            for stream in streams
+        ]
         try:
-            response = self._client.post(url, content=body, headers=headers, timeout=_UPLOAD_PATIENCE)
+            response = self._client.post(url, files=files, headers=headers, timeout=_UPLOAD_PATIENCE)
         except httpx.InvalidURL:
             raise click.UsageError(_TOO_LONG) from None
         except httpx.RequestError as error:
-            outcome = _MAYBE_STORED if body.sent else "Nothing was stored."
+            outcome = _MAYBE_STORED if _is_sent(streams) else "Nothing was stored."
             raise self._failure(f"the upload broke off: {_cause(error)}. {outcome}") from None
         if response.status_code != 201 or "id" not in _fields(response):
             raise self._refusal(
-                response, f" {_MAYBE_STORED}" * (body.sent and response.status_code in (502, 504))
+                response, f" {_MAYBE_STORED}" * (_is_sent(streams) and response.status_code in (502, 504))
             )
         return str(_fields(response)["id"])
 
@@ -121,3 +125,7 @@ def _fields(response: httpx.Response) -> dict[str, Any]:
 
 def _cause(error: httpx.RequestError) -> str:
     return str(error).rpartition("] ")[2].rstrip(".") or "no answer"
+
+
+def _is_sent(streams: Sequence[Stream]) -> bool:
+    return all(stream.position == stream.part.size for stream in streams)

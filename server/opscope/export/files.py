@@ -1,10 +1,8 @@
-"""From a model and a request to a file's bytes, in this process or as a worker's job."""
+"""From a model and a request to a file's bytes."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,12 +12,9 @@ from opscope.bundle.documents import graph_json
 from opscope.bundle.page_types import AnalysisView
 from opscope.export import embedded, opening, page, parts, table
 from opscope.export.request import ExportError, Request
-from opscope.ir import Model, ReadError
+from opscope.ir import Model
 from opscope.ir.collector import collector_off
 from opscope.structure.tree import Structure
-
-if TYPE_CHECKING:
-    from opscope.pipeline.messages import Export
 
 _MAX_SYMBOLS_LISTED = 8
 
@@ -27,23 +22,13 @@ _MAX_SYMBOLS_LISTED = 8
 def render(name: str, model: Model, structure: Structure, request: Request) -> bytes:
     """Raises `ExportError`."""
     with TemporaryDirectory(prefix="opscope-") as work, collector_off():
-        return _render(name, model, structure, request, None, Path(work))
+        return write(name, model, structure, request, None, Path(work))
 
 
-def perform(job: "Export") -> None:
-    request = msgspec.convert(job.request, Request)
-    source, target = Path(os.fsdecode(job.bundle)), Path(os.fsdecode(job.target))
-    with closing(Bundle(source)) as opened:
-        model, structure = opened.model_and_structure()
-    try:
-        target.write_bytes(_render(job.name, model, structure, request, source, target.parent))
-    except ExportError as error:
-        raise ReadError(str(error)) from None  # the one refusal that a worker passes on
-
-
-def _render(
+def write(
     name: str, model: Model, structure: Structure, request: Request, written: Path | None, work: Path
 ) -> bytes:
+    """`written` is the model's bundle, if it has one, and `work` a folder for what is made on the way."""
     if request.to == "json":
         return msgspec.json.encode(graph_json.to_dict(model, structure, request.dims)) + b"\n"
     part, request = _part(model, structure, request)

@@ -9,8 +9,6 @@ Theme = Literal["light", "dark"]
 Direction = Literal["down", "right"]
 Colour = Literal["op", "params", "weight_bytes", "macs", "activation_bytes", "dtype", "device"]
 
-PERFORMER = "opscope.export.files:perform"  # of a worker's `Export` job
-
 
 class ExportError(ValueError):
     """The request cannot be met. The message says why, and what would work."""

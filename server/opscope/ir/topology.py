@@ -1,6 +1,6 @@
 """Graph algorithms over adjacency lists."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 Edges = Sequence[Collection[int]]
 
@@ -75,3 +75,22 @@ def longest_paths(order: Iterable[int], before: Edges, weights: Sequence[int]) -
                 longest = length
         lengths[vertex] = longest + weights[vertex]
     return lengths
+
+
+def post_order(start: int, before: Callable[[int], Iterable[int]], seen: set[int]) -> Iterator[int]:
+    """Yield what is not yet `seen` of `start` and all before it, each after what is before it.
+
+    A cycle is cut where the walk meets it again.
+    """
+    if start in seen:
+        return
+    seen.add(start)
+    stack = [(start, iter(before(start)))]
+    while stack:
+        for earlier in stack[-1][1]:
+            if earlier not in seen:
+                seen.add(earlier)
+                stack.append((earlier, iter(before(earlier))))
+                break
+        else:
+            yield stack.pop()[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from opscope.bundle.compare.costs import summed
 from opscope.library.entries import Entry
@@ -14,8 +14,15 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from opscope.bundle.page_types import AnalysisView, CostComparison, Costs, TreeName
-    from opscope.library.bundles import Bundles
     from opscope.pipeline.pool import Pool
+
+
+class Sides(Protocol):
+    """Where a comparison gets each of its models."""
+
+    async def path(self, entry: Entry) -> Path: ...
+
+    async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool]: ...
 
 
 async def find(model_id: str, get: Callable[[str], Awaitable[Entry]]) -> Entry:
@@ -47,7 +54,7 @@ def of(a: Entry, b: Entry) -> Entry:
 
 
 async def costs(
-    bundles: Bundles, entry: Entry, dims: dict[str, int], tree: TreeName, scope: str | None
+    bundles: Sides, entry: Entry, dims: dict[str, int], tree: TreeName, scope: str | None
 ) -> CostComparison:
     """Of both models, or of their parts in a scope. New sizes need no new comparison, so read no weights."""
     assert entry.sides
@@ -73,7 +80,7 @@ async def costs(
 
 
 async def build(
-    bundles: Bundles,
+    bundles: Sides,
     pool: Pool,
     entry: Entry,
     target: Path,
@@ -92,7 +99,7 @@ async def build(
     )
 
 
-async def _compared(bundles: Bundles, entry: Entry, work: Path) -> Compared:
+async def _compared(bundles: Sides, entry: Entry, work: Path) -> Compared:
     work.mkdir()
     source, alone = await bundles.local_source(entry, work)
     bundle = os.fsencode(await bundles.path(entry))

@@ -16,6 +16,7 @@ from sqlalchemy.exc import OperationalError
 from opscope.ir import ReadError
 from opscope.library import catalogue, comparisons, listing, names, renames, trash_policy
 from opscope.library.access.caller import Caller
+from opscope.library.backends import open_store
 from opscope.library.bundles import Bundles
 from opscope.library.cache import BundleCache
 from opscope.library.database import Database, check_current
@@ -28,7 +29,6 @@ from opscope.library.room import Room
 from opscope.library.schema import models
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
-from opscope.library.store import open_store
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.library.value_requests import Values

@@ -44,14 +44,6 @@ class Store(Protocol):
         """Raises unless the store can be used."""
 
 
-def open_store(data_dir: Path, url: str = "") -> Store:
-    if not url:
-        return Folder(data_dir / "originals")
-    from opscope.library.bucket import Bucket
-
-    return Bucket(url)
-
-
 class Folder:
     """A file that is known to be sound is sealed: the fraction of a second in its modification time comes
     from its name. Any write breaks the seal, so a changed file is noticed without reading it.

@@ -39,11 +39,9 @@ class Values:
 
         await self._bundles.using(entry, match)
 
-    async def export(self, entry: Entry, performer: str, request: dict[str, Any], target: Path) -> None:
+    async def export(self, entry: Entry, request: dict[str, Any], target: Path) -> None:
         async def write(bundle: Path) -> None:
-            await self._pool.export(
-                Export(entry.name, performer, os.fsencode(bundle), request, os.fsencode(target))
-            )
+            await self._pool.export(Export(entry.name, os.fsencode(bundle), request, os.fsencode(target)))
 
         await self._bundles.using(entry, write)
 

@@ -1,9 +1,10 @@
 """Tells text from binary, and decodes it."""
 
 import codecs
-import json
 import re
 from mmap import mmap
+
+import webencodings
 
 from opscope.ir import Limits, ReadError
 from opscope.parsing.limits import enforce
@@ -16,11 +17,17 @@ def is_text(head: bytes) -> bool:
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or not _CONTROL.search(head)
 
 
+def decoded(data: bytes, errors: str = "strict") -> str:
+    """As UTF-8, or as its byte-order mark says."""
+    text: str = webencodings.decode(data, webencodings.UTF8, errors)[0]
+    return text
+
+
 def decode(data: bytes | mmap, limits: Limits) -> str:
     """The text without a byte-order mark, its lines ending in a line feed."""
     enforce(limits, "max_text_bytes", len(data))
     try:
-        text = str(data, json.detect_encoding(data[:4]))
+        text = decoded(data[:])
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cut = error.end == len(error.object)
@@ -33,4 +40,4 @@ def decode(data: bytes | mmap, limits: Limits) -> str:
 
 def decodable(start: bytes) -> bytes:
     """The start of a text file in a form that decodes, even if it ends inside a character or is not UTF-8."""
-    return str(start, json.detect_encoding(start), "ignore").encode()
+    return decoded(start, "ignore").encode()

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from opscope.ir import Dim, Json, TensorType, Weight
+from opscope.ir import Dim, Json, TensorType, Weight, dtypes
 
 MAX_ITEMS = 256  # of a list that is shown whole
 MAX_CHARACTERS = 2000
@@ -43,7 +43,7 @@ STRUCT_CODES = {
     "float64": "d",
 }
 _COMPLEX_PARTS = {"complex64": "float32", "complex128": "float64"}
-_PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
+_PACKED = ("int4", "uint4", "float4_e2m1fn", "int2", "uint2")  # of those that are decoded here
 # A tensor's type, a count of bytes, or what is nested too deeply.
 _STAND_IN = re.compile(
     r"(?:(?:b?float|q?u?int|bool|complex|string|variant)\w*|\?)\[[\d,?]*\]|[\d,]+ bytes?|…"
@@ -166,20 +166,10 @@ def _is_whole(dtype: str | None) -> bool:
 
 def stored_bytes(type: TensorType) -> int | None:
     """The size of a tensor's raw data, with narrow types packed; None if the type does not settle it."""
-    bits = _bits(type.dtype or "")
-    if not bits or type.shape is None or len(type.shape) > _MAX_STORED_RANK:
+    sizes = [size for size in type.shape or () if isinstance(size, int)]
+    if dtypes.bits(type.dtype) == 0 or tuple(sizes) != type.shape or len(sizes) > _MAX_STORED_RANK:
         return None
-    for size in type.shape:
-        if not isinstance(size, int):
-            return None
-        bits *= size
-    return (bits + 7) // 8
-
-
-@lru_cache(maxsize=128)
-def _bits(dtype: str) -> int:
-    width = re.search(r"\d+", dtype)
-    return int(width[0]) if width else 8 * (dtype == "bool")
+    return dtypes.byte_count(type.dtype, math.prod(sizes))
 
 
 def decode(dtype: str | None, raw: bytes, count: int) -> list[Json] | None:
@@ -196,8 +186,7 @@ def decode(dtype: str | None, raw: bytes, count: int) -> list[Json] | None:
 
 
 def _decode_narrow(dtype: str, raw: bytes, count: int) -> list[Json] | None:
-    if dtype in _PACKED_BITS:
-        bits = _PACKED_BITS[dtype]
+    if dtype in _PACKED and (bits := dtypes.bits(dtype)):
         if len(raw) != (count * bits + 7) // 8:
             return None
         raw = bytes(byte >> shift & (1 << bits) - 1 for byte in raw for shift in range(0, 8, bits))[:count]

@@ -2,17 +2,19 @@
 
 import contextlib
 import os
-import pkgutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
 from opscope import bundle, loading, structure
 from opscope.analysis import Scan
-from opscope.ir import Limits
+from opscope.bundle import Bundle
+from opscope.export.request import ExportError, Request
+from opscope.ir import Limits, ReadError
 from opscope.ir.original import Original
 from opscope.pipeline import comparing, value_jobs, weight_spans
 from opscope.pipeline.load import LoadedModel
@@ -55,7 +57,7 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
         case Compare():
             _compare(job, limits, send)
         case Export():
-            pkgutil.resolve_name(job.performer)(job)
+            _export(job)
             send(Done(None))
         case ReadWeight():
             send(Done(value_jobs.read_weight(job, limits)))
@@ -124,3 +126,16 @@ def _compare(job: Compare, limits: Limits, send: Send) -> None:
 
 def _path(encoded: bytes) -> Path:
     return Path(os.fsdecode(encoded))
+
+
+def _export(job: Export) -> None:
+    from opscope.export import files  # late, so that a first view never waits for it
+
+    request = msgspec.convert(job.request, Request)
+    source, target = Path(os.fsdecode(job.bundle)), Path(os.fsdecode(job.target))
+    with closing(Bundle(source)) as opened:
+        model, structure = opened.model_and_structure()
+    try:
+        target.write_bytes(files.write(job.name, model, structure, request, source, target.parent))
+    except ExportError as error:
+        raise ReadError(str(error)) from None  # the one refusal that a worker passes on

@@ -117,7 +117,6 @@ class Export(Struct, tag=True):
     """Write a file from a bundle's model. The sender names the function, which lies in a layer above."""
 
     name: str
-    performer: str  # as `module:function`; it takes this job
     bundle: bytes
     request: dict[str, Any]
     target: bytes

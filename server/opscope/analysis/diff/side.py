@@ -10,6 +10,7 @@ from zlib import crc32
 from opscope import formats
 from opscope.analysis.shapes import Shapes
 from opscope.ir import Call, Json, Model, Node, TensorType
+from opscope.ir.topology import post_order
 
 Edge = tuple[int, int, int]  # the reader's slot, the node at the other end, the producer's port
 CONTROL = -1  # the slot of control edges; lower ones bring the results of called graphs
@@ -139,22 +140,9 @@ class Side:
         return keys
 
     def _walk(self, starts: Iterable[int]) -> list[int]:
-        seen, reads = self.stored[:], self.reads
-        order = []
-        for start in starts:
-            if seen[start]:
-                continue
-            seen[start] = True
-            stack = [(start, iter(reads[start]))]
-            while stack:
-                for _, source, _ in stack[-1][1]:
-                    if not seen[source]:
-                        seen[source] = True
-                        stack.append((source, iter(reads[source])))
-                        break
-                else:
-                    order.append(stack.pop()[0])
-        return order
+        seen = {index for index, is_stored in enumerate(self.stored) if is_stored}
+        sources = [[source for _, source, _ in reads] for reads in self.reads]
+        return [index for start in starts for index in post_order(start, sources.__getitem__, seen)]
 
     def _is_stored(self, node: Node) -> bool:
         if node.kind != "op":

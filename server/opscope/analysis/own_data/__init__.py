@@ -9,6 +9,7 @@ from opscope.analysis.own_data import delimited, documents, profiles, surroundin
 from opscope.analysis.own_data.lookup import Lookup
 from opscope.analysis.own_data.sheets import Sheet, Title
 from opscope.ir import Model, ReadError
+from opscope.parsing.text import decoded
 
 __all__ = ["Matched", "Title", "match"]
 
@@ -54,7 +55,7 @@ def _read(data: bytes, lookup: Lookup) -> Sheet:
 def _text(data: bytes) -> str:
     advice = 'give a JSON or CSV file; in a spreadsheet, save as "CSV UTF-8"'
     try:
-        text = str(data, json.detect_encoding(data[:4]))
+        text = decoded(data)
     except UnicodeDecodeError:
         raise ReadError(f"it is a workbook, or text that is not UTF-8: {advice}") from None
     if "\0" in text:

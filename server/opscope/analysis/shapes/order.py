@@ -2,6 +2,7 @@
 
 from opscope import formats
 from opscope.ir import Model
+from opscope.ir.topology import post_order
 
 
 class Order:
@@ -29,25 +30,13 @@ class Order:
         listed = self._model.graphs[graph].nodes
         if self._is_in_order(listed):
             return listed
-        waiting = set(listed)
-        order = []
-        for start in listed:
-            if start not in waiting:
-                continue
-            waiting.remove(start)
-            needs = self._needs(start)
-            if waiting.isdisjoint(needs):
-                order.append(start)
-                continue
-            stack = [(start, iter(needs))]
-            while stack:
-                need = next((index for index in stack[-1][1] if index in waiting), None)
-                if need is None:
-                    order.append(stack.pop()[0])
-                else:
-                    waiting.remove(need)
-                    stack.append((need, iter(self._needs(need))))
-        return order
+        nodes = self._model.nodes
+
+        def needs(index: int) -> list[int]:
+            return [need for need in self._needs(index) if need >= 0 and nodes[need].graph == graph]
+
+        seen: set[int] = set()
+        return [index for start in listed for index in post_order(start, needs, seen)]
 
     def _is_in_order(self, listed: list[int]) -> bool:
         nodes = self._model.nodes

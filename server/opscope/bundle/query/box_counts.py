@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from opscope.bundle.query.places import Place, id_of, locate
+from opscope.bundle.query.places import id_of, locate
 from opscope.bundle.query.scope_views import boxes_in
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Grouped, Ints, Mask, running_total
+from opscope.bundle.storage.frames import Place
 
 
 def count_boxes(

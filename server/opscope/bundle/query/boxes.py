@@ -4,9 +4,9 @@ import re
 
 from opscope.bundle.documents.numbers import exact_shape
 from opscope.bundle.page_types import Box, BoxKind, Link, Row, Tensor
-from opscope.bundle.query.places import Place, id_of
+from opscope.bundle.query.places import id_of
 from opscope.bundle.query.visible import Visible
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
 from opscope.bundle.storage.tables import Tables
 from opscope.bundle.storage.trees import CATEGORIES
 from opscope.ir import Node, TensorType, Value

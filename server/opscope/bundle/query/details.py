@@ -8,12 +8,12 @@ from opscope.bundle.errors import UnknownId
 from opscope.bundle.page_types import Details, Link, NoiseName, Operand, Tensor, TensorDetails
 from opscope.bundle.query.boxes import CONTROL_PORT, box, link, operand_in, stored_node, tensor_in
 from opscope.bundle.query.hiding import SWITCHES
-from opscope.bundle.query.places import Place, ancestors_of, id_of, locate, root_of
+from opscope.bundle.query.places import ancestors_of, id_of, locate, root_of
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Ints
 from opscope.bundle.storage.columns import OP
 from opscope.bundle.storage.edges import IMPLICIT
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
 
 _MAX_OPERANDS = 200  # on each side
 _MAX_ENDS = 50

@@ -10,7 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from opscope.bundle.page_types import Box, ScopeView
-from opscope.bundle.storage.arrays import post_order
+from opscope.ir.topology import post_order
 
 MAX_BOXES = 60
 

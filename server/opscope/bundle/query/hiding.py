@@ -6,10 +6,11 @@ from itertools import islice
 import numpy as np
 
 from opscope.bundle.page_types import NoiseName
-from opscope.bundle.storage.arrays import Mask, post_order
+from opscope.bundle.storage.arrays import Mask
 from opscope.bundle.storage.columns import OP, Columns
 from opscope.bundle.storage.edges import EdgeRow, Edges, with_captures
 from opscope.bundle.storage.tables import Tables
+from opscope.ir.topology import post_order
 from opscope.structure.tree import Noise
 
 SWITCHES: dict[NoiseName, Noise] = {

@@ -7,11 +7,11 @@ from opscope.bundle.page_types import NoiseName, Overview, Terminals
 from opscope.bundle.query.boxes import box, link
 from opscope.bundle.query.first_view import first_view
 from opscope.bundle.query.hiding import SMALL_MODEL, SWITCHES
-from opscope.bundle.query.places import Place, locate, root_of
+from opscope.bundle.query.places import locate, root_of
 from opscope.bundle.query.scope_views import scope_view
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.columns import KINDS
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
 from opscope.structure.tree import Noise
 
 _MAX_TERMINALS = 50

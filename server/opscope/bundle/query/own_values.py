@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from opscope.analysis.own_data import Matched
 from opscope.bundle.page_types import DataColumn, OwnData
-from opscope.bundle.query.places import Place, id_of
+from opscope.bundle.query.places import id_of
 from opscope.bundle.query.visible import Visible
-from opscope.bundle.storage.arrays import post_order
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
+from opscope.ir.topology import post_order
 
 _MAX_UNMATCHED = 500
 _MAX_NAME_LENGTH = 300

@@ -1,21 +1,14 @@
 """From box ids to what they name, and back."""
 
 import re
-from typing import NamedTuple
 
 from opscope.bundle.errors import UnknownId
 from opscope.bundle.ids import scope_id
 from opscope.bundle.query.visible import Visible
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
 
 _SCOPE_ID = re.compile(r"s([1-9][0-9]{0,5})\.(.+)")
 _CALL_NUMBER = re.compile(r"c[0-9]+")
-
-
-class Place(NamedTuple):
-    frame: Frame
-    is_scope: bool
-    number: int  # of a scope or a node
 
 
 def root_of(visible: Visible, frame: Frame) -> Place:

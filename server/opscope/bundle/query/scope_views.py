@@ -9,11 +9,12 @@ import numpy as np
 from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.page_types import Edge, ScopeView
 from opscope.bundle.query.boxes import box, tensor_in
-from opscope.bundle.query.places import Place, id_of, locate, root_of
+from opscope.bundle.query.places import id_of, locate, root_of
 from opscope.bundle.query.visible import Child, Visible
-from opscope.bundle.storage.arrays import ints, post_order
+from opscope.bundle.storage.arrays import ints
 from opscope.bundle.storage.changes import CHANGES
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
+from opscope.ir.topology import post_order
 
 MAX_DEEP_BOXES = 50_000
 

@@ -9,11 +9,11 @@ import numpy as np
 from opscope.bundle.page_types import Hit, SearchResult
 from opscope.bundle.query.boxes import link
 from opscope.bundle.query.filters import NodeIndex, select
-from opscope.bundle.query.places import Place
 from opscope.bundle.query.search_syntax import Term, parse
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Ints, Mask, running_total
 from opscope.bundle.storage.columns import OP
+from opscope.bundle.storage.frames import Place
 from opscope.bundle.storage.texts import Deadline, Expression, Texts
 from opscope.bundle.storage.trees import Tree
 

@@ -13,11 +13,11 @@ import numpy as np
 from opscope.bundle.errors import BadQuery
 from opscope.bundle.page_types import Marks
 from opscope.bundle.query.box_counts import count_boxes, span_of
-from opscope.bundle.query.places import Place, locate
+from opscope.bundle.query.places import locate
 from opscope.bundle.query.scope_views import boxes_in
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Grouped, Mask, running_total
-from opscope.bundle.storage.frames import Frame
+from opscope.bundle.storage.frames import Frame, Place
 
 Direction = Literal["up", "down", "between"]
 _MAX_CELLS = 2**25  # open calls times nodes, since each call has a mark per node

@@ -4,21 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from opscope.bundle.page_types import NoiseName, TreeName
+from opscope.bundle.overlay.reader import Overlay
+from opscope.bundle.page_types import Box, Details, Difference, FindingView, NoiseName, TreeName
 from opscope.bundle.query.hiding import hide
 from opscope.bundle.storage.arrays import Grouped, Ints, running_total
 from opscope.bundle.storage.columns import OP
 from opscope.bundle.storage.edges import IMPLICIT
-from opscope.bundle.storage.frames import Frame, Frames
+from opscope.bundle.storage.frames import Frame, Frames, Place
 from opscope.bundle.storage.tables import Tables
 
-if TYPE_CHECKING:
-    from opscope.bundle.query.with_analysis import Analysed
-    from opscope.bundle.query.with_changes import Compared
+
+class Analysed(Protocol):
+    """What an overlay adds to boxes."""
+
+    overlay: Overlay
+
+    def add_to(self, box: Box, place: Place) -> None: ...
+
+    def findings(self, place: Place) -> list[FindingView]: ...
+
+
+class Compared(Protocol):
+    """What a comparison adds to boxes."""
+
+    def add_to(self, box: Box, place: Place) -> None: ...
+
+    def differences(self, place: Place) -> list[Difference]: ...
+
+    def sides(self, place: Place) -> tuple[list[int], list[int]]: ...
+
+    def name_lost_edges(self, place: Place, details: Details) -> None: ...
 
 
 class Child(NamedTuple):

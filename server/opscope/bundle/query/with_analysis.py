@@ -8,10 +8,10 @@ import numpy as np
 from opscope.bundle.overlay.reader import Overlay
 from opscope.bundle.page_types import Box, FindingView, TreeName
 from opscope.bundle.query.box_counts import BoxCounter, span_of
-from opscope.bundle.query.places import Place
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Grouped, Ints, ints
 from opscope.bundle.storage.columns import OP
+from opscope.bundle.storage.frames import Place
 from opscope.ir import Severity
 
 _MAX_FINDINGS = 20

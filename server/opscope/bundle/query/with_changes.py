@@ -9,10 +9,10 @@ from opscope.bundle.page_types import Box, Details, Difference, NoiseName, TreeN
 from opscope.bundle.query.box_counts import BoxCounter, span_of
 from opscope.bundle.query.boxes import link
 from opscope.bundle.query.details import node_near
-from opscope.bundle.query.places import Place
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import running_total
 from opscope.bundle.storage.changes import ADDED, CHANGES, REMOVED, Changes
+from opscope.bundle.storage.frames import Place
 from opscope.bundle.storage.tables import Tables
 
 _MAX_DIFFERENCES = 200

@@ -1,6 +1,6 @@
 """Small tools for columns of integers and the graphs that they describe."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -35,22 +35,3 @@ class Grouped:
     def __getitem__(self, key: int) -> list[int]:
         rows: list[int] = self.between(key, key + 1).tolist()
         return rows
-
-
-def post_order(start: int, before: Callable[[int], Iterable[int]], seen: set[int]) -> Iterator[int]:
-    """Yield what is not yet `seen` of `start` and all before it, each after what is before it.
-
-    A cycle is cut where the walk meets it again.
-    """
-    if start in seen:
-        return
-    seen.add(start)
-    stack = [(start, iter(before(start)))]
-    while stack:
-        for earlier in stack[-1][1]:
-            if earlier not in seen:
-                seen.add(earlier)
-                stack.append((earlier, iter(before(earlier))))
-                break
-        else:
-            yield stack.pop()[0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from opscope.bundle.storage.arrays import Mask
 from opscope.bundle.storage.tables import Tables
@@ -97,3 +98,9 @@ class Frames:
                         depths[called] = depths[graph] + 1
                         todo.append(called)
         return first
+
+
+class Place(NamedTuple):
+    frame: Frame
+    is_scope: bool
+    number: int  # of a scope or a node

@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opscope.ir import ReadError, TensorType
+from opscope.ir import ReadError, TensorType, dtypes
 from opscope.ir.stored import CHUNK, Array, NoValues
 from opscope.parsing import values
 
@@ -51,11 +51,8 @@ def widened(dtype: str | None) -> np.dtype[Any]:
 
 
 def bits(dtype: str | None) -> int:
-    own = scalar(dtype)
-    if own.name in _NATIVE or own.itemsize > 1 or own.hasobject:
-        return 8 * own.itemsize
-    describe: Any = ml_dtypes.finfo if "float" in own.name else ml_dtypes.iinfo
-    return int(describe(own).bits)
+    own = scalar(dtype)  # refuses what is not read
+    return dtypes.bits(dtype) or 8 * own.itemsize
 
 
 def from_bytes(blocks: Iterable[bytes], dtype: str | None, *, packed: bool = True) -> Arrays:

@@ -147,10 +147,10 @@ class _Stock:
         shape = self._flow.constants.shape(value)
         sizes = [size for size in shape or () if isinstance(size, int) and size >= 0]
         elements = prod(sizes) if shape is not None and len(sizes) == len(shape) else None
-        width = dtypes.bits(self._flow.constants.dtype(value) or self._assumed)
+        dtype = self._flow.constants.dtype(value) or self._assumed
         size = data.stored_bytes
         if size is None:
-            size = (elements * width + 7) // 8 if elements is not None and width else data.length or 0
+            size = dtypes.byte_count(dtype, elements or 0) or data.length or 0
         if kind == _CONSTANT:
             stored.constant_bytes[owner] += size
             return
@@ -160,7 +160,7 @@ class _Stock:
             return
         if use and elements:
             elements = self._flow.format.operators(use.reader.domain).values_in(
-                use.reader, use.slot, width or 0, elements
+                use.reader, use.slot, dtypes.bits(dtype) or 0, elements
             )
             is_vouched = data.purpose in ("parameter", "variable")
             if is_vouched:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from opscope.bundle import page_types
 from opscope.bundle.documents import diff_schema
-from opscope.library import comparisons
+from opscope.library import comparison_costs, comparisons
 from opscope.library.errors import UnknownModel
 from opscope.web.context import Dims, ModelId, TheSite
 from opscope.web.problems import documented
@@ -70,5 +70,5 @@ async def cost_comparison(
     entry = await site.library.viewed(model_id, fresh=False)
     if not entry.sides:
         raise UnknownModel
-    body = msgspec.json.encode(await comparisons.costs(site.library.bundles, entry, dims, tree, scope))
+    body = msgspec.json.encode(await comparison_costs.costs(site.library.bundles, entry, dims, tree, scope))
     return Response(body, media_type="application/json", headers={"Cache-Control": "no-store"})

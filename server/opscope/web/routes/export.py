@@ -41,7 +41,7 @@ async def export(request: Request, view: page.View, dims: Dims, body: ExportRequ
     wanted = msgspec.to_builtins(exporting.Request(**body.model_dump(), dims=dims, tree=view.tree, hide=hide))
 
     async def write(target: Path) -> None:
-        await unless_disconnected(request, library.values.export(entry, exporting.PERFORMER, wanted, target))
+        await unless_disconnected(request, library.values.export(entry, wanted, target))
 
     # Never as a page: its script would run with this site's origin.
     headers = {"Content-Disposition": "attachment"}

@@ -83,7 +83,11 @@ async def _view(
 ) -> _View:
     names = None if hide is None else frozenset(hide.split(",")) - {""}
     return _View(
-        site, model_id, tree, cast("frozenset[views.NoiseName] | None", names), dims if analysed else None
+        site,
+        model_id,
+        tree,
+        cast("frozenset[page_types.NoiseName] | None", names),
+        dims if analysed else None,
     )
 
 
