@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from opscope.ir import Limits
-from opscope.ir import ReadError
+from opscope.ir import Limits, ReadError
 from opscope.parsing.assembly import Assembly
 from opscope.parsing.source import Source
 from opscope.plugin import Graph

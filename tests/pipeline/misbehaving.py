@@ -6,8 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opscope.plugin import Graph
-from opscope.plugin import Reader
+from opscope.plugin import Graph, Reader
 
 MARK = "MISBEHAVE"
 _KEPT = []

@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from opscope import analysis, bundle
+from opscope import analysis, bundle, formats
 from opscope.bundle import BadQuery, Bundle, UnknownId
 from opscope.bundle.documents import graph_json
 from opscope.bundle.page_types import AnalysisView
-from opscope.export import embedded, opening, page, parts, table
+from opscope.export import embedded, excerpt, opening, page, parts
 from opscope.export.request import ExportError, Request
 from opscope.ir import Model
 from opscope.ir.collector import collector_off
@@ -32,10 +32,9 @@ def write(
     if request.to == "json":
         return msgspec.json.encode(graph_json.to_dict(model, structure, request.dims)) + b"\n"
     part, request = _part(model, structure, request)
-    if request.to in ("csv", "md"):
+    if writer := next(filter(None, (format.writers.get(request.to) for format in formats.built_in())), None):
         analysed = analysis.run(model, structure, request.dims)
-        rows = table.rows_of(model, analysed, None if request.scope is None else part)
-        return table.as_csv(rows) if request.to == "csv" else table.as_markdown(rows)
+        return writer()(excerpt.of(model, analysed, None if request.scope is None else part))
     if request.to == "html":
         embedded.check_size(len(model.nodes) if request.scope is None else len(part.nodes()))
     if written is None:

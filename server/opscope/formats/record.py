@@ -1,13 +1,13 @@
 """The record that says everything about one format. docs/architecture.md has a worked example."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from opscope.ir import Model, Node
+from opscope.ir import Model, Node, TensorType, Value
 from opscope.operators import FOREIGN, Meaning, OperatorSet
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.source import Source
@@ -66,6 +66,16 @@ class Conventions:
     records_every_attribute: bool = False  # the reader keeps in `Node.unshown` all that it abridges
 
 
+class Excerpt(NamedTuple):
+    """What is to be written of a model, in any format, with what the analysis knows of it."""
+
+    model: Model
+    graphs: Sequence[int]  # the main one first
+    nodes: list[tuple[int | None, Node]]  # without a position if it stands for a tensor at the border
+    type_of: Callable[[Value], TensorType]
+    counts: Callable[[int], tuple[str, str]]  # a node's parameters and MACs, as text
+
+
 def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:
     return {}
 
@@ -75,9 +85,8 @@ class Format:
     name: str  # as in the graph JSON
     title: str  # for messages and the page
     forms: tuple[Form, ...] = ()
-    operator_sets: tuple[
-        Lazy[OperatorSet], ...
-    ] = ()  # an operator belongs to the first that serves its domain
+    # An operator belongs to the first set that serves its domain.
+    operator_sets: tuple[Lazy[OperatorSet], ...] = ()
     weights: "Lazy[type[WeightReader]]" = field(default=Lazy("opscope.parsing.weights.reader:WeightReader"))
     conventions: Conventions = Conventions()
     lookalikes: tuple[Lookalike, ...] = ()
@@ -87,6 +96,8 @@ class Format:
     companions: Callable[[Path, Model], dict[str, int | None]] = _no_companions
     # The bytes of an object of the format's own library, or None for any other object.
     serialise: Lazy[Callable[[object], bytes | None]] | None = None
+    # By the name that `export --to` takes.
+    writers: Mapping[str, Lazy[Callable[[Excerpt], bytes]]] = field(default_factory=dict)
 
     def operators(self, domain: str = "") -> OperatorSet:
         if (found := self._by_domain.get(domain)) is None:
@@ -101,8 +112,10 @@ class Format:
 
     def preload(self) -> None:
         """Import what reading a file needs."""
-        for lazy in (*(form.read for form in self.forms), *self.operator_sets):
-            lazy()
+        for form in self.forms:
+            form.read()
+        for operators in self.operator_sets:
+            operators()
 
     @cached_property
     def _by_domain(self) -> dict[str, OperatorSet]:

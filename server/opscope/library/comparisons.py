@@ -1,20 +1,13 @@
 """Two models as one entry, `{a}~{b}`, whose bundle holds their merged graph."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Literal, Protocol
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal, Protocol
 
-from opscope.bundle.compare.costs import summed
 from opscope.library.entries import Entry
 from opscope.pipeline.messages import Compare, Compared
-
-if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
-    from pathlib import Path
-
-    from opscope.bundle.page_types import AnalysisView, CostComparison, Costs, TreeName
-    from opscope.pipeline.pool import Pool
+from opscope.pipeline.pool import Pool
 
 
 class Sides(Protocol):
@@ -51,32 +44,6 @@ def of(a: Entry, b: Entry) -> Entry:
         content=f"{a.content}.{b.content}",
         sides=(a, b),
     )
-
-
-async def costs(
-    bundles: Sides, entry: Entry, dims: dict[str, int], tree: TreeName, scope: str | None
-) -> CostComparison:
-    """Of both models, or of their parts in a scope. New sizes need no new comparison, so read no weights."""
-    assert entry.sides
-    parts = (
-        await bundles.ask(entry, lambda bundle: bundle.projection(tree).sides(scope))
-        if scope
-        else (None, None)
-    )
-
-    async def of(side: Entry, nodes: list[int] | None) -> tuple[AnalysisView, Costs]:
-        return await bundles.ask_analysed(
-            side,
-            dims,
-            lambda _, overlay: (
-                overlay.summary,
-                overlay.summary["totals"] if nodes is None else summed(overlay, nodes),
-            ),
-        )
-
-    (a, before), (b, after) = [await of(side, nodes) for side, nodes in zip(entry.sides, parts, strict=True)]
-    symbols = list(dict.fromkeys(a["symbols"] + b["symbols"]))
-    return {"symbols": symbols, "errors": a["errors"] + b["errors"], "before": before, "after": after}
 
 
 async def build(

@@ -10,6 +10,7 @@ import re
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from opscope.bundle import Bundle, Projection, UnknownId
 from opscope.bundle.page_types import BoxKind, Details, Link
@@ -41,11 +42,13 @@ class Place(NamedTuple):
 
 def pin(bundle: Bundle, projection: Projection, entry: Entry, box_id: str) -> Pin:
     details = projection.details(box_id)
+    box = details["box"]
+    pinned = Pin(box["id"], box["kind"], box["name"], box.get("op"))
     if not entry.path:
-        return Pin(**_link(details))
+        return pinned
     landmarks = {step: mark for step in _steps(box_id) if (mark := bundle.landmarks.of(step))}
     path = details["path"] if details["box"].get("origin") == "declared" else []
-    return Pin(**_link(details), content=entry.content, landmarks=landmarks, path=path)
+    return replace(pinned, content=entry.content, landmarks=landmarks, path=path)
 
 
 def place(bundle: Bundle, projection: Projection, entry: Entry, pinned: Pin) -> Place:
@@ -125,4 +128,6 @@ def _link(details: Details) -> Link:
     link: Link = {"id": box["id"], "kind": box["kind"], "name": box["name"]}
     if "op" in box:
         link["op"] = box["op"]
+    if "short_op" in box:
+        link["short_op"] = box["short_op"]
     return link

@@ -4,11 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from opscope.analysis.findings.values import Nans
-from opscope.analysis.findings.values import Scan
-from opscope.ir import Model
-from opscope.ir import ReadError
-from opscope.ir import Value
+from opscope.analysis.findings.values import Nans, Scan
+from opscope.ir import Model, ReadError, Value
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, NoValues, StoredTensor

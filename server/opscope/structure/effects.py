@@ -2,9 +2,7 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from opscope.ir import Model
-from opscope.ir import Node
-from opscope.ir import Value
+from opscope.ir import Model, Value
 from opscope.operators import Meaning
 from opscope.structure.flow import Flow
 

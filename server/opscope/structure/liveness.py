@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from opscope.ir import Model
-from opscope.ir import Node
+from opscope.ir import Model, Node
 from opscope.structure.flow import Flow
 
 _EFFECTS = re.compile(

@@ -13,12 +13,11 @@ from opscope.analysis.memory.kv_cache import Cache
 from opscope.analysis.memory.peak import Peak, Point, measure
 from opscope.analysis.memory.run import Context, Run
 from opscope.analysis.shapes import UNKNOWN, Shapes, Size, Tensor, total
-from opscope.operators.costs import assumed_dtype
 from opscope.operators.shapes.sizes import symbols_in
 from opscope.structure.flow import Flow
 from opscope.structure.tree import Stored
 
-__all__ = ["Context", "Memory", "Point", "assumed_dtype", "estimate"]
+__all__ = ["Context", "Memory", "Point", "estimate"]
 
 _log = logging.getLogger(__name__)
 

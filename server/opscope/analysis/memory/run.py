@@ -10,7 +10,6 @@ from typing import NamedTuple
 from opscope.analysis.costs.calls import BRANCH
 from opscope.analysis.shapes import Frame, Tensor
 from opscope.ir import Call, Node, Value
-from opscope.operators import meaning
 from opscope.operators.sharing import Sharing
 from opscope.structure.constants import passed_operands
 from opscope.structure.flow import Flow
@@ -73,8 +72,8 @@ class Run:
 
         self._walk(self.main)
         self._keep(self.main, self.results(main.graph), len(self.steps) - 1)
-        if opaque := {op for op in self.sharing if meaning(flow.format, op).opaque}:
-            self.unfollowed += sum(self._nodes[index].op in opaque for index in self.steps)
+        if any(flow.format.operators(domain).meaning(op).opaque for domain, op in self.sharing):
+            self.unfollowed += sum(flow.meanings[index].opaque for index in self.steps)
         for holder, member in reversed(self._holds):
             self.deaths[member] = max(self.deaths[member], self.deaths[holder])
 

@@ -19,9 +19,9 @@ from opscope.bundle.documents.graph_schema import (
     GraphScope,
     GraphTotals,
 )
-from opscope.bundle.documents.numbers import MAX_EXACT, exact, exact_shape
 from opscope.bundle.ids import scope_id
 from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
+from opscope.ir.numbers import MAX_EXACT, exact, exact_shape
 from opscope.structure.tree import Scope, Structure
 
 _log = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from opscope.analysis.memory import Context, Memory, Point
 from opscope.analysis.shapes import Tensor, written
 from opscope.bundle.documents import graph_json
 from opscope.bundle.documents.memory_schema import SummaryMemory, SummaryOperator
-from opscope.bundle.documents.numbers import exact, exact_shape
 from opscope.bundle.page_types import Link, MemoryPoint, MemoryView
 from opscope.bundle.storage.frames import Frame, Frames
 from opscope.bundle.storage.tables import Tables
 from opscope.ir import Dim, Model, node_id
+from opscope.ir.numbers import exact, exact_shape
 
 
 def for_summary(model: Model, analysed: Analysis) -> SummaryMemory:

@@ -2,7 +2,6 @@
 
 import re
 
-from opscope.bundle.documents.numbers import exact_shape
 from opscope.bundle.page_types import Box, BoxKind, Link, Row, Tensor
 from opscope.bundle.query.places import id_of
 from opscope.bundle.query.visible import Visible
@@ -10,6 +9,7 @@ from opscope.bundle.storage.frames import Frame, Place
 from opscope.bundle.storage.tables import Tables
 from opscope.bundle.storage.trees import CATEGORIES
 from opscope.ir import Node, TensorType, Value
+from opscope.ir.numbers import exact_shape
 from opscope.operators import Meaning
 
 CONTROL_PORT = "^"

@@ -40,7 +40,8 @@ FORMAT = Format(
     lookalikes=(
         Lookalike(
             rb"....ORTM",
-            "this is an ONNX Runtime (.ort) model, which is not read; open the ONNX file that it was made from",
+            "this is an ONNX Runtime (.ort) model, which is not read; "
+            "open the ONNX file that it was made from",
         ),
         Lookalike(
             rb"GGUF",

@@ -5,14 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opscope.ir import Json
-from opscope.ir import Node
-from opscope.ir import TensorType
-from opscope.ir import Weight
-from opscope.parsing import unshown
-from opscope.parsing import values
 from opscope.formats.onnx import tensors
 from opscope.formats.onnx.constants import Constants
+from opscope.ir import Json, Node, TensorType, Weight
+from opscope.parsing import unshown, values
 
 
 def _tensor(tensor: Any) -> Json:

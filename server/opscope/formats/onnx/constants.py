@@ -5,15 +5,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from opscope.ir import TensorType
-from opscope.ir import Value
-from opscope.ir import Weight
-from opscope.parsing import stored
-from opscope.parsing import values
-from opscope.parsing.assembly import Assembly
-from opscope.parsing.assembly import quoted
-from opscope.parsing.external import ExternalData
 from opscope.formats.onnx import tensors
+from opscope.ir import TensorType, Value, Weight
+from opscope.parsing import stored, values
+from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.external import ExternalData
 
 _UNDESCRIBED = Weight()
 

@@ -17,4 +17,5 @@ FORMAT = Format(
         assumed_dtype="float32",
         has_notes=True,
     ),
+    writers={"csv": Lazy(f"{__name__}.writer:as_csv"), "md": Lazy(f"{__name__}.writer:as_markdown")},
 )

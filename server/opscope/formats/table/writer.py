@@ -1,19 +1,17 @@
-"""The layer table: a row for each node, which `readers.table.exact` reads back."""
+"""Writes any model as a layer table: a row for each node, which `exact` reads back."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from opscope.analysis import Analysis, costs
-from opscope.bundle.documents.graph_json import main_first
-from opscope.bundle.documents.numbers import exact_shape
-from opscope.export.parts import Part
+from opscope.formats.record import Excerpt
 from opscope.formats.table import exact
 from opscope.formats.table.escapes import encode, encode_list, for_markdown, for_spreadsheet
 from opscope.formats.table.rows import COLUMNS, KIND
 from opscope.ir import UNKNOWN, Model, Node, TensorType, Value
+from opscope.ir.numbers import exact_shape
 
 Row = dict[str, str]  # encoded cells by title
 
@@ -26,7 +24,8 @@ _JSON_STRING = re.compile(r'(?<=[\[,]")[^"]*')
 _TYPES = {"input": "ConstantInput", "weight": "ConstantInput", "output": "Output"}
 
 
-def as_csv(rows: list[Row]) -> bytes:
+def as_csv(excerpt: Excerpt) -> bytes:
+    rows = _rows(excerpt)
     titles = _titles(rows)
     text = io.StringIO()
     lines = [titles, *([row.get(title, "") for title in titles] for row in rows)]
@@ -35,12 +34,13 @@ def as_csv(rows: list[Row]) -> bytes:
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def as_markdown(rows: list[Row]) -> bytes:
+def as_markdown(excerpt: Excerpt) -> bytes:
     def cell(row: Row, title: str) -> str:
         if title in _JSON_COLUMNS:
             return _JSON_STRING.sub(lambda string: for_markdown(string[0]), row.get(title, ""))
         return for_markdown(row.get(title, ""))
 
+    rows = _rows(excerpt)
     titles = _titles(rows)
     lines = [map(for_markdown, titles), ["---"] * len(titles)]
     lines += [[cell(row, title) for title in titles] for row in rows]
@@ -52,47 +52,9 @@ def _titles(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys([*(title for title in _ORDER if title in _ALWAYS or title in filled), *filled]))
 
 
-def rows_of(model: Model, analysis: Analysis, part: Part | None) -> list[Row]:
-    """Of the whole model, or of one part with the graphs that it calls."""
-    if part:
-        nodes, borders = _nodes_of(model, part)
-    else:
-        graphs = main_first(model.main, len(model.graphs))
-        nodes, borders = [node for graph in graphs for node in model.graphs[graph].nodes], ([], [])
-    listed: list[tuple[int | None, Node]] = [(None, node) for node in borders[0]]
-    listed += [(index, model.nodes[index]) for index in nodes]
-    listed += [(None, node) for node in borders[1]]
-    writer = _Writer(model, analysis, [node for _, node in listed])
-    return [writer.row(node) | writer.notes(index, node) for index, node in listed]
-
-
-def _nodes_of(model: Model, part: Part) -> tuple[list[int], tuple[list[Node], list[Node]]]:
-    """With inputs and outputs that stand for the tensors which cross its border."""
-    nodes = part.nodes()
-    graphs = {part.graph}
-    for index in nodes:
-        for call in model.nodes[index].calls:
-            if call.graph not in graphs:
-                graphs.add(call.graph)
-                nodes += model.graphs[call.graph].nodes
-    inside = set(nodes)
-    outside = (index for index in range(len(model.nodes)) if index not in inside)
-    inputs = [
-        Node("weight" if value.data else "input", value.name, outputs=[value], graph=part.graph)
-        for value in _operands(model, nodes)
-        if value.producer not in inside
-    ]
-    outputs = [
-        Node("output", value.name, inputs=[value], graph=part.graph)
-        for value in _operands(model, outside)
-        if value.producer in inside and model.nodes[value.producer].graph == part.graph
-    ]
-    return nodes, (inputs, outputs)
-
-
-def _operands(model: Model, nodes: Iterable[int]) -> Iterator[Value]:
-    operands = (value for index in nodes for value in model.nodes[index].inputs)
-    return iter(dict.fromkeys(value for value in operands if value and value.producer >= 0))
+def _rows(excerpt: Excerpt) -> list[Row]:
+    writer = _Writer(excerpt)
+    return [writer.row(node) | writer.notes(index, node) for index, node in excerpt.nodes]
 
 
 class _Names:
@@ -131,10 +93,10 @@ def _renamed_tensors(nodes: list[Node]) -> dict[Value, str]:
     return renamed
 
 
-def _graph_names(model: Model) -> dict[int, str]:
+def _graph_names(model: Model, order: Iterable[int]) -> dict[int, str]:
     names = _Names(graph.name for graph in model.graphs)
     given: dict[str, int] = {}
-    for index in main_first(model.main, len(model.graphs)):
+    for index in order:
         name = model.graphs[index].name
         given[names.like(name) if name in given or not name else name] = index
     return {index: name for name, index in given.items()}
@@ -151,13 +113,6 @@ def _shapes(types: list[TensorType]) -> str:
     return _json([exact_shape(type.shape) for type in types]) if is_known else ""
 
 
-def _count(size: int | str | None, left_out: int) -> str:
-    """A plus marks a sum that leaves something out."""
-    if size is None or (left_out and not size):
-        return "?"
-    return f"{size}{'+' * bool(left_out)}" if size else ""
-
-
 def _scope(node: Node) -> str:
     """Empty if the name says it."""
     named = node.name.partition(";")[0].split("/")[:-1] if node.kind == "op" else []
@@ -167,12 +122,13 @@ def _scope(node: Node) -> str:
 
 
 class _Writer:
-    def __init__(self, model: Model, analysis: Analysis, nodes: list[Node]) -> None:
-        self._model = model
-        self._analysis = analysis
+    def __init__(self, excerpt: Excerpt) -> None:
+        self._model = model = excerpt.model
+        self._excerpt = excerpt
+        nodes = [node for _, node in excerpt.nodes]
         self._listed = set(nodes)
         self._renamed = _renamed_tensors(nodes)
-        self._graphs = _graph_names(model)
+        self._graphs = _graph_names(model, excerpt.graphs)
         self._further = {title for node in nodes for title in exact.further_cells(model, node)}
 
     def row(self, node: Node) -> Row:
@@ -204,10 +160,7 @@ class _Writer:
             for title, cell in exact.further_cells(self._model, node).items()
         }
         if index is not None:
-            cost = self._analysis.costs.of(index)
-            macs = costs.formula(cost.macs) or costs.number(cost.macs)
-            cells = _count(cost.params, cost.unknown_weights), _count(macs, cost.uncounted)
-            counted = zip(_COSTS, cells, strict=True)
+            counted = zip(_COSTS, self._excerpt.counts(index), strict=True)
             notes |= {title: cell for title, cell in counted if cell and title not in self._further}
         return {encode(title): encode(cell) for title, cell in notes.items()}
 
@@ -215,4 +168,4 @@ class _Writer:
         return self._renamed.get(value, value.name) if value else ""
 
     def _type(self, value: Value | None) -> TensorType:
-        return self._analysis.shapes.of(value)[0] if value else UNKNOWN
+        return self._excerpt.type_of(value) if value else UNKNOWN

@@ -3,27 +3,17 @@
 from collections.abc import Hashable, Iterator
 from math import prod
 
-from opscope.ir import Node, Value, Weight, dtypes
+from opscope.ir import Value, Weight, dtypes
 from opscope.operators import Meaning
 from opscope.operators.attributes import may_be_weights
 from opscope.structure import liveness
-from opscope.structure.dependence import Dependence
-from opscope.structure.dependence import Depends
+from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 from opscope.structure.stored.masks import Masks
-from opscope.structure.stored.tables import Tables
-from opscope.structure.stored.tables import long_axes
-from opscope.structure.stored.uses import CODED
-from opscope.structure.stored.uses import FOREIGN
-from opscope.structure.stored.uses import NUMBERS
-from opscope.structure.stored.uses import SCALE
-from opscope.structure.stored.uses import UNPACKED
-from opscope.structure.stored.uses import WEIGHT
-from opscope.structure.stored.uses import Use
-from opscope.structure.stored.uses import Uses
-from opscope.structure.tree import Noise
-from opscope.structure.tree import Stored
+from opscope.structure.stored.tables import Tables, long_axes
+from opscope.structure.stored.uses import CODED, FOREIGN, NUMBERS, SCALE, UNPACKED, WEIGHT, Use, Uses
+from opscope.structure.tree import Noise, Stored
 
 _UNDESCRIBED = Weight()
 _MULTIPLYING = frozenset({"convolution", "linear", "recurrent"})

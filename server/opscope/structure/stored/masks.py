@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from opscope.ir import Value
 from opscope.operators import elementary
-from opscope.structure.dependence import Dependence
-from opscope.structure.dependence import Depends
+from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 

@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opscope.ir import Node
-from opscope.ir import Value
-from opscope.operators import Meaning
-from opscope.operators import elementary
-from opscope.structure.dependence import Dependence
-from opscope.structure.dependence import Depends
+from opscope.ir import Node, Value
+from opscope.operators import Meaning, elementary
+from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
 
