@@ -1,7 +1,8 @@
 import "./ui/viewer/page";
 import { effect } from "@preact/signals";
 import { words } from "./ui/common/preferences";
-import { hasNotes, team } from "./ui/team/state";
+import { team } from "./ui/team/loaded";
+import { hasNotes } from "./ui/team/state";
 import { drawn, error } from "./ui/viewer/state";
 
 // Here and not in the page, which is also built into exported files.

@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from opscope.library.access import attempts, tables
+from opscope.library import people_tables as tables
+from opscope.library.access import attempts
 from opscope.library.access.errors import TooMany
 from opscope.library.database import Database
 from tests.access.team import PASSWORD, expire, new_token, ok, sign_in, who

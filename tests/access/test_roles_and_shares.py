@@ -1,6 +1,6 @@
 import pytest
 
-from opscope.library.access import tables
+from opscope.library import people_tables as tables
 from tests.access.team import expire, ok, open_link
 from tests.support.uploads import chain_bytes, detail, stored
 

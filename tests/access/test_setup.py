@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from opscope.cli import listen
-from opscope.library.access import tables
+from opscope.library import people_tables as tables
 from opscope.settings import ServeSettings
 from tests.access.team import FROM_PAGE, PASSWORD, command, expire, new_token, ok, setup_link, sign_in, who
 from tests.support.server import client_of, running_server, server_process

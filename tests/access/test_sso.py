@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from sqlalchemy import select
 
-from opscope.library.access import keys, tables, users
+from opscope.library import people_tables as tables
+from opscope.library.access import keys, users
 from opscope.library.database import Database
 from tests.access.team import expire, new_token, ok, team_server, who
 from tests.support.nginx import free_port

@@ -5,7 +5,7 @@ import { BADGE, badgeWidth } from "../scene/content";
 import { drawnBy, sumOver } from "../scene/measures";
 import type { SceneBox } from "../scene/types";
 import { TEXT_SCALE } from "./boxes";
-import type { Brush } from "./paint";
+import type { Brush } from "./brush";
 
 type Badge = [text: string, fill: string, color: string];
 

@@ -4,8 +4,8 @@ import type { Rect } from "../layout/types";
 import { BADGE, BUTTON, badgeWidth, GAP, HEADER, NOTE, PAD, ROW, STACK, TITLE } from "../scene/content";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
+import type { Brush } from "./brush";
 import { paintButtons } from "./buttons";
-import type { Brush } from "./paint";
 import type { Swatch, Theme } from "./theme";
 
 /** Below these scales, small print is left out, then all text, then outlines. */

@@ -4,7 +4,7 @@ import type { Rect } from "../layout/types";
 import { BUTTON, NOTE } from "../scene/content";
 import { type ButtonName, buttonsOf } from "../scene/hit";
 import type { SceneBox } from "../scene/types";
-import type { Brush } from "./paint";
+import type { Brush } from "./brush";
 
 /** Strokes around the button's centre. */
 function signOf(name: ButtonName, box: SceneBox): number[][] {

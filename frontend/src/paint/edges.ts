@@ -4,7 +4,7 @@ import type { Segment } from "../layout/types";
 import { LABEL } from "../scene/content";
 import type { Picture } from "../scene/picture";
 import { DETAIL_SCALE, TEXT_SCALE } from "./boxes";
-import { type Brush, DIMMED } from "./paint";
+import { type Brush, DIMMED } from "./brush";
 import type { Style } from "./surface";
 
 const ARROW = 6;

@@ -5,8 +5,8 @@ import { BUTTON, FRAME_HEADER, GAP, NOTE, PAD, TITLE } from "../scene/content";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
 import { DASHED, DETAIL_SCALE, isGuessed, paintBadge, SHAPE_SCALE } from "./boxes";
+import type { Brush } from "./brush";
 import { paintButtons } from "./buttons";
-import type { Brush } from "./paint";
 
 interface Titled {
   box: SceneBox;

@@ -64,4 +64,5 @@ export const bytesText = (bytes: number): string =>
 export const lastSegment = (name: string): string => name.split("/").findLast(Boolean) ?? name;
 
 /** An operator's type where room is short. */
-export const shortType = ({ op, short_op }: { op?: string; short_op?: string }): string => short_op ?? op ?? "";
+export const shortType = ({ op, short_op }: { op?: string; short_op?: string }): string =>
+  short_op ?? op ?? "";

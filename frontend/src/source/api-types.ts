@@ -150,6 +150,7 @@ export interface Link {
   kind: "op" | "input" | "output" | "weight" | "scope";
   name: string;
   op?: string;
+  short_op?: string;
 }
 export interface MemoryTensor {
   name: string;
@@ -176,6 +177,7 @@ export interface Box {
   name: string;
   openable: boolean;
   op?: string;
+  short_op?: string;
   category?:
     | "convolution"
     | "linear"
@@ -728,6 +730,8 @@ export interface OperatorDoc {
  */
 export interface Overview {
   format: string;
+  format_title: string;
+  has_documentation: boolean;
   ops: number;
   params: number;
   unknown_weights: number;

@@ -80,7 +80,7 @@ def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:
     return {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str  # as in the graph JSON
     title: str  # for messages and the page

@@ -16,9 +16,9 @@ from typing import IO, Any
 import msgspec
 from sqlalchemy import Connection, MetaData, column, select, table
 
-from opscope.library.access.tables import attempts, sessions, tickets
 from opscope.library.database import Database, revision_of
 from opscope.library.errors import DataFolderError
+from opscope.library.people_tables import attempts, sessions, tickets
 from opscope.library.schema import fence, loose_files, metadata, receipts
 from opscope.library.store import CHUNK_BYTES, Store
 

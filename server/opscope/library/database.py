@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
-from opscope.library.access import tables as _access_tables  # noqa: F401 it completes the metadata
+from opscope.library import people_tables  # noqa: F401 it completes the metadata
 from opscope.library.errors import DataFolderError, MissingExtra, Outdated
 from opscope.library.schema import REVISION, fence
 

@@ -14,8 +14,7 @@ import msgspec
 from sqlalchemy import Connection, DateTime, Table, delete, exists, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from opscope.library import backup, schema, uploads
-from opscope.library.access import tables as access
+from opscope.library import backup, people_tables, schema, uploads
 from opscope.library.backup import End, Head, Outcome
 from opscope.library.database import Database, check_known, migrate
 from opscope.library.errors import DataFolderError
@@ -38,7 +37,9 @@ def read(database: Database, store: Store, source: IO[bytes], name: str, work: P
             with database.rebuilding() as connection:
                 _check_empty(connection, database.place)
                 loose = connection.execute(select(schema.loose_files)).mappings().all()
-                if not set(keys.values()) <= {row["key"] for row in loose if row["due"] > access.now()}:
+                if not set(keys.values()) <= {
+                    row["key"] for row in loose if row["due"] > people_tables.now()
+                }:
                     raise DataFolderError(
                         "a running server removed the restored files; stop it and try again"
                     )
@@ -85,7 +86,7 @@ def _unpack(
 
 def _check_empty(connection: Connection, place: str) -> None:
     others = schema.projects.c.id != schema.DEFAULT_PROJECT
-    held = (schema.models, schema.comments, schema.saved_views, access.users)
+    held = (schema.models, schema.comments, schema.saved_views, people_tables.users)
     if connection.scalar(select(exists().where(others))) or any(
         connection.execute(select(table).limit(1)).first() for table in held
     ):

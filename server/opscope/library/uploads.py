@@ -15,11 +15,11 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, 
 from sqlalchemy.exc import OperationalError
 
 from opscope.library import catalogue, listing
-from opscope.library.access.tables import shares
 from opscope.library.database import Database
 from opscope.library.entries import Description, ModelFile, StoredFile, content_of
 from opscope.library.errors import Refusal, StorageFull, StoreUnavailable, UnknownModel
 from opscope.library.listing import Listed
+from opscope.library.people_tables import shares
 from opscope.library.schema import (
     comments,
     loose_files,

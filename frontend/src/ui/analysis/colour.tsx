@@ -6,9 +6,9 @@ import { Icon, IconButton } from "../common/icon";
 import { words } from "../common/preferences";
 import { MenuButton, MenuItem } from "../viewer/menu";
 import { colour, model } from "../viewer/state";
-import { chooseData } from "./data-section";
 import { dataMeasures } from "./own-data";
 import { analysis, colouring, showCosts } from "./state";
+import { chooseData } from "./take-data";
 
 function choices(): Map<string, string> {
   const { names, category, dtype, device } = words.value.costs;

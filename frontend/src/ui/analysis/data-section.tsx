@@ -6,21 +6,9 @@ import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
 import { dataWords } from "../text/own-data";
 import { OpenInstead } from "../viewer/dropped";
-import { addData, type DataFile, dataFiles } from "./own-data";
-import { showCosts } from "./state";
+import { type DataFile, dataFiles } from "./own-data";
+import { chooseData } from "./take-data";
 import { valueText } from "./units";
-
-export function takeData(file: File | undefined): void {
-  if (!file) return;
-  addData(file);
-  showCosts.value = true;
-}
-
-export function chooseData(): void {
-  const input = Object.assign(document.createElement("input"), { type: "file" });
-  input.addEventListener("change", () => takeData(input.files?.[0]));
-  input.click();
-}
 
 const MOST_SUMS = 3;
 

@@ -1,7 +1,7 @@
 /** Moves each box from where it was to where it now is. */
 
 import type { Rect } from "../../layout/types";
-import type { Motion } from "../../paint/paint";
+import type { Motion } from "../../paint/brush";
 import type { Picture } from "../../scene/picture";
 import { eased } from "./camera";
 

@@ -1,8 +1,9 @@
 /** Paints the canvas whenever the picture, the camera or the emphasis changes. */
 
 import { computed, effect, signal, untracked } from "@preact/signals";
+import type { Motion } from "../../paint/brush";
 import { canvasSurface } from "../../paint/canvas-surface";
-import { type Motion, paint } from "../../paint/paint";
+import { paint } from "../../paint/paint";
 import { THEMES } from "../../paint/theme";
 import { besideChanges, boxAccents, noAccents, tensorAccents } from "../../scene/emphasis";
 import type { Picture } from "../../scene/picture";

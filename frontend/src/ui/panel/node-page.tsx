@@ -9,7 +9,8 @@ import { dataMeasures } from "../analysis/own-data";
 import { WeightValues } from "../analysis/weight";
 import { words } from "../common/preferences";
 import { Differences } from "../compare/differences";
-import { team } from "../team/state";
+import { team } from "../team/loaded";
+
 import { COMMANDS } from "../viewer/commands";
 import { CommandButton } from "../viewer/menu";
 import { model, store } from "../viewer/state";

@@ -1,10 +1,10 @@
-import { allFormats } from "../common/formats";
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { visitor } from "../../source/visitor";
 import { Dialog, Working } from "../common/chrome";
 import { Failure } from "../common/form";
+import { allFormats } from "../common/formats";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
 import { project } from "../library/state";

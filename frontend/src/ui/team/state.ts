@@ -1,11 +1,10 @@
-/** What the viewer knows of the team features. Their code is fetched only after the first view is drawn. */
+/** What the viewer knows of the team features. */
 
 import { computed, signal } from "@preact/signals";
 import { pinnedBoxes } from "../../scene/pins";
 import type { Comment, ModelItem } from "../../source/api-types";
 import { visitor } from "../../source/visitor";
 import { model, shown } from "../viewer/state";
-import type * as Team from "./parts";
 
 export const isShared = visitor.role === "shared";
 /** Whether the rest of the library is within reach. */
@@ -13,7 +12,6 @@ export const hasLibrary = !model.isEmbedded && !(isShared && !visitor.name);
 /** Whether this is a stored model, seen by someone who may read what is attached to it. */
 export const hasNotes = !model.isEmbedded && !model.isComparison && !isShared;
 
-export const team = signal<typeof Team | null>(null);
 export const item = signal<ModelItem | null>(null);
 export const comments = signal<Comment[]>([]);
 export const showComments = signal(false);

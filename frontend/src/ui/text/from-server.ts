@@ -75,4 +75,8 @@ const LABELS = new Map([
 ]);
 
 export const labelInChinese = (english: string): string =>
-  LABELS.get(english) ?? english.replace(/^Signature /, "签名 ").replace(/ version$/, " 版本").replace(/ quantization$/, " 量化");
+  LABELS.get(english) ??
+  english
+    .replace(/^Signature /, "签名 ")
+    .replace(/ version$/, " 版本")
+    .replace(/ quantization$/, " 量化");

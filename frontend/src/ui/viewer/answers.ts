@@ -1,7 +1,7 @@
 /** What the server says about the selection, the search and the trace, kept up to date. */
 
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import type { Marking } from "../../paint/paint";
+import type { Marking } from "../../paint/brush";
 import { markCounts, markedRoutes } from "../../scene/emphasis";
 import { ApiError } from "../../source/http";
 import { errorText, words } from "../common/preferences";

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { compareUrl, type NamedFile, upload, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
-import { takeData } from "../analysis/data-section";
+import { takeData } from "../analysis/take-data";
 import { Alert, Dialog, Working } from "../common/chrome";
 import { words } from "../common/preferences";
 import { useTask } from "../common/requests";

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access.errors import TooMany
 from opscope.library.access.keys import digest
-from opscope.library.access.tables import attempts, now
+from opscope.library.people_tables import attempts, now
 
 Limits = dict[str, int]  # the most attempts in a window, by the digest of what is counted
 WINDOW = timedelta(minutes=15)

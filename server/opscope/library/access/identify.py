@@ -8,8 +8,8 @@ from sqlalchemy import Connection, bindparam, select
 
 from opscope.library.access import keys, presence, shares
 from opscope.library.access.caller import Caller
-from opscope.library.access.tables import members, now, sessions, tokens, users
 from opscope.library.database import storable
+from opscope.library.people_tables import members, now, sessions, tokens, users
 from opscope.library.schema import models
 
 _USE_NOTED_EVERY = timedelta(minutes=10)  # so that reading with a token seldom writes

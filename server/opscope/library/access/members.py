@@ -6,9 +6,9 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import users
 from opscope.library.access.caller import Caller, Role
-from opscope.library.access.tables import members
 from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound, UnknownProject
+from opscope.library.people_tables import members
 from opscope.library.schema import projects
 
 Held = Role | Literal["none"]

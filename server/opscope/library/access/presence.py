@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from opscope.library.access import keys
-from opscope.library.access.tables import now, tickets, users
+from opscope.library.people_tables import now, tickets, users
 
 LIFE = timedelta(days=30)
 _KIND = "presence"  # an account's row is kept past its end, with the name as its note

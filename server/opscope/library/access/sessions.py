@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert
 
 from opscope.library.access import keys, tickets
-from opscope.library.access.tables import now, sessions
 from opscope.library.access.users import Account
+from opscope.library.people_tables import now, sessions
 
 BY_PASSWORD = timedelta(days=14)
 BY_SINGLE_SIGN_ON = timedelta(hours=24)  # the provider does not say when someone leaves

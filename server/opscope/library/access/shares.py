@@ -7,9 +7,9 @@ from urllib.parse import quote
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from opscope.library.access import keys, presence
-from opscope.library.access.tables import members, now, shares, users
 from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound
+from opscope.library.people_tables import members, now, shares, users
 from opscope.library.schema import models
 
 LAPSED = "This share link has expired or was revoked. Ask for a new one."

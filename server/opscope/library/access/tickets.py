@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from opscope.library.access import keys
-from opscope.library.access.tables import now, tickets
+from opscope.library.people_tables import now, tickets
 
 Kind = Literal["setup", "sso", "browser"]
 LIFE: dict[Kind, timedelta] = {

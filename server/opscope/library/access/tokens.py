@@ -7,9 +7,9 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import keys, presence, users
 from opscope.library.access.errors import Invalid
-from opscope.library.access.tables import now, tokens
 from opscope.library.database import storable
 from opscope.library.errors import Conflict, NotFound
+from opscope.library.people_tables import now, tokens
 
 PREFIX = "opscope_"  # so that a scanner can recognise a leaked one
 REFUSED = (

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from opscope.library.access import tickets
 from opscope.library.access.errors import Invalid
-from opscope.library.access.tables import now, sessions, tokens, users
 from opscope.library.errors import Conflict, NotFound
+from opscope.library.people_tables import now, sessions, tokens, users
 
 DISABLED = (
     "This account is disabled. Ask an administrator to enable it.",

@@ -10,7 +10,8 @@ from opscope import urls
 from opscope.library.access import users
 from opscope.library.library import Library
 from opscope.pipeline import platform
-from opscope.web import guards, problems
+from opscope.web import problems
+from opscope.web.middleware import guards
 
 CONNECTION = "connection"  # the key, in a scope's state, of a dict that lasts as long as the connection
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
