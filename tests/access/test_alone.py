@@ -13,7 +13,7 @@ import pytest
 from starlette.responses import Response
 
 from opscope.pipeline import platform
-from opscope.web import alone
+from opscope.web.middleware import single_user
 from tests.access.team import ok
 from tests.support.accounts import new_account
 from tests.support.server import client_of, running_server, wait_until
@@ -84,11 +84,11 @@ def test_accounts_are_looked_for_once_a_second(monkeypatch):
         return library.has_accounts
 
     library.read = read
-    monkeypatch.setattr(alone, "monotonic", lambda: library.now)
-    guarded = alone.Alone(Response(), library, host="desk.example")
+    monkeypatch.setattr(single_user, "monotonic", lambda: library.now)
+    guarded = single_user.Alone(Response(), library, host="desk.example")
 
     async def connected(scope, receive, send):
-        await guarded(scope | {"state": {alone.CONNECTION: {"own": True}}}, receive, send)
+        await guarded(scope | {"state": {single_user.CONNECTION: {"own": True}}}, receive, send)
 
     async def ask():
         async with httpx2.AsyncClient(transport=httpx2.ASGITransport(connected)) as client:

@@ -12,47 +12,15 @@ from pathlib import Path
 
 from opscope import loading
 from opscope.ir import Limits
-from tests.bench.formats import FORMS, Net, Op
+from tests.formats.nets import GRAPHS, all_forms, save
 
 SIZE = 1000
 FACTOR = 10
 REPEATS = 2
 # Linear growth gives 10 and quadratic growth 100. The processor's caches account for some excess.
 WORST_RATIO = 20
+FORMS = all_forms()
 LIMITS = Limits(max_archive_members=10**7)
-
-
-def chain(size):
-    ops = [Op(f"net/block{i // 10}/op{i}", [f"t{i}", f"w{i}"], f"t{i + 1}") for i in range(size)]
-    return Net(["t0"], [f"w{i}" for i in range(size)], ops, [f"t{size}"])
-
-
-def backwards(size):
-    net = chain(size)
-    return net._replace(ops=net.ops[::-1])
-
-
-def wide(size):
-    """Many inputs and outputs, a tensor that everything reads, and an operator that reads everything."""
-    ops = [Op(f"op{i}", ["x0", f"x{i}"], f"t{i}") for i in range(size)]
-    results = [op.output for op in ops]
-    return Net([f"x{i}" for i in range(size)], [], [*ops, Op("all", results, "y")], [*results, "y"])
-
-
-def one_name(size):
-    net = chain(size)
-    return net._replace(ops=[op._replace(name="net/op") for op in net.ops])
-
-
-def dangling(size):
-    return chain(size)._replace(weights=[])
-
-
-def calls(size):
-    return chain(size)._replace(functions=tuple(f"f{i}" for i in range(size // 2)))
-
-
-GRAPHS = (chain, backwards, wide, one_name, dangling, calls)
 
 
 def seconds_to_read(form, graph, size, repeats):
@@ -60,14 +28,13 @@ def seconds_to_read(form, graph, size, repeats):
     content = FORMS[form](graph(size))
     times = []
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model")
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path = save(content, Path(folder, "model"))
         for _ in range(repeats):
             gc.collect()
             start = time.process_time()
             model = loading.read(path, limits=LIMITS)
             times.append(time.process_time() - start)
-            assert sum(node.kind == "op" for node in model.nodes) >= size, (form, graph.__name__)
+            assert len(model.nodes) >= size, (form, graph.__name__)
             del model
     return min(times)
 

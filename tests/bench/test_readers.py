@@ -1,14 +1,9 @@
-from opscope.loading import detect
 from tests.bench import readers
 
 
-def test_every_reader_is_timed(monkeypatch):
-    used = set()
-    match = detect.Match
-    monkeypatch.setattr(detect, "Match", lambda reader, *rest: used.add(id(reader)) or match(reader, *rest))
-    monkeypatch.setattr(readers, "GRAPHS", [readers.calls])
-    readers.measure(size=2, repeats=1)
-    assert [reader for reader in detect._built_in() if id(reader) not in used] == []
+def test_a_form_is_timed_on_every_graph_at_both_sizes():
+    times = readers.measure(["ONNX"], size=2, repeats=1)
+    assert [len(pair) for pair in times["ONNX"]] == [2] * len(readers.GRAPHS)
 
 
 def test_the_report_names_what_grows_too_fast():

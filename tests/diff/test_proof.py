@@ -10,7 +10,7 @@ import onnx
 import pytest
 from onnx import TensorProto, defs, helper, numpy_helper
 
-from opscope.analysis.diff.versions import REVIEWED, REVISED
+from opscope.operators.onnx.revisions import REVIEWED, REVISED
 from tests.diff import nets
 from tests.diff.nets import diff_of, lines
 from tests.formats import json_samples as js

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from opscope import formats
+from opscope.formats.record import Form, Format
 from opscope.ir import Limits, Model, ReadError
-from opscope.loading import detect, find_models, read
-from opscope.parsing.source import Reader
+from opscope.loading import find_models, read
 
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 ONNX = (EXAMPLES / "transformer.onnx").read_bytes()
@@ -74,7 +75,9 @@ NOT_MODELS = {
     "web page": b"\n<!DOCTYPE html>\n<html><pre>\nnode {\n}</pre>",
     "pickle": pickle.dumps({"weight": [1.0]}, protocol=2),
     "a pickle": pickle.dumps({"weight": [1.0]}, protocol=5),
-    "PyTorch checkpoint": zipped({"net/data.pkl": b"", "net/data/0": b"", "net/version": b"3"}),
+    "PyTorch checkpoint": zipped(
+        {"net/data.pkl": pickle.dumps({}, protocol=2), "net/data/0": b"", "net/version": b"3"}
+    ),
     "MindSpore Lite": b"\x18\0\0\0MSL2\0\0",
     "MindSpore checkpoint": b"\n\x18\n\x01w\x12\x13\x08\x01\x12\x07Float32\x1a\x04\0\0\0\0",
     "ONNX Runtime": b"\x14\0\0\0ORTM\0\0",
@@ -109,7 +112,8 @@ def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
 
 
 def use_reader(monkeypatch, read):
-    monkeypatch.setattr(detect, "_built_in", lambda: [Reader("test", lambda source: True, read)])
+    only = Format("test", "Test", (Form(lambda source: True, lambda: read),))
+    monkeypatch.setattr(formats, "built_in", lambda: [only])
 
 
 def test_a_fault_in_a_reader_becomes_a_read_error(read_bytes, monkeypatch):
@@ -127,8 +131,8 @@ def test_the_collector_is_off_and_the_file_mapped_only_while_reading(read_bytes,
 
 
 def test_readers_are_imported_when_needed_or_on_preload():
-    loaded = "print('opscope.formats.onnx' in sys.modules)"
-    code = f"import sys; from opscope import readers; {loaded}; readers.preload(); {loaded}"
+    loaded = "print('opscope.formats.onnx.graphs' in sys.modules)"
+    code = f"import sys; from opscope import loading; {loaded}; loading.preload(); {loaded}"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "True"]
 
 

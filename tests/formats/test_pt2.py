@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from opscope import formats
 from opscope.formats.pt2 import symbols
 from opscope.ir import Call, ReadError, TensorType
 from opscope.loading import find_models
@@ -161,3 +162,16 @@ def test_limits_are_named(limit, tmp_path):
 )
 def test_damage_gives_a_model_or_a_read_error(pack, tmp_path):
     assert_survives_mutation(pack(exported()), "net.pt2", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("op", "short"),
+    [
+        ("torch.ops.aten.layer_norm.default", "layer_norm"),
+        ("torch.ops.aten.add_.Tensor", "add_"),
+        ("torch.ops.higher_order.cond", "cond"),
+        ("torch.ops.custom.linear.default", "torch.ops.custom.linear.default"),
+    ],
+)
+def test_only_pytorchs_own_operators_lose_their_namespace_in_a_box(op, short):
+    assert formats.named("pt2").operators().short_name(op) == short

@@ -59,12 +59,7 @@ test.each([0, 999, 1000, -1234, 22565376, 1434451968000])(
   },
 );
 
-test.each([
-  ["torch.ops.aten.layer_norm.default", "layer_norm"],
-  ["torch.ops.aten.add_.Tensor", "add_"],
-  ["torch.ops.higher_order.cond", "cond"],
-  ["torch.ops.custom.linear.default", "torch.ops.custom.linear.default"],
-  ["Conv", "Conv"],
-])("the operator type %j is titled %j", (op, title) => {
-  expect(shortType(op)).toBe(title);
+test("an operator is titled by its short type, if the server gives one", () => {
+  expect(shortType({ op: "torch.ops.aten.add_.Tensor", short_op: "add_" })).toBe("add_");
+  expect(shortType({ op: "Conv" })).toBe("Conv");
 });

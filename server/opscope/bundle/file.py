@@ -28,7 +28,7 @@ from opscope.ir import Model
 from opscope.structure.tree import Stored, Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.
-BUILDER_VERSION = 3
+BUILDER_VERSION = 4
 
 _CACHED_PROJECTIONS = 4
 _CACHED_OVERLAYS = 2

@@ -9,8 +9,7 @@ from opscope.formats.record import Format
 
 __all__ = ["BUILT_IN", "Format", "built_in", "named", "plugins"]
 
-# In the order that they are asked. Those with a signature come first, since nearly any protobuf parses as any
-# other, and any text may look like a table.
+# In the order that they are asked. Those with a signature come first, since their answer is the surest.
 BUILT_IN = (
     "tflite",
     "tosa",

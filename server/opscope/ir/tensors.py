@@ -27,7 +27,7 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     length: int | None = None
     file: str | None = None  # relative to the model's folder; None is the model's own file
     values: tuple[int | float, ...] | None = None  # of a few finite numbers, flat, for working out shapes
-    # The format's own record of the values, for `readers.weights` alone. Set only under `Source.for_values`.
+    # The format's own record of the values, for its weight reader alone. Set only under `Source.for_values`.
     record: Any = None
     purpose: Purpose | None = None
     storage: str | None = None  # equal for tensors that are stored once, where `offset` does not show that

@@ -51,6 +51,10 @@ class OperatorSet:
         """For a box, where room is short."""
         return op
 
+    def bare_name(self, op: str) -> str:
+        """Without its namespace and overload, for titles and for pairing it with another set's."""
+        return op
+
     def documentation(self, op: str, domain: str, version: int | None) -> Documentation | None:
         return None
 

@@ -29,7 +29,7 @@ def preview(type: TensorType, raw: bytes) -> str | None:
 
 
 def recorded(weight: Weight, source: Source, record: Any) -> Weight:
-    """With the record that `readers.weights` needs: raw bytes, why there are none, or the format's own."""
+    """With the record that a weight reader needs: raw bytes, why there are none, or the format's own."""
     return replace(weight, record=record) if source.for_values else weight
 
 

@@ -12,7 +12,6 @@ _MOST_RESIDUAL_LAYERS = 8
 _LONGEST_INPUT = 24
 _ORIGIN_BITS = 61
 _SHORT_NAMES = (
-    (re.compile(r"^(aten[.:]+|torch\.ops\.aten\.)_*|\.(default|Tensor|int)$"), ""),
     (re.compile(r".*batch_?norm.*", re.IGNORECASE), "BN"),
     (re.compile(r"depthwise_?conv.*", re.IGNORECASE), "DWConv"),
     (re.compile(r"Normalization$"), "Norm"),
@@ -20,12 +19,6 @@ _SHORT_NAMES = (
 )
 _UPSAMPLES = re.compile(r"resize|upsampl|conv.*transpose|transpose.*conv|backpropinput", re.IGNORECASE)
 _MINOR = ("quantization", "layout", "other", "arithmetic", "dropout", "reduction")  # the first to be left out
-
-
-def short_type(op: str) -> str:
-    for pattern, replacement in _SHORT_NAMES:
-        op = pattern.sub(replacement, op)
-    return op
 
 
 class Contents:
@@ -47,7 +40,13 @@ class Contents:
                 found = major
         layers = [op for op, category in found.items() if category in LAYERS]
         kept = set([*layers, *(op for op in found if op not in layers)][:_MOST_TYPES])
-        return "·".join(dict.fromkeys(short_type(op) for op in found if op in kept and op))
+        return "·".join(dict.fromkeys(self._short(op) for op in found if op in kept and op))
+
+    def _short(self, op: str) -> str:
+        op = self._maker.flow.format.operators().bare_name(op)
+        for pattern, replacement in _SHORT_NAMES:
+            op = pattern.sub(replacement, op)
+        return op
 
     def _place(self, index: int) -> int:
         """A node's rank; for arithmetic on weights, that of the operator which applies its result."""
@@ -193,7 +192,7 @@ class Contents:
         maker = self._maker
         nodes = maker.flow.model.nodes
         counts = Counter([nodes[index].op for index in self._nodes if maker.layers[index]])
-        return ", ".join(f"{count} {short_type(op)}" for op, count in counts.most_common(2))
+        return ", ".join(f"{count} {self._short(op)}" for op, count in counts.most_common(2))
 
     def weight_shape(self) -> str:
         """The shape of the first layer's weight."""

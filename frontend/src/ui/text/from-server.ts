@@ -44,7 +44,7 @@ export const titlesInEnglish = (query: string): string =>
     "$1 ",
   );
 
-/** From server/opscope/readers/. */
+/** From server/opscope/loading/ and formats/. */
 const LABELS = new Map([
   ["Producer", "生成工具"],
   ["IR version", "IR 版本"],

@@ -17,7 +17,6 @@ CONTROL = -1  # the slot of control edges; lower ones bring the results of calle
 Labels = dict[Hashable, int]  # shared by both sides, so that equal numbers mean equal things
 
 _SAME_IN_ANY_FORMAT = frozenset({"convolution", "linear", "normalization", "softmax", "embedding"})
-_TORCH_OPERATOR = re.compile(r"(?:torch\.ops\.)?(?:aten|prims|higher_order|_operator)\.(\w+)(?:\.\w+)?")
 _SYNONYMS = {
     other: word
     for word, *others in map(
@@ -174,8 +173,8 @@ class Side:
         meaning = self.format.operators(domain).meaning(op)
         if stored or kind != "op" or meaning.role == "input":
             return "weight" if stored else "input" if kind == "op" else kind
-        word = (found[1] if (found := _TORCH_OPERATOR.fullmatch(op)) else op).replace("_", "").casefold()
-        word = re.sub(r"v\d$", "", word)  # TensorFlow's AddV2
+        word = self.format.operators(domain).bare_name(op).replace("_", "").casefold()
+        word = re.sub(r"v\d$", "", word)  # AddV2
         word = _SYNONYMS.get(word, word)
         if meaning.category == "pooling":
             return "pooling", "max" in word

@@ -72,7 +72,7 @@ class Run:
 
         self._walk(self.main)
         self._keep(self.main, self.results(main.graph), len(self.steps) - 1)
-        if any(flow.format.operators(domain).meaning(op).opaque for domain, op in self.sharing):
+        if any(flow.format.operators(domain).meaning(op).opaque for op, domain in self.sharing):
             self.unfollowed += sum(flow.meanings[index].opaque for index in self.steps)
         for holder, member in reversed(self._holds):
             self.deaths[member] = max(self.deaths[member], self.deaths[holder])

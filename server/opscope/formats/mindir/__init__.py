@@ -1,6 +1,5 @@
 """MindIR, the form that `mindspore.export` writes."""
 
-from opscope.formats import pasted as pasted
 from opscope.formats.mindir import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 

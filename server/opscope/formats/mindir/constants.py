@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from opscope.formats.anf import setting, weight_of
 from opscope.formats.mindir import types
-from opscope.formats.mindspore.decoding import setting, weight_of
 from opscope.ir import Json, TensorType, Weight
 from opscope.parsing import stored, values
 from opscope.parsing.assembly import Assembly

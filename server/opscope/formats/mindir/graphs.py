@@ -3,10 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
+from opscope.formats.anf import Scopes, name_target_types
 from opscope.formats.mindir import calls, types
 from opscope.formats.mindir.constants import Constants
-from opscope.formats.mindspore.casts import name_target_types
-from opscope.formats.mindspore.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, Value
 from opscope.parsing import values
 from opscope.parsing.assembly import Assembly, quoted

@@ -3,7 +3,6 @@
 from opscope.formats import pasted
 from opscope.formats.mindspore import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy
-from opscope.formats.record import Lookalike as Lookalike
 
 FORMAT = Format(
     name="mindspore",

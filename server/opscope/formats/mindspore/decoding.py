@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from opscope.formats.anf import setting, shape_of, tuple_of, weight_of
 from opscope.ir import UNKNOWN, Json, TensorType, Weight
-from opscope.parsing import stored, values, wire
+from opscope.parsing import stored, values
 from opscope.parsing.source import Source
 
 _NUMERIC = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
@@ -15,23 +16,11 @@ _DTYPES = dict(enumerate(_NUMERIC.split(), 1)) | {
     48: "int4",
 }
 _FLOAT64, _STRING, _TUPLE, _LIST = 12, 13, 31, 32
-_UNKNOWN_RANK = -2
-_MAX_LISTED_TYPES = 8
 
 
 def has_shifted_tag(type: Any) -> bool:
     """Whether a tensor is tagged as a string, the tag before its own."""
     return bool(type.data_type == _STRING and type.HasField("tensor_type"))
-
-
-def shape_of(sizes: list[int]) -> tuple[int | None, ...] | None:
-    return None if sizes == [_UNKNOWN_RANK] else tuple(size if size >= 0 else None for size in sizes)
-
-
-def tuple_of(types: list[TensorType]) -> TensorType:
-    listed = [values.type_text(type) for type in types[:_MAX_LISTED_TYPES]]
-    more = [f"… {len(types):,} in all"] if len(types) > len(listed) else []
-    return TensorType(container=f"tuple<{', '.join(listed + more)}>")
 
 
 def type_of(type: Any, in_tuple: bool = False) -> TensorType:
@@ -80,14 +69,6 @@ _CONVERTERS: dict[str, Callable[[Any], Json]] = {
 }
 
 
-def weight_of(type: TensorType, tensor: Any, raw: bytes) -> Weight:
-    """`raw` is the tensor's data, unless that was large enough to be skipped."""
-    shown = None if tensor.skipped_length > wire.KEPT_BYTES else stored.preview(type, raw)
-    if not tensor.skipped_offset:
-        return Weight(shown)
-    return Weight(shown, tensor.skipped_offset, tensor.skipped_length)
-
-
 def constant(value: Any, source: Source) -> tuple[TensorType, Weight]:
     if value.HasField("tensor_val"):
         tensor = value.tensor_val
@@ -95,14 +76,3 @@ def constant(value: Any, source: Source) -> tuple[TensorType, Weight]:
         raw = tensor.raw_data or tensor.tensor_content
         return type, stored.recorded(weight_of(type, tensor, raw), source, raw)
     return setting(value_of(value), _DTYPES.get(value.dtype))
-
-
-def setting(content: Json, dtype: str | None) -> tuple[TensorType, Weight]:
-    """A constant that is not a tensor: a number, a flag, a string or a tuple."""
-    if isinstance(content, str):
-        return TensorType("string", ()), Weight(content[:80])
-    if isinstance(content, list):
-        sequence = TensorType(None, (len(content),))
-        return sequence, Weight(values.preview(sequence, content))
-    scalar = TensorType(dtype, ())
-    return scalar, Weight("None" if content is None else values.preview(scalar, [content]))

@@ -3,9 +3,8 @@
 from itertools import takewhile
 from typing import Any
 
+from opscope.formats.anf import Scopes, name_target_types
 from opscope.formats.mindspore import decoding
-from opscope.formats.mindspore.casts import name_target_types
-from opscope.formats.mindspore.scopes import Scopes
 from opscope.ir import Model, Node, Value, Weight
 from opscope.operators.mindspore.meanings import meaning
 from opscope.parsing import inputs

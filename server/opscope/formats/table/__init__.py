@@ -2,7 +2,6 @@
 
 from opscope.formats import pasted
 from opscope.formats.record import Conventions, Form, Format, Lazy
-from opscope.formats.record import Lookalike as Lookalike
 from opscope.formats.table import recognition
 
 FORMAT = Format(

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from opscope.formats.mindspore import recognition as mindspore
 from opscope.formats.onnx.recognition import is_bare_graph
 from opscope.ir import Model, model_files
 from opscope.parsing import event_records, textproto, wire
@@ -55,7 +56,7 @@ def binary_form(data: wire.Data) -> Form | None:
 
 
 def is_binary(source: Source) -> bool:
-    return binary_form(source.data) is not None
+    return binary_form(source.data) is not None and not mindspore.is_binary(source)
 
 
 def text_form(text: str) -> Form | None:

@@ -1,9 +1,6 @@
 """TFLite, also called LiteRT."""
 
-from opscope.formats import pasted as pasted
-from opscope.formats.record import Conventions as Conventions
 from opscope.formats.record import Form, Format, Lazy
-from opscope.formats.record import Lookalike as Lookalike
 from opscope.formats.tflite import recognition
 
 FORMAT = Format(

@@ -6,7 +6,6 @@ from typing import Any
 from flatbuffers import flexbuffers
 from google.protobuf.message import DecodeError
 
-from opscope.formats.tensorflow.tensors import attribute_value
 from opscope.ir import Json
 from opscope.parsing import flat_tables, values
 from opscope.parsing.schemas import message_class
@@ -31,6 +30,8 @@ def decode(buffer: flat_tables.Buffer, start: int, length: int) -> Json:
 
 def node_attributes(buffer: flat_tables.Buffer, start: int, length: int) -> dict[str, Json] | None:
     """A Flex operator's options are a TensorFlow operator's name, then its NodeDef."""
+    from opscope.formats.tensorflow.tensors import attribute_value  # few files need it
+
     try:
         serialized = bytes(_root(buffer, start, length).AsVector[1].AsStringBytes)
         node = message_class("opscope.formats.tensorflow", "opscope.tensorflow.Node").FromString(serialized)

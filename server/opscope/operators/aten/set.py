@@ -20,6 +20,7 @@ _SHARING = sharing_table(
 )
 PREFIXES = ("torch.ops.aten.", "torch.ops.higher_order.", "torch.sym_", "_operator.", "aten::", "prim::")
 _QUALIFIED = re.compile(r"torch\.ops\.(?:aten|higher_order)\.([^.]+)")
+_SPELLED = re.compile(r"(?:torch\.ops\.)?(?:aten|prims|higher_order|_operator)(?:\.|::)_*(\w+)(?:\.\w+)?")
 _FOUR_BITS = ("weight_int4pack_mm", "weight_int4pack_mm_for_cpu")
 
 
@@ -45,6 +46,9 @@ class Aten(OperatorSet):
 
     def short_name(self, op: str) -> str:
         return found[1] if (found := _QUALIFIED.match(op)) else op
+
+    def bare_name(self, op: str) -> str:
+        return found[1] if (found := _SPELLED.fullmatch(op)) else op
 
     def standing(self, op: str, domain: str) -> Standing:
         return "known" if op.startswith(PREFIXES) else super().standing(op, domain)

@@ -35,6 +35,9 @@ class Layers(OperatorSet):
     def short_name(self, op: str) -> str:
         return aten.OPERATORS.short_name(op)
 
+    def bare_name(self, op: str) -> str:
+        return aten.OPERATORS.bare_name(op)
+
     def standing(self, op: str, domain: str) -> Standing:
         return "known" if op.startswith(aten.PREFIXES) else super().standing(op, domain)
 

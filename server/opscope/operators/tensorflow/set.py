@@ -37,6 +37,9 @@ class TensorFlow(OperatorSet):
 
         return (CHECKS.run,)
 
+    def bare_name(self, op: str) -> str:
+        return aten.OPERATORS.bare_name(op)
+
     def standing(self, op: str, domain: str) -> Standing:
         is_known = super().standing(op, domain) == "known" or op.startswith(aten.PREFIXES)
         return "known" if is_known or ("", op) in self.shape_rules().by_type else "foreign"
