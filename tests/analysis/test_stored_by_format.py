@@ -80,7 +80,8 @@ def test_a_keras_layer_has_its_weights_or_says_that_they_are_unknown(tmp_path, l
     [("tensorflow", "XlaCallModule"), ("tflite", "edgetpu-custom-op"), ("pt2", "executorch_call_delegate")],
 )
 def test_an_opaque_call_marks_both_totals(format, op):
-    totals = analysed(single(format, op, [(4,)], (4,), {})[0]).totals
+    domain = "custom" if format == "tflite" else ""
+    totals = analysed(single(format, op, [(4,)], (4,), {}, domain=domain)[0]).totals
     assert (totals.unknown_weights, totals.uncounted) == (1, 1)
 
 

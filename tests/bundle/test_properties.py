@@ -138,17 +138,23 @@ def test_search_finds_what_a_plain_scan_finds(random, tree):
     with drawn(random) as (model, built, bundle):
         projection, nodes = bundle.projection(tree, ()), model.nodes
 
-        def check(query, expected, regex=False):
+        def check(query, expected, regex=False, labelled=()):
             links = [hit["link"] for hit in projection.search(query, regex)["hits"]]
             found = [link["id"].rpartition("/")[2] for link in links if link["kind"] != "scope"]
-            assert sorted(found) == sorted(node_id(node) for node in expected), query
+            ids = [node_id(node) for node in expected]
+            by_label = {node_id(node) for node in labelled} - set(ids)
+            assert sorted(id for id in found if id not in by_label) == sorted(ids), query
 
         def texts(node):
             return [node.name, node.op, *(value.name for value in node.outputs)]
 
         for word in filter(None, random.sample(HOSTILE_NAMES, 5)):
-            check(f'"{word}"', [n for n in nodes if any(word.casefold() in t.casefold() for t in texts(n))])
-        check("^s.me$", [node for node in nodes if "same" in texts(node)], regex=True)
+            # An operator whose scope is dissolved shows that scope's name as its label.
+            labelled = [n for n in nodes if n.path and word.casefold() in n.path[-1].casefold()]
+            named = [n for n in nodes if any(word.casefold() in t.casefold() for t in texts(n))]
+            check(f'"{word}"', named, labelled=labelled)
+        labelled = [node for node in nodes if node.path[-1:] == ("same",)]
+        check("^s.me$", [node for node in nodes if "same" in texts(node)], True, labelled)
         check("op:relu|add", [node for node in nodes if node.op in ("Relu", "Add")])
         check("dtype:int64", [n for n in nodes if any(v.type.dtype == "int64" for v in n.outputs)])
         shapes = {node: [value.type.shape or () for value in node.outputs] for node in nodes}

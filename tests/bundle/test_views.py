@@ -243,9 +243,10 @@ def test_a_bundle_opens_in_a_folder_named_like_a_url(tmp_path, opened, noisy):
 
 
 def test_only_onnx_operators_have_documentation(opened, noisy):
+    noisy.format = "tensorflow"
     with pytest.raises(UnknownId, match="no documentation"):
         opened(noisy).documentation("o3")
-    noisy.opsets = {"": 17}
+    noisy.format, noisy.opsets = "onnx", {"": 17}
     assert "Relu" in opened(noisy).documentation("o3")["title"]
 
 

@@ -194,12 +194,11 @@ def test_a_proxys_answer_is_explained(run, status, message):
 
 @pytest.mark.parametrize("length", [1, 9])
 def test_a_file_that_changes_while_it_is_sent_is_never_completed(length):
-    body = push_body.Body(
-        push_body.parts_of([Path("net.onnx")]), lambda _: Path("net.onnx").write_bytes(chain_bytes(length))
-    )
+    (part,) = push_body.parts_of([Path("net.onnx")])
+    stream = push_body.Stream(part, lambda _: Path("net.onnx").write_bytes(chain_bytes(length)))
+    assert len(stream.read(part.size)) == part.size
     with pytest.raises(click.ClickException, match="changed while it was being sent"):
-        list(body)
-    assert not body.sent
+        stream.read(1)
 
 
 def test_on_a_terminal_the_bar_redraws_one_line(capsys, monkeypatch):

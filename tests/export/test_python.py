@@ -79,7 +79,7 @@ def test_without_a_browser_it_says_where_the_page_is(net, opened, monkeypatch, c
 
 def test_the_page_is_private_and_goes_although_its_process_has_ended(tmp_path):
     script = (
-        "from opscope.export import fleeting; print(fleeting.write(b'x', '.html', 3).stat().st_mode & 0o77)"
+        "from opscope.pipeline import fleeting; print(fleeting.write(b'x', '.html', 3).stat().st_mode & 0o77)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], env=environment(TMPDIR=str(tmp_path)))

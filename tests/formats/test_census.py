@@ -108,5 +108,5 @@ def test_a_model_far_below_the_limit_is_not_walked_to_its_end(monkeypatch):
     monkeypatch.setattr(census._Walk, "__init__", noting)
     node = nested(nested(b"x" * 100, 3), 1)
     source = Source("model", ONNX + nested(node * 20_000, 7), limits=Limits(max_operators=MOST))
-    census.check(message_class("onnx", "opscope.onnx.Model"), source)
+    census.check(message_class("opscope.formats.onnx", "opscope.onnx.Model"), source)
     assert 0 < sum(each._counted for each in counted) < 5000

@@ -3,8 +3,8 @@ import struct
 import pytest
 
 import opscope
+from opscope import formats
 from opscope.ir import Call, Limits, TensorType, Weight
-from opscope.operators import meaning
 from tests.formats.graph_checks import codes, feeders, items, of_kind, only, read, refusal, saved
 from tests.formats.mindspore_samples import (
     CONVOLUTION,
@@ -164,7 +164,7 @@ def test_a_cast_shows_its_type_by_name_unless_the_number_has_another_use(tmp_pat
     [("Split", 1, "axis"), ("SplitTensor", 2, "axis"), ("Slice", 2, "size"), ("BatchNormExt", 7, "epsilon")],
 )
 def test_alike_operators_order_their_settings_differently(op, slot, name):
-    assert meaning("mindir", op).slots[slot] == name
+    assert formats.named("mindir").operators().meaning(op).slots[slot] == name
 
 
 def test_a_loop_is_a_function_that_reenters_through_a_branch(tmp_path):

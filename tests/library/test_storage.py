@@ -105,7 +105,7 @@ def test_the_storage_limit_counts_the_trash_and_equal_uploads_in_full(place):
         first = place.add(uploads, b"12345")
         place.add(uploads, b"12345")
         with database.writing() as connection:
-            catalogue.trash(connection, first.id)
+            catalogue.trash(connection, catalogue.Choice(first.id))
         for content in (b"12345", b"6"):
             with pytest.raises(StorageFull, match="10 bytes, the limit max_storage_bytes"):
                 place.add(uploads, content)

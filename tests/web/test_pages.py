@@ -35,7 +35,9 @@ def test_a_hostile_name_stays_text(client):
     model_id = stored(client, (name, chain_bytes())).rpartition("/")[2]
     page = Page(client.get(f"/models/{model_id}"))
     body = {"data-state": "loading", "data-root": "", "data-model": model_id, "data-name": name}
-    assert page.all("body") == [body | {"data-role": "admin"}]
+    (found,) = page.all("body")
+    assert json.loads(found.pop("data-formats"))["onnx"] == "ONNX"
+    assert found == body | {"data-role": "admin"}
     assert name in page.text
     assert not page.all("img")
     assert [script["type"] for script in page.all("script")] == ["module"]

@@ -39,7 +39,7 @@ def codes():
     """Each refusal's code, with the names of its values."""
     kinds = {kind.__name__ for kind in errors.Refusal.__subclasses__()} | {"__init__"}
     package = Path(opscope.__file__).parent
-    for path in [*package.glob("library/**/*.py"), *package.glob("web/*.py")]:
+    for path in [*package.glob("library/**/*.py"), *package.glob("web/**/*.py")]:
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] in kinds:
                 last = len(call.args) > 1 and getattr(call.args[-1], "value", None)

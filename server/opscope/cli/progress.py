@@ -22,6 +22,8 @@ class ByteBar:
         self._line_open = False
 
     def advance(self, count: int) -> None:
+        if not count:
+            return
         self._done += count
         pause = _TERMINAL_SECONDS if self._redraws else _LOG_SECONDS
         if self._done == self._total or time.monotonic() - self._shown_at >= pause:

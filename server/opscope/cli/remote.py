@@ -54,10 +54,7 @@ class Remote:
         url = f"{self._url}{_MODELS}?{urlencode(query, errors='replace')}"
         # A server that refuses early then hangs up, rather than take in the rest and throw it away.
         headers = {"Connection": "close"}
-        files = [
-            ("file", (stream.part.name.encode(errors="replace").decode(), cast("IO[bytes]", stream)))
-            for stream in streams
-        ]
+        files = [("file", (_sent_name(stream.part.name), cast("IO[bytes]", stream))) for stream in streams]
         try:
             response = self._client.post(url, files=files, headers=headers, timeout=_UPLOAD_PATIENCE)
         except httpx.InvalidURL:
@@ -129,3 +126,8 @@ def _cause(error: httpx.RequestError) -> str:
 
 def _is_sent(streams: Sequence[Stream]) -> bool:
     return all(stream.position == stream.part.size for stream in streams)
+
+
+def _sent_name(name: str) -> str:
+    """A server would take a backslash for the separator of a Windows path."""
+    return name.encode(errors="replace").decode().replace("\\", "%5C")

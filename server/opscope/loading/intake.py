@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
 from opscope.loading import folders, refusals
-from opscope.loading.detect import HEAD_BYTES, detect
+from opscope.loading.detect import HEAD_BYTES, Match, detect
 from opscope.parsing import archives, cleaned, text, text_census
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Origin, Source, ignore_progress
@@ -114,7 +114,7 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
         head = data[:HEAD_BYTES]
         if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.kept))):
             text_census.check(match.source.text or "", job.limits)
-            model = match.form.read()(match.source)
+            model = _read_form(match, head)
             if job.kept:
                 job.kept.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
@@ -127,6 +127,16 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
     if job.wrappings == _MOST_WRAPPINGS:
         raise ReadError("archives inside archives are not read this deep; unpack it first")
     return _read_archive(path, head, given, replace(job, wrappings=job.wrappings + 1))
+
+
+def _read_form(match: Match, head: bytes) -> Model:
+    try:
+        return match.form.read()(match.source)
+    except ReadError as error:
+        # A form recognises damaged files too, and so at times what only resembles one.
+        if cause := refusals.not_a_model(head):
+            raise ReadError(cause) from error
+        raise
 
 
 def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Model:

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from google.protobuf import text_format
-
 from opscope.ir import Finding, ReadError
-from opscope.parsing import textlines
 from opscope.parsing.source import Source
 
 _MAX_DEPTH = 100  # as for binary protobuf
@@ -54,6 +51,10 @@ def parse(message_class: Any, text: str, what: str, source: Source, weights: str
 
     `weights` names the field that holds raw tensor data. Long data is marked as `wire.parse` marks it.
     """
+    from google.protobuf import text_format  # slow to import, and recognising a file needs neither
+
+    from opscope.parsing import textlines
+
     lines = without_slash_comments(text).rstrip().split("\n")
     weight_line = re.compile(rf"\s*+{weights}\s*+:\s*+{_STRING}\s*")
     skips = bool(weights) and not source.for_values

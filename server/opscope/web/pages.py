@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -21,6 +20,8 @@ from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, 
 from opscope.web.schemas.models import Problem
 
 router = APIRouter(include_in_schema=False)
+
+_TITLES = {format.name: format.title for format in formats.built_in()}
 
 _environment = jinja2.Environment(
     loader=jinja2.PackageLoader("opscope.web"),
@@ -148,15 +149,9 @@ def _account_page(request: Request, **data: str) -> Response:
 def _render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     accounts, user = bool(site_of(request).accounts), caller_of(request).name
     html = _TEMPLATES[template].render(
-        root=_root(request), accounts=accounts, user=user, formats=_titles(), **values
+        root=_root(request), accounts=accounts, user=user, formats=_TITLES, **values
     )
     return HTMLResponse(html, status, headers={"Cache-Control": "no-store" if accounts else "no-cache"})
-
-
-@cache
-def _titles() -> dict[str, str]:
-    """Of the built-in formats. A plug-in's is known to the workers, which alone may import it."""
-    return {format.name: format.title for format in formats.built_in()}
 
 
 def _root(request: Request) -> str:

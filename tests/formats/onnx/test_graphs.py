@@ -3,8 +3,8 @@ import pytest
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from opscope.ir import TensorType
-from opscope.operators import meaning
 from opscope.operators.onnx.documentation import documentation
+from opscope.operators.onnx.meanings import meaning
 from tests.formats.onnx.samples import info, model, op, rich
 from tests.support.reading import codes, document, names, node, operators, read, sources, walk
 
@@ -218,7 +218,7 @@ def test_training_graphs_read_the_main_graph(tmp_path):
 
 
 def test_operators_have_meanings_and_documentation():
-    assert meaning("onnx", "Conv").weight_slots == {1, 2}
-    assert meaning("onnx", "Unheard").role == "compute"
+    assert meaning("Conv").weight_slots == {1, 2}
+    assert meaning("Unheard").role == "compute"
     assert documentation("Relu", version=13)["title"] == "Relu (ai.onnx 13)"
     assert documentation("Unheard") is None
