@@ -203,6 +203,21 @@ export interface Box {
   tensor?: Tensor;
   origin?: "declared" | "inferred" | "repeat" | "group";
   detail?: string;
+  block?:
+    | "attention"
+    | "rope"
+    | "kv-cache"
+    | "norm"
+    | "activation"
+    | "feed-forward"
+    | "experts"
+    | "router"
+    | "patch-embedding"
+    | "mask"
+    | "positions";
+  facts?: {
+    [k: string]: boolean | number | string;
+  };
   members?: number;
   parallel?: boolean;
   ops?: number;

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Severity
 from opscope.operators import Category
-from opscope.structure.tree import Origin
+from opscope.structure.tree import Block, Facts, Origin
 
 TreeName = Literal["full", "declared"]
 NoiseName = Literal["plumbing", "shape", "quantize", "training"]
@@ -66,6 +66,8 @@ class Box(TypedDict):
     tensor: NotRequired[Tensor]  # of an input, output or weight
     origin: NotRequired[Origin]
     detail: NotRequired[str]
+    block: NotRequired[Block]  # what a scope computes, if that was recognised
+    facts: NotRequired[Facts]  # its figures
     members: NotRequired[int]  # of a repeat
     parallel: NotRequired[bool]
     ops: NotRequired[int]  # operators inside, hidden and folded ones too

@@ -6,6 +6,20 @@ from typing import Literal
 from msgspec import Struct
 
 Origin = Literal["declared", "inferred", "repeat", "group"]
+Block = Literal[
+    "attention",
+    "rope",
+    "kv-cache",
+    "norm",
+    "activation",
+    "feed-forward",
+    "experts",
+    "router",
+    "patch-embedding",
+    "mask",
+    "positions",
+]
+Facts = dict[str, bool | int | str]  # a block's figures, which docs/blocks.md lists
 
 
 class Noise(IntEnum):
@@ -26,6 +40,8 @@ class Scope(Struct, eq=False):
     children: "list[Scope | int]" = []  # scopes and node indices, roughly in the order data flows
     detail: str = ""  # a second line: the module's class, or what the block holds
     parallel: bool = False  # a repeat whose members lie side by side, not in sequence
+    block: Block | None = None  # what it computes, if that was recognised; never of a repeat
+    facts: Facts = {}
 
 
 class Stored(Struct):

@@ -160,7 +160,7 @@ class _Writer:
 
     def scope(self, scope: Scope, depth: int) -> GraphScope:
         """Without its children and their totals."""
-        return {
+        written: GraphScope = {
             "kind": "scope",
             "id": scope_id(depth, self.ids[first_node(scope)]),
             "name": scope.name,
@@ -168,6 +168,9 @@ class _Writer:
             "totals": totals(0, costs.FREE),
             "children": [],
         }
+        if scope.block:
+            written["block"], written["facts"] = scope.block, dict(scope.facts)
+        return written
 
     def node(self, index: int) -> GraphNode:
         node = self.model.nodes[index]

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Kind, Severity
 from opscope.operators import Role
-from opscope.structure.tree import Origin
+from opscope.structure.tree import Block, Facts, Origin
 
 
 class GraphTotals(TypedDict):
@@ -71,12 +71,14 @@ class GraphNode(TypedDict):
 
 
 class GraphScope(TypedDict):
-    """Nodes and scopes that belong together."""
+    """Nodes and scopes that belong together. `block` is what they compute, and `facts` are its figures."""
 
     kind: Literal["scope"]
     id: str
     name: str
     origin: Origin
+    block: NotRequired[Block]
+    facts: NotRequired[Facts]
     totals: GraphTotals
     children: "list[GraphScope | GraphNode]"
 

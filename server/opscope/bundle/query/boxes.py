@@ -111,6 +111,8 @@ def _scope_box(visible: Visible, place: Place) -> Box:
     detail = visible.tables.header.graphs[frame.graph][1] if is_call else tree.details[scope]
     if detail and detail != found["name"]:
         found["detail"] = detail
+    if scope in tree.blocks:
+        found["block"], found["facts"] = tree.blocks[scope]
     if (category := tree.category.item(scope)) >= 0:
         found["category"] = CATEGORIES[category]
     if hidden := visible.hidden_before.item(end) - visible.hidden_before.item(start):

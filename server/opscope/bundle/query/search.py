@@ -94,8 +94,16 @@ class Search:
         found.nodes[:] = True
         found.scopes[:] = tree.parent >= 0
         labelled = found.scopes.copy()
+        # Alone or with words it finds the blocks; with another filter, operators inside them.
+        finds_scopes = all(term.filter in ("", "block") for term in terms)
         for term in terms:
             deadline.check()
+            if term.filter == "block" and finds_scopes:
+                blocks = self._blocks(term.text, deadline)
+                found.nodes[:] &= self._inside(blocks) & any(not other.filter for other in terms)
+                found.scopes[:] &= blocks
+                labelled &= blocks
+                continue
             if term.filter:
                 found.nodes[:] &= self._filter(term, deadline)
                 found.scopes[:] = labelled[:] = False
@@ -129,10 +137,7 @@ class Search:
             found[declared.node] = (select(self._declared_names, word) & (declared.parent >= 0))[
                 declared.owner
             ]
-            starts, ends = (
-                np.bincount(at[named], minlength=tables.size + 1) for at in (tree.start, tree.end)
-            )
-            found[tree.node] &= (starts - ends).cumsum()[:-1] == 0
+            found &= ~self._inside(named)
         found &= (tables.columns.kind == OP) & ~tables.folded
         return found
 
@@ -175,7 +180,23 @@ class Search:
                 return index.by_shape(types, term.text, deadline)
             case "attr":
                 return index.by_attribute(term.text, deadline)
+            case "block":
+                return self._inside(self._blocks(term.text, deadline))
         return self._in_scope(term.text.strip("/"))
+
+    def _blocks(self, text: str, deadline: Deadline) -> Mask:
+        tree = self._visible.tree
+        named = Texts.of(block for block, _ in tree.blocks.values()).named(text, deadline)
+        found = np.zeros(len(tree.names), np.bool_)
+        found[list(tree.blocks)] = named
+        return found
+
+    def _inside(self, scopes: Mask) -> Mask:
+        size, tree = self._visible.tables.size, self._visible.tree
+        starts, ends = (np.bincount(at[scopes], minlength=size + 1) for at in (tree.start, tree.end))
+        found = np.zeros(size, np.bool_)
+        found[tree.node] = (starts - ends).cumsum()[:-1] > 0
+        return found
 
     def _in_scope(self, path: str) -> Mask:
         """By whole names if any scope has them, so that `layer.1` is not also `layer.10`."""

@@ -8,7 +8,7 @@ from opscope.bundle.errors import BadQuery
 MAX_LENGTH = 1000
 MAX_TERMS = 24
 
-_FILTER = r"(?:(?P<filter>op|dtype|shape|attr|scope):(?!:)\s*)?"
+_FILTER = r"(?:(?P<filter>op|dtype|shape|attr|scope|block):(?!:)\s*)?"
 _QUOTED = r'["“”][^"“”]*["“”]?'
 _BRACKETED = r"\[[^\]]*\]|\([^)]*\)"
 # In a regular expression `>` has uses of its own, so there it separates only between spaces.

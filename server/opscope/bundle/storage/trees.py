@@ -8,7 +8,7 @@ from msgspec import Struct
 from opscope.bundle.storage.arrays import Ints, ints, running_total
 from opscope.bundle.storage.columns import OP, Columns
 from opscope.operators import Category
-from opscope.structure.tree import Origin, Scope
+from opscope.structure.tree import Block, Facts, Origin, Scope
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 _OPEN, _CLOSE = -1, -2
@@ -48,6 +48,7 @@ class Tree(Struct):
     names: list[str]
     details: list[str]
     origins: list[Origin]
+    blocks: dict[int, tuple[Block, Facts]]  # of the scopes that were recognised
     params: list[float]  # floats, because declared sizes can pass 64 bits
     unknown_weights: Ints  # operators whose weights are missing from `params`
 
@@ -93,6 +94,7 @@ def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: 
         names=[scope.name for scope in scopes],
         details=[scope.detail for scope in scopes],
         origins=[scope.origin for scope in scopes],
+        blocks={at: (scope.block, scope.facts) for at, scope in enumerate(scopes) if scope.block},
         params=_params(params, node, start, end),
         unknown_weights=unknown_before[end] - unknown_before[start],
     )
@@ -102,6 +104,8 @@ def scopes_of(tree: Tree) -> list[Scope]:
     """The roots that the tree was built from."""
     fields = zip(tree.names, tree.origins, tree.details, tree.parallel.tolist(), strict=True)
     scopes = [Scope(name, origin, [], detail, bool(parallel)) for name, origin, detail, parallel in fields]
+    for at, (block, facts) in tree.blocks.items():
+        scopes[at].block, scopes[at].facts = block, dict(facts)
     children: list[Scope | int] = [*scopes, *tree.node.tolist()]
     parents = np.concatenate([tree.parent, tree.owner]).tolist()
     for child in np.argsort(np.concatenate([tree.start, np.arange(len(tree.node))])).tolist():
