@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import functools
+import gc
+import os
 import signal
 import socket
 import threading
@@ -16,6 +18,7 @@ import click
 from opscope import urls
 from opscope.cli import accounts, listen, privacy
 from opscope.cli.options import settings_from, with_flags
+from opscope.ir.collector import collector_off
 from opscope.library.errors import DataFolderError
 from opscope.pipeline import platform
 from opscope.pipeline.capacity import default_worker_bytes
@@ -40,6 +43,7 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
             raise click.UsageError(f"{path}: {str(error.strerror).lower()}") from error
     if settings.database_url or settings.storage_url or settings.oidc_client_secret:
         platform.guard_memory()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at first
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the server takes both signals over
     try:
         with contextlib.suppress(KeyboardInterrupt), privacy.private_files(settings.data_dir):
@@ -53,7 +57,10 @@ async def _run(given: ServeSettings, paths: Sequence[Path]) -> None:
     memory_bytes = int(given.max_worker_bytes or default_worker_bytes(given.workers))
     caps = Caps(given.limits, given.max_parse_seconds, memory_bytes)
     async with Pool(given.workers, caps) as pool:
-        from opscope.web import server  # only now, so that the workers start up at the same time
+        with collector_off():
+            from opscope.web import server  # only now, so that the workers start up at the same time
+
+            gc.freeze()  # modules stay, so no collection need look at them, not even the last
 
         settings = listen.decided(given, address, given.auth is None and accounts.exist(given))
         alone = given.auth is None and not settings.auth

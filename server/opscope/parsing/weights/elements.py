@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from opscope.ir import ReadError, TensorType, dtypes
@@ -36,6 +35,8 @@ def scalar(dtype: str | None) -> np.dtype[Any]:
         return np.dtype(name)
     if name == "string":
         return np.dtype(object)
+    import ml_dtypes  # slower to import than all the rest of a worker
+
     if name.startswith(("bfloat", "float", "int", "uint")) and hasattr(ml_dtypes, name):
         extended: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
         return extended
