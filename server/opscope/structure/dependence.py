@@ -92,6 +92,8 @@ class Dependence:
             if meaning.forwards is not None:
                 is_switch = meaning.steers and "condition" in meaning.slots
                 operands = operands[:1] if is_switch else passed_operands(node, meaning)
+            elif (first := operands[0]) is not None and on[first.producer] == data and first.producer >= 0:
+                continue  # as most do, it sees data
             found = 0
             if meaning.slots[1:] == ("like",):  # it takes a type or a shape from that operand, and no values
                 operands, found = operands[:1], Depends.SIZES

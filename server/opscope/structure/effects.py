@@ -7,12 +7,19 @@ from opscope.operators import Meaning
 from opscope.structure.flow import Flow
 
 _MAX_STEPS = 4
+_UNDESCRIBED = Meaning()
 
 
 class Effects:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self.meanings = flow.meanings[:]
+        # The nodes that read nothing, each with its first result.
+        self.leaves = {
+            index: node.outputs[0]
+            for index, node in enumerate(flow.model.nodes)
+            if not node.inputs and node.outputs
+        }
         self.graph_order = _callers_first(flow.model)
         self.moving: dict[int, Meaning | None] = {}  # by function, if it only rearranges one operand
         for graph in reversed(self.graph_order if len(self.graph_order) > 1 else ()):
@@ -30,8 +37,7 @@ class Effects:
         ]
 
     def is_stored(self, index: int) -> bool:
-        node = self._flow.model.nodes[index]
-        return bool(self._flow.constants.constant[index] and node.outputs and not node.inputs)
+        return index in self.leaves and bool(self._flow.constants.constant[index])
 
     def is_scalar(self, index: int) -> bool:
         """Whether it is one stored number, or is made from one alone."""
@@ -49,7 +55,7 @@ class Effects:
 
     def is_known(self, index: int) -> bool:
         node = self._flow.model.nodes[index]
-        if node.kind != "op" or node.calls or (not node.domain and self.meanings[index] != Meaning()):
+        if node.kind != "op" or node.calls or (not node.domain and self.meanings[index] != _UNDESCRIBED):
             return True
         return self._flow.format.operators(node.domain).standing(node.op, node.domain) == "known"
 

@@ -14,7 +14,28 @@ _EFFECTS = re.compile(
 
 def needed(flow: Flow) -> bytearray:
     """1 for each node that its graph's results or effects depend on."""
-    return _needed(flow)[0]
+    return _needed_without_a_walk(flow) or _needed(flow)[0]
+
+
+def _needed_without_a_walk(flow: Flow) -> bytearray | None:
+    """In one graph without a cycle, every operator leads to an output if each has a reader."""
+    nodes, readers = flow.model.nodes, flow.readers
+    if len(flow.model.graphs) != 1 or flow.looped:
+        return None
+    for index in flow.constants.carriers:  # rows that wait for each other are no part of `looped`
+        if flow.meanings[index].forwards is not None and len(nodes[index].inputs) > 1:
+            return None
+    reached = bytearray(b"\1") * len(nodes)
+    has_result = False
+    for index in [index for index in flow.orders[0] if not readers[index]]:
+        node = nodes[index]
+        if node.kind == "output":
+            has_result = has_result or bool(sources(node))
+        elif node.kind == "op" or sources(node):
+            return None
+        else:
+            reached[index] = 0
+    return reached if has_result else None
 
 
 def _needed(flow: Flow) -> tuple[bytearray, list[int]]:
@@ -40,7 +61,7 @@ class Liveness:
 
     def __init__(self, flow: Flow) -> None:
         self._model = model = flow.model
-        self.is_needed, ends = _needed(flow)
+        self.is_needed, ends = _needed(flow) if len(model.graphs) > 1 else (needed(flow), [])
         self.is_live = self.is_needed
         self.graphs = dict.fromkeys(range(len(model.graphs)))  # those that can run, callers first
         if len(model.graphs) > 1:

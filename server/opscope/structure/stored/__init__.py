@@ -1,9 +1,13 @@
 """Sorts a model's stored tensors into parameters and constants. docs/parameters.md has the definitions."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable
+from functools import cache
+from itertools import compress
 from math import prod
 
-from opscope.ir import Value, Weight, dtypes
+from msgspec.structs import replace
+
+from opscope.ir import TensorType, Value, Weight, dtypes
 from opscope.operators import Meaning
 from opscope.operators.attributes import may_be_weights
 from opscope.structure import liveness
@@ -18,6 +22,9 @@ from opscope.structure.tree import Noise, Stored
 _UNDESCRIBED = Weight()
 _MULTIPLYING = frozenset({"convolution", "linear", "recurrent"})
 _PARAMETER, _SCALE, _CONSTANT = range(3)
+_DATA = int(Depends.DATA)
+
+_Size = tuple[int | None, int | None, int]  # elements, their bytes, and the bits of one
 
 
 def take_stock(flow: Flow, noise: bytearray) -> Stored:
@@ -33,18 +40,23 @@ class _Stock:
         self._dependence = dependence = Dependence(flow, effects)
         alive = liveness.Liveness(flow)
         is_live = alive.is_live
-        self._running = [index for at in alive.graphs for index in model.graphs[at].nodes if is_live[index]]
+        self._noise = noise
+        self._running: list[int] = []
+        for members in (model.graphs[at].nodes for at in alive.graphs):
+            self._running += compress(members, map(is_live.__getitem__, members))
         self._uses = Uses(flow, effects, dependence, is_live)
-        for index in self._starts(noise):
-            self._uses.start_at(index)
+        self._uses.start_at(self._running, self._is_start)
         tables = Tables(flow, effects, dependence)
         self._tables = {*Masks(flow, effects, dependence).find(), *tables.frequencies(), *tables.rotations()}
         self._scales = set(tables.scales())
         for palette, codes, is_packed in tables.palettes():
             if (use := self._uses.get(palette)) and use.ways & WEIGHT:
-                self._uses[codes] = use._replace(ways=use.ways | (UNPACKED if is_packed else 0))
+                self._uses[codes] = replace(use, ways=use.ways | (UNPACKED if is_packed else 0))
                 self._scales.add(palette)
         self._vouched: set[int] = set()  # operators that read what the file itself calls a parameter
+        # A large model has many tensors but few types, so what follows from a type is worked out once.
+        self._kinds: dict[tuple[TensorType, str | None, int, bool], int] = {}
+        self._sizes: dict[TensorType, _Size] = {}
         zeros = [0] * len(model.nodes)
         self.stored = Stored(
             alive.is_needed, alive.runs(), dependence.on, zeros[:], zeros[:], zeros[:], zeros[:], []
@@ -52,47 +64,43 @@ class _Stock:
         self._count_tensors()
         self._count_operators()
 
-    def _starts(self, noise: bytearray) -> Iterator[int]:
-        """The operators that see data, and the ends of a computation that sees none."""
-        flow, on, nodes = self._flow, self._dependence.on, self._model.nodes
-        is_open_ended = [not graph.counts.get("output") for graph in self._model.graphs]
-        for index in self._running:
-            node, meaning = nodes[index], self._effects.meanings[index]
-            if not node.inputs or meaning.trains or noise[index] == Noise.TRAINING:
-                continue
-            if self._effects.moving.get(node.graph):  # its callers stand for it
-                continue
-            if (
-                node.kind == "output"
-                or (on[index] == Depends.DATA and meaning.forwards != ())
-                or (is_open_ended[node.graph] and not flow.readers[index] and liveness.computes(flow, index))
-            ):
-                yield index
+    def _is_start(self, index: int) -> bool:
+        """Whether it is an operator that sees data, or an end of a computation that sees none."""
+        node, meaning = self._model.nodes[index], self._effects.meanings[index]
+        if meaning.trains or (self._noise[index] and self._noise[index] == Noise.TRAINING):
+            return False
+        if self._effects.moving and self._effects.moving.get(node.graph):  # its callers stand for it
+            return False
+        if node.kind == "output" or (self._dependence.on[index] == _DATA and meaning.forwards != ()):
+            return True
+        is_open_ended = not self._model.graphs[node.graph].counts.get("output")
+        return is_open_ended and not self._flow.readers[index] and liveness.computes(self._flow, index)
 
     def _count_tensors(self) -> None:
         """Each once, however many nodes stand for it."""
-        best: dict[Hashable, tuple[int, bool, int, Value]] = {}
+        best: dict[Hashable, tuple[int, int, Value]] = {}
         has_kernels = False
-        main = self._model.main
-        for index, node in enumerate(self._model.nodes):
-            if node.outputs and not node.inputs and self._flow.constants.constant[index]:
-                value = node.outputs[0]
-                data, kind = value.data or _UNDESCRIBED, self._kind(index, value)
-                key = data.storage or (
-                    index if data.offset is None else (data.file, data.offset, data.length)
-                )
-                if key not in best or (kind, node.graph != main) < best[key][:2]:
-                    best[key] = kind, node.graph != main, index, value
-                if not has_kernels and kind == _PARAMETER:
-                    has_kernels = self._is_kernel(index, value)
-        for kind, _, index, value in best.values():
-            self._count(kind, index, value)
+        nodes, main, constant = self._model.nodes, self._model.main, self._flow.constants.constant
+        for index, value in self._effects.leaves.items():
+            if not constant[index]:
+                continue
+            data, kind = value.data or _UNDESCRIBED, self._kind(index, value)
+            key = data.storage or (index if data.offset is None else (data.file, data.offset, data.length))
+            entry = kind, index, value
+            rival = best.setdefault(key, entry)
+            if rival is not entry and (kind, nodes[index].graph != main) < (
+                rival[0],
+                nodes[rival[1]].graph != main,
+            ):
+                best[key] = entry
+            if not has_kernels and kind == _PARAMETER:
+                has_kernels = self._is_kernel(index, value)
+        self._count(best.values())
         # A model that is shared for its structure alone has fills where its weights would be.
         fills = [] if has_kernels else self._flow.constants.fills()
         if any(self._is_kernel(value.producer, value) for value in fills):
-            for value in fills:
-                if self._kind(value.producer, value) == _PARAMETER:
-                    self._count(_PARAMETER, value.producer, value)
+            kinds = [(self._kind(value.producer, value), value.producer, value) for value in fills]
+            self._count(entry for entry in kinds if entry[0] == _PARAMETER)
 
     def _is_kernel(self, index: int, value: Value) -> bool:
         use = self._uses.get(index)
@@ -100,7 +108,7 @@ class _Stock:
         return bool(use and use.slot and is_matrix and self._meaning(use).category in _MULTIPLYING)
 
     def _kind(self, index: int, value: Value) -> int:
-        purpose = value.data and value.data.purpose
+        purpose = value.data.purpose if value.data else None
         if purpose == "parameter":
             return _PARAMETER
         use = self._uses.get(index)
@@ -108,6 +116,17 @@ class _Stock:
             return _CONSTANT
         if not use.ways & NUMBERS or index in self._scales:
             return _SCALE
+        type = value.type
+        if purpose == "fixed" or type.shape is None or type.dtype == "resource":
+            return self._kind_of_numbers(index, value, use)
+        key = type, purpose, use.ways, index in self._tables
+        if (kind := self._kinds.get(key)) is None:
+            kind = self._kinds[key] = self._kind_of_numbers(index, value, use)
+        return kind
+
+    def _kind_of_numbers(self, index: int, value: Value, use: Use) -> int:
+        """Of a tensor whose values enter the arithmetic."""
+        purpose = value.data and value.data.purpose
         dtype = self._flow.constants.dtype(value)
         if dtype in ("bool", "string") or dtypes.bits(dtype) == 0:
             return _CONSTANT
@@ -131,35 +150,44 @@ class _Stock:
             return _SCALE if use.ways & SCALE else _CONSTANT
         return _PARAMETER
 
-    def _count(self, kind: int, index: int, value: Value) -> None:
-        stored, use, data = self.stored, self._uses.get(index), value.data or _UNDESCRIBED
-        owner = use.owner if use and self._model.nodes[use.owner].kind == "op" else index
+    def _size(self, value: Value) -> _Size:
         shape = self._flow.constants.shape(value)
         sizes = [size for size in shape or () if isinstance(size, int) and size >= 0]
         elements = prod(sizes) if shape is not None and len(sizes) == len(shape) else None
         dtype = self._flow.constants.dtype(value) or self._assumed
-        size = data.stored_bytes
-        if size is None:
-            size = dtypes.byte_count(dtype, elements or 0) or data.length or 0
-        if kind == _CONSTANT:
-            stored.constant_bytes[owner] += size
-            return
-        stored.weight_bytes[owner] += size
-        stored.weights.append(index)
-        if kind == _SCALE:
-            return
-        if use and elements:
-            elements = self._flow.format.operators(use.reader.domain).values_in(
-                use.reader, use.slot, dtypes.bits(dtype) or 0, elements
-            )
-            is_vouched = data.purpose in ("parameter", "variable")
-            if is_vouched:
-                self._vouched.add(owner)
-            if use.ways & UNPACKED or (use.ways & FOREIGN and not is_vouched):
+        found = elements, dtypes.byte_count(dtype, elements or 0), dtypes.bits(dtype) or 0
+        if shape is not None and shape is value.type.shape and value.type.dtype != "resource":
+            self._sizes[value.type] = found
+        return found
+
+    def _count(self, tensors: Iterable[tuple[int, int, Value]]) -> None:
+        """Each is its kind, its node and its value."""
+        stored, nodes, operators = self.stored, self._model.nodes, cache(self._flow.format.operators)
+        use_of, size_of = self._uses.get, self._sizes.get
+        for kind, index, value in tensors:
+            use, data = use_of(index), value.data or _UNDESCRIBED
+            owner = use.owner if use and nodes[use.owner].kind == "op" else index
+            elements, typed_bytes, bits = size_of(value.type) or self._size(value)
+            size = data.stored_bytes
+            if size is None:
+                size = typed_bytes or data.length or 0
+            if kind == _CONSTANT:
+                stored.constant_bytes[owner] += size
+                continue
+            stored.weight_bytes[owner] += size
+            stored.weights.append(index)
+            if kind == _SCALE:
+                continue
+            if use and elements:
+                elements = operators(use.reader.domain).values_in(use.reader, use.slot, bits, elements)
+                is_vouched = data.purpose in ("parameter", "variable")
+                if is_vouched:
+                    self._vouched.add(owner)
+                if use.ways & UNPACKED or (use.ways & FOREIGN and not is_vouched):
+                    stored.unknown_weights[owner] = 1
+            if elements is None:
                 stored.unknown_weights[owner] = 1
-        if elements is None:
-            stored.unknown_weights[owner] = 1
-        stored.params[owner] += elements or 0
+            stored.params[owner] += elements or 0
 
     def _count_operators(self) -> None:
         """Weights that lie in attributes, or where they cannot be seen."""

@@ -72,8 +72,10 @@ class Masks:
         for index, meaning in enumerate(self._meanings):
             if meaning.category == "softmax":
                 searches.append((index, ()))
-            for slot in meaning.mask_slots:
-                yield from (v for v in self._nodes[index].inputs[slot : slot + 1] if v and v.producer >= 0)
+            if meaning.mask_slots:
+                inputs = self._nodes[index].inputs
+                masks = (value for slot in meaning.mask_slots for value in inputs[slot : slot + 1])
+                yield from (value for value in masks if value and value.producer >= 0)
         most = len(searches) + 4 * len(self._nodes)  # each level of functions can double their number
         for softmax, calls in searches:
             try:

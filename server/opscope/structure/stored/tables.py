@@ -1,7 +1,7 @@
 """Position tables and scales that a file stores like weights, and that only their use gives away."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress, count
 
 from opscope.ir import Value, dtypes
 from opscope.operators import elementary
@@ -23,11 +23,10 @@ class Tables:
         self._is_stored = effects.is_stored
         self._nodes = flow.model.nodes
         self._dependence = dependence
-        self._by_op: dict[str, list[int]] = defaultdict(list)
-        for index, node in enumerate(self._nodes):
-            self._by_op[node.op].append(index)
-        stored = (node.outputs[0] for node in self._nodes if node.outputs and node.outputs[0].data)
-        self._has_narrow = any(map(_is_narrow, {value.type.dtype for value in stored}))
+        self._ops = [node.op for node in self._nodes]
+        self._functions = {op: elementary.function(op) for op in set(self._ops)}
+        stored = {value.type.dtype for value in effects.leaves.values() if value.data}
+        self._has_narrow = any(map(_is_narrow, stored))
 
     def frequencies(self) -> Iterator[int]:
         """A vector that scales positions into angles, of which both the sine and the cosine are taken."""
@@ -55,7 +54,10 @@ class Tables:
         """The tables in `x * cos + rearranged(x) * sin`."""
         products = set(self._doing("multiply"))
         for index in self._doing("add", "subtract") if products else ():
-            terms = [value.producer for value in self._nodes[index].inputs if value]
+            inputs = self._nodes[index].inputs
+            if inputs and inputs[0] and inputs[0].producer not in products:
+                continue
+            terms = [value.producer for value in inputs if value]
             if len(terms) != 2 or not products.issuperset(terms):
                 continue
             factors = {value: self._way_back(value) for term in terms for value in self._operands(term)}
@@ -76,7 +78,7 @@ class Tables:
         if not self._has_narrow:
             return
         scaled: set[int] = set()
-        for index in sorted(self._doing("multiply", "divide", "add", "subtract")):
+        for index in self._doing("multiply", "divide", "add", "subtract"):
             operands = self._operands(index)
             if len(operands) != 2:
                 continue
@@ -126,8 +128,8 @@ class Tables:
         return is_cast and not is_scaled
 
     def _doing(self, *functions: elementary.Function) -> list[int]:
-        ops = [op for op in self._by_op if elementary.function(op) in functions]
-        return [index for op in ops for index in self._by_op[op]]
+        ops = {op for op, function in self._functions.items() if function in functions}
+        return list(compress(count(), map(ops.__contains__, self._ops))) if ops else []
 
     def _behind(self, value: Value) -> int:
         """The node whose result this is, but for rearranging, picking rows, and arithmetic on it alone."""

@@ -1,7 +1,8 @@
 """How the computation uses each stored tensor, found by walking back from the operators that see data."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from opscope.ir import Node, Value
@@ -24,7 +25,7 @@ _DATA = int(Depends.DATA)
 _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "normalization", "activation"})
 
 
-class Use(NamedTuple):
+class Use(Struct, frozen=True, gc=False):
     ways: int
     owner: int  # the operator that it counts at: the first that uses it, or hands it to a called graph
     reader: Node  # the operator that gives it a meaning, with the attributes that it has in this call
@@ -41,24 +42,33 @@ class Uses(dict[int, Use]):
         self._meanings = effects.meanings
         self._dependence = dependence
         self._is_live = is_live
-        self._ways: dict[int, list[int]] = {}  # of each slot, by the identity of a meaning
+        # By the identity of a meaning, domain, type and slot, where those alone decide.
+        self._ways: dict[tuple[int, str, str, int], int] = {}
 
-    def start_at(self, index: int) -> None:
-        """Follow the operands of an operator whose results matter."""
-        flow, on, passed = self._flow, self._dependence.on, self._dependence.passed
-        node = flow.model.nodes[index]
-        for slot, value in enumerate(node.inputs):
-            if (
-                value is None
-                or (source := value.producer) < 0
-                or (on[source] == _DATA and source not in passed)
-            ):
-                continue
-            if node.calls and (index, slot) in self._dependence.handed:
-                continue
-            if ways := self._ways_of(index, slot):
-                ways |= WEIGHT if self._adds_bias(index, value) else 0
-                self._follow(source, Use(ways, index, node, slot))
+    def start_at(self, operators: Iterable[int], matters: Callable[[int], bool]) -> None:
+        """Follow the operands of those operators whose results matter."""
+        nodes, on, passed = self._flow.model.nodes, self._dependence.on, self._dependence.passed
+        leaves = self._effects.leaves
+        for index in operators:
+            node, slot, is_checked = nodes[index], -1, False
+            for value in node.inputs:
+                slot += 1  # quicker than `enumerate`, in the one loop that sees every edge
+                if value is None or (source := value.producer) < 0:
+                    continue
+                if on[source] == _DATA and source not in passed:
+                    continue
+                if not (is_checked := is_checked or matters(index)):
+                    break
+                if node.calls and (index, slot) in self._dependence.handed:
+                    continue
+                if not (ways := self._ways_of(index, slot)):
+                    continue
+                if not ways & WEIGHT and self._adds_bias(index, value):
+                    ways |= WEIGHT
+                if source in leaves and source not in self and source not in passed:
+                    self[source] = Use(ways, index, node, slot)
+                else:
+                    self._follow(source, Use(ways, index, node, slot))
 
     def _adds_bias(self, index: int, bias: Value) -> bool:
         """Whether it completes a layer that is written as a product and a sum."""
@@ -75,18 +85,21 @@ class Uses(dict[int, Use]):
         return False
 
     def _ways_of(self, index: int, slot: int) -> int:
-        meaning = self._meanings[index]
-        listed = self._ways.get(id(meaning))
-        if listed is None:
-            listed = self._ways[id(meaning)] = [_ways(meaning, at) for at in range(len(meaning.slots))]
-        ways = listed[slot] if slot < len(listed) else 0 if meaning.reads_shape else NUMBERS
+        meaning, node = self._meanings[index], self._flow.model.nodes[index]
+        key = id(meaning), node.domain, node.op, slot
+        if not node.calls and (ways := self._ways.get(key)) is not None:
+            return ways
+        ways = _ways(meaning, slot) if slot < len(meaning.slots) else 0 if meaning.reads_shape else NUMBERS
+        is_general = ways != SCALE and not meaning.steers and not node.calls
         if ways == SCALE:
             described = dict(meaning.scale_slots)[slot]
-            value = self._flow.model.nodes[index].inputs[described : described + 1]
+            value = node.inputs[described : described + 1]
             if not (value and value[0] and self._is_weight_or_rows(value[0].producer)):
                 return 0
         if ways & NUMBERS and not self._effects.is_known(index):
             ways |= FOREIGN
+        if is_general:
+            self._ways[key] = ways
         return 0 if meaning.steers and self._is_replaced(index) else ways
 
     def _is_weight_or_rows(self, index: int) -> bool:
@@ -122,7 +135,7 @@ class Uses(dict[int, Use]):
             elif use.ways & ~known.ways:
                 clearer = use if use.ways & ~known.ways & (NUMBERS | WEIGHT) else known
                 owner = known.owner if known.ways & NUMBERS else use.owner
-                self[index] = clearer._replace(ways=known.ways | use.ways, owner=owner)
+                self[index] = replace(clearer, ways=known.ways | use.ways, owner=owner)
             else:
                 continue
             node = nodes[index]
@@ -145,7 +158,7 @@ class Uses(dict[int, Use]):
         if not own or (meaning.role == "plumbing" and slot not in (meaning.forwards or (slot,))):
             return None
         if own == SCALE or not use.ways & NUMBERS:
-            return use._replace(ways=SCALE)
+            return replace(use, ways=SCALE)
         ways = use.ways | own
         if not meaning.concatenates and not self._carries(index, slot):
             ways &= own | ~(WEIGHT | CODED)  # a factor of a weight is not one itself
@@ -155,8 +168,8 @@ class Uses(dict[int, Use]):
             return Use(ways, index, node, slot)
         is_drawn = not self._flow.constants.constant[index] and meaning.role == "compute"
         if is_drawn and self._dependence.on[index] == Depends.SIZES and not meaning.steers:
-            return use._replace(ways=ways, owner=index)
-        return use._replace(ways=ways)
+            return replace(use, ways=ways, owner=index)
+        return replace(use, ways=ways)
 
     def _carries(self, index: int, slot: int) -> bool:
         """Whether this is the operand that the result is a form of: the first that is more than a number."""
