@@ -2,7 +2,7 @@
 
 from opscope.ir.errors import ReadError
 from opscope.ir.limits import Limits
-from opscope.ir.model import Call, Finding, Graph, Json, Kind, Model, Node, Severity, node_id
+from opscope.ir.model import Call, Finding, Graph, Json, Kind, Model, Node, Provenance, Severity, node_id
 from opscope.ir.tensors import UNKNOWN, Dim, TensorType, Value, Weight
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Limits",
     "Model",
     "Node",
+    "Provenance",
     "ReadError",
     "Severity",
     "TensorType",

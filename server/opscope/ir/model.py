@@ -14,6 +14,8 @@ from opscope.ir.tensors import Value
 Json = Any  # strict JSON: NaN, infinities and integers past 2^53 are strings
 Kind = Literal["op", "input", "output", "weight"]
 Severity = Literal["error", "warning", "info"]
+# The file holds the graph; it was derived from a configuration; or there are only names, and no edges.
+Provenance = Literal["file", "derived", "names"]
 
 _ID_LETTERS: dict[Kind, str] = {"op": "o", "input": "i", "output": "r", "weight": "w"}
 
@@ -89,6 +91,8 @@ class Model(Struct, eq=False):
     # Other files that it names, from the folder that was given or that holds it. The size of each as it was
     # read, or None if it was absent or not the model's.
     named_files: dict[str, int | None] = {}
+    provenance: Provenance = "file"
+    provenance_reason: str = ""  # a sentence: what the graph was derived from, or why there is none
 
     def add_graph(self, name: str, is_function: bool = False) -> int:
         self.graphs.append(Graph(f"g{len(self.graphs)}", name, is_function=is_function))

@@ -7,7 +7,8 @@ from msgspec import Struct
 Dim = int | str | None  # a size, a symbol or expression, or unknown
 # What a file says a stored tensor is. A "parameter" is one even if nothing reads it, and a "variable" is one
 # if the computation reads it. Training does not change a "fixed" tensor, such as a buffer in PyTorch.
-Purpose = Literal["parameter", "variable", "fixed"]
+# A "scale" serves to decode a quantized parameter.
+Purpose = Literal["parameter", "variable", "fixed", "scale"]
 
 
 class TensorType(Struct, frozen=True, gc=False, array_like=True):

@@ -12,6 +12,8 @@ from opscope.structure.liveness import computes, reach, sources
 def find(flow: Flow, is_needed: bytearray) -> Iterator[Finding]:
     """Only the end of each dead branch is reported, since all that feeds it is dead because of it."""
     model = flow.model
+    if model.provenance == "names":
+        return
     nodes = model.nodes
     reached = bytearray(is_needed)
     dead = [index for index, is_reached in enumerate(reached) if not is_reached]

@@ -47,14 +47,18 @@ def to_dict(model: Model, structure: Structure, dims: Mapping[str, int] | None =
 def document(model: Model, structure: Structure, analysed: Analysis | None) -> GraphDocument:
     """The result shares nothing mutable with the model."""
     writer = _Writer(model, structure, analysed)
-    return {
+    written: GraphDocument = {
         "schema_version": 1,
         "format": model.format,
+        "provenance": model.provenance,
         "symbols": list(analysed.symbols) if analysed else [],
         "totals": writer.totals(),
         "findings": findings(model, analysed.findings if analysed else None),
         "graphs": [writer.graph(index) for index in main_first(model.main, len(model.graphs))],
     }
+    if model.provenance_reason:
+        written["provenance_reason"] = model.provenance_reason
+    return written
 
 
 def main_first(main: int, graphs: int) -> list[int]:

@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from opscope.ir import Dim, Kind, Severity
+from opscope.ir import Dim, Kind, Provenance, Severity
 from opscope.operators import Role
 from opscope.structure.tree import Block, Facts, Origin
 
@@ -96,6 +96,8 @@ class GraphDocument(TypedDict):
 
     schema_version: Literal[1]
     format: str
+    provenance: Provenance
+    provenance_reason: NotRequired[str]
     symbols: list[str]
     totals: GraphTotals
     findings: list[GraphFinding]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -12,7 +12,7 @@ from opscope.bundle.documents import graph_json, memory_views
 from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, GraphTotals
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.ids import scope_id
-from opscope.ir import Model, node_id
+from opscope.ir import Model, Provenance, node_id
 from opscope.structure.tree import Origin, Scope, Structure
 
 
@@ -36,6 +36,8 @@ class SummaryDocument(TypedDict):
 
     schema_version: Literal[1]
     format: str
+    provenance: Provenance
+    provenance_reason: NotRequired[str]
     symbols: list[str]
     inputs: list[GraphOutput]
     outputs: list[GraphOutput]
@@ -68,9 +70,10 @@ def check(model: Model, analysed: Analysis) -> CheckDocument:
 
 def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDocument:
     inputs, outputs = ends(model, structure, analysed)
-    return {
+    written: SummaryDocument = {
         "schema_version": 1,
         "format": model.format,
+        "provenance": model.provenance,
         "symbols": list(analysed.symbols),
         "inputs": inputs,
         "outputs": outputs,
@@ -82,6 +85,9 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
             for type in analysed.costs.by_type
         ],
     }
+    if model.provenance_reason:
+        written["provenance_reason"] = model.provenance_reason
+    return written
 
 
 def ends(

@@ -109,8 +109,8 @@ class _Stock:
 
     def _kind(self, index: int, value: Value) -> int:
         purpose = value.data.purpose if value.data else None
-        if purpose == "parameter":
-            return _PARAMETER
+        if purpose in ("parameter", "scale"):
+            return _PARAMETER if purpose == "parameter" else _SCALE
         use = self._uses.get(index)
         if use is None:
             return _CONSTANT

@@ -1,0 +1,11 @@
+"""What the records of formats share whose graphs are derived from a configuration."""
+
+from opscope.formats.record import Conventions, Lazy
+from opscope.operators import OperatorSet
+
+OPERATOR_SETS: tuple[Lazy[OperatorSet], ...] = (
+    Lazy("opscope.operators.onnx.set:OPERATORS"),
+    Lazy("opscope.operators.derived.set:OPERATORS"),
+)
+# A graph is derived only if each tensor that it does not read is a known leftover.
+CONVENTIONS = Conventions(has_effects=False, leftovers=("unused-weight",), records_every_attribute=True)

@@ -1,0 +1,3 @@
+"""The few operators that graphs derived from a configuration need beside ONNX's."""
+
+DOMAIN = "opscope"
