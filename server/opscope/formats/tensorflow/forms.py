@@ -13,7 +13,7 @@ _TYPE_NAMES = re.compile(r"DT_\w++")
 _STRINGS_AND_TYPE_NAMES = re.compile(r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*|\b(DT_\w++)""")
 _UNREAD_FIELDS = """version min_consumer bad_consumers version_number experimental_debug_info
     original_node_names original_func_names experimental_type experimental_full_type type_id args gradient
-    function_name gradient_func registered_gradients registered_op_type resource_arg_unique_id control_ret
+    function_name gradient_func registered_gradients registered_op_type resource_arg_unique_id
     control_output summary description is_commutative is_aggregate is_stateful allows_uninitialized_input
     is_distributed_communication is_ref default_value has_minimum minimum allowed_values deprecation
     explanation variant_val type_name metadata tensors resource_handle_val container hash_code maybe_type_name

@@ -1,6 +1,7 @@
 """Builds one graph: the top level of a GraphDef, or a function's body."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -168,9 +169,9 @@ class GraphBuilder:
             if (shown := cache.get(encoded)) is None:
                 shown = cache[encoded] = tensors.attribute_value(proto)
             if proto.HasField("func"):
-                called = {name: proto.func.name}
+                called = {name: proto.func}
             elif isinstance(shown, list) and proto.list.func:
-                called = {f"{name}[{at}]": function.name for at, function in enumerate(proto.list.func)}
+                called = {f"{name}[{at}]": function for at, function in enumerate(proto.list.func)}
             else:
                 called = {}
             if called or name.startswith("_"):
@@ -183,15 +184,19 @@ class GraphBuilder:
                 self._add_calls(node, index, name, called)
         node.metadata = notes or None
 
-    def _add_calls(self, node: Node, index: int, attribute: str, called: dict[str, str]) -> None:
+    def _add_calls(self, node: Node, index: int, attribute: str, called: dict[str, Any]) -> None:
         connections = _CONNECTIONS.get(
             (node.op.lstrip("_").removeprefix("Stateless"), attribute), (None, None)
         )
         calls = []
-        for role, function in called.items():
+        for role, reference in called.items():
+            function = reference.name
+            node.attributes |= _given_to(reference, role)
             if (graph := self.library.functions.get(function)) is not None:
                 calls.append(Call("function" if role == "f" else role, graph, *connections))
-            elif function and function not in MEANINGS:
+                continue
+            unshown.setting(node, role, function)  # with no body, only the name says what it does
+            if function and function not in MEANINGS:
                 self.assembly.report_missing_function(function, index)
         node.calls += tuple(calls)
 
@@ -251,3 +256,13 @@ class GraphBuilder:
                 self._several_named.add(producer)
             ports[output, item] = item if is_one_list else len(node.outputs)
         return ports[output, item]
+
+
+def _given_to(function: Any, role: str) -> Iterator[tuple[str, Json]]:
+    """The attributes that a reference gives its function, named as in `f.alpha`."""
+    for entry in sorted(function.attr, key=lambda entry: entry.key):
+        if not entry.key.startswith("_"):
+            name = f"{role}.{entry.key}"
+            yield name, tensors.attribute_value(entry.value)
+            for at, inner in enumerate([entry.value.func, *entry.value.list.func]):
+                yield from _given_to(inner, f"{name}[{at - 1}]" if at else name)

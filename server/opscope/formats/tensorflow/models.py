@@ -1,5 +1,6 @@
 """Builds the model from parsed MetaGraphDefs: their graphs, functions and signatures."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from opscope.formats.tensorflow import entry, pytorch, results, tensors
@@ -10,6 +11,7 @@ from opscope.parsing.assembly import Assembly
 from opscope.parsing.source import Source
 
 _SPARE_OUTPUTS = 100_000
+_RUN_ON_LOADING = ("saved_model_main_op", "legacy_init_op")  # collections of version 1
 
 
 def build(meta_graphs: list[Any], form: str, source: Source) -> Model:
@@ -54,6 +56,7 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
     for name, reference in outputs:
         builder.add_output(name, reference)
     _note_signatures(builder, meta)
+    _note_defaults(builder, meta)
     network = entry.find(meta) if is_shown else None
     main = library.functions.get(network.function, top) if network else top
     if not proto.node and graphs and main == top:
@@ -64,15 +67,45 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
 
 
 def _note_signatures(builder: GraphBuilder, meta: Any) -> None:
-    """Which key of which signature feeds or fetches each node."""
+    """What feeds or fetches each node from outside the graph."""
     keys: dict[Node, list[str]] = {}
-    for signature in entry.signatures(meta):
-        for end in (*signature.value.inputs, *signature.value.outputs):
-            if node := builder.node_named(end.value.name):
-                port = end.value.name.partition(":")[2].removeprefix("0")
-                keys.setdefault(node, []).append(f"{signature.key}/{end.key}" + f" at {port}" * bool(port))
+    for key, reference in _outer_references(meta):
+        if reference and (node := builder.node_named(reference)):
+            port = reference.partition(":")[2].removeprefix("0")
+            keys.setdefault(node, []).append(key + f" at {port}" * bool(port))
+    tags = ", ".join(sorted(meta.meta_info_def.tags))  # by which a loader chooses the signatures
     for node, names in keys.items():
-        unshown.setting(node, "signatures", ", ".join(sorted(names)))
+        unshown.setting(node, "signatures", ", ".join(sorted(names)) + f" ({tags})" * bool(tags))
+
+
+def _note_defaults(builder: GraphBuilder, meta: Any) -> None:
+    """What a signature feeds where its caller gives nothing."""
+    for signature in meta.signature_def:
+        fed = {end.key: end.value.name for end in signature.value.inputs}
+        for default in signature.value.defaults:
+            if node := builder.node_named(fed.get(default.key, "")):
+                node.attributes[f"{signature.key}.default"] = tensors.tensor_value(default.value)
+
+
+def _outer_references(meta: Any) -> Iterator[tuple[str, str]]:
+    """Those of signatures, of assets and of what a loader runs, each with what it stands for."""
+    for signature in meta.signature_def:
+        for end in (*signature.value.inputs, *signature.value.outputs):
+            yield from _components(f"{signature.key}/{end.key}", end.value)
+    for asset in meta.asset_file_def:
+        yield f"assets/{asset.filename}", asset.tensor_info.name
+    for collection in meta.collection_def:
+        if collection.key in _RUN_ON_LOADING:
+            yield from (("on loading", name) for name in collection.value.node_list.value)
+
+
+def _components(key: str, info: Any) -> Iterator[tuple[str, str]]:
+    """A sparse or ragged tensor is several of the graph's."""
+    yield key, info.name
+    for field, name in info.coo_sparse.ListFields():
+        yield f"{key}.{field.name.removesuffix('_tensor_name')}", name
+    for at, component in enumerate(info.composite_tensor.components):
+        yield from _components(f"{key}[{at}]", component)
 
 
 def _add_function(
@@ -104,6 +137,9 @@ def _add_function(
             )
         builder.add_argument(argument.name, node, held)
     builder.add_operators(function.node_def)
+    for effect in function.control_ret:
+        if acting := builder.node_named(effect.value):
+            unshown.setting(acting, "runs on every call", "yes")
     returned = {result.key: result.value for result in function.ret}
     for at, result in enumerate(function.signature.output_arg):
         name = network.outputs.get(at, result.name) if network else result.name

@@ -84,7 +84,7 @@ def weight(tensor: Any, type: TensorType) -> Weight:
     return small
 
 
-def _tensor_value(tensor: Any) -> Json:
+def tensor_value(tensor: Any) -> Json:
     type = tensor_type(tensor)
     return values.tensor(type, _elements(tensor, type))
 
@@ -100,7 +100,7 @@ _CONVERTERS: dict[str, Callable[[Any], Json]] = {
     "b": bool,
     "type": lambda number: dtype(number) or "unknown",
     "shape": _shape_value,
-    "tensor": _tensor_value,
+    "tensor": tensor_value,
     "func": lambda function: values.text(function.name),
     "placeholder": lambda name: f"${values.text(name)}",
 }
