@@ -38,7 +38,7 @@ _RANKS: dict[str, tuple[tuple[int, int | None], ...]] = {
     "ConstantOfShape": (_VECTOR,),
     "DepthToSpace SpaceToDepth": ((4, 4),),
     "GRU LSTM RNN": ((3, 3), (3, 3), (3, 3), _MATRIX, _VECTOR, (3, 3)),
-    "Pad Reshape Split Tile": (_ANY, _VECTOR),
+    "Pad Reshape Split Squeeze Tile": (_ANY, _VECTOR),
     "Slice": ((1, None), _VECTOR, _VECTOR, _VECTOR, _VECTOR),
     "TopK": ((1, None), _VECTOR),
     "Trilu": ((2, None),),
@@ -166,7 +166,7 @@ def _unsqueeze(op: Op) -> None:
     _check_distinct(axes, op[0].rank + len(axes))
 
 
-@CHECKS(f"{_REDUCTIONS} Squeeze")
+@CHECKS(f"{_REDUCTIONS} Unsqueeze")
 def _axes(op: Op) -> None:
     require(op[1].rank <= 1, f"The axes must be a vector, but are {text(op[1].dims)}.")
 
@@ -218,7 +218,7 @@ def _resize(op: Op) -> None:
         if op.has(slot) and 0 not in tensor.dims
     }
     require(given, "Resize needs either scales or sizes.")
-    if all(isinstance(tensor.dim(0), int) for tensor in given.values()):
+    if all(isinstance(product(tensor.dims), int) for tensor in given.values()):
         require(len(given) == 1, "Resize takes either scales or sizes, and not both.")
     for name, tensor in given.items() if len(given) == 1 else ():
         _check_length(name, product(tensor.dims), len(axes), op[0])
@@ -227,6 +227,8 @@ def _resize(op: Op) -> None:
             all(value > 0 or (value == 0 and name == "sizes") for value in numbers),
             f"The {name} must be positive.",
         )
+        for axis, value in zip(axes, tensor.values or (), strict=False):
+            require(value != 0 or not differ(op[0].dims[axis], 0), f"Axis {axis} cannot be resized to 0.")
 
 
 @CHECKS(f"{_CONVOLUTIONS} {_POOLS}")
@@ -316,6 +318,12 @@ def _states(op: Op) -> None:
     for slot, wanted in {4: (batch,), 5: state, 6: state, 7: (directions, 3 * hidden)}.items():
         if (shape := op[slot].shape) is not None:
             require(may_equal(shape, wanted), f"Operand {slot} is {text(shape)}, but must be {text(wanted)}.")
+
+
+@CHECKS("Mod")
+def _remainder(op: Op) -> None:
+    if op.version < 28 and "float" in (op[0].dtype or "") and not op.integer("fmod", 0):
+        raise Impossible("invalid-attribute", f'Mod of {op[0].dtype} needs the attribute "fmod" to be 1.')
 
 
 @CHECKS("Cast")
