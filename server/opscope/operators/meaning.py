@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from opscope.operators.operations import Operation
+
 Role = Literal["compute", "constant", "input", "plumbing"]
 Category = Literal[
     "convolution",
@@ -47,3 +49,4 @@ class Meaning(Struct, frozen=True):
     joins: bool = False  # Add, Sum: where a residual path can end
     concatenates: bool = False
     opaque: bool = False  # it runs a program that is not read, which may hold weights
+    operation: Operation | None = None  # what blocks are recognised by

@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from opscope.operators.meaning import Category, Meaning
+from opscope.operators.operations import Operation
 
 # An unmarked operand's name says what it is for.
 _SETTING = re.compile(
@@ -36,6 +39,11 @@ class Meanings(dict[str, Meaning]):
         for op in ops.split():
             if self.setdefault(op, meaning) is not meaning:
                 raise ValueError(f"{op} is defined twice")
+
+    def perform(self, operations: dict[Operation, str]) -> None:
+        """Say which of the operators that were defined do each elementary operation."""
+        for operation, ops in operations.items():
+            self.update({op: replace(self[op], operation=operation) for op in ops.split()})
 
 
 def _described(marked: list[str], scale: int) -> int:

@@ -8,6 +8,7 @@ from opscope.ir import Json, Model, Node, TensorType, Value
 from opscope.operators.checks import Check
 from opscope.operators.costs import Rule, uncountable
 from opscope.operators.meaning import Meaning
+from opscope.operators.operations import USUAL_NAMES, AttentionSlots, Operation
 from opscope.operators.shapes import Rules, Size
 from opscope.operators.sharing import FusedCache, Sharing
 
@@ -40,6 +41,7 @@ class OperatorSet:
     has_documentation = False
     loop_ends: tuple[str, ...] = ()  # the operators that hand a value to the next round of a cycle
     versions_by_domain = False  # each domain has its own version, and `revision` knows what they change
+    setting_names = USUAL_NAMES  # of the attributes or operands that hold each setting
 
     def serves(self, domain: str) -> bool:
         return not domain
@@ -56,6 +58,26 @@ class OperatorSet:
         return op
 
     def documentation(self, op: str, domain: str, version: int | None) -> Documentation | None:
+        return None
+
+    # Blocks
+
+    def operation_of(self, node: Node) -> Operation | None:
+        """For an operator whose meaning says that its operation varies."""
+        return None
+
+    def attention_slots(self, node: Node) -> AttentionSlots:
+        meaning = self.meaning(node.op)
+        query, key, value = (meaning.slots.index(name) if name in meaning.slots else 0 for name in "QKV")
+        projects = any(meaning.slots[slot].startswith("W") for slot in meaning.weight_slots)
+        return AttentionSlots(query, key, value, meaning.mask_slots, projects)
+
+    def is_idle(self, node: Node) -> bool:
+        """Whether a dropout or a concatenation hands its operand on unchanged."""
+        return False
+
+    def cast_target(self, node: Node) -> str | None:
+        """The dtype that a cast gives, for files that do not state its result's."""
         return None
 
     # Shapes and validity

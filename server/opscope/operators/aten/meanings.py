@@ -118,9 +118,11 @@ define(
     upsample_nearest2d upsample_bilinear2d upsample_bicubic2d im2col""",
     f"X {_SIZES}",
 )
+define("layout", "view_as_complex view_as_real swapaxes tensor_split", "X")
 define("layout", "cat concat stack", "A* B* C* D*", concatenates=True)
 define("layout", "index index_select gather", "data* indices")
 define("layout", "index_put scatter scatter_add slice_scatter select_scatter copy repeat_interleave")
+define("layout", "index_copy index_add")
 define(
     "layout",
     """sym_size sym_numel sym_stride zeros_like ones_like empty_like full_like new_zeros new_ones new_full
@@ -162,6 +164,65 @@ define(
 define("control", "cond", "if")
 define("control", "while_loop map_impl scan invoke_subgraph wrap_with_set_grad_enabled wrap_with_autocast")
 define("control", "executorch_call_delegate aoti_call_delegate call_torchbind", opaque=True)
+
+MEANINGS.perform(
+    {
+        "add": "add",
+        "subtract": "sub rsub",
+        "multiply": "mul",
+        "divide": "div true_divide truediv",
+        "negate": "neg",
+        "power": "pow",
+        "square": "square",
+        "sqrt": "sqrt",
+        "rsqrt": "rsqrt",
+        "reciprocal": "reciprocal",
+        "exp": "exp",
+        "erf": "erf",
+        "sin": "sin",
+        "cos": "cos",
+        "clip": "clamp clamp_min clamp_max clip hardtanh maximum minimum",
+        "compare": "eq ne lt le gt ge",
+        "logic": "logical_and logical_or logical_not bitwise_and bitwise_or bitwise_not and or any all",
+        "select": "where masked_fill",
+        "relu": "relu relu6",
+        "gelu": "gelu",
+        "silu": "silu",
+        "sigmoid": "sigmoid",
+        "hard_sigmoid": "hardsigmoid",
+        "tanh": "tanh",
+        "softplus": "softplus",
+        "glu": "glu",
+        "softmax": "softmax safe_softmax",
+        "mean": "mean",
+        "sum": "sum",
+        "max": "amax max",
+        "variance": "var var_mean",
+        "cumsum": "cumsum",
+        "top_k": "topk",
+        "arg_max": "argmax",
+        "matmul": "mm bmm matmul addmm baddbmm",
+        "dense": "linear weight_int8pack_mm",
+        "attention": """scaled_dot_product_attention scaled_dot_product_flash_attention flex_attention
+        scaled_dot_product_flash_attention_for_cpu scaled_dot_product_efficient_attention
+        scaled_dot_product_cudnn_attention native_multi_head_attention""",
+        "layer_norm": "layer_norm native_layer_norm",
+        "rms_norm": "rms_norm fused_rms_norm",
+        "instance_norm": "instance_norm",
+        "reshape": """view view_copy unsafe_view reshape flatten unflatten squeeze unsqueeze view_as
+        reshape_as view_as_complex view_as_real""",
+        "transpose": "t numpy_T mT transpose permute permute_copy movedim swapaxes",
+        "broadcast": "expand expand_copy expand_as repeat repeat_interleave",
+        "slice": "slice slice_copy select narrow",
+        "split": "split split_with_sizes chunk unbind tensor_split",
+        "gather": "index index_select gather",
+        "scatter": "index_put index_copy scatter slice_scatter select_scatter",
+        "roll": "roll",
+        "triangle": "tril triu",
+        "cast": "to to_copy type_as",
+        "range": "arange",
+    }
+)
 
 
 def meaning(op: str) -> Meaning:

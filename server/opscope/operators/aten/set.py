@@ -6,6 +6,7 @@ from opscope.ir import Node
 from opscope.operators import Meaning, OperatorSet
 from opscope.operators.aten import costs, meanings
 from opscope.operators.costs import Rule
+from opscope.operators.operations import USUAL_NAMES
 from opscope.operators.operator_set import Standing
 from opscope.operators.shapes import Rules
 from opscope.operators.sharing import Sharing, sharing_table
@@ -30,8 +31,13 @@ def _sharing(op: str) -> Sharing | None:
 
 
 class Aten(OperatorSet):
+    setting_names = USUAL_NAMES | {"axes": ("dim",), "scalar": ("other",)}
+
     def meaning(self, op: str) -> Meaning:
         return meanings.meaning(op)
+
+    def is_idle(self, node: Node) -> bool:
+        return node.attributes.get("train") is False
 
     def shape_rules(self) -> Rules:
         from opscope.operators.aten.shapes import RULES

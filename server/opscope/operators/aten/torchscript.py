@@ -40,6 +40,8 @@ define(
 define("pooling", "max_pool1d max_pool2d max_pool3d", "X size# stride# padding# dilation# ceil")
 define("dropout", "dropout feature_dropout", "X ratio training")
 
+MEANINGS.perform({"layer_norm": "layer_norm", "rms_norm": "rms_norm"})
+
 
 def meaning(op: str) -> Meaning:
     # `aten::_convolution` is internal and `aten::relu_` works in place; both mean the plain operator.

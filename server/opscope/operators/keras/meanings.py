@@ -21,7 +21,7 @@ define("convolution", "SeparableConv", "X W_depth* W_point* B*")
 define("linear", "Dense EinsumDense", "X W* B*")
 define("linear", "Dot Matmul Einsum", "A B")
 define("attention", "MultiHeadAttention GroupedQueryAttention", f"Q V K {_PROJECTIONS}")
-define("attention", "DotProductAttention")
+define("attention", "DotProductAttention", "Q K V")
 define("attention", "Attention", "Q V K scale* score*")
 define("attention", "AdditiveAttention", "Q V K scale*")
 define("recurrent", "LSTM GRU SimpleRNN ConvLSTM RNN", "X W* R* B*")
@@ -60,6 +60,46 @@ define(
 define("layout", "Identity", "X", role="plumbing", carries_constant=True)
 define("layout", "Concatenate Stack", concatenates=True)
 define("dropout", "Dropout SpatialDropout GaussianDropout GaussianNoise AlphaDropout", "X")
+
+MEANINGS.perform(
+    {
+        "add": "Add",
+        "subtract": "Subtract",
+        "multiply": "Multiply",
+        "divide": "Divide TrueDivide",
+        "negate": "Negative",
+        "power": "Power",
+        "square": "Square",
+        "sqrt": "Sqrt",
+        "exp": "Exp",
+        "clip": "Clip Maximum Minimum",
+        "compare": "Equal NotEqual Greater Less",
+        "select": "Where",
+        "relu": "ReLU Relu Relu6",
+        "gelu": "Gelu",
+        "silu": "Silu",
+        "sigmoid": "Sigmoid",
+        "tanh": "Tanh",
+        "softmax": "Softmax",
+        "mean": "Mean",
+        "sum": "Sum",
+        "max": "Max",
+        "variance": "Var",
+        "arg_max": "Argmax",
+        "matmul": "Dense Matmul",
+        "attention": """MultiHeadAttention GroupedQueryAttention DotProductAttention Attention
+        AdditiveAttention""",
+        "layer_norm": "LayerNormalization",
+        "rms_norm": "RMSNormalization",
+        "reshape": "Reshape Flatten ExpandDims Squeeze",
+        "transpose": "Permute Transpose",
+        "broadcast": "RepeatVector Tile",
+        "slice": "GetItem",
+        "split": "Split",
+        "cast": "Cast",
+        "varies": "Activation",
+    }
+)
 
 
 def without_rank(layer: str) -> str:

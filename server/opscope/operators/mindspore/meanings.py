@@ -227,6 +227,61 @@ define(
     carries_constant=True,
 )
 
+MEANINGS.perform(
+    {
+        "add": "Add TensorAdd AddV2 AddExt AddN BiasAdd AddScalar",
+        "subtract": "Sub SubExt SubScalar",
+        "multiply": "Mul Muls",
+        "divide": "Div RealDiv Divs",
+        "negate": "Neg",
+        "power": "Pow PowTensorScalar",
+        "square": "Square",
+        "squared_difference": "SquaredDifference",
+        "sqrt": "Sqrt",
+        "rsqrt": "Rsqrt",
+        "reciprocal": "Reciprocal",
+        "exp": "Exp",
+        "erf": "Erf",
+        "sin": "Sin",
+        "cos": "Cos",
+        "clip": "Maximum Minimum Hardtanh",
+        "compare": "Equal NotEqual Less LessEqual Greater GreaterEqual",
+        "logic": "LogicalAnd LogicalOr LogicalNot",
+        "select": "Select SelectV2 MaskedFill",
+        "relu": "ReLU ReLU6 ReLUV2 ReLUV3",
+        "gelu": "GeLU Gelu FastGeLU GeluExt",
+        "silu": "SiLU",
+        "sigmoid": "Sigmoid",
+        "hard_sigmoid": "HSigmoid",
+        "tanh": "Tanh",
+        "softplus": "Softplus SoftplusExt",
+        "glu": "GLU Swiglu",
+        "softmax": "Softmax",
+        "mean": "ReduceMean MeanExt",
+        "sum": "ReduceSum SumExt",
+        "max": "ReduceMax",
+        "cumsum": "CumSum",
+        "top_k": "TopK TopkExt",
+        "arg_max": "Argmax ArgMaxExt",
+        "matmul": "MatMul BatchMatMul MatMulExt BatchMatMulExt Mm Addmm Baddbmm",
+        "dense": "Dense",
+        "attention": """FlashAttentionScore PromptFlashAttention IncreFlashAttention
+        FusedInferAttentionScore PagedAttention SpeedFusionAttention""",
+        "layer_norm": "LayerNorm LayerNormV3 LayerNormExt AddLayerNormV2",
+        "rms_norm": "RmsNorm AddRmsNorm",
+        "reshape": "Reshape View ExpandDims ExpandDimsView Squeeze Flatten FlattenExt",
+        "transpose": "Transpose TransposeView TransposeExtView",
+        "broadcast": "BroadcastTo BroadcastToView DynamicBroadcastTo Tile",
+        "slice": "StridedSlice Slice SliceExt SliceExtView NarrowView SelectExtView",
+        "split": """Split SplitV SplitTensor SplitTensorView SplitWithSize SplitWithSizeView Chunk
+        ChunkView Unstack UnstackExtView""",
+        "gather": "Gather GatherV2 GatherNd GatherD IndexSelect",
+        "scatter": "ScatterNd TensorScatterUpdate",
+        "cast": "Cast",
+        "range": "Range",
+    }
+)
+
 _OPTIMIZER = re.compile(r"(Fused)?(Sparse)?(Apply(?!Rotary)|Adam|LazyAdam|Ftrl|SGD|Lamb|LARS)")
 _GRADIENT = re.compile(r"Grad(?!ient)|Backprop|Backward")
 

@@ -4,6 +4,7 @@ from opscope.ir import Node
 from opscope.operators import Meaning, OperatorSet
 from opscope.operators.costs import Rule
 from opscope.operators.mindspore import costs, meanings
+from opscope.operators.operations import USUAL_NAMES
 from opscope.operators.shapes import Rules
 from opscope.operators.sharing import FusedCache, Sharing, sharing_table
 
@@ -18,6 +19,11 @@ _SHARING = sharing_table(
 
 
 class MindSpore(OperatorSet):
+    setting_names = USUAL_NAMES | {
+        "heads": ("head_num", "num_heads"),
+        "kv_heads": ("kv_head_num", "num_key_value_heads"),
+    }
+
     def serves(self, domain: str) -> bool:
         return True
 

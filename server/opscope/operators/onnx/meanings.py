@@ -236,6 +236,64 @@ define(
 )
 define("optimizer", "InPlaceAccumulator InPlaceAccumulatorV2 ZeroGradient", trains=True)
 
+MEANINGS.perform(
+    {
+        "add": "Add Sum QLinearAdd",
+        "subtract": "Sub",
+        "multiply": "Mul QLinearMul",
+        "divide": "Div",
+        "negate": "Neg",
+        "power": "Pow",
+        "sqrt": "Sqrt",
+        "reciprocal": "Reciprocal",
+        "exp": "Exp",
+        "erf": "Erf",
+        "sin": "Sin",
+        "cos": "Cos",
+        "clip": "Clip Max Min",
+        "compare": "Equal Greater GreaterOrEqual Less LessOrEqual IsNaN IsInf",
+        "logic": "And Or Xor Not BitwiseAnd BitwiseOr BitwiseNot",
+        "select": "Where QLinearWhere",
+        "relu": "Relu",
+        "gelu": "Gelu BiasGelu FastGelu QuickGelu",
+        "silu": "Swish",
+        "sigmoid": "Sigmoid QLinearSigmoid",
+        "hard_sigmoid": "HardSigmoid",
+        "tanh": "Tanh",
+        "softplus": "Softplus",
+        "glu": "GeGLU SwiGLU BiasSplitGelu",
+        "softmax": "Softmax BiasSoftmax QLinearSoftmax",
+        "mean": "ReduceMean QLinearReduceMean",
+        "sum": "ReduceSum",
+        "max": "ReduceMax",
+        "cumsum": "CumSum",
+        "top_k": "TopK",
+        "arg_max": "ArgMax",
+        "matmul": """MatMul FusedMatMul TransposeMatMul Gemm FusedGemm GemmFastGelu GemmFloat8
+        MatMulInteger MatMulIntegerToFloat DynamicQuantizeMatMul QLinearMatMul QGemm""",
+        "dense": "MatMulNBits MatMulBnb4",
+        "attention": """Attention QAttention PackedAttention MultiHeadAttention PackedMultiHeadAttention
+        GroupQueryAttention DecoderAttention DecoderMaskedSelfAttention
+        DecoderMaskedMultiHeadAttention LongformerAttention SparseAttention PagedAttention
+        FlexAttention""",
+        "experts": "MoE QMoE",
+        "rope": "RotaryEmbedding MRotaryEmbedding",
+        "layer_norm": "LayerNormalization SkipLayerNormalization",
+        "rms_norm": "RMSNormalization SimplifiedLayerNormalization SkipSimplifiedLayerNormalization",
+        "instance_norm": "InstanceNormalization",
+        "reshape": "Reshape Flatten Squeeze Unsqueeze ExpandDims",
+        "transpose": "Transpose",
+        "broadcast": "Expand Tile",
+        "slice": "Slice DynamicSlice",
+        "split": "Split SplitToSequence",
+        "gather": "Gather GatherElements GatherND SequenceAt",
+        "scatter": "Scatter ScatterElements ScatterND TensorScatter",
+        "triangle": "Trilu",
+        "cast": "Cast CastLike",
+        "range": "Range",
+    }
+)
+
 
 def meaning(op: str) -> Meaning:
     # onnxruntime's training graphs name each backward operator after its forward one.

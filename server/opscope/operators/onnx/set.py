@@ -9,6 +9,7 @@ from opscope.operators.costs import Rule
 from opscope.operators.onnx import costs, documentation, meanings, packed, revisions
 from opscope.operators.onnx.checks import signatures
 from opscope.operators.onnx.dtypes import DTYPES
+from opscope.operators.operations import USUAL_NAMES, AttentionSlots
 from opscope.operators.operator_set import Documentation, Standing, Versioned
 from opscope.operators.shapes import Rules
 from opscope.operators.sharing import FusedCache, Sharing, sharing_table
@@ -37,6 +38,17 @@ _FUSED_CACHES = {
 
 
 class Onnx(OperatorSet):
+    setting_names = USUAL_NAMES | {
+        "bits": ("bits", "expert_weight_bits"),
+        "causal": ("is_causal", "unidirectional"),
+        "heads": ("num_heads", "q_num_heads"),
+        "inputs": ("K",),
+        "kv_heads": ("kv_num_heads",),
+        "outputs": ("N",),
+        "rotary": ("do_rotary",),
+        "transposed": ("transB",),
+        "window": ("local_window_size",),
+    }
     has_documentation = True
     versions_by_domain = True
 
@@ -45,6 +57,17 @@ class Onnx(OperatorSet):
 
     def meaning(self, op: str) -> Meaning:
         return meanings.meaning(op)
+
+    def attention_slots(self, node: Node) -> AttentionSlots:
+        is_standard = (node.domain, node.op) == ("", "Attention")
+        return AttentionSlots(0, 1, 2, frozenset({3})) if is_standard else super().attention_slots(node)
+
+    def is_idle(self, node: Node) -> bool:
+        return node.op == "Concat" and len(node.inputs) == 1
+
+    def cast_target(self, node: Node) -> str | None:
+        target = node.attributes.get("to")
+        return DTYPES.get(target) if isinstance(target, int) else None
 
     def shape_rules(self) -> Rules:
         from opscope.operators.onnx.shapes import RULES

@@ -206,6 +206,53 @@ define(
 )
 define("other", "BroadcastGradientArgs ConcatOffset SymbolicGradient", trains=True)
 
+MEANINGS.perform(
+    {
+        "add": "Add AddV2 AddN BiasAdd BiasAddV1",
+        "subtract": "Sub",
+        "multiply": "Mul MulNoNan",
+        "divide": "Div RealDiv DivNoNan",
+        "negate": "Neg",
+        "power": "Pow",
+        "square": "Square",
+        "squared_difference": "SquaredDifference",
+        "sqrt": "Sqrt",
+        "rsqrt": "Rsqrt",
+        "reciprocal": "Reciprocal Inv",
+        "exp": "Exp",
+        "erf": "Erf Erfc",
+        "sin": "Sin",
+        "cos": "Cos",
+        "clip": "ClipByValue Maximum Minimum",
+        "compare": "Equal NotEqual Greater GreaterEqual Less LessEqual IsNan",
+        "logic": "LogicalAnd LogicalOr LogicalNot",
+        "select": "Select SelectV2",
+        "relu": "Relu Relu6",
+        "sigmoid": "Sigmoid",
+        "tanh": "Tanh",
+        "softplus": "Softplus",
+        "softmax": "Softmax",
+        "mean": "Mean",
+        "sum": "Sum",
+        "max": "Max",
+        "cumsum": "Cumsum",
+        "top_k": "TopK TopKV2",
+        "arg_max": "ArgMax",
+        "matmul": "MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _FusedMatMul",
+        "reshape": "Reshape Squeeze ExpandDims",
+        "transpose": "Transpose",
+        "broadcast": "BroadcastTo Tile",
+        "slice": "Slice StridedSlice",
+        "split": "Split SplitV Unpack",
+        "gather": "Gather GatherV2 GatherNd",
+        "scatter": "TensorScatterUpdate ScatterNd",
+        "roll": "Roll",
+        "triangle": "MatrixBandPart",
+        "cast": "Cast",
+        "range": "Range",
+    }
+)
+
 _OPTIMIZERS = ("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply")
 _BACKWARD = (
     "Grad",

@@ -7,6 +7,7 @@ from opscope.operators import Meaning, OperatorSet
 from opscope.operators.aten import set as aten
 from opscope.operators.checks import Check
 from opscope.operators.costs import Rule
+from opscope.operators.operations import USUAL_NAMES
 from opscope.operators.operator_set import Standing
 from opscope.operators.shapes import Rules, Size
 from opscope.operators.sharing import Sharing, sharing_table
@@ -16,6 +17,7 @@ _SHARING = sharing_table(view="Reshape Squeeze ExpandDims Bitcast", in_place="As
 
 
 class TensorFlow(OperatorSet):
+    setting_names = USUAL_NAMES | {"transposed": ("transpose_b", "adj_y")}
     loop_ends = ("NextIteration", "RefNextIteration")
 
     def meaning(self, op: str) -> Meaning:

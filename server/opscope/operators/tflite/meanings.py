@@ -105,6 +105,50 @@ define("control", "DELEGATE STABLEHLO_CUSTOM_CALL", opaque=True)
 define("data", "VAR_HANDLE HASHTABLE")
 define("data", "READ_VARIABLE ASSIGN_VARIABLE", "variable value")
 
+MEANINGS.perform(
+    {
+        "add": "ADD ADD_N STABLEHLO_ADD",
+        "subtract": "SUB STABLEHLO_SUBTRACT",
+        "multiply": "MUL STABLEHLO_MULTIPLY",
+        "divide": "DIV STABLEHLO_DIVIDE",
+        "negate": "NEG STABLEHLO_NEGATE",
+        "power": "POW STABLEHLO_POWER",
+        "square": "SQUARE",
+        "squared_difference": "SQUARED_DIFFERENCE",
+        "sqrt": "SQRT",
+        "rsqrt": "RSQRT STABLEHLO_RSQRT",
+        "exp": "EXP STABLEHLO_EXPONENTIAL",
+        "sin": "SIN",
+        "cos": "COS STABLEHLO_COSINE",
+        "clip": "MAXIMUM MINIMUM STABLEHLO_MAXIMUM STABLEHLO_MINIMUM",
+        "compare": "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL STABLEHLO_COMPARE",
+        "logic": "LOGICAL_AND LOGICAL_OR LOGICAL_NOT STABLEHLO_AND STABLEHLO_OR",
+        "select": "SELECT SELECT_V2 STABLEHLO_SELECT",
+        "relu": "RELU RELU6",
+        "gelu": "GELU",
+        "sigmoid": "LOGISTIC STABLEHLO_LOGISTIC",
+        "tanh": "TANH STABLEHLO_TANH",
+        "softmax": "SOFTMAX",
+        "mean": "MEAN",
+        "sum": "SUM",
+        "max": "REDUCE_MAX",
+        "cumsum": "CUMSUM",
+        "top_k": "TOPK_V2",
+        "arg_max": "ARG_MAX",
+        "matmul": "BATCH_MATMUL",
+        "dense": "FULLY_CONNECTED",
+        "reshape": "RESHAPE SQUEEZE EXPAND_DIMS STABLEHLO_RESHAPE",
+        "transpose": "TRANSPOSE STABLEHLO_TRANSPOSE",
+        "broadcast": "BROADCAST_TO TILE STABLEHLO_BROADCAST_IN_DIM",
+        "slice": "SLICE STRIDED_SLICE STABLEHLO_SLICE",
+        "split": "SPLIT SPLIT_V UNPACK",
+        "gather": "GATHER GATHER_ND STABLEHLO_GATHER",
+        "scatter": "DYNAMIC_UPDATE_SLICE SCATTER_ND",
+        "cast": "CAST STABLEHLO_CONVERT",
+        "range": "RANGE",
+    }
+)
+
 
 def meaning(op: str) -> Meaning:
     return MEANINGS.get(op, Meaning())

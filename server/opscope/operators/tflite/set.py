@@ -3,6 +3,7 @@
 from opscope.operators import Meaning, OperatorSet
 from opscope.operators.checks import Check
 from opscope.operators.costs import Rule
+from opscope.operators.operations import USUAL_NAMES
 from opscope.operators.operator_set import Standing
 from opscope.operators.shapes import Rules
 from opscope.operators.sharing import Sharing, sharing_table
@@ -13,6 +14,12 @@ _PROGRAMS = ("edgetpu-custom-op", "ethos-u", "DISPATCH_OP")  # compiled for an a
 
 
 class TfLite(OperatorSet):
+    setting_names = USUAL_NAMES | {
+        "activation": ("fused_activation_function",),
+        "strides": ("stride_h",),
+        "transposed": ("adj_y",),
+    }
+
     def meaning(self, op: str) -> Meaning:
         return meanings.meaning(op)
 

@@ -73,6 +73,40 @@ define(
     carries_constant=True,
 )
 
+MEANINGS.perform(
+    {
+        "add": "ADD",
+        "subtract": "SUB",
+        "multiply": "MUL",
+        "negate": "NEGATE",
+        "power": "POW",
+        "rsqrt": "RSQRT",
+        "reciprocal": "RECIPROCAL",
+        "exp": "EXP",
+        "erf": "ERF",
+        "sin": "SIN",
+        "cos": "COS",
+        "clip": "CLAMP MAXIMUM MINIMUM",
+        "compare": "EQUAL GREATER GREATER_EQUAL",
+        "logic": "LOGICAL_AND LOGICAL_OR LOGICAL_NOT",
+        "select": "SELECT",
+        "sigmoid": "SIGMOID",
+        "tanh": "TANH",
+        "sum": "REDUCE_SUM",
+        "max": "REDUCE_MAX",
+        "arg_max": "ARGMAX",
+        "matmul": "MATMUL",
+        "dense": "FULLY_CONNECTED MATMUL_T",
+        "reshape": "RESHAPE",
+        "transpose": "TRANSPOSE",
+        "broadcast": "TILE",
+        "slice": "SLICE",
+        "gather": "GATHER",
+        "scatter": "SCATTER",
+        "cast": "CAST",
+    }
+)
+
 
 def meaning(op: str) -> Meaning:
     return MEANINGS.get(op, Meaning())
