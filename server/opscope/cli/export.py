@@ -2,11 +2,13 @@
 
 import sys
 import warnings
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
+from opscope.cli import cut
 from opscope.cli.analysed import dim_option, read
 from opscope.cli.options import with_flags
 from opscope.cli.terminal import printable
@@ -30,10 +32,23 @@ def _choice(names: object) -> click.Choice[str]:
     return click.Choice(get_args(names), case_sensitive=False)
 
 
+class _Targets(click.Choice[str]):
+    """Also the formats that can be cut, whose records are imported only when they are asked for."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from opscope import formats
+
+        return (*get_args(Format), *(format.name for format in formats.built_in() if format.cutter))
+
+
 @with_flags(ReadSettings)
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
-@click.option("--to", required=True, type=_choice(Format), help="What to write.")
+@click.option("--to", required=True, type=_Targets(), help="What to write.")
 @click.option(
     "-o",
     "--output",
@@ -41,6 +56,7 @@ def _choice(names: object) -> click.Choice[str]:
     help="Where to write it. [default: standard output]",
 )
 @click.option("--scope", metavar="NAME", help="Only this scope or graph, such as encoder/layer.0.")
+@cut.between_option
 @click.option(
     "--depth",
     metavar="N|all",
@@ -57,6 +73,7 @@ def export(
     to: Format,
     output: Path | None,
     scope: str | None,
+    between: tuple[str, str] | None,
     depth: int | None,
     unroll: bool,
     theme: Theme | None,
@@ -65,8 +82,8 @@ def export(
     dims: dict[str, int],
     **flags: Any,
 ) -> None:
-    """Write the model at PATH as a figure, a page, a layer table or JSON."""
-    for_views = {
+    """Write the model at PATH as a figure, a page, a layer table or JSON, or part of it as a model."""
+    for_views: dict[str, object] = {
         "--depth": depth,
         "--unroll": unroll or None,
         "--theme": theme,
@@ -74,6 +91,8 @@ def export(
         "--direction": direction,
     }
     unfit = {} if to in _VIEWS else for_views | ({"--scope": scope} if to == "json" else {})
+    is_cut = to not in get_args(Format)
+    unfit |= {} if is_cut else {"--between": between}
     if given := [flag for flag, value in unfit.items() if value is not None]:
         raise click.UsageError(f"{given[0]} does not apply to --to {to}")
     if str(output) == "-":
@@ -82,6 +101,9 @@ def export(
         raise click.UsageError(f"{output}: this is the model itself; choose another file to write")
     if to == "png" and not output and sys.stdout.isatty():
         raise click.UsageError("a terminal cannot show a PNG; name a file with -o")
+    if is_cut:
+        cut.export(path, to, cut.selection(scope, between), dims, output, flags)
+        return
 
     from opscope.export import files
 

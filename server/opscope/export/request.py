@@ -18,6 +18,18 @@ class ExportWarning(UserWarning):
     """The file was written, with a flaw that the message names."""
 
 
+class Selection(Struct, frozen=True):
+    """What to cut out of a model: a scope, every path between two nodes, or else all of it."""
+
+    scope: str | None = None  # a path of names, or an id
+    between: tuple[str, str] | None = None  # names or ids
+    tree: Literal["full", "declared"] = "full"
+
+    @property
+    def is_whole(self) -> bool:
+        return self.scope is None and self.between is None
+
+
 class Request(Struct, frozen=True, kw_only=True):
     to: Format
     dims: dict[str, int] = {}

@@ -13,6 +13,7 @@ from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.source import Source
 
 if TYPE_CHECKING:  # with it comes NumPy
+    from opscope.formats.programs import Cutter, Runner
     from opscope.parsing.weights.reader import WeightReader
 
 T = TypeVar("T")
@@ -76,6 +77,14 @@ class Excerpt(NamedTuple):
     counts: Callable[[int], tuple[str, str]]  # a node's parameters and MACs, as text
 
 
+class Runtime(NamedTuple):
+    """What runs the format's models. It is no dependency, so it may be absent."""
+
+    module: str  # that `runner` imports
+    extra: str  # of Opscope's package, which installs it
+    runner: "Lazy[type[Runner]]"
+
+
 def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:
     return {}
 
@@ -98,6 +107,9 @@ class Format:
     serialise: Lazy[Callable[[object], bytes | None]] | None = None
     # By the name that `export --to` takes.
     writers: Mapping[str, Lazy[Callable[[Excerpt], bytes]]] = field(default_factory=dict)
+    # Writes part of a model as a model. `export --to` takes the format's own name for that.
+    cutter: "Lazy[type[Cutter]] | None" = None
+    runtime: Runtime | None = None  # it needs `cutter` too
 
     def operators(self, domain: str = "") -> OperatorSet:
         if (found := self._by_domain.get(domain)) is None:

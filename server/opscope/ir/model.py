@@ -93,6 +93,8 @@ class Model(Struct, eq=False):
     named_files: dict[str, int | None] = {}
     provenance: Provenance = "file"
     provenance_reason: str = ""  # a sentence: what the graph was derived from, or why there is none
+    # The format's own record of the file, for its cutter and runner. Set only under `Source.for_values`.
+    record: Any = None
 
     def add_graph(self, name: str, is_function: bool = False) -> int:
         self.graphs.append(Graph(f"g{len(self.graphs)}", name, is_function=is_function))

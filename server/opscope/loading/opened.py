@@ -33,7 +33,7 @@ class OpenModel:
         self.model = model
         self._name = name
         self._limits = files.limits
-        self._files = files
+        self.files = files
         self._reader = formats.named(model.format).weights()(model, files)
 
     def tensor(self, value: Value) -> StoredTensor:
@@ -57,12 +57,12 @@ class OpenModel:
 
     def without_nans(self, values: Iterable[Value]) -> set[Value]:
         """Those of these floating-point tensors that a quick search clears."""
-        return batches.without_nans(self._files, values)
+        return batches.without_nans(self.files, values)
 
     @property
     def most_bytes(self) -> int:
         """The most that the model's own file can stand for."""
-        return self._files.own_size + self._limits.max_inflated_bytes
+        return self.files.own_size + self._limits.max_inflated_bytes
 
     def scaling(self, value: Value, tensor: StoredTensor) -> Scaling | str | None:
         """None if the tensor is not quantized, and the reason if the model does not settle how."""

@@ -2,7 +2,7 @@
 
 from opscope.formats import pasted
 from opscope.formats.onnx import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
+from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike, Runtime
 
 FORMAT = Format(
     name="onnx",
@@ -37,6 +37,8 @@ FORMAT = Format(
         records_every_attribute=True,
     ),
     serialise=Lazy(f"{__name__}.forms:serialise"),
+    cutter=Lazy(f"{__name__}.cutter:Cutter"),
+    runtime=Runtime("onnxruntime", "run", Lazy(f"{__name__}.runner:Runner")),
     lookalikes=(
         Lookalike(
             rb"....ORTM",

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from opscope.formats.onnx import attributes, metadata, purposes, tensors
 from opscope.formats.onnx.constants import Constants
+from opscope.formats.onnx.message import Kept
 from opscope.formats.onnx.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.operators.onnx.dtypes import DTYPES
@@ -57,6 +58,7 @@ class _Builder:
             for domain, _, _ in self.functions
             if domain and not domain.startswith(("ai.onnx", "com.microsoft"))
         }
+        self.bodies: list[Any] = []  # the message of each graph
         self.callers: list[tuple[int, tuple[str, str, str]]] = []
         self.referred: dict[str, Json] = {}  # the attributes that the function being read refers to
 
@@ -87,10 +89,13 @@ class _Builder:
                 self.assembly.report_missing_function(f"{node.domain}.{node.op}", index)
         self.constants.report()
         purposes.mark(proto, model)
+        if self.assembly.source.for_values:
+            model.record = Kept(proto, self.bodies)
         return self.assembly.finish()
 
     def add_graph(self, proto: Any, fallback_name: str, outer: Names) -> Names:
         graph = self.model.add_graph(proto.name or fallback_name)
+        self.bodies.append(proto)
         names = outer.new_child()
         own: dict[str, Value] = names.maps[0]  # type: ignore[assignment]
         types = self.types_by_name(proto.value_info, proto.output, proto.input)
@@ -112,6 +117,7 @@ class _Builder:
     def add_function(self, proto: Any) -> int:
         name = f"{proto.name}:{proto.overload}" if proto.overload else proto.name
         graph = self.model.add_graph(name, is_function=True)
+        self.bodies.append(proto)
         self.referred = self.model.graphs[graph].defaults
         names: Names = ChainMap({}, {})
         types = self.types_by_name(proto.value_info)

@@ -39,12 +39,17 @@ class Files:
         """None if it is absent or not the model's."""
         return self._origin.given and model_files.beside(self._origin.given, location)
 
-    @contextmanager
-    def open(self, location: str | None = None) -> Iterator[IO[bytes]]:
-        """The model's own file or one beside it, which must be unchanged both before and after use."""
+    def path(self, location: str | None = None) -> Path:
+        """Of the model's own file or one beside it."""
         path = self._origin.path if location is None else self.beside(location)
         if path is None:
             raise NoValues(f"its values are in {quoted(location or '')}, which is not with the model")
+        return path
+
+    @contextmanager
+    def open(self, location: str | None = None) -> Iterator[IO[bytes]]:
+        """The model's own file or one beside it, which must be unchanged both before and after use."""
+        path = self.path(location)
         with path.open("rb") as file:
             self._check(path, file)
             try:
