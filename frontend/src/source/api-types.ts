@@ -12,6 +12,7 @@ export type AnySchema =
   | Costs
   | Credentials
   | DataColumn
+  | DepartureView
   | Details
   | DiffChange
   | DiffCosts
@@ -28,9 +29,11 @@ export type AnySchema =
   | Example
   | ExportRequest
   | FindingView
+  | GraphDifference
   | GraphFinding
   | GraphOutput
   | GraphTotals
+  | GraphVariant
   | Health
   | Hit
   | Link
@@ -57,6 +60,7 @@ export type AnySchema =
   | Overview
   | OwnData
   | PasswordChange
+  | Pattern
   | PeakTensor
   | Problem
   | Progress
@@ -92,6 +96,8 @@ export type AnySchema =
   | Uncompared
   | User
   | UserEdit
+  | VariantView
+  | VarietyView
   | WeightSummary;
 
 /**
@@ -220,12 +226,19 @@ export interface Box {
   };
   members?: number;
   parallel?: boolean;
+  pattern?: Pattern;
+  /**
+   * @minItems 2
+   * @maxItems 2
+   */
+  variant?: [number, string];
   ops?: number;
   params?: number;
   unknown_weights?: number;
   hidden?: number;
   costs?: Costs;
   dtype?: string;
+  resolution?: (number | string | null)[];
   device?: string;
   errors?: number;
   warnings?: number;
@@ -249,6 +262,13 @@ export interface Tensor {
   container?: string;
   preview?: string;
   inferred?: boolean;
+}
+/**
+ * Which members of a repeat are of which variant.
+ */
+export interface Pattern {
+  labels: string[];
+  members: number[];
 }
 export interface ChangeCounts {
   added: number;
@@ -336,6 +356,27 @@ export interface DataColumn {
   left_out: number;
   values: [string, number][];
 }
+export interface DepartureView {
+  kind:
+    | "mask"
+    | "shift"
+    | "precision"
+    | "operator"
+    | "attribute"
+    | "constant"
+    | "weight"
+    | "body"
+    | "added"
+    | "removed"
+    | "operand"
+    | "wiring"
+    | "index";
+  what: string;
+  where: string;
+  value: string;
+  usual: string;
+  nodes: Link[];
+}
 /**
  * A node or scope in the side panel. A scope's operands are the tensors that cross its border.
  */
@@ -354,6 +395,7 @@ export interface Details {
   calls: Link[];
   findings?: FindingView[];
   differences?: Difference[];
+  variety?: VarietyView;
 }
 export interface Operand {
   slot: string;
@@ -372,6 +414,18 @@ export interface Difference {
    * @maxItems 2
    */
   nodes?: [Link[], Link[]];
+}
+export interface VarietyView {
+  variants: VariantView[];
+  more_variants: number;
+  indices: DepartureView[];
+}
+export interface VariantView {
+  number: number;
+  label: string;
+  count: number;
+  members: Link[];
+  departures: DepartureView[];
 }
 /**
  * `summary` is the position of its line in the document's `summary`.
@@ -527,6 +581,30 @@ export interface ExportRequest {
   theme?: ("light" | "dark") | null;
 }
 /**
+ * One way in which members differ from a repeat's usual one. `nodes` are ids in one such member.
+ */
+export interface GraphDifference {
+  kind:
+    | "mask"
+    | "shift"
+    | "precision"
+    | "operator"
+    | "attribute"
+    | "constant"
+    | "weight"
+    | "body"
+    | "added"
+    | "removed"
+    | "operand"
+    | "wiring"
+    | "index";
+  what: string;
+  where: string;
+  value: string;
+  usual: string;
+  nodes: string[];
+}
+/**
  * A tensor. Null is unknown; the shape `[]` is a scalar's. `container` describes a non-tensor.
  */
 export interface GraphOutput {
@@ -535,6 +613,14 @@ export interface GraphOutput {
   shape: (number | string | null)[] | null;
   origin: ("declared" | "inferred") | null;
   container?: string;
+}
+/**
+ * Members of a repeat that are the same, by their positions among its children.
+ */
+export interface GraphVariant {
+  label: string;
+  members: number[];
+  differences: GraphDifference[];
 }
 export interface Health {
   status: "ok";
@@ -918,6 +1004,8 @@ export interface StartInfo {
 export interface SummaryDocument {
   schema_version: 1;
   format: string;
+  provenance: "file" | "derived" | "names";
+  provenance_reason?: string;
   symbols: string[];
   inputs: GraphOutput[];
   outputs: GraphOutput[];
@@ -950,6 +1038,8 @@ export interface SummaryOperator {
  * `id` is that of the graph JSON. `parent` is null for a scope at the top of the main graph.
  */
 export interface SummaryScope {
+  variants?: GraphVariant[];
+  indices?: GraphDifference[];
   id: string;
   name: string;
   parent: string | null;

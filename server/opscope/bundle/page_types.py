@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Severity
 from opscope.operators import Category
-from opscope.structure.tree import Block, Facts, Origin
+from opscope.structure.tree import Block, DepartureKind, Facts, Origin
 
 TreeName = Literal["full", "declared"]
 NoiseName = Literal["plumbing", "shape", "quantize", "training"]
@@ -53,6 +53,13 @@ class Row(TypedDict):
     preview: NotRequired[str]
 
 
+class Pattern(TypedDict):
+    """Which members of a repeat are of which variant."""
+
+    labels: list[str]  # the usual variant's first
+    members: list[int]  # for each, a position in `labels`
+
+
 class Box(TypedDict):
     id: str
     kind: BoxKind  # a placeholder operator is an "input"; a called graph is a "scope"
@@ -70,6 +77,8 @@ class Box(TypedDict):
     facts: NotRequired[Facts]  # its figures
     members: NotRequired[int]  # of a repeat
     parallel: NotRequired[bool]
+    pattern: NotRequired[Pattern]  # of a repeat whose members differ
+    variant: NotRequired[tuple[int, str]]  # of such a member: its position in `labels`, and that label
     ops: NotRequired[int]  # operators inside, hidden and folded ones too
     params: NotRequired[int]
     unknown_weights: NotRequired[int]  # operators whose weights are missing from `params`
@@ -77,6 +86,7 @@ class Box(TypedDict):
     # Only in analysed answers, and of everything that the box is, holds, calls or has as rows:
     costs: NotRequired[Costs]
     dtype: NotRequired[str]  # of its result; of a scope, the most common one
+    resolution: NotRequired[list[Dim]]  # of a scope: the height and width at which most convolutions work
     device: NotRequired[str]  # of a scope, the most common one
     errors: NotRequired[int]
     warnings: NotRequired[int]
@@ -137,6 +147,29 @@ class Difference(TypedDict):
     nodes: NotRequired[tuple[list[Link], list[Link]]]  # of an edit: the first few that went, and that came
 
 
+class DepartureView(TypedDict):
+    kind: DepartureKind
+    what: str
+    where: str
+    value: str
+    usual: str
+    nodes: list[Link]  # the first few
+
+
+class VariantView(TypedDict):
+    number: int  # its position in the pattern's labels
+    label: str
+    count: int
+    members: list[Link]  # the first few
+    departures: list[DepartureView]  # from the usual variant
+
+
+class VarietyView(TypedDict):
+    variants: list[VariantView]
+    more_variants: int
+    indices: list[DepartureView]
+
+
 class Details(TypedDict):
     """A node or scope in the side panel. A scope's operands are the tensors that cross its border."""
 
@@ -154,6 +187,7 @@ class Details(TypedDict):
     calls: list[Link]  # each called graph as opened in place, named by its role
     findings: NotRequired[list[FindingView]]  # analysed: its own, or the first few inside it
     differences: NotRequired[list[Difference]]  # in a comparison; of a scope, its costs
+    variety: NotRequired[VarietyView]  # of a repeat whose members differ; of a member, its own variant
 
 
 class TensorDetails(TypedDict):

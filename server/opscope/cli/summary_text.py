@@ -9,6 +9,7 @@ from opscope import formats
 from opscope.bundle.documents.graph_schema import GraphOutput, GraphTotals
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.documents.reports import SummaryDocument, SummaryScope
+from opscope.cli import variants_text
 from opscope.cli.terminal import printable, shortened, table
 
 _MAX_TENSORS = 12
@@ -38,6 +39,7 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
     yield from table(_totals(totals, assumption), "<<")
     if rows := _scope_rows(document):
         yield from _costs("Scope", rows, totals)
+    yield from variants_text.lines(document["scopes"])
     if types := document["op_types"]:
         rows = [(shortened(type["op"], _MAX_TYPE), type["totals"]) for type in types[:_MAX_TYPES]]
         yield from _costs("Operator type", rows, totals)
@@ -131,6 +133,7 @@ def _scope_rows(document: SummaryDocument) -> Rows:
     while stack:
         scope, depth = stack.pop()
         members = f" ×{len(children[scope['id']])}" if scope["origin"] == "repeat" else ""
+        members += f", {len(scope['variants'])} variants" if "variants" in scope else ""
         rows.append(("  " * depth + shortened(scope["name"], _MAX_NAME) + members, scope["totals"]))
         stack += [(inner, depth + 1) for inner in reversed(opened.get(scope["id"], []))]
     return rows

@@ -34,6 +34,8 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     storage: str | None = None  # equal for tensors that are stored once, where `offset` does not show that
     stored_bytes: int | None = None  # where the type does not tell, as for a sparse tensor
     feedable: bool = False  # it is only the default of an input, which a caller may replace
+    # If it looks like an attention mask: how many positions the last one sees, or 0 for all of them.
+    reach: int | None = None
 
 
 class Value(Struct, eq=False, gc=False, array_like=True):

@@ -32,6 +32,48 @@ class Noise(IntEnum):
     TRAINING = 4
 
 
+# The most telling first. An "index" only says which member this is, and makes no variant.
+DepartureKind = Literal[
+    "mask",
+    "shift",
+    "precision",
+    "operator",
+    "attribute",
+    "constant",
+    "weight",
+    "body",
+    "added",
+    "removed",
+    "operand",
+    "wiring",
+    "index",
+]
+
+
+class Departure(Struct):
+    """One way in which members of a repeat differ from its usual member."""
+
+    kind: DepartureKind
+    what: str  # "Softmax axis"; empty where the kind says it all
+    where: str  # the declared scope below the member, if there is just one
+    value: str
+    usual: str
+    nodes: list[int]  # in one member that differs so
+
+
+class Variant(Struct):
+    label: str  # "sliding window 512", "int8"
+    members: list[int]  # positions in the repeat
+    departures: list[Departure]
+
+
+class Variety(Struct):
+    """How the members of a repeat differ."""
+
+    variants: list[Variant]  # the usual one first, which has no departures; empty if there is only that
+    indices: list[Departure]
+
+
 class Scope(Struct, eq=False):
     """Never empty, unless it is the root of an empty graph. A repeat's children are all scopes."""
 
@@ -42,6 +84,7 @@ class Scope(Struct, eq=False):
     parallel: bool = False  # a repeat whose members lie side by side, not in sequence
     block: Block | None = None  # what it computes, if that was recognised; never of a repeat
     facts: Facts = {}
+    variety: Variety | None = None  # of a repeat whose members are not all the same
 
 
 class Stored(Struct):

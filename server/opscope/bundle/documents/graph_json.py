@@ -10,6 +10,7 @@ from opscope import analysis, formats
 from opscope.analysis import Analysis, Cost, costs
 from opscope.analysis.shapes import Size
 from opscope.bundle.documents.graph_schema import (
+    GraphDifference,
     GraphDocument,
     GraphFinding,
     GraphInput,
@@ -18,11 +19,12 @@ from opscope.bundle.documents.graph_schema import (
     GraphRoot,
     GraphScope,
     GraphTotals,
+    GraphVariety,
 )
 from opscope.bundle.ids import scope_id
 from opscope.ir import UNKNOWN, Finding, Model, Value, node_id
 from opscope.ir.numbers import MAX_EXACT, exact, exact_shape
-from opscope.structure.tree import Scope, Structure
+from opscope.structure.tree import Departure, Scope, Structure
 
 _log = logging.getLogger(__name__)
 _MAX_MESSAGE = 300
@@ -174,6 +176,7 @@ class _Writer:
         }
         if scope.block:
             written["block"], written["facts"] = scope.block, dict(scope.facts)
+        add_variety(written, self.model, scope)
         return written
 
     def node(self, index: int) -> GraphNode:
@@ -204,6 +207,30 @@ class _Writer:
             return {"tensor": "", "from": None, "port": 0, "control": False}
         producer = self.ids[value.producer] if value.producer >= 0 else None
         return {"tensor": value.name, "from": producer, "port": value.port, "control": False}
+
+
+def add_variety(written: GraphVariety, model: Model, scope: Scope) -> None:
+    def difference(departure: Departure) -> GraphDifference:
+        return {
+            "kind": departure.kind,
+            "what": departure.what,
+            "where": departure.where,
+            "value": departure.value,
+            "usual": departure.usual,
+            "nodes": [node_id(model.nodes[index]) for index in departure.nodes],
+        }
+
+    if scope.variety and scope.variety.variants:
+        written["variants"] = [
+            {
+                "label": each.label,
+                "members": each.members[:],
+                "differences": [*map(difference, each.departures)],
+            }
+            for each in scope.variety.variants
+        ]
+    if scope.variety and scope.variety.indices:
+        written["indices"] = list(map(difference, scope.variety.indices))
 
 
 def first_node(scope: Scope) -> int:

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from opscope.ir import Dim, Kind, Provenance, Severity
 from opscope.operators import Role
-from opscope.structure.tree import Block, Facts, Origin
+from opscope.structure.tree import Block, DepartureKind, Facts, Origin
 
 
 class GraphTotals(TypedDict):
@@ -70,7 +70,33 @@ class GraphNode(TypedDict):
     outputs: list[GraphOutput]
 
 
-class GraphScope(TypedDict):
+class GraphDifference(TypedDict):
+    """One way in which members differ from a repeat's usual one. `nodes` are ids in one such member."""
+
+    kind: DepartureKind
+    what: str
+    where: str
+    value: str
+    usual: str
+    nodes: list[str]
+
+
+class GraphVariant(TypedDict):
+    """Members of a repeat that are the same, by their positions among its children."""
+
+    label: str
+    members: list[int]
+    differences: list[GraphDifference]
+
+
+class GraphVariety(TypedDict):
+    """Only a repeat has these. The usual variant is first. `indices` only say which member each one is."""
+
+    variants: NotRequired[list[GraphVariant]]
+    indices: NotRequired[list[GraphDifference]]
+
+
+class GraphScope(GraphVariety):
     """Nodes and scopes that belong together. `block` is what they compute, and `facts` are its figures."""
 
     kind: Literal["scope"]

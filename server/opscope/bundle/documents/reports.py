@@ -9,14 +9,14 @@ from typing_extensions import TypedDict
 from opscope import formats
 from opscope.analysis import Analysis, Cost, costs
 from opscope.bundle.documents import graph_json, memory_views
-from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, GraphTotals
+from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, GraphTotals, GraphVariety
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.ids import scope_id
 from opscope.ir import Model, Provenance, node_id
 from opscope.structure.tree import Origin, Scope, Structure
 
 
-class SummaryScope(TypedDict):
+class SummaryScope(GraphVariety):
     """`id` is that of the graph JSON. `parent` is null for a scope at the top of the main graph."""
 
     id: str
@@ -141,6 +141,7 @@ def _scopes(model: Model, root: Scope, analysed: Analysis) -> list[SummaryScope]
                     "origin": child.origin,
                     "totals": graph_json.totals(0, costs.FREE),
                 }
+                graph_json.add_variety(inner, model, child)
                 listed.append(inner)
                 stack.append((inner, iter(child.children), [], ops))
                 break

@@ -120,6 +120,11 @@ def _scope_box(visible: Visible, place: Place) -> Box:
     if tree.origins[scope] == "repeat":
         found["members"] = len(visible.subscopes[scope])
         found["parallel"] = bool(tree.parallel.item(scope))
+    if (variety := tree.varieties.get(scope)) and variety.variants:
+        members = [tree.variants[member] for member in visible.subscopes[scope]]
+        found["pattern"] = {"labels": [each.label for each in variety.variants], "members": members}
+    if (number := tree.variants.get(scope)) is not None:
+        found["variant"] = number, tree.varieties[tree.parent.item(scope)].variants[number].label
     return found
 
 

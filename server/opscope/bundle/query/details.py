@@ -9,6 +9,7 @@ from opscope.bundle.page_types import Details, Link, NoiseName, Operand, Tensor,
 from opscope.bundle.query.boxes import CONTROL_PORT, box, link, operand_in, stored_node, tensor_in
 from opscope.bundle.query.hiding import SWITCHES
 from opscope.bundle.query.places import ancestors_of, id_of, locate, root_of
+from opscope.bundle.query.varieties import variety_view
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Ints
 from opscope.bundle.storage.columns import OP
@@ -44,6 +45,8 @@ def details(visible: Visible, place: Place) -> Details:
         "calls": [],
     }
     (_describe_scope if place.is_scope else _describe_node)(visible, place, found)
+    if place.is_scope and (variety := variety_view(visible, place)):
+        found["variety"] = variety
     if visible.analysed:
         found["findings"] = visible.analysed.findings(place)
     if visible.compared:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from opscope.bundle.storage.arrays import Ints, ints, running_total
 from opscope.bundle.storage.columns import OP, Columns
 from opscope.operators import Category
-from opscope.structure.tree import Block, Facts, Origin, Scope
+from opscope.structure.tree import Block, Facts, Origin, Scope, Variety
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 _OPEN, _CLOSE = -1, -2
@@ -49,6 +49,8 @@ class Tree(Struct):
     details: list[str]
     origins: list[Origin]
     blocks: dict[int, tuple[Block, Facts]]  # of the scopes that were recognised
+    varieties: dict[int, Variety]  # of the repeats whose members differ
+    variants: dict[int, int]  # of their members: a position in `Variety.variants`
     params: list[float]  # floats, because declared sizes can pass 64 bits
     unknown_weights: Ints  # operators whose weights are missing from `params`
 
@@ -95,6 +97,8 @@ def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: 
         details=[scope.detail for scope in scopes],
         origins=[scope.origin for scope in scopes],
         blocks={at: (scope.block, scope.facts) for at, scope in enumerate(scopes) if scope.block},
+        varieties={at: scope.variety for at, scope in enumerate(scopes) if scope.variety},
+        variants=_variants(scopes),
         params=_params(params, node, start, end),
         unknown_weights=unknown_before[end] - unknown_before[start],
     )
@@ -104,6 +108,8 @@ def scopes_of(tree: Tree) -> list[Scope]:
     """The roots that the tree was built from."""
     fields = zip(tree.names, tree.origins, tree.details, tree.parallel.tolist(), strict=True)
     scopes = [Scope(name, origin, [], detail, bool(parallel)) for name, origin, detail, parallel in fields]
+    for at, variety in tree.varieties.items():
+        scopes[at].variety = variety
     for at, (block, facts) in tree.blocks.items():
         scopes[at].block, scopes[at].facts = block, dict(facts)
     children: list[Scope | int] = [*scopes, *tree.node.tolist()]
@@ -129,6 +135,17 @@ def _depth_first(roots: list[Scope]) -> tuple[list[Scope], Ints]:
             todo.append(_CLOSE)
             todo += item.children[::-1]
     return scopes, ints(steps)
+
+
+def _variants(scopes: list[Scope]) -> dict[int, int]:
+    found = {
+        scope.children[member]: number
+        for scope in scopes
+        if scope.variety
+        for number, variant in enumerate(scope.variety.variants)
+        for member in variant.members
+    }
+    return {at: found[scope] for at, scope in enumerate(scopes) if scope in found} if found else {}
 
 
 def _params(params: list[int], node: Ints, start: Ints, end: Ints) -> list[float]:
