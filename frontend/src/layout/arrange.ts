@@ -30,7 +30,7 @@ export function arrange(id: number, problem: Problem, wish?: Int32Array, free?: 
     if (problem.pinSlot.some((slot) => slot > 0)) {
       ordering = suitPorts(layers, ordering, orientSlots(problem, layers, ordering), portKey);
     }
-    const { order } = ordering;
+    const order = problem.inward ? turnInward(ordering.order, layers, problem.inward, !wish) : ordering.order;
     const position = positionsIn(order);
     const crossed = ordering.crossings < BODY_WEIGHT ? undefined : crossedBodies(layers, order, position);
     if (!crossed?.size) return { id, problem, layers, order, position, weight: 8 * layers.upper.length };
@@ -38,6 +38,20 @@ export function arrange(id: number, problem: Problem, wish?: Int32Array, free?: 
     span = span.map((ranks, box) => (attempt > 0 || crossed.has(box) ? 1 : ranks));
     layers = new Layers(problem, rank(problem, span));
   }
+}
+
+/** Makes each of `boxes` the last in its rank, from the mirror image if that is nearer and allowed. */
+function turnInward(from: Buckets, layers: Layers, boxes: number[], mayMirror: boolean): Buckets {
+  const order = { start: from.start, list: from.list.slice() };
+  const rowOf = (box: number) => members(order, layers.rank[box]);
+  const lean = boxes.reduce((sum, box) => sum + 2 * rowOf(box).indexOf(box) + 1 - rowOf(box).length, 0);
+  if (mayMirror && lean < 0) for (let rank = 0; rank < layers.rankCount; rank++) members(order, rank).reverse();
+  for (const box of boxes) {
+    const row = rowOf(box);
+    row.copyWithin(row.indexOf(box), row.indexOf(box) + 1);
+    row[row.length - 1] = box;
+  }
+  return order;
 }
 
 /** Whether the ports already stand as wished. */

@@ -3,13 +3,14 @@
 import { BOTTOM, TOP } from "./problem";
 import { childrenFirst, type Placed, type Scope } from "./scopes";
 import type { Strand } from "./strands";
-import { LABEL_HEIGHT, type Label, type Layout, type LayoutInput, type Segment } from "./types";
+import { LABEL_HEIGHT, type Label, type Layout, type LayoutInput, type Rect, type Segment } from "./types";
 
 export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): Layout {
   const { boxes, nets } = input;
   const down = input.direction === "down";
   const rects: Layout["rects"] = new Array(boxes.length);
   const labels: Label[] = [];
+  const folds: number[] = [];
   const partOf = new Map<Strand, Placed>();
   // By box, with the flow pointing down. The top level comes last.
   const left = new Float64Array(boxes.length + 1);
@@ -21,6 +22,7 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
   for (const scope of childrenFirst(boxes).reverse()) {
     for (const part of scopes[scope].parts) {
       const { drawing } = part;
+      for (const box of part.folds) folds.push(box);
       part.x += left[scope];
       part.y += top[scope];
       part.boxes.forEach((box, i) => {
@@ -48,6 +50,11 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
     }
   }
 
+  // Pieces are drawn with sizes rounded up, so an end may lie a fraction outside its box.
+  const touch = (points: number[], at: number, { x, y, width, height }: Rect): void => {
+    points[at] = Math.max(x, Math.min(x + width, points[at]));
+    points[at + 1] = Math.max(y, Math.min(y + height, points[at + 1]));
+  };
   const segments: Segment[] = [];
   const [across, along] = down ? [0, 1] : [1, 0];
   const pending = roots.toReversed();
@@ -66,7 +73,8 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
         points[i + along] = stroke.points[i + 1] + part.y;
       }
       // Strokes begin and end with a straight piece, which is stretched to the border here.
-      if (stroke.parent < 0) points[along] = ends[0] === TOP ? top[scope] : bottom[ends[0]];
+      if (stroke.parent < 0 && ends[0] === TOP) points[along] = top[scope];
+      else if (stroke.parent < 0) touch(points, 0, rects[ends[0]]);
       let target = -1;
       if (stroke.end >= 0) {
         const end = ends[stroke.end];
@@ -76,6 +84,7 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
           if (strand.endsAtPort) target = scope;
         } else if (!next || next.endsAtPort) {
           target = end;
+          touch(points, points.length - 2, rects[end]);
         }
         if (next) {
           pending.push(next);
@@ -86,5 +95,5 @@ export function assemble(input: LayoutInput, scopes: Scope[], roots: Strand[]): 
       segments.push({ net, parent, target, points, backward: stroke.backward });
     }
   }
-  return { ...sizeOf(scopes[boxes.length]), rects, segments, labels };
+  return { ...sizeOf(scopes[boxes.length]), rects, segments, labels, folds };
 }

@@ -8,14 +8,21 @@ import type { Sizes } from "./problem";
 /** How far a curve's control points lie along the gap. Past a half, it leaves and arrives more squarely. */
 const TENSION = 0.6;
 
-export class Stroke {
-  readonly points: number[];
+export interface Line {
+  points: number[];
+  /** The line that it continues, within its net; -1 at the source. */
+  parent: number;
   /** The end of its net at which it stops, counted from the source, or -1. */
+  end: number;
+  backward: boolean;
+}
+
+class Stroke implements Line {
+  readonly points: number[];
   end = -1;
   private straight = false;
 
   constructor(
-    /** The stroke that it continues, within its net; -1 at the source. */
     readonly parent: number,
     readonly backward: boolean,
     x: number,
@@ -71,7 +78,7 @@ export function trace(
   sizes: Sizes,
   across: Across,
   along: Along,
-): Stroke[][] {
+): Line[][] {
   const { netStart, pinBox } = problem;
   const { linkKind, previous, netLinks, upper, lowerPin, rank } = layers;
   const { pinX, fromX, toX } = across;

@@ -3,8 +3,8 @@
 import type { Arrangement } from "./arrange";
 import { attach, orderOutputs } from "./attach";
 import type { Solution } from "./cache";
-import { type Stroke, trace } from "./curves";
-import { linkEnds, stack } from "./gaps";
+import { type Line, trace } from "./curves";
+import { type Across, type Along, linkEnds, stack } from "./gaps";
 import { reserve } from "./labels";
 import { TURN } from "./layers";
 import { place } from "./place";
@@ -20,9 +20,12 @@ export interface Drawing extends Solution {
   boxY: Int32Array;
   pinX: Float64Array;
   /** By net. */
-  strokes: Stroke[][];
+  strokes: Line[][];
   labelX: Float64Array;
   labelY: Float64Array;
+  /** As they were before any folding. */
+  across: Across;
+  along: Along;
 }
 
 export function draw(arrangement: Arrangement, sizes: Sizes): Drawing {
@@ -56,6 +59,8 @@ export function draw(arrangement: Arrangement, sizes: Sizes): Drawing {
     strokes: trace(arrangement, sizes, across, along),
     labelX: along.labelX,
     labelY: along.labelY,
-    weight: 8 * problem.pinBox.length + layers.upper.length,
+    across,
+    along,
+    weight: 8 * problem.pinBox.length + 3 * layers.upper.length,
   };
 }

@@ -2,7 +2,9 @@
 
 import { assemble } from "./assemble";
 import { LayoutCache } from "./cache";
-import { agreeOnPorts, arrangeScopes, drawScopes } from "./scopes";
+import { bestFit, foldsBefore } from "./fit";
+import { agreeOnPorts, arrangeScopes, drawScopes, type Folding } from "./scopes";
+import { withUnframed } from "./unframed";
 import { cut } from "./strands";
 import type { Layout, LayoutInput } from "./types";
 
@@ -14,10 +16,16 @@ export function createLayoutCache(): LayoutCache {
 }
 
 export function layout(input: LayoutInput, cache: LayoutCache = createLayoutCache()): Layout {
+  return withUnframed(input, (framed) => solve(framed, cache));
+}
+
+function solve(input: LayoutInput, cache: LayoutCache): Layout {
+  const { folds = [] } = input;
   const strands = cut(input);
   const arranged = arrangeScopes(input, strands, cache);
   agreeOnPorts(input, arranged, cache);
-  const scopes = drawScopes(input, arranged, cache);
+  const draw = (folding?: Folding) => drawScopes(input, arranged, cache, folding);
+  const scopes = Array.isArray(folds) ? draw(foldsBefore(folds)) : bestFit(input, folds, draw);
   cache.trim();
   return assemble(input, scopes, strands.roots);
 }

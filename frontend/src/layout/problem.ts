@@ -19,6 +19,8 @@ export interface Problem {
   pinBox: number[];
   /** By pin: its place among an open box's ports, in the order which that box prefers; otherwise -1. */
   pinSlot: number[];
+  /** The boxes that must be the last in their ranks, because they face the inside of a U. */
+  inward?: number[];
 }
 
 /** What turns a problem's arrangement into a drawing. All are whole numbers. */
@@ -36,8 +38,8 @@ export interface Sizes {
   labelSide: number;
 }
 
-export function problemKey({ span, netStart, labelled, pinBox, pinSlot }: Problem): string {
-  return `${span};${netStart};${labelled};${pinBox};${pinSlot}`;
+export function problemKey({ span, netStart, labelled, pinBox, pinSlot, inward = [] }: Problem): string {
+  return `${span};${netStart};${labelled};${pinBox};${pinSlot};${inward}`;
 }
 
 export function sizesKey(sizes: Sizes): string {

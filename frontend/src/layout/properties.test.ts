@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { LayoutCache } from "./cache";
 import { createLayoutCache, layout } from "./index";
 import { faults } from "./testing/faults";
-import { fans, networks, tangles } from "./testing/graphs";
+import { fans, folded, networks, tangles, uNets } from "./testing/graphs";
 
 // A longer search: LAYOUT_RUNS=5000 LAYOUT_SEED=2 npx vitest run src/layout/properties
 const numRuns = Number(process.env.LAYOUT_RUNS ?? 150);
@@ -13,6 +13,8 @@ describe.each([
   { name: "tangles", graphs: tangles, share: 1 },
   { name: "networks", graphs: networks, share: 0.6 },
   { name: "fans", graphs: fans, share: 0.2 },
+  { name: "U-Nets", graphs: uNets, share: 0.6 },
+  { name: "folded", graphs: folded, share: 0.6 },
 ])("$name", { timeout: 0 }, ({ graphs, share }) => {
   test("every picture keeps the guarantees", () => {
     fc.assert(

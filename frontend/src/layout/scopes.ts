@@ -2,7 +2,10 @@
 
 import { type Arrangement, arrange, grants, heading, portPlace } from "./arrange";
 import type { LayoutCache } from "./cache";
+import { bend } from "./bend";
+import { type Fold, inColumns, possibleFolds } from "./columns";
 import { draw } from "./draw";
+import { findU, setSkipsAside, type U } from "./skips";
 import { type Frame, frame, type Part } from "./frame";
 import { type Problem, problemKey, type Sizes, sizesKey, TOP } from "./problem";
 import type { Cut, Piece, Strand } from "./strands";
@@ -12,9 +15,16 @@ export interface Arranged extends Piece {
   arrangement: Arrangement;
   /** By pin: the strand inside the open box that it lies on. */
   inner: (Strand | undefined)[];
+  u?: U;
 }
 
-export type Placed = Part & Piece;
+export interface Placed extends Part, Piece {
+  /** A box after each fold. */
+  folds: number[];
+}
+
+/** Chooses among the folds that are possible in one piece of a scope. */
+export type Folding = (scope: number, boxes: number[], height: number, possible: () => Fold[]) => Fold[];
 
 export interface Scope extends Frame {
   parts: Placed[];
@@ -31,11 +41,15 @@ export function arrangeScopes({ boxes }: LayoutInput, { pieces }: Cut, cache: La
     arranged[scope] = (pieces[scope] ?? []).map((piece) => {
       const problem: Problem = { span: [], netStart: [], labelled: [], pinBox: [], pinSlot: [] };
       const inner: Arranged["inner"] = [];
-      for (const box of piece.boxes) numberInPiece[box] = problem.span.push(spanOf[box]) - 1;
-      for (const strand of piece.strands) {
+      const u = findU(piece, boxes);
+      const skipping = u && new Set(u.skips.map(({ strand }) => strand));
+      const netCount = u ? setSkipsAside(piece, u) : piece.strands.length;
+      for (const box of piece.boxes) numberInPiece[box] = problem.span.push(u ? 1 : spanOf[box]) - 1;
+      if (u) problem.inward = u.path.map((box) => numberInPiece[box]);
+      for (const strand of piece.strands.slice(0, netCount)) {
         problem.netStart.push(inner.length);
         problem.labelled.push(strand.labelled ? 1 : 0);
-        for (let i = 0; i < strand.ends.length; i++) {
+        for (let i = 0; i < strand.ends.length - (skipping?.has(strand) ? 1 : 0); i++) {
           const end = strand.ends[i];
           if (end < 0) strand.portPin = inner.length;
           const inside = end < 0 ? undefined : strand.beyond[i];
@@ -48,7 +62,7 @@ export function arrangeScopes({ boxes }: LayoutInput, { pieces }: Cut, cache: La
       const arrangement = cache.remember(problemKey(problem), (id) => arrange(id, problem));
       spanOf[scope] = Math.max(spanOf[scope], arrangement.layers.ranking.span);
       if (piece.ported) ported[scope] = arrangement;
-      return { boxes: piece.boxes, strands: piece.strands, ported: piece.ported, arrangement, inner };
+      return { boxes: piece.boxes, strands: piece.strands, ported: piece.ported, arrangement, inner, u };
     });
   }
   return arranged;
@@ -95,7 +109,7 @@ export function agreeOnPorts({ boxes }: LayoutInput, arranged: Arranged[][], cac
 }
 
 /** Children first again, now with sizes. */
-export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: LayoutCache): Scope[] {
+export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: LayoutCache, folding?: Folding): Scope[] {
   const { boxes, direction } = input;
   const scopes: Scope[] = new Array(boxes.length + 1);
   for (const scope of childrenFirst(boxes)) {
@@ -104,14 +118,20 @@ export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: La
       const { arrangement, strands, ported } = piece;
       const sizes = measure(input, piece, scopes);
       for (const held of sizes.weight) weight += held;
-      const drawing = cache.remember(`sizes ${arrangement.id};${sizesKey(sizes)}`, () =>
+      const plain = cache.remember(`sizes ${arrangement.id};${sizesKey(sizes)}`, () =>
         draw(arrangement, sizes),
       );
+      const possible = () => (piece.u ? [] : possibleFolds(arrangement, plain));
+      const chosen = folding?.(scope, piece.boxes, plain.height, possible) ?? [];
+      const folds = chosen.map(({ boxes }) => piece.boxes[boxes[0]]);
+      let drawing = plain;
+      if (piece.u) drawing = bend(arrangement, sizes, plain, piece.u, piece.boxes);
+      else if (chosen.length) drawing = inColumns(arrangement, sizes, plain, chosen);
       const entries: number[] = [];
       for (const { ends, portPin } of strands) {
         if (ends[0] === TOP && ends.length > 1) entries.push(drawing.pinX[portPin]);
       }
-      return { boxes: piece.boxes, strands, ported, drawing, entries, x: 0, y: 0 };
+      return { boxes: piece.boxes, strands, ported, drawing, entries, folds, x: 0, y: 0 };
     });
     scopes[scope] = { parts, weight, ...frame(parts, direction, boxes[scope]) };
   }

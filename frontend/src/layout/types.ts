@@ -13,6 +13,8 @@ export interface LayoutBox {
   tailWidth?: number;
   /** How many operators a closed box holds; 1 if absent. The path that holds most is drawn straight. */
   weight?: number;
+  /** An open scope with no border or title. It must have children, and be the end of no net. */
+  unframed?: boolean;
 }
 
 /** One tensor: a trunk from its source that branches to its targets, at any depth. */
@@ -25,10 +27,20 @@ export interface LayoutNet {
   labelWidth: number;
 }
 
+/** What a picture should fit into. */
+export interface Room {
+  width: number;
+  height: number;
+  /** A screen, on which the picture cannot shrink, and had better be too long than too wide. */
+  scrolls: boolean;
+}
+
 export interface LayoutInput {
   boxes: LayoutBox[];
   nets: LayoutNet[];
   direction: Direction;
+  /** Folds long chains into columns: to suit a room, or where an earlier layout's `folds` were. */
+  folds?: Room | number[];
 }
 
 export interface Rect {
@@ -68,6 +80,8 @@ export interface Layout {
   rects: BoxRect[];
   segments: Segment[];
   labels: Label[];
+  /** For each fold, a box that begins the column after it. */
+  folds: number[];
 }
 
 export const LABEL_HEIGHT = 14;

@@ -100,8 +100,11 @@ function* netFaults(input: LayoutInput, picture: Layout): Generator<string> {
       const [fromX, fromY, , , , , x, y] = points.slice(-8);
       const [along, across] = input.direction === "down" ? [y - fromY, x - fromX] : [x - fromX, y - fromY];
       if (!onBorder(rects[target], x, y)) yield `net ${net} misses box ${target}`;
-      if (along < ARROWHEAD || across !== 0) yield `net ${net} has no room for an arrowhead`;
-      if (arrivals.has(`${target} ${x} ${y}`)) yield `two nets meet box ${target} at one point`;
+      // In a U, nets also arrive from below, and skips from the side, where they share an arrowhead.
+      const isSkip = along === 0 && across >= ARROWHEAD;
+      if (!isSkip && (Math.abs(along) < ARROWHEAD || across !== 0))
+        yield `net ${net} has no room for an arrowhead`;
+      if (!isSkip && arrivals.has(`${target} ${x} ${y}`)) yield `two nets meet box ${target} at one point`;
       arrivals.add(`${target} ${x} ${y}`);
     } else if (!continued.has(index)) {
       yield `net ${net} ends nowhere`;

@@ -90,6 +90,56 @@ export const fans = fc
     return { boxes, nets: [{ source: 0, targets, labelWidth }, ...joins], direction };
   });
 
+/** Blocks with skips nested round a foot, and at random stray nets, open blocks and a scope round it all. */
+export const uNets = fc
+  .record({
+    blocks: fc.array(fc.record({ box: anyBox, labelWidth, skipLabel: labelWidth }), {
+      minLength: 7,
+      maxLength: 16,
+      size: "max",
+    }),
+    strays: fc.array(fc.record({ ends: fc.uniqueArray(pick, { maxLength: 5 }), labelWidth }), { maxLength: 3 }),
+    opened: fc.nat(24),
+    framed: fc.boolean(),
+    direction,
+  })
+  .map(({ blocks, strays, opened, framed, direction }): LayoutInput => {
+    const count = blocks.length;
+    const boxes = [framed ? scope() : operator()];
+    for (const [at, { box }] of blocks.entries()) {
+      const parent = framed && at > 0 && at < count - 1 ? 0 : -1;
+      boxes.push({ ...sized(box, parent), open: at === opened, weight: 2 + box.weight });
+    }
+    const nets = blocks.slice(1).flatMap(({ box, labelWidth, skipLabel }, at): LayoutNet[] => {
+      const [source, facing] = [at + 1, count - at];
+      if (facing < source + 2) return [{ source, targets: [source + 1], labelWidth }];
+      if (box.kind < 2) return [{ source, targets: [facing, source + 1], labelWidth }];
+      return [
+        { source, targets: [source + 1], labelWidth },
+        { source, targets: [facing], labelWidth: skipLabel },
+      ];
+    });
+    for (const { ends, labelWidth } of strays) {
+      const [source, ...targets] = [...new Set(ends.map((end) => 1 + (end % count)))].sort((a, b) => a - b);
+      if (targets.length) nets.push({ source, targets, labelWidth });
+    }
+    return { boxes, nets, direction };
+  });
+
+/** Any of the others, folded to a room or before boxes picked at random. */
+export const folded = fc
+  .tuple(
+    fc.oneof(networks, tangles, uNets),
+    fc.oneof(
+      fc.record({ width: length(300, 4000), height: length(300, 4000), scrolls: fc.boolean() }),
+      fc.array(pick, { maxLength: 12, size: "max" }),
+    ),
+  )
+  .map(([input, folds]): LayoutInput => ({
+    ...input,
+    folds: Array.isArray(folds) ? folds.map((box) => box % input.boxes.length) : folds,
+  }));
+
 export function operator(parent = -1): LayoutBox {
   return { parent, width: 80, height: 26, open: false };
 }

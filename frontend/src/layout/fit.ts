@@ -1,0 +1,69 @@
+/** Chooses the folds that let a picture be largest in a given room. */
+
+import { foldCost, foldsWithin } from "./columns";
+import type { Folding, Scope } from "./scopes";
+import type { LayoutInput, Room } from "./types";
+
+/** Each try allows columns this much of the length of the last. */
+const STEP = 0.92;
+const MOST_TRIES = 16;
+/** What a fold with one net must gain, to be worth following. Inside a scope it must gain that twice. */
+const FOLD_GAIN = 1.06;
+/** Beyond this much of its room, a picture gains nothing by being larger. */
+const AMPLE = 1.3;
+/** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
+const OVERFLOWING = 0.75;
+const LONGEST_FOLDED = 1.6;
+/** What each scope's title and border add to the length of what it holds. */
+const FRAME = 44;
+
+/** `draw` draws all scopes with some folding. */
+export function bestFit(
+  { boxes, direction }: LayoutInput,
+  { width, height, scrolls }: Room,
+  draw: (folding?: Folding) => Scope[],
+): Scope[] {
+  const [across, along] = direction === "down" ? [width, height] : [height, width];
+  const depth = new Int32Array(boxes.length + 1);
+  boxes.forEach(({ parent }, box) => {
+    depth[box] = 1 + (parent < 0 ? 0 : depth[parent]);
+  });
+  const zoomsOf = (scopes: Scope[]): [number, number] => {
+    const { halfWidth, height } = scopes[boxes.length];
+    return [across / (2 * halfWidth), along / height];
+  };
+  const worth = (zoom: number): number => Math.min(zoom, AMPLE) * (scrolls && zoom < 1 ? OVERFLOWING : 1);
+
+  let best = draw();
+  const plain = zoomsOf(best);
+  let most = worth(Math.min(...plain));
+  // Columns of this length would have the shape of the room, if each were as wide as the picture is now.
+  const snug = along / Math.sqrt(plain[0] * plain[1]);
+  let limit = Math.min((STEP * along) / plain[1], scrolls ? LONGEST_FOLDED * along : 1.5 * snug);
+  if (plain[0] <= plain[1] || plain[1] >= AMPLE) return best;
+  for (let tries = 0; tries < MOST_TRIES; tries++, limit *= STEP) {
+    let cost = 0;
+    const scopes = draw((scope, _boxes, height, possible) => {
+      const allowed = limit - FRAME * depth[scope];
+      const folds = height > allowed ? foldsWithin(possible(), height, allowed) : [];
+      for (const fold of folds) cost += foldCost(fold) * (depth[scope] ? 2 : 1);
+      return folds;
+    });
+    const [wide, long] = zoomsOf(scopes);
+    const isUsable = !scrolls || (wide >= Math.min(1, plain[0]) && long >= 1 / LONGEST_FOLDED);
+    // Far from fitting, each further fold is hardly noticed.
+    const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 4 + cost / 8);
+    if (isUsable && value > most) [best, most] = [scopes, value];
+    if (long >= AMPLE || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
+  }
+  return best;
+}
+
+/** Folds again where an earlier picture did, as far as that is still possible. */
+export function foldsBefore(starts: number[]): Folding {
+  const wanted = new Set(starts);
+  return (_scope, boxes, _height, possible) =>
+    boxes.some((box) => wanted.has(box))
+      ? possible().filter((fold) => fold.boxes.some((box) => wanted.has(boxes[box])))
+      : [];
+}
