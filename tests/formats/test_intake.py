@@ -75,7 +75,7 @@ NOT_MODELS = {
     "web page": b"\n<!DOCTYPE html>\n<html><pre>\nnode {\n}</pre>",
     "pickle": pickle.dumps({"weight": [1.0]}, protocol=2),
     "a pickle": pickle.dumps({"weight": [1.0]}, protocol=5),
-    "PyTorch checkpoint": zipped(
+    "PyTorch file holds no tensors": zipped(
         {"net/data.pkl": pickle.dumps({}, protocol=2), "net/data/0": b"", "net/version": b"3"}
     ),
     "MindSpore Lite": b"\x18\0\0\0MSL2\0\0",

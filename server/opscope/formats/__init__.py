@@ -14,6 +14,7 @@ BUILT_IN = (
     "tflite",
     "tosa",
     "pt2",
+    "pytorch",
     "keras",
     "mindir",
     "mindspore",

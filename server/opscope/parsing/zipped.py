@@ -1,7 +1,8 @@
-"""Formats that are zip files, of which a few JSON members are read and the rest is never unpacked."""
+"""Formats that are zip files, of which a few members are read and the rest is never unpacked."""
 
 import io
 import re
+import struct
 import zipfile
 from mmap import mmap
 from typing import Any
@@ -13,9 +14,10 @@ from opscope.parsing.source import Source
 
 _HEAD_BYTES = 2**16
 _LOCAL_HEADER = re.compile(rb"PK\x03\x04.{22}(..)..", re.S)
+_LOCAL_LENGTHS = struct.Struct("<26xHH")  # of the name and the extra field that follow it
 
 
-class _View(io.RawIOBase):
+class View(io.RawIOBase):
     """Bytes as a file, without the copy that BytesIO makes of a mapping."""
 
     def __init__(self, data: bytes | mmap) -> None:
@@ -37,6 +39,15 @@ class _View(io.RawIOBase):
         self._position += len(chunk)
         return chunk
 
+    def readline(self, size: int | None = -1) -> bytes:
+        end = self._data.find(b"\n", self._position)
+        return self.read(-1 if end < 0 else end + 1 - self._position)
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
 
 def member_names(source: Source) -> list[str] | None:
     """None if there is no directory to be read quickly: the file is no zip, lacks its end, or is crowded."""
@@ -46,7 +57,7 @@ def member_names(source: Source) -> list[str] | None:
     if archives.least_members(data[-archives.ZIP_END_BYTES :]) > source.limits.max_archive_members:
         return None
     try:
-        return zipfile.ZipFile(_View(data)).namelist()
+        return zipfile.ZipFile(View(data)).namelist()
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         return None
 
@@ -63,20 +74,40 @@ class Members:
     def __init__(self, source: Source, kind: str) -> None:
         self._limits = source.limits
         self._kind = kind
+        self._data = source.data
         self._tally = archives.Tally(source.limits)
         with archives.as_damage(kind):
-            self._archive = zipfile.ZipFile(_View(source.data))
+            self._archive = zipfile.ZipFile(View(source.data))
         self.names = self._archive.namelist()
 
     def size(self, name: str) -> int:
         return self._archive.getinfo(name).file_size
 
-    def json(self, name: str) -> Any:
+    def offset(self, name: str) -> int | None:
+        """Of a member's bytes in the file. None if they are compressed, or are not all there."""
+        member = self._archive.getinfo(name)
+        at = member.header_offset
+        header = self._data[at : at + _LOCAL_LENGTHS.size] if at >= 0 else b""
+        is_plain = member.compress_type == zipfile.ZIP_STORED and not member.flag_bits & 1
+        if not (is_plain and _LOCAL_HEADER.fullmatch(header)):
+            return None
+        start: int = at + len(header) + sum(_LOCAL_LENGTHS.unpack(header))
+        return start if start + member.file_size <= len(self._data) else None
+
+    def read(self, name: str) -> bytes:
         member = self._archive.getinfo(name)
         enforce(self._limits, "max_text_bytes", member.file_size)
         self._tally.add(1, member.file_size)
+        return self.peek(name)
+
+    def peek(self, name: str) -> bytes:
+        """A member that the caller knows to be small, and that counts towards no limit."""
+        member = self._archive.getinfo(name)
         with archives.as_damage(self._kind), archives.open_member(self._archive, member) as stream:
-            content = stream.read(member.file_size)
+            return stream.read(member.file_size)
+
+    def json(self, name: str) -> Any:
+        content = self.read(name)
         try:
             decoded = text.decode(content, self._limits)
             text_census.check(decoded, self._limits)

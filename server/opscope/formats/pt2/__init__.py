@@ -5,10 +5,6 @@ from opscope.formats.pt2 import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 
 _EXPORT = "export the model to ONNX, or with torch.export.save"
-_PICKLE = (
-    "this is a pickle, such as a PyTorch checkpoint, which is never opened because it can run code; "
-    + _EXPORT
-)
 
 FORMAT = Format(
     name="pt2",
@@ -22,8 +18,6 @@ FORMAT = Format(
     # An exported program keeps every module's state.
     conventions=Conventions(leftovers=("dead-operator", "unused-weight")),
     lookalikes=(
-        Lookalike(rb"\x80[\x02-\x05][\x8a\x95c}\](]", _PICKLE),
-        Lookalike(rb"PK\x03\x04.{26}[^/\0]{0,255}/data\.pkl", _PICKLE),  # zipped, as torch.save writes it
         Lookalike(
             rb"....\0\0\0\0\{\s*\"",
             f"this is a safetensors file, which holds weights but no graph; {_EXPORT}",

@@ -1,18 +1,16 @@
 """The raw tensors in a .pt2 archive. Pickled ones are never opened."""
 
-import math
 import re
 from functools import cached_property
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from opscope.formats.pt2.schema import DTYPES
 from opscope.ir import ReadError, TensorType, Value, Weight
-from opscope.ir.stored import CHUNK, NoValues
+from opscope.ir.stored import NoValues
 from opscope.parsing.limits import enforce
-from opscope.parsing.weights import elements
+from opscope.parsing.weights import elements, strided
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.reader import Reading, WeightReader
 
@@ -95,24 +93,9 @@ class Pt2(WeightReader):
             return file.read()
 
     def _read(self, member: str, type: TensorType, layout: _Layout) -> elements.Arrays:
-        shape, strides = elements.shape_of(type), [stride.as_int for stride in layout.strides]
-        start, own, count = layout.storage_offset.as_int, elements.scalar(type.dtype), elements.count_of(type)
-        if len(strides) != len(shape) or min([start, *strides]) < 0:
-            raise ReadError("its strides are damaged")
-        if not count:
-            return
-        steps = [(size, stride) for size, stride in zip(shape, strides, strict=True) if size > 1]
-        sizes = [size for size, _ in steps]
-        reach = 1 + sum((size - 1) * stride for size, stride in steps)
+        strides = [stride.as_int for stride in layout.strides]
+        start = layout.storage_offset.as_int * elements.scalar(type.dtype).itemsize
         with self.files.member(member) as file:
-            if not file.seek(0, 2):
+            if elements.count_of(type) and not file.seek(0, 2):
                 raise NoValues("it was saved without values, as a fake or meta tensor is")
-            blocks = self.files.span(file, start * own.itemsize, reach * own.itemsize)
-            stored = elements.from_bytes(blocks, type.dtype, packed=False)
-            if all(stride == math.prod(sizes[at + 1 :]) for at, (_, stride) in enumerate(steps)):
-                yield from stored
-                return
-            storage = np.concatenate(list(stored))  # a view, such as channels last, is read whole
-        for first in range(0, count, CHUNK):
-            indices = np.unravel_index(np.arange(first, min(first + CHUNK, count)), sizes)
-            yield storage[sum(index * stride for index, (_, stride) in zip(indices, steps, strict=True))]
+            yield from strided.read(self.files, file, start, type, strides)
