@@ -128,6 +128,12 @@ def test_keras_2_writes_calls_as_lists(tmp_path):
     assert (weight_shapes(model), codes(model)) == ([(4, 4), (4,)], ["dangling-input"])
 
 
+def test_an_early_sequential_has_a_list_for_its_configuration(tmp_path):
+    layers = [layer("Dense", "a", units=8, batch_input_shape=[1, 6]), layer("Dense", "b", units=2)]
+    text = json.dumps({"class_name": "Sequential", "config": layers, "keras_version": "2.1.6"})
+    assert weight_shapes(read(tmp_path, text.encode())) == [(6, 8), (8,), (8, 2), (2,)]
+
+
 def test_a_long_sequential_with_one_name_throughout_is_a_chain(tmp_path):
     model = sequential(tmp_path, (4,), *[layer("ReLU", "")] * 20_000)
     assert [item.inputs[0].producer for item in model.nodes[1:]] == list(range(20_001))
