@@ -7,16 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from opscope.ir import Model, Node, TensorType, Value
+from opscope.ir import Limits, Model, Node, TensorType, Value
 from opscope.operators import FOREIGN, Meaning, OperatorSet
 from opscope.parsing.cleaned import Cleaned
-from opscope.parsing.source import Source
+from opscope.parsing.source import Read, Source
 
 if TYPE_CHECKING:  # with it comes NumPy
     from opscope.formats.programs import Cutter, Runner
     from opscope.parsing.weights.reader import WeightReader
 
 T = TypeVar("T")
+ReadHeader = Callable[[Read, int, Limits], object]  # also takes the file's size
 
 _MOST_REMEMBERED = 256  # domains, of which a file may name any number
 
@@ -40,6 +41,9 @@ class Form:
     read: Callable[[], Callable[[Source], Model]]  # gives the reader, which raises ReadError
     text: bool = False  # it is asked only about sources that have `text`, and otherwise only about the rest
     clean: Callable[[str], Cleaned] | None = None  # sets aside what surrounds pasted text
+    # If the reader needs only part of a file: reads that part, in few pieces. Such a file may have any size,
+    # and opens from a hub without its weights.
+    header: Lazy[ReadHeader] | None = None
 
 
 class Lookalike(NamedTuple):
@@ -103,6 +107,11 @@ class Format:
     folder_marks: tuple[str, ...] = ()
     # As `Model.named_files`: the files that belong to a model although it does not name them.
     companions: Callable[[Path, Model], dict[str, int | None]] = _no_companions
+    # For a format that splits a model among files: from any file's name, that of its model's first.
+    first_part: Callable[[str], str] | None = None
+    # The models among a repository's files, going by names alone. For each file or folder that is one, the
+    # files that it needs. Each of them is short, or of a form that has a `header`.
+    offered: Callable[[Sequence[str]], Mapping[str, list[str]]] | None = None
     # The bytes of an object of the format's own library, or None for any other object.
     serialise: Lazy[Callable[[object], bytes | None]] | None = None
     # By the name that `export --to` takes.

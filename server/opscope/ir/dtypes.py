@@ -22,17 +22,35 @@ class Block(NamedTuple):
 _BLOCKS = {
     name: Block(elements, 8 * size)
     for name, elements, size in (
+        ("q1_0", 128, 18),
+        ("q2_0", 64, 18),
         ("q4_0", 32, 18),
         ("q4_1", 32, 20),
         ("q5_0", 32, 22),
         ("q5_1", 32, 24),
         ("q8_0", 32, 34),
+        ("q8_1", 32, 36),
         ("q2_k", 256, 84),
         ("q3_k", 256, 110),
         ("q4_k", 256, 144),
         ("q5_k", 256, 176),
         ("q6_k", 256, 210),
+        ("q8_k", 256, 292),
+        ("iq1_s", 256, 50),
+        ("iq1_m", 256, 56),
+        ("iq2_xxs", 256, 66),
+        ("iq2_xs", 256, 74),
+        ("iq2_s", 256, 82),
+        ("iq3_xxs", 256, 98),
+        ("iq3_s", 256, 110),
+        ("iq4_nl", 32, 18),
+        ("iq4_xs", 256, 136),
+        ("tq1_0", 256, 54),
+        ("tq2_0", 256, 66),
         ("mxfp4", 32, 17),
+        ("nvfp4", 64, 36),
+        # The same blocks, in an order that suits one processor:
+        *((f"{name}_{order}", 32, 18) for name in ("q4_0", "iq4_nl") for order in ("4_4", "4_8", "8_8")),
     )
 }
 
@@ -58,6 +76,11 @@ def byte_count(dtype: str | None, elements: int) -> int | None:
     """Elements narrower than a byte are packed."""
     found = block(dtype)
     return None if found is None else (-(-elements // found.elements) * found.bits + 7) // 8
+
+
+def is_in_blocks(dtype: str | None) -> bool:
+    """Such a type holds its own scales, so its values are real numbers."""
+    return dtype in _BLOCKS
 
 
 def is_integer(dtype: str | None) -> bool:

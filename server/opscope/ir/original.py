@@ -1,20 +1,32 @@
 """Where a model was read from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from opscope.ir import model_files
 from opscope.ir.limits import Limits
 
+# Gives a range of a file that lies elsewhere, by the file's name, an offset and a length.
+Fetch = Callable[[str, int, int], Iterator[bytes]]
+
 
 class Original:
     """Make it before reading the model, so that it notices any later change."""
 
-    def __init__(self, path: Path, limits: Limits, name: str | None = None, alone: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        limits: Limits,
+        name: str | None = None,
+        alone: bool = False,
+        fetch: Fetch | None = None,
+    ) -> None:
+        """`fetch` gives the values of a model of which `path` is only the outline."""
         self.path = path.absolute()
         self.limits = limits
         self.name = name or self.path.name
         self.alone = alone
+        self.fetch = fetch
         self._stamps = self._own_stamps()
         self._named: dict[Path, tuple[int, ...] | None] = {}
 

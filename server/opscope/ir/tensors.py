@@ -20,6 +20,23 @@ class TensorType(Struct, frozen=True, gc=False, array_like=True):
 UNKNOWN = TensorType()
 
 
+class View(Struct, frozen=True, gc=False, array_like=True):
+    """Some of another tensor's elements, in another order. All is counted in elements."""
+
+    offset: int
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+class Published(Struct, frozen=True, gc=False, array_like=True):
+    """The tensor that a checkpoint's was converted or packed from, by which it is found in another."""
+
+    name: str  # `*` stands for each index along the first axis, where those were tensors of their own
+    shape: tuple[int, ...]
+    view: View | None = None  # of that tensor, which gives this one
+    shift: float = 0  # what was added to each value
+
+
 class Weight(Struct, frozen=True, gc=False, array_like=True):
     """Constant data, described and never loaded."""
 
@@ -34,6 +51,7 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     storage: str | None = None  # equal for tensors that are stored once, where `offset` does not show that
     stored_bytes: int | None = None  # where the type does not tell, as for a sparse tensor
     feedable: bool = False  # it is only the default of an input, which a caller may replace
+    published: Published | None = None
     # If it looks like an attention mask: how many positions the last one sees, or 0 for all of them.
     reach: int | None = None
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from opscope import formats
-from opscope.formats.record import Form, Format
+from opscope.formats.record import Form, Format, ReadHeader
 from opscope.ir import ReadError
 from opscope.loading import refusals
 from opscope.parsing import text
@@ -52,6 +52,13 @@ def detect(source: Source) -> Match | None:
     if faults:
         raise faults[0]
     return None
+
+
+def header_of(name: str, head: bytes) -> ReadHeader | None:
+    """As `Form.header`, for the file that starts so."""
+    source = Source(name, head)
+    forms = (form for format in formats.built_in() for form in format.forms)
+    return next((form.header() for form in forms if form.header and form.recognises(source)), None)
 
 
 def _cleaned(clean: Callable[[str], Cleaned], given: str, faults: list[ReadError]) -> Cleaned | None:

@@ -47,8 +47,18 @@ def _entries(folder: Path) -> Iterator[Path]:
             yield Path(parent)
             continue
         subfolders[:] = sorted(name for name in subfolders if not _is_passed_over(Path(parent, name)))
-        paths = (Path(parent, name) for name in sorted(files) if not archives.is_clutter(name))
+        names = sorted(set(files) - _later_parts(files))
+        paths = (Path(parent, name) for name in names if not archives.is_clutter(name))
         yield from (path for path in paths if model_files.is_file_in(path, folder))
+
+
+def _later_parts(names: list[str]) -> set[str]:
+    """Of models that are split. The first that is here stands for them all."""
+    found: set[str] = set()
+    for first_part in (format.first_part for format in formats.built_in() if format.first_part):
+        earliest = {first_part(name): name for name in sorted(names, reverse=True)}
+        found.update(set(names) - set(earliest.values()))
+    return found
 
 
 def _is_passed_over(folder: Path) -> bool:

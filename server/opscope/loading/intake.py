@@ -10,9 +10,11 @@ from tempfile import TemporaryDirectory
 
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
-from opscope.loading import folders, refusals
-from opscope.loading.detect import HEAD_BYTES, Match, detect
+from opscope.ir.original import Fetch
+from opscope.loading import folders, outlines, refusals
+from opscope.loading.detect import HEAD_BYTES, Match, detect, header_of
 from opscope.parsing import archives, cleaned, text, text_census
+from opscope.parsing.gaps import Gaps
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Origin, Source, ignore_progress
 
@@ -27,6 +29,7 @@ class KeptFiles:
     """Keeps what is unpacked, and notes where the model is, so that stored values can be read afterwards."""
 
     scratch: ExitStack
+    fetch: Fetch | None = None  # as `Original.fetch`
     origins: dict[Model, Origin] = field(default_factory=dict)
 
 
@@ -38,6 +41,7 @@ class _Job:
     tally: archives.Tally
     kept: KeptFiles | None
     wrappings: int = 0
+    gaps: Gaps | None = None
 
 
 def read(
@@ -94,11 +98,13 @@ def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise ReadError("this is a pipe or a device; save the model to a file first")
-    enforce(limits, "max_file_bytes", status.st_size)
     if not status.st_size:
         yield b""
         return
     with path.open("rb") as file:
+        # Where only a header is read, the size of the weights behind it costs nothing.
+        if status.st_size > limits.max_file_bytes and not header_of(path.name, file.read(HEAD_BYTES)):
+            enforce(limits, "max_file_bytes", status.st_size)
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         yield data
@@ -109,12 +115,14 @@ def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
 
 
 def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
-    origin = Origin(path, given, path.stat())
+    origin = Origin(path, given, path.stat(), job.gaps)
     with _mapped(path, job.limits) as data:
         head = data[:HEAD_BYTES]
         if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.kept))):
             text_census.check(match.source.text or "", job.limits)
             model = _read_form(match, head)
+            if job.gaps:
+                outlines.forget_unheld(model, path, job.gaps)
             if job.kept:
                 job.kept.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))
@@ -124,7 +132,7 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
             return model
     if not archives.is_archive(head):
         raise ReadError(refusals.unrecognised(text.is_text(head)))
-    if job.wrappings == _MOST_WRAPPINGS:
+    if job.wrappings == _MOST_WRAPPINGS or job.gaps:
         raise ReadError("archives inside archives are not read this deep; unpack it first")
     return _read_archive(path, head, given, replace(job, wrappings=job.wrappings + 1))
 
@@ -151,9 +159,18 @@ def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Mod
             _refuse_large_stranger(path)
             archives.gunzip(path, unpacked / "model", job.tally)
             return _read_file(unpacked / "model", given, job)
-        model = _read_folder(unpacked, job)
+        outline = outlines.found_in(unpacked)
+        model = _read_outlined(outline, unpacked, job) if outline else _read_folder(unpacked, job)
         model.named_files = {}  # they are inside
         return model
+
+
+def _read_outlined(outline: outlines.Outline, unpacked: Path, job: _Job) -> Model:
+    gaps = outlines.expand(outline, unpacked, job.kept.fetch if job.kept else None, job.tally)
+    entry, job = gaps.folder / outline.entry, replace(job, gaps=gaps)
+    model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, entry, job)
+    model.metadata = {"Source": outline.label} | model.metadata
+    return model
 
 
 def _refuse_large_stranger(gzipped: Path) -> None:

@@ -2,21 +2,21 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from opscope import formats
 from opscope.ir import Limits, Model, ReadError, Value
-from opscope.ir.original import Original
+from opscope.ir.original import Fetch, Original
 from opscope.ir.stored import NoValues, Scaling, StoredTensor
 from opscope.loading import intake
 from opscope.loading.detect import HEAD_BYTES
 from opscope.parsing import archives
 from opscope.parsing.assembly import quoted
 from opscope.parsing.source import Origin
-from opscope.parsing.weights import batches, elements
+from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import Files
 
 _DEFAULT_LIMITS = Limits()
@@ -42,7 +42,7 @@ class OpenModel:
             if value.data is None:
                 raise NoValues("it is not a stored tensor")
             type, reading = self._reader.find(value, value.data)
-            size = elements.count_of(type) * elements.scalar(type.dtype).itemsize
+            size = elements.size_in_full(type)
             if size > (most := self._limits.max_inflated_bytes):  # a few bytes can describe a filled tensor
                 raise ReadError(
                     f"in full it is larger than {most:,} bytes, "
@@ -56,8 +56,13 @@ class OpenModel:
         return StoredTensor(self._label(value), type.dtype or "", elements.shape_of(type), chunks)
 
     def without_nans(self, values: Iterable[Value]) -> set[Value]:
-        """Those of these floating-point tensors that a quick search clears."""
-        return batches.without_nans(self.files, values)
+        """As `WeightReader.without_nans`."""
+        return self._reader.without_nans(values)
+
+    @property
+    def is_outline(self) -> bool:
+        """Whether its values lie elsewhere, so that reading one means fetching it."""
+        return self.files.has_gaps
 
     @property
     def most_bytes(self) -> int:
@@ -112,13 +117,22 @@ class OpenModel:
 
 @contextmanager
 def open_model(
-    path: Path, *, name: str | None = None, alone: bool = False, limits: Limits = _DEFAULT_LIMITS
+    path: Path,
+    *,
+    name: str | None = None,
+    alone: bool = False,
+    limits: Limits = _DEFAULT_LIMITS,
+    fetch: Fetch | None = None,
 ) -> Iterator[OpenModel]:
     """Read the model as `loading.read` does, with the same nodes in the same order."""
     with ExitStack() as scratch:
-        kept = intake.KeptFiles(scratch)
+        kept = intake.KeptFiles(scratch, fetch)
         model = intake.read(path, name=name, alone=alone, limits=limits, kept=kept)
         yield OpenModel(model, Files(kept.origins[model], limits, scratch), name or path.absolute().name)
+
+
+def open_original(file: Original) -> AbstractContextManager[OpenModel]:
+    return open_model(file.path, name=file.name, alone=file.alone, limits=file.limits, fetch=file.fetch)
 
 
 @contextmanager
@@ -135,9 +149,7 @@ def open_for(values: Iterable[Value], model: Model, file: Original) -> Iterator[
         if is_placed:
             yield OpenModel(model, Files(origin, file.limits, scratch), file.name)
         else:
-            yield scratch.enter_context(
-                open_model(file.path, name=file.name, alone=file.alone, limits=file.limits)
-            )
+            yield scratch.enter_context(open_original(file))
 
 
 def _is_plain(path: Path) -> bool:

@@ -5,8 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from mmap import mmap
 from pathlib import Path
+from typing import IO
 
 from opscope.ir import Limits
+from opscope.parsing.gaps import Gaps
+
+Read = Callable[[int, int], bytes]  # part of a file, by offset and length
+
+
+def reading(file: IO[bytes]) -> Read:
+    def read(offset: int, length: int) -> bytes:
+        file.seek(offset)
+        return file.read(length)
+
+    return read
 
 
 def ignore_progress(_done: float) -> None:
@@ -35,3 +47,4 @@ class Origin:
     path: Path
     given: Path | None  # as `Source.path`
     status: os.stat_result
+    gaps: Gaps | None = None  # if it was unpacked from an outline

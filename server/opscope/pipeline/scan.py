@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from opscope.analysis.findings.values import Nans, Scan
-from opscope.ir import Model, ReadError, Value
+from opscope.ir import Model, ReadError, Value, dtypes
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, NoValues, StoredTensor
-from opscope.loading.opened import OpenModel, open_for, open_model
+from opscope.loading.opened import OpenModel, open_for, open_original
 from opscope.operators import names
 
 _FLOATING = ("float", "bfloat", "complex")
@@ -33,10 +33,7 @@ def of_loaded(model: Model, original: Original) -> Scan:
 
 
 def of_file(file: Original) -> Scan:
-    with (
-        collector_off(),
-        open_model(file.path, name=file.name, alone=file.alone, limits=file.limits) as opened,
-    ):
+    with collector_off(), open_original(file) as opened:
         return _scan(opened)
 
 
@@ -45,6 +42,8 @@ def _scan(opened: OpenModel) -> Scan:
     extents: dict[int, tuple[int, int]] = {}
     causes = []
     indices, numbers = _indices(opened.model), _numbers(opened.model)
+    if opened.is_outline and numbers:
+        return Scan(unread=len(numbers), cause=f'"{numbers[0].name:.200}": only headers were fetched')
     clean = opened.without_nans(numbers)
     allowance = opened.most_bytes
     for value in (*indices, *(value for value in numbers if value not in clean)):
@@ -74,7 +73,11 @@ def _unknown(values: Iterable[Value | None]) -> Iterable[Value]:
 
 def _numbers(model: Model) -> list[Value]:
     stored = _unknown(value for node in model.nodes for value in node.outputs)
-    return [value for value in stored if (value.type.dtype or "float").startswith(_FLOATING)]
+    return [value for value in stored if _may_be_nan(value.type.dtype)]
+
+
+def _may_be_nan(dtype: str | None) -> bool:
+    return (dtype or "float").startswith(_FLOATING) or dtypes.is_in_blocks(dtype)
 
 
 def _indices(model: Model) -> dict[Value, None]:

@@ -57,6 +57,8 @@ def _nans(flow: Flow, scan: Scan) -> Iterator[Finding]:
         node, total = model.nodes[index], prod(nans.shape)
         use = _use(model, readers, node.outputs[0], is_scalar=not nans.shape)
         if model.provenance == "names" and (data := node.outputs[0].data) and data.purpose != "fixed":
+            use = "computed"  # by a graph that the file does not hold
+        if model.provenance == "names" and (data := node.outputs[0].data) and data.purpose != "fixed":
             use = "computed"  # no graph says otherwise
         message = f"{label(node)} is NaN."
         if nans.count < total:

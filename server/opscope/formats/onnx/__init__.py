@@ -45,9 +45,5 @@ FORMAT = Format(
             "this is an ONNX Runtime (.ort) model, which is not read; "
             "open the ONNX file that it was made from",
         ),
-        Lookalike(
-            rb"GGUF",
-            "this is a GGUF file, which holds weights but no graph; export the original model to ONNX",
-        ),
     ),
 )

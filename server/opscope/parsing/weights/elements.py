@@ -45,7 +45,7 @@ def scalar(dtype: str | None) -> np.dtype[Any]:
 
 def widened(dtype: str | None) -> np.dtype[Any]:
     """The type itself if NumPy has it, or else one that holds all its values exactly."""
-    own = scalar(dtype)
+    own = scalar("float32" if dtypes.is_in_blocks(dtype) else dtype)
     if own.name in _NATIVE or own.hasobject:
         return own
     return np.dtype("float32" if "float" in own.name else "uint8" if "uint" in own.name else "int8")
@@ -127,6 +127,11 @@ def size_of(type: TensorType) -> int:
     return (count_of(type) * bits(type.dtype) + 7) // 8
 
 
+def size_in_full(type: TensorType) -> int:
+    """With a byte to each narrow element."""
+    return count_of(type) * (1 if dtypes.is_in_blocks(type.dtype) else scalar(type.dtype).itemsize)
+
+
 def check_size(type: TensorType, length: int, *, padding: int = 0) -> None:
     needed = size_of(type)
     if needed and not length:
@@ -165,7 +170,8 @@ def scattered(positions: Array, listed: Array, count: int, background: Any = 0) 
 def chunked(arrays: Iterable[Array], type: TensorType) -> Arrays:
     """Exactly the tensor's elements, widened, in chunks that do not depend on how they were stored."""
     wide, count = widened(type.dtype), count_of(type)
-    spare = 7 // bits(type.dtype)  # what the last byte of packed elements has room for
+    # What the last byte of packed elements has room for:
+    spare = 0 if dtypes.is_in_blocks(type.dtype) else 7 // bits(type.dtype)
     held = np.empty(0, wide)
     seen = 0
     for array in arrays:

@@ -10,13 +10,14 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from zipfile import ZIP_STORED, ZipFile
 
 from opscope.ir import Limits, ReadError, model_files
 from opscope.ir.stored import NoValues
 from opscope.parsing import archives
 from opscope.parsing.assembly import quoted
+from opscope.parsing.gaps import Gapped
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Origin
 
@@ -28,6 +29,7 @@ class Files:
     def __init__(self, origin: Origin, limits: Limits, scratch: ExitStack) -> None:
         self.limits = limits
         self.own_size = origin.status.st_size
+        self.has_gaps = bool(origin.gaps and origin.gaps.held)
         self._scratch = scratch
         self._archive: ZipFile | None = None
         self._inflated: tuple[str, IO[bytes]] | None = None  # the last member, which may hold every weight
@@ -52,8 +54,10 @@ class Files:
         path = self.path(location)
         with path.open("rb") as file:
             self._check(path, file)
+            gaps = self._origin.gaps
+            name = gaps and gaps.name_of(path)
             try:
-                yield file
+                yield cast("IO[bytes]", Gapped(file, name, gaps)) if gaps and name else file
             except Exception:
                 self._check(path, file)  # the likelier cause
                 raise
@@ -70,6 +74,9 @@ class Files:
 
     def span(self, file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
         """Of a file from `open` or `member`. Values are read only through this, so it can be watched."""
+        if isinstance(file, Gapped) and file.lacks(offset, length):  # in one request
+            yield from file.blocks(offset, length)
+            return
         while length > 0:
             file.seek(offset)  # each time, since two tensors may be read from one inflated member
             block = file.read(min(length, BLOCK))

@@ -1,11 +1,11 @@
 """What a format does to give its stored values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from opscope.ir import Model, ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues, Scaling
-from opscope.parsing.weights import elements
+from opscope.parsing.weights import batches, elements
 from opscope.parsing.weights.files import Files
 
 Reading = Callable[[], elements.Arrays]  # yields the elements in arrays of any size
@@ -34,6 +34,10 @@ class WeightReader:
 
     def scaling(self, value: Value, shape: tuple[int, ...]) -> Scaling | str | None:
         return None
+
+    def without_nans(self, values: Iterable[Value]) -> set[Value]:
+        """Those of these floating-point tensors that a quick search clears."""
+        return batches.without_nans(self.files, values)
 
     def home(self, value: Value) -> bytes | None:
         """For a value that `find` refuses, a digest of bytes that settle it. None if the files lack it."""
