@@ -129,7 +129,8 @@ def test_keras_2_writes_calls_as_lists(tmp_path):
 
 
 def test_an_early_sequential_has_a_list_for_its_configuration(tmp_path):
-    layers = [layer("Dense", "a", units=8, batch_input_shape=[1, 6]), layer("Dense", "b", units=2)]
+    configs = {"name": "a", "units": 8, "batch_input_shape": [1, 6]}, {"name": "b", "units": 2}
+    layers = [{"class_name": "Dense", "config": config} for config in configs]
     text = json.dumps({"class_name": "Sequential", "config": layers, "keras_version": "2.1.6"})
     assert weight_shapes(read(tmp_path, text.encode())) == [(6, 8), (8,), (8, 2), (2,)]
 
