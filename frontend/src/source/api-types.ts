@@ -106,6 +106,7 @@ export type AnySchema =
 export interface AnalysisView {
   symbols: string[];
   sizes: [string, number][];
+  shapes: [string, string][];
   totals: Costs;
   memory: MemoryView;
   op_types: OpType[];
@@ -341,6 +342,7 @@ export interface Uncompared {
 }
 export interface CostComparison {
   symbols: string[];
+  shapes: [string, string][];
   errors: number;
   before: Costs;
   after: Costs;

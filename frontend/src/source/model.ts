@@ -25,8 +25,8 @@ export interface Projection {
   hide: NoiseName[] | null;
 }
 
-/** The sizes given to symbolic dimensions. */
-export type Sizes = [symbol: string, size: number][];
+/** The sizes given to symbolic dimensions, and the shapes given to inputs, such as `1,3,224,224`. */
+export type Sizes = [name: string, size: number | string][];
 
 export interface ModelSource {
   analysis(sizes: Sizes, signal?: AbortSignal): Promise<AnalysisView>;
@@ -46,7 +46,7 @@ const weightPath = (model: string, node: string): string =>
   `/api/v1/models/${encodeURIComponent(model)}/weights/${encodeURIComponent(node.slice(node.lastIndexOf("/") + 1))}`;
 
 export const dimParameters = (sizes: Sizes): string[][] =>
-  sizes.map(([symbol, size]) => ["dim", `${symbol}=${size}`]);
+  sizes.map(([name, size]) => [typeof size === "string" ? "shape" : "dim", `${name}=${size}`]);
 
 export const weightSummary = (model: string, node: string): Promise<WeightSummary> =>
   request(weightPath(model, node));

@@ -12,13 +12,14 @@ from opscope.analysis.findings import cycles, dangling, operators, unused, value
 from opscope.analysis.findings.values import Scan
 from opscope.analysis.memory import Memory, estimate
 from opscope.analysis.shapes import Frame, Shapes, infer
+from opscope.analysis.shapes.given import Given
 from opscope.analysis.shapes.inputs import Inputs
 from opscope.ir import Finding, Model
 from opscope.ir.collector import collector_off
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
-__all__ = ["Analysis", "Cost", "Frame", "Scan", "run", "symbols", "with_values"]
+__all__ = ["Analysis", "Cost", "Frame", "Given", "Scan", "run", "symbols", "with_values"]
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Analysis:
 
 
 def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = None) -> Analysis:
-    """`dims` gives sizes to symbols. The model is not changed."""
+    """`dims` has the sizes of symbols, and the shapes of `ir.input_shapes`. The model is not changed."""
     with collector_off():
         return _run(model, structure, dims)
 
@@ -61,6 +62,7 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         model,
         _guarded("dangling inputs and outputs", dangling.with_readers(model)),
         _guarded("cycles", cycles.find(flow)),
+        shapes.given.findings,
         shapes.findings,
         _guarded("unknown operators", operators.find(model, unknown)),
         _guarded("repeated names", operators.repeated_names(model)),
@@ -68,7 +70,7 @@ def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> 
         _guarded("unused nodes", unused.find(flow, structure.stored.is_needed)),
     )
     costs = Costs(flow, structure, shapes, {index for nodes in unknown.values() for index in nodes})
-    bound = dims or {}
+    bound = shapes.given.dims
     return Analysis(shapes, costs, found, bindable(flow, shapes, costs, bound), bound, flow, structure)
 
 
@@ -90,7 +92,8 @@ def _guarded(subject: str, found: Iterable[Finding]) -> Iterator[Finding]:
 
 def symbols(model: Model, dims: Mapping[str, int] | None = None) -> list[str]:
     """The inputs' symbols, any that only other tensors declare, and the run-time sizes that `dims` binds."""
-    found = dict.fromkeys([*Inputs(model).symbols, *declared_symbols(model)])
-    if dims and not dims.keys() <= found.keys():
+    given = Given(model, dims or {})
+    found = dict.fromkeys([*Inputs(given).symbols, *declared_symbols(model)])
+    if not given.dims.keys() <= found.keys():
         found |= dict.fromkeys(infer(model, dims).run_time_symbols(()))
     return list(found)

@@ -265,6 +265,7 @@ class AnalysisView(TypedDict):
 
     symbols: list[str]  # those that a user can bind, bound or not
     sizes: list[tuple[str, int]]  # of those that are bound
+    shapes: list[tuple[str, str]]  # the inputs that a user can give a shape, each with the one it has, if any
     totals: Costs
     memory: MemoryView
     op_types: list[OpType]
@@ -358,6 +359,7 @@ class Comparison(TypedDict):
 
 class CostComparison(TypedDict):
     symbols: list[str]  # of either model
+    shapes: list[tuple[str, str]]
     errors: int  # among the findings of both, with these sizes
     before: Costs
     after: Costs

@@ -1,7 +1,8 @@
-"""What the commands that analyse a model share: `--dim`, and reading with it."""
+"""What the commands that analyse a model share: `--dim` and `--input-shape`, and reading with them."""
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,11 @@ import click
 
 from opscope.cli.options import settings_from
 from opscope.cli.terminal import printable
+from opscope.ir import input_shapes
 from opscope.settings import ReadSettings
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from pathlib import Path
 
     from opscope.analysis import Analysis
@@ -33,7 +35,19 @@ def _sizes(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     return sizes
 
 
-dim_option = click.option(
+def _shapes(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+    shapes: dict[str, input_shapes.Shape] = {}
+    for text in given:
+        try:
+            name, shape = input_shapes.parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+        if shapes.setdefault(name, shape) != shape:
+            raise click.BadParameter(f"{name!r} is given two shapes")
+    return input_shapes.as_dims(shapes)
+
+
+_dim = click.option(
     "--dim",
     "dims",
     multiple=True,
@@ -41,6 +55,26 @@ dim_option = click.option(
     callback=_sizes,
     help="Give a symbolic dimension a size. Repeat it for each.",
 )
+_input_shape = click.option(
+    "--input-shape",
+    "shapes",
+    multiple=True,
+    metavar="NAME=N,N,…",
+    callback=_shapes,
+    help="Give an input a shape, such as x=1,3,224,224. Repeat it for each.",
+)
+
+
+def dim_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds both options. The command gets their sizes together, as `dims`."""
+
+    @functools.wraps(command)
+    def with_sizes(*, dims: dict[str, int], shapes: dict[str, int], **others: Any) -> Any:
+        return command(dims=dims | shapes, **others)
+
+    return _dim(_input_shape(with_sizes))
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
@@ -51,8 +85,10 @@ def read(path: Path, dims: Mapping[str, int], flags: Mapping[str, Any]) -> tuple
     from opscope import analysis, loading, structure
 
     model = loading.read(path, limits=limits)
+    if dims and (refusal := analysis.Given(model, dims).refusal()):
+        raise click.UsageError(printable(f"{path}: --input-shape: {refusal}"))
     symbols = analysis.symbols(model, dims) if dims else []
-    if unknown := [name for name in dims if name not in symbols]:
+    if unknown := [name for name in input_shapes.split(dims)[0] if name not in symbols]:
         listed = ", ".join(symbols[:_MAX_LISTED]) + (", …" if len(symbols) > _MAX_LISTED else "")
         others = f"its symbols are {listed}" if symbols else "it has no symbolic dimensions"
         raise click.UsageError(printable(f"{path}: --dim {unknown[0]}: no such dimension; {others}"))

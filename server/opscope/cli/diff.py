@@ -8,7 +8,7 @@ import click
 from opscope.cli import terminal
 from opscope.cli.analysed import dim_option, json_option
 from opscope.cli.options import settings_from, with_flags
-from opscope.ir import ReadError
+from opscope.ir import ReadError, input_shapes
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Original
 from opscope.pipeline.comparing import compare
@@ -44,9 +44,21 @@ def diff(
     try:
         # Two versions of a model often have the same file name, so messages give the whole path.
         models = [load_original(Original(path, limits, str(path)), dims) for path in (a, b)]
-        symbols = {name for model in models for name in analysis.symbols(model._model)} if dims else set()
-        if unknown := [name for name in dims if name not in symbols]:
+        symbols = (
+            {name for model in models for name in analysis.symbols(model._model, dims)} if dims else set()
+        )
+        if unknown := [name for name in input_shapes.split(dims)[0] if name not in symbols]:
             raise click.UsageError(terminal.printable(f"--dim {unknown[0]}: neither {a} nor {b} has it"))
+        first, second = (analysis.Given(model._model, dims) for model in models)
+        if neither := [name for name in first.strangers if name in second.strangers]:
+            raise click.UsageError(
+                terminal.printable(f"--input-shape: neither {a} nor {b} has the input {neither[0]!r}")
+            )
+        for path, given in ((a, first), (b, second)):
+            if given.findings:
+                raise click.UsageError(
+                    terminal.printable(f"{path}: --input-shape: {given.findings[0].message}")
+                )
         with collector_off():
             document = diff_json.document(compare(models[0], models[1], structure_only))
     except (ReadError, click.ClickException):

@@ -28,4 +28,4 @@ def summary(path: Path, as_json: bool, dims: dict[str, int], **flags: Any) -> No
     if as_json:
         terminal.write_json(document)
     else:
-        terminal.write_lines(summary_text.lines(str(path), document, dims))
+        terminal.write_lines(summary_text.lines(str(path), document, analysed.dims))

@@ -45,6 +45,11 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
         yield from _costs("Operator type", rows, totals)
         if len(types) > _MAX_TYPES:
             yield f"and {len(types) - _MAX_TYPES:,} more; --json lists every type and scope"
+    shapeless = [each for each in document["inputs"] if each["shape"] is None and not each.get("container")]
+    if shapeless and (totals["uncounted"] or document["memory"]["unsized"]):
+        flags = (shlex.quote(printable(f"{each['tensor']}=N,N")) for each in shapeless[:_MAX_TENSORS])
+        yield ""
+        yield "For shapes and costs, add " + " ".join(f"--input-shape {flag}" for flag in flags)
     if free := [symbol for symbol in document["symbols"] if symbol not in dims]:
         yield ""
         yield "For numbers, add " + " ".join(f"--dim {shlex.quote(f'{symbol}=N')}" for symbol in free)

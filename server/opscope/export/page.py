@@ -13,6 +13,7 @@ import msgspec
 from opscope.bundle.page_types import ScopeView
 from opscope.export import built
 from opscope.export.request import ExportError, Request
+from opscope.ir import input_shapes
 
 MAX_BYTES = 500_000_000  # the browser reads them as one string, and Chromium's end at 2**29 characters
 
@@ -53,9 +54,10 @@ def address_of(scopes: list[ScopeView], is_whole: bool, request: Request) -> str
         "color": None if request.colour == "op" else request.colour,
     }
     pairs = [(key, value) for key, value in query.items() if value is not None]
-    return urlencode(
-        [*pairs, *(("dim", f"{name}={size}") for name, size in request.dims.items())], safe=",*/"
-    )
+    sizes, shapes = input_shapes.split(request.dims)
+    pairs += [("dim", f"{name}={size}") for name, size in sizes.items()]
+    pairs += [("shape", f"{name}={input_shapes.text_of(shape)}") for name, shape in shapes.items()]
+    return urlencode(pairs, safe=",*/")
 
 
 def write(name: str, answers: dict[str, Any], address: str, theme: str | None) -> bytes:

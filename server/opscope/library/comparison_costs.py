@@ -29,4 +29,11 @@ async def costs(
 
     (a, before), (b, after) = [await of(side, nodes) for side, nodes in zip(entry.sides, parts, strict=True)]
     symbols = list(dict.fromkeys(a["symbols"] + b["symbols"]))
-    return {"symbols": symbols, "errors": a["errors"] + b["errors"], "before": before, "after": after}
+    shapes = list((dict(a["shapes"]) | dict(b["shapes"])).items())
+    return {
+        "symbols": symbols,
+        "shapes": shapes,
+        "errors": a["errors"] + b["errors"],
+        "before": before,
+        "after": after,
+    }

@@ -7,15 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
+from opscope.ir import input_shapes
 from opscope.ir.original import Original
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from os import PathLike
 
     from opscope.analysis import Analysis, Scan
     from opscope.ir import Model
     from opscope.structure.tree import Structure
+
+    Shapes = Mapping[str, Sequence[int | None]]
 
 
 class LoadedModel:
@@ -81,16 +84,20 @@ class LoadedModel:
         return f"<opscope.LoadedModel format={self._model.format!r} ops={ops}>"
 
 
-def load(path: str | PathLike[str], dims: Mapping[str, int] | None = None) -> LoadedModel:
+def load(
+    path: str | PathLike[str], dims: Mapping[str, int] | None = None, *, shapes: Shapes | None = None
+) -> LoadedModel:
     """Read the model in a file or folder, or raise `ReadError`.
 
     `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`; names that the model lacks are
-    ignored. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
+    ignored. `shapes` gives inputs their shapes, such as `{"x": [1, 3, 224, 224]}`, and raises `ValueError` if
+    one does not fit. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
     """
     from opscope.settings import ReadSettings
 
-    sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
-    return load_original(Original(Path(path), ReadSettings().limits), sizes)
+    loaded = load_original(Original(Path(path), ReadSettings().limits), sizes_of(dims, shapes))
+    check_shapes(loaded._model, loaded._dims)
+    return loaded
 
 
 def load_original(original: Original, dims: Mapping[str, int]) -> LoadedModel:
@@ -99,6 +106,28 @@ def load_original(original: Original, dims: Mapping[str, int]) -> LoadedModel:
     model = loading.read(original.path, name=original.name, alone=original.alone, limits=original.limits)
     original.watch(model.named_files)
     return LoadedModel(model, structure.build(model), dims, original)
+
+
+def sizes_of(dims: Mapping[str, int] | None, shapes: Shapes | None) -> dict[str, int]:
+    listed = {
+        name: tuple(
+            None if size is None else _size(f"{name}[{axis}]", size) for axis, size in enumerate(shape)
+        )
+        for name, shape in (shapes or {}).items()
+    }
+    if any(len(shape) > input_shapes.MAX_RANK for shape in listed.values()):
+        raise ValueError(f"a shape has at most {input_shapes.MAX_RANK} sizes")
+    return {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()} | input_shapes.as_dims(
+        listed
+    )
+
+
+def check_shapes(model: Model, sizes: Mapping[str, int]) -> None:
+    if input_shapes.split(sizes)[1]:
+        from opscope.analysis import Given
+
+        if refusal := Given(model, sizes).refusal():
+            raise ValueError(f"shapes: {refusal}")
 
 
 def _size(symbol: str, size: int) -> int:

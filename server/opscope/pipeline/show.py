@@ -7,12 +7,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from opscope.pipeline.load import LoadedModel, _size
+from opscope.ir import input_shapes
+from opscope.pipeline.load import LoadedModel, check_shapes, sizes_of
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from opscope.ir import Model
+    from opscope.pipeline.load import Shapes
 
 _UNNAMED = "model"
 _KEPT_MINUTES = 5
@@ -26,6 +28,7 @@ def show(
     model: object,
     dims: Mapping[str, int] | None = None,
     *,
+    shapes: Shapes | None = None,
     scope: str | None = None,
     theme: Literal["light", "dark"] | None = None,
     inline: bool | None = None,
@@ -44,7 +47,7 @@ def show(
         raise ValueError(f"height must be a positive number of pixels, not {height!r}")
     if inline and not _is_in_kernel():
         raise ValueError("inline=True needs a Jupyter kernel, and this process is not one")
-    sizes = {symbol: _size(symbol, size) for symbol, size in (dims or {}).items()}
+    sizes = sizes_of(dims, shapes)
 
     from opscope import structure
     from opscope.export import files
@@ -52,10 +55,11 @@ def show(
 
     name = Path(model).absolute().name if isinstance(model, str | os.PathLike) else _UNNAMED
     if isinstance(model, LoadedModel):
-        read, tree, sizes = model._model, model._structure, {**model._dims, **sizes}
+        read, tree, sizes = model._model, model._structure, input_shapes.merged(model._dims, sizes)
     else:
         read = _read(model)
         tree = structure.build(read)
+    check_shapes(read, sizes)
     page = files.render(name, read, tree, Request(to="html", dims=sizes, scope=scope, theme=theme))
     if inline is not False and _is_in_kernel():
         _display(name, page, height)

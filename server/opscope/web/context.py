@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from pydantic import StringConstraints
 
+from opscope.ir import input_shapes
 from opscope.library.access.accounts import Accounts
 from opscope.library.access.caller import OWNER, STRANGER, Caller
 from opscope.library.errors import NotFound
@@ -67,6 +68,9 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
+_SHAPE = r"^.{1,200}=(\[\]|([0-9]{1,12}|\?)(,([0-9]{1,12}|\?)){0,31})$"
+
+
 async def _dims(
     dim: Annotated[
         list[Annotated[str, StringConstraints(pattern=r"^.{1,200}=[0-9]{1,18}$")]],
@@ -76,8 +80,17 @@ async def _dims(
             description="A size for a symbol: `batch=8`. Repeat it for each.",
         ),
     ],
+    shape: Annotated[
+        list[Annotated[str, StringConstraints(pattern=_SHAPE)]],
+        Query(
+            max_length=64,
+            default_factory=list,
+            description="A shape for an input: `x=1,3,224,224`. `?` leaves a size open. Repeat it for each.",
+        ),
+    ],
 ) -> dict[str, int]:
-    return {name: int(size) for name, _, size in (text.rpartition("=") for text in dim)}
+    sizes = {name: int(size) for name, _, size in (text.rpartition("=") for text in dim)}
+    return sizes | input_shapes.as_dims(dict(map(input_shapes.parse, shape)))
 
 
 Dims = Annotated[dict[str, int], Depends(_dims)]

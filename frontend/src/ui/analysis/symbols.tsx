@@ -1,4 +1,4 @@
-/** Gives sizes to a model's symbolic dimensions. */
+/** Gives sizes to a model's symbolic dimensions, and shapes to the inputs that lack them. */
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
@@ -6,6 +6,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Sizes } from "../../source/model";
 import { words } from "../common/preferences";
 import { dims, model, store } from "../viewer/state";
+import { ShapeField } from "./shape-field";
 import { analysis } from "./state";
 import { usualSizes } from "./usual-size";
 
@@ -45,6 +46,7 @@ function Field({ symbol, size, onSize }: FieldProps): JSX.Element {
 
 interface Findings {
   symbols: string[];
+  shapes: [name: string, shape: string][];
   errors: number;
 }
 
@@ -59,20 +61,28 @@ export function Symbols({
   analyse = (sizes) => store.value?.source.analysis(sizes),
 }: SymbolsProps): JSX.Element | null {
   const trying = useSignal(false);
-  const symbols = of?.symbols.slice(0, MOST_SYMBOLS);
-  if (!symbols?.length) return null;
+  const symbols = of?.symbols.slice(0, MOST_SYMBOLS) ?? [];
+  const inputs = of?.shapes.slice(0, MOST_SYMBOLS) ?? [];
+  if (!symbols.length && !inputs.length) return null;
   const { costs } = words.value;
   // An exported page has the figures for one choice of sizes, whatever its address says.
-  const bound = new Map(model.isEmbedded ? analysis.value?.sizes : dims.value);
+  const numbers = dims.value.filter((each): each is [string, number] => typeof each[1] === "number");
+  const bound = new Map(model.isEmbedded ? analysis.value?.sizes : numbers);
+  const shapes = dims.value.filter(([, size]) => typeof size === "string");
+  const reshape = (edited: string, shape: string | undefined): void => {
+    const others = dims.value.filter(([name, size]) => name !== edited || typeof size === "number");
+    dims.value = shape === undefined ? others : [...others, [edited, shape]];
+  };
   const edit = (edited: string, given: number | undefined): void => {
-    dims.value = symbols.flatMap((symbol): Sizes => {
+    const sizes = symbols.flatMap((symbol): Sizes => {
       const size = symbol === edited ? given : bound.get(symbol);
       return size === undefined ? [] : [[symbol, size]];
     });
+    dims.value = [...shapes, ...sizes];
   };
   /** Whether the sizes add no error to those that the model has anyway. */
   const fits = async (sizes: Sizes): Promise<boolean> =>
-    analyse(sizes)?.then(
+    analyse([...shapes, ...sizes])?.then(
       ({ errors }) => errors <= (of?.errors ?? 0),
       () => true, // asking again with these sizes shows the failure
     ) ?? true;
@@ -82,10 +92,18 @@ export function Symbols({
     trying.value = true;
     const sizes = await usualSizes(symbols, bound, async (each) => dims.value !== before || fits(each));
     trying.value = false;
-    if (dims.value === before) dims.value = sizes;
+    if (dims.value === before) dims.value = [...shapes, ...sizes];
   };
   return (
     <fieldset class="symbols" aria-label={costs.symbols}>
+      {inputs.map(([name, shape]) => (
+        <ShapeField
+          key={`shape ${name}`}
+          name={name}
+          shape={shape}
+          onShape={(given) => reshape(name, given)}
+        />
+      ))}
       {symbols.map((symbol) => (
         <Field key={symbol} symbol={symbol} size={bound.get(symbol)} onSize={(size) => edit(symbol, size)} />
       ))}

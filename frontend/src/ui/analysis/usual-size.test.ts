@@ -4,7 +4,7 @@ import { usualSizes } from "./usual-size";
 
 async function sizesFor(symbols: string, bound = {}, fits = (_: Sizes) => true): Promise<number[]> {
   const sizes = await usualSizes(symbols.split(" "), new Map(Object.entries(bound)), async (s) => fits(s));
-  return sizes.map(([, size]) => size);
+  return sizes.map(([, size]) => Number(size));
 }
 
 test("an image gets sizes that a first convolution takes", async () => {

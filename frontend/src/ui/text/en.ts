@@ -205,6 +205,9 @@ export const en = {
     uncounted: (count: number) =>
       `The MACs of ${counted("operator", "operators")(count)} could not be counted.`,
     symbols: "Sizes of symbolic dimensions",
+    shapeOf: (input: string) => `Shape of the input ${input}`,
+    shapeExample: "Shape, such as 1, 3, 224, 224",
+    notAShape: "Give whole numbers with commas between them, and ? for a size that stays open.",
     trySizes: "Try usual sizes",
     tryingSizes: "Trying…",
     needsSizes: "Give the symbols sizes to see this cost.",

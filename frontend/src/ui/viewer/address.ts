@@ -6,6 +6,7 @@ import { shownBoxes, viewOf } from "../../scene/view";
 import type { TraceRequest } from "../../source/api-types";
 import { ApiError } from "../../source/http";
 import { dimParameters, type NoiseName, type Projection, type Sizes } from "../../source/model";
+import { shapeOf } from "../../source/shapes";
 import { words } from "../common/preferences";
 import { cancelChanges, change, type Draft, type Edit, firstView } from "./change";
 import { project, reveal } from "./edits";
@@ -65,9 +66,11 @@ function projectionOf(address: URLSearchParams): Projection {
 }
 
 function sizesOf(address: URLSearchParams): Sizes {
-  return address.getAll("dim").flatMap((text): Sizes => {
-    const [, symbol, size] = /^(.+)=(\d{1,13})$/s.exec(text) ?? [];
-    return symbol ? [[symbol, Number(size)]] : [];
+  return [...address].flatMap(([key, text]): Sizes => {
+    const [, name, value = ""] = /^(.+)=(.*)$/s.exec(text) ?? [];
+    if (name && key === "dim" && /^\d{1,13}$/.test(value)) return [[name, Number(value)]];
+    const shape = key === "shape" && shapeOf(value);
+    return name && shape ? [[name, shape]] : [];
   });
 }
 

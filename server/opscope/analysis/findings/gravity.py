@@ -44,7 +44,7 @@ class _Grader:
         return finding.severity
 
     def _is_never_loaded(self, finding: Finding) -> bool:
-        if finding.node is None or finding.code == "recursive-function":
+        if finding.node is None or finding.code == "recursive-function" or self._model.provenance == "names":
             return False
         node = self._model.nodes[finding.node]
         if finding.code == "weight-size" and node.outputs and node.outputs[0] not in self._read:

@@ -29,5 +29,11 @@ def infer(model: Model, dims: Mapping[str, int] | None = None) -> Shapes:
     engine = Engine(model, dims or {})
     roots = engine.run()
     return Shapes(
-        model, roots, engine.declarations, engine.inputs.symbols, engine.labels, engine.run_time_sizes
+        model,
+        roots,
+        engine.declarations,
+        engine.inputs.symbols,
+        engine.labels,
+        engine.run_time_sizes,
+        engine.given,
     )

@@ -36,7 +36,10 @@ def shown(tensor: Tensor) -> ir.TensorType:
 
 
 class Declarations:
-    def __init__(self, symbols: Container[str], dims: Mapping[str, int]) -> None:
+    def __init__(
+        self, symbols: Container[str], dims: Mapping[str, int], given: Mapping[ir.Value, ir.TensorType]
+    ) -> None:
+        self._given = given  # the types of inputs that the user has given a shape
         self._symbols = symbols  # of the model's inputs
         self._dims = dims
         self._known: dict[tuple[ir.TensorType, bool, tuple[int | float, ...] | None], Known] = {}
@@ -47,11 +50,12 @@ class Declarations:
         values = None if data is None else data.values
         if data is not None and values is None:
             values = _previewed(data.preview, value.type.dtype)
-        key = value.type, value.inferred, values
+        stated = self._given.get(value, value.type)
+        key = stated, value.inferred, values
         known = self._known.get(key)
         if known is None:
-            tensor = _tensor(value.type, self._dims)
-            type = value.type if value.type.container else self._spelled(value.type, tensor)
+            tensor = _tensor(stated, self._dims)
+            type = stated if stated.container else self._spelled(stated, tensor)
             if values is not None and small_count(tensor.shape) == len(values):
                 tensor = Tensor(tensor.dtype, tensor.shape, tuple(values))
             known = self._known[key] = Known(type, value.inferred, tensor)

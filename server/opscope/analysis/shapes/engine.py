@@ -11,6 +11,7 @@ from opscope.analysis.shapes import causes
 from opscope.analysis.shapes.causes import Causes, Outcome, Problem
 from opscope.analysis.shapes.declarations import Declarations, Known, contradiction
 from opscope.analysis.shapes.frames import Frame, Visit
+from opscope.analysis.shapes.given import Given
 from opscope.analysis.shapes.inputs import Inputs, axis_name
 from opscope.analysis.shapes.order import Order
 from opscope.ir import Json, Model, Node, TensorType
@@ -47,15 +48,17 @@ _Names = dict[tuple[int, tuple[Known, ...]], tuple[Known, ...]]
 
 class Engine:
     def __init__(self, model: Model, dims: Mapping[str, int]) -> None:
-        self.inputs = Inputs(model)
+        self.given = Given(model, dims)
+        self.inputs = Inputs(self.given)
         self.labels: dict[str, str] = {}  # what the inputs' nameless sizes can be bound as, by their text
         self.run_time_sizes: dict[str, Size] = {}  # of the main graph, by the names that bind them
-        self._dims = dims
-        self.declarations = Declarations(self.inputs.named, dims)
+        self._dims = self.given.dims
+        self.declarations = Declarations(self.inputs.named, self._dims, self.given.types)
         self._model = model
         self._format = formats.named(model.format)
         self._rules = self._format.operators().shape_rules()
-        if self._rules and self._rules.only_completes and not self.inputs.symbols and len(model.graphs) < 2:
+        has_sizes = self.inputs.symbols or self.given.types
+        if self._rules and self._rules.only_completes and not has_sizes and len(model.graphs) < 2:
             self._rules = None  # there is no size to carry, and no loop whose rounds must be found
         self._checks = self._format.operators().checks()  # they go by domain themselves
         self._order = Order(model)

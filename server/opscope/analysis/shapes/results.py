@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from opscope import formats
 from opscope.analysis.shapes.declarations import Declarations, Known, shown
 from opscope.analysis.shapes.frames import Frame
+from opscope.analysis.shapes.given import Given
 from opscope.ir import Finding, Model, TensorType, Value
 from opscope.operators.shapes import Shape, Size, Tensor, formulas
 from opscope.operators.shapes.sizes import at_least, is_known
@@ -25,7 +26,9 @@ class Shapes:
         symbols: list[str],
         labels: dict[str, str],
         run_time_sizes: dict[str, Size],
+        given: Given,
     ) -> None:
+        self.given = given
         self._model = model
         self._roots = roots
         self._declarations = declarations

@@ -51,6 +51,7 @@ def write_overlay(tables: Tables, model: Model, analysed: Analysis, target: Path
     summary: AnalysisView = {
         "symbols": analysed.symbols,
         "sizes": [(symbol, analysed.dims[symbol]) for symbol in analysed.symbols if symbol in analysed.dims],
+        "shapes": analysed.shapes.given.open_inputs(),
         "totals": costs_view(analysed.costs.totals),
         "memory": memory_views.for_page(tables, analysed.memory),
         "op_types": [
