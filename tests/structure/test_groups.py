@@ -26,7 +26,7 @@ def test_siblings_with_another_operator_between_them_gather_on_each_side_of_it()
 
 def test_many_numbered_inputs_gather_and_the_others_stay():
     net = Net()
-    inputs = [net.input("ids"), *(net.input(f"past.{number}.key") for number in range(24))]
+    inputs = [net.input("ids"), *(net.input(f"level.{number}.map") for number in range(24))]
     structure = build(net.end(net.op("Concat", *inputs)))
     assert titles(structure, structure.full[0]) == ["inputs[24]"]
     assert inputs[0].producer in structure.full[0].children

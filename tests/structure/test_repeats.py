@@ -45,18 +45,34 @@ def unknown_weight_shape(net, x, at, odd):
 
 @pytest.mark.parametrize(
     "make",
-    [
-        lambda net, x, at, odd: net.stage(x, 16 if odd else 8, at),
-        lambda net, x, at, odd: net.stage(x, at=at, strides=[2 if odd else 1]),
-        lambda net, x, at, odd: net.op("Tanh" if odd else "Relu", net.conv(x, at=at), at=at),
-        rewired,
-        stride_as_operand,
-        unknown_weight_shape,
-    ],
-    ids=["weight shape", "attribute", "type", "wiring", "operand", "result shape"],
+    [lambda net, x, at, odd: net.stage(x, 16 if odd else 8, at), unknown_weight_shape],
+    ids=["weight shape", "result shape"],
 )
-def test_a_layer_that_differs_stays_outside(make):
+def test_a_layer_with_other_weight_shapes_stays_outside(make):
     assert top(layers(make)) == ["layers.0–2 ×3", "layers.3", "layers.4–6 ×3"]
+
+
+@pytest.mark.parametrize(
+    ("make", "told"),
+    [
+        (
+            lambda net, x, at, odd: net.stage(x, at=at, strides=[2 if odd else 1]),
+            ("attribute", "Conv strides", "[2]", "[1]"),
+        ),
+        (
+            lambda net, x, at, odd: net.op("Tanh" if odd else "Relu", net.conv(x, at=at), at=at),
+            ("operator", "", "Tanh", "Relu"),
+        ),
+        (rewired, ("wiring", "Add operand", "Conv", "the member before")),
+        (stride_as_operand, ("constant", "Conv operand", "[2, 2]", "[1, 1]")),
+    ],
+    ids=["attribute", "type", "wiring", "operand"],
+)
+def test_a_layer_that_differs_in_a_detail_stays_in_and_says_how(make, told):
+    (stack,) = scopes(build(layers(make)).full[0], "repeat")
+    usual, odd = stack.variety.variants
+    assert (usual.members, usual.departures, odd.members) == ([0, 1, 2, 4, 5, 6], [], [3])
+    assert [(each.kind, each.what, each.value, each.usual) for each in odd.departures] == [told]
 
 
 def test_experts_side_by_side_are_a_parallel_stack():

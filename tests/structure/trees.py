@@ -65,6 +65,21 @@ def edges_in(scope, sources):
     return edges
 
 
+def variants_of(stack):
+    """The positions of the members of each variant."""
+    variants = stack.variety.variants if stack.variety else []
+    found = [variant.members for variant in variants] or [list(range(len(stack.children)))]
+    assert sorted(at for members in found for at in members) == list(range(len(stack.children)))
+    return found
+
+
+def _layers(model, structure, member):
+    """The operators with weights of their own."""
+    nodes = [model.nodes[index] for index in nodes_in(member) if not structure.noise[index]]
+    stored = (node for node in nodes if any(value and value.data for value in node.inputs))
+    return Counter(node.op for node in stored if node.op.startswith(("Conv", "MatMul", "Gemm")))
+
+
 def assert_sound(model, structure):
     sources = sources_of(model, structure)
     for graph, full, declared in zip(model.graphs, structure.full, structure.declared, strict=True):
@@ -76,8 +91,9 @@ def assert_sound(model, structure):
             if scope.origin == "repeat":
                 assert len(scope.children) > 1
                 assert all(isinstance(member, Scope) for member in scope.children)
-                first = operators(model, structure, scope.children[0])
-                assert all(operators(model, structure, member) == first for member in scope.children)
+                for variant in variants_of(scope):
+                    first, *others = (_layers(model, structure, scope.children[at]) for at in variant)
+                    assert all(layers == first for layers in others)
             else:
                 assert len(boxes(structure, scope)) <= 100
         for scope in (full, *scopes(full)):

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Fetch
-from opscope.loading import folders, outlines, refusals
+from opscope.loading import folders, masks, outlines, refusals
 from opscope.loading.detect import HEAD_BYTES, Match, detect, header_of
 from opscope.parsing import archives, cleaned, text, text_census
 from opscope.parsing.gaps import Gaps
@@ -123,6 +123,8 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
             model = _read_form(match, head)
             if job.gaps:
                 outlines.forget_unheld(model, path, job.gaps)
+            else:
+                masks.note_reaches(model, data, given)
             if job.kept:
                 job.kept.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))

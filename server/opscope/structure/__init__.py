@@ -7,6 +7,7 @@ from opscope.structure.finish import Finisher
 from opscope.structure.flow import Flow
 from opscope.structure.noise import find_static, mark_noise
 from opscope.structure.parts import Parts
+from opscope.structure.stages import note_stages
 from opscope.structure.stored import take_stock
 from opscope.structure.strays import place_strays
 from opscope.structure.tree import Noise, Origin, Scope, Stored, Structure
@@ -28,6 +29,7 @@ def build(model: Model, described: int | None = None) -> Structure:
     for graph, (order, static) in enumerate(zip(flow.orders, statics, strict=True)):
         place_strays(maker, order, static)
         full.append(finisher.tree(graph, arrange(maker, order)))
+        note_stages(maker, full[-1])
 
     declared = [declared_tree(model, graph) for graph in model.graphs]
     return Structure(flow.constants.folded, noise, take_stock(flow, noise), full, declared)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from opscope.ir.topology import longest_paths
 from opscope.structure.level import Level, Members
 from opscope.structure.parts import Part, enclose
-from opscope.structure.periods import Run, find_runs, free_stretches
+from opscope.structure.periods import Run, find_runs, free_stretches, loose_periods
 from opscope.structure.regions import Regions, Segment, segment_of
 
 _FINISHES_BLOCK = frozenset({"activation", "normalization", "quantization", "dropout"})
@@ -116,6 +116,7 @@ def _repeated_stretches(level: Level, sequence: list[Segment]) -> list[tuple[int
     taken = bytearray(len(sequence))
     stretches: list[tuple[int, int]] = []
     runs = find_runs([segment.hash for segment in sequence])
+    heavy = [segment.hash if segment.layers else None for segment in sequence]
     runs.sort(key=lambda run: (-((run.stop - run.start) // run.period) * run.period, run.period, run.start))
     # A run of ABAB is also one of (ABAB)(ABAB), which may by chance cover more.
     shortest = {(run.start, run.stop): run.period for run in sorted(runs, key=lambda run: -run.period)}
@@ -134,7 +135,10 @@ def _repeated_stretches(level: Level, sequence: list[Segment]) -> list[tuple[int
             stretches += [
                 (at, at + run.period) for at in range(first, first + count * run.period, run.period)
             ]
-            stretches += _odd_neighbours(sequence, Run(first, first + count * run.period, run.period), taken)
+            whole = Run(first, first + count * run.period, run.period)
+            if any(segment.layers > 1 for segment in member):
+                stretches += loose_periods(heavy, whole, taken)
+            stretches += _odd_neighbours(sequence, whole, taken)
     return sorted(stretches)
 
 

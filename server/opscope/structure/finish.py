@@ -7,6 +7,7 @@ from opscope.structure.contents import Contents
 from opscope.structure.names import Prefixes, after_children, relative, span, without_last_number
 from opscope.structure.parts import Part, Parts
 from opscope.structure.tree import Noise, Scope
+from opscope.structure.variants import renamed
 
 _CONTAINER = re.compile(r"Sequential|ModuleList|CellList")  # classes that say nothing of what is inside
 _MOST_COUNTED = 64
@@ -47,6 +48,7 @@ class Finisher:
                     if renaming is not None:
                         inner = {original: renaming[copy] for original, copy in inner.items()}
                 scope, prefix = self._scope(child, template, inner, outer)
+                scope.variety = renamed(template.variety, inner)
                 children.append(scope)
                 pending.append((template, len(scopes), inner, prefix))
                 scopes.append(scope)
@@ -160,6 +162,7 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
             only.name = only.name if only.name.startswith(f"{scope.name}.") else f"{scope.name}/{only.name}"
         scope.name, scope.origin, scope.detail = only.name, only.origin, only.detail
         scope.children, scope.parallel = only.children, only.parallel
+        scope.variety = only.variety
     elif scope.origin == "inferred" and (scope.name.endswith("blocks") or "·" in scope.name):
         members = [
             member for child in inner for member in (child.children if child.origin == "repeat" else [child])

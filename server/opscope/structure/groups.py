@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
 from opscope.ir.topology import connected_components, longest_paths, strong_components
+from opscope.structure.caches import cached
 from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.names import stem
 from opscope.structure.parts import Part, Parts, enclose
@@ -107,16 +108,24 @@ def find_loops(level: Level) -> list[Members]:
 
 
 def group_terminals(maker: Parts, terminals: list[int], name: str) -> list[Part]:
-    """A graph's inputs or outputs. If they are many, numbered families gather first, such as a cache."""
-    parts = [maker.leaf(index) for index in terminals]
-    if len(parts) <= MOST_TERMINALS:
-        return parts
-    nodes = maker.flow.model.nodes
-    families = _buckets(((stem(nodes[index].name), at) for at, index in enumerate(terminals)), 1)
-    single = [parts[at] for family in families if len(family) < SMALLEST_GROUP for at in family]
-    gathered = [parts[at] for family in families if len(family) >= SMALLEST_GROUP for at in family]
-    if len(single) >= MOST_TERMINALS:
-        single, gathered = [], parts
-    group = enclose(gathered, "group", f"{name}[{len(gathered)}]")
-    group.settled = True
-    return [*single, group]
+    """A graph's inputs or outputs. A key-value cache is one box. Of many others, numbered families gather."""
+    cache = cached(maker.flow, terminals)
+    in_cache = set(cache)
+    rest = [index for index in terminals if index not in in_cache]
+    groups = {f"key-value cache {name.removesuffix('puts')}": cache}
+    if len(rest) > MOST_TERMINALS:
+        nodes = maker.flow.model.nodes
+        families = _buckets(((stem(nodes[index].name), index) for index in rest), 1)
+        single = [index for family in families if len(family) < SMALLEST_GROUP for index in family]
+        groups[name] = [index for family in families if len(family) >= SMALLEST_GROUP for index in family]
+        if len(single) >= MOST_TERMINALS:
+            single, groups[name] = [], rest
+        rest = single
+    parts = [maker.leaf(index) for index in rest]
+    for title, members in groups.items():
+        if members:
+            parts.append(
+                enclose([maker.leaf(index) for index in members], "group", f"{title}[{len(members)}]")
+            )
+            parts[-1].settled = True
+    return parts

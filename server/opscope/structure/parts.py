@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from opscope.structure.flow import Flow
 from opscope.structure.identity import Identity
-from opscope.structure.tree import Noise, Origin
+from opscope.structure.sides import Sides
+from opscope.structure.tree import Noise, Origin, Variety
 
 LAYERS = frozenset({"convolution", "linear", "recurrent", "attention", "embedding"})
 
@@ -19,7 +20,7 @@ class Part(Struct, eq=False):
     nodes: list[int]  # all the drawn nodes inside
     shown: int  # how many of them the default switches leave
     layers: int  # how many of those do the heavy work: convolutions, matrix products, calls
-    hash: int  # equal in identical parts
+    hash: int  # equal in parts with the same operator types and weight shapes
     type_hash: int  # equal in parts with the same operator types
     origin: Origin | None = None  # None for a node
     name: str = ""  # a node's is that of its declared scope, where that was dissolved
@@ -28,6 +29,8 @@ class Part(Struct, eq=False):
     parallel: bool = False
     settled: bool = False  # looking for blocks inside would find nothing new
     twin: "tuple[Part, dict[int, int]] | None" = None  # a part to copy, and which node stands for which
+    kin: int = 0  # equal in parts whose layers have the same weight shapes; 0 without such layers
+    variety: Variety | None = None  # of a repeat
 
 
 class Parts:
@@ -37,12 +40,14 @@ class Parts:
         self.flow = flow
         self.static = static  # nodes that depend on no input's data
         self.noise = noise
-        self.identity = identity = Identity(flow, noise)
+        self.identity = identity = Identity(flow, noise, static)
+        self.sides = Sides(flow, noise, static, identity)
         self.paths = [node.path for node in flow.model.nodes]  # where each node goes; passes move some
         self.shown = list(noise.translate(bytes(kind in (Noise.NONE, Noise.QUANTIZE) for kind in range(256))))
         self.layers = [0] * len(noise)
         self._hashes = [0] * len(noise)
         self._type_hashes = [0] * len(noise)
+        self._kins = [0] * len(noise)
         nodes = flow.model.nodes
         for index in chain.from_iterable(flow.orders):
             if self.shown[index]:
@@ -50,6 +55,7 @@ class Parts:
                 self._type_hashes[index] = identity.type_hashes[index]
                 if flow.meanings[index].category in LAYERS or nodes[index].calls:
                     self.layers[index] = 1
+                    self._kins[index] = identity.kins[index]
 
     @cached_property
     def streams(self) -> list[Sequence[int]]:
@@ -72,12 +78,15 @@ class Parts:
 
     def leaf(self, index: int, name: str = "") -> Part:
         shown, layers = self.shown[index], self.layers[index]
-        return Part([index], shown, layers, self._hashes[index], self._type_hashes[index], None, name)
+        hashes = self._hashes[index], self._type_hashes[index]
+        return Part([index], shown, layers, *hashes, None, name, kin=self._kins[index])
 
     def declared(self, nodes: list[int], path: tuple[str, ...]) -> Part:
-        tables = (self.shown, self.layers, self._hashes, self._type_hashes)
-        shown, layers, exact, loose = (sum(map(table.__getitem__, nodes)) for table in tables)
-        return Part(nodes, shown, layers, exact, loose, "declared", path[-1] if path else "", path=path)
+        tables = (self.shown, self.layers, self._hashes, self._type_hashes, self._kins)
+        shown, layers, exact, loose, kin = (sum(map(table.__getitem__, nodes)) for table in tables)
+        return Part(
+            nodes, shown, layers, exact, loose, "declared", path[-1] if path else "", path=path, kin=kin
+        )
 
 
 def enclose(parts: Sequence[Part], origin: Origin, name: str = "") -> Part:
@@ -89,4 +98,5 @@ def enclose(parts: Sequence[Part], origin: Origin, name: str = "") -> Part:
         whole.layers += part.layers
         whole.hash += part.hash
         whole.type_hash += part.type_hash
+        whole.kin += part.kin
     return whole

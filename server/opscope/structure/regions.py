@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from opscope.ir.topology import connected_components, longest_paths, reverse
 from opscope.structure.level import Level, Members, edges_among
+from opscope.structure.operands import is_idle
 from opscope.structure.tree import Noise
 
 _PASSES = 8  # how often, on average, a part may be looked at
@@ -27,6 +28,7 @@ class Segment(Struct):
 def segment_of(level: Level, members: Members) -> Segment:
     parts, visible = level.parts, level.visible
     segment = Segment(members, 0, 0, 0, 0, 0)
+    kin = 0
     for position in members:
         part = parts[position]
         segment.shown += part.shown
@@ -34,6 +36,9 @@ def segment_of(level: Level, members: Members) -> Segment:
         segment.hash += part.hash
         segment.type_hash += part.type_hash
         segment.boxes += visible[position]
+        kin += part.kin
+    if kin and segment.layers > 1:  # a shift or a quantized weight does not end a run of layers
+        segment.hash = kin + segment.layers
     return segment
 
 
@@ -190,12 +195,24 @@ class Regions:
         owner = {position: number for number, members in enumerate(pieces) for position in members}
         cuts = {members[-1] for members in closed}
         sides = [position for position in region if position not in owner]
+        # The mask may be made of an idle operator's shape, which in a layer would close a cycle.
+        flow, parts = self.level.maker.flow, self.level.parts
+        idle = {
+            position
+            for position in sides
+            if not parts[position].origin and is_idle(flow, parts[position].nodes[0])
+        }
         inside = set(region)
         for order, edges in ((sides[::-1], self._after), (sides, self._before)):
             for position in order:
                 others = inside.intersection(edges[position])
                 owners = set(map(owner.get, others))
-                if position in owner or len(owners) != 1 or (edges is self._before and others <= cuts):
+                if (
+                    position in owner
+                    or position in idle
+                    or len(owners) != 1
+                    or (edges is self._before and others <= cuts)
+                ):
                     continue
                 if (number := owners.pop()) is not None:
                     owner[position] = number

@@ -1,11 +1,16 @@
-"""Stacks identical sibling scopes."""
+"""Stacks sibling scopes that are one kind of module with the same weight shapes."""
 
+from bisect import insort
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 
 from opscope.structure.level import Level, Members
 from opscope.structure.names import stem
 from opscope.structure.parts import Part, Parts, enclose
 from opscope.structure.regions import are_many
+from opscope.structure.variants import Roster
+
+_FEWEST_LEFT = 4  # layers
 
 
 def _may_repeat(part: Part) -> bool:
@@ -16,49 +21,80 @@ def _may_repeat(part: Part) -> bool:
 
 
 def has_lookalikes(parts: list[Part]) -> bool:
-    keys = [(part.hash, len(part.nodes)) for part in parts if _may_repeat(part)]
+    keys = [part.kin or part.hash for part in parts if _may_repeat(part)]
     return len(set(keys)) < len(keys)
 
 
 def stack_repeats(level: Level) -> Level:
-    """Stack identical scopes that follow one another, then those that lie side by side."""
-    orders: dict[Part, tuple[int, list[int]]] = {}
-
-    def confirmed(level: Level, candidates: list[Members], key: dict[int, int]) -> list[Members]:
-        identical: dict[tuple[int, int], Members] = defaultdict(list)
-        for position in sorted(position for found in candidates for position in found):
-            part = level.parts[position]
-            if part not in orders:
-                orders[part] = level.maker.identity.form(part.nodes)
-            identical[orders[part][0], key.get(position, 0)].append(position)
-        return list(identical.values())
-
-    def stack(parts: list[Part], parallel: bool) -> Part:
-        return _stack(level.maker, parts, [orders[part][1] for part in parts], parallel)
-
-    candidates = [run for alike in _lookalikes(level) for run in _chains(level, alike)]
-    runs = [run for alike in confirmed(level, candidates, {}) for run in _chains(level, alike)]
-    level = level.gather(
-        [run for run in runs if _worth_a_sequence(level, run)], lambda parts: stack(parts, False)
-    )
+    """Stack scopes of one kind that follow one another, then those that lie side by side."""
+    maker = level.maker
+    runs = [run for alike in _lookalikes(level) for run in _chains(level, alike)]
+    runs = _with_trimmed_ends(level, [run for run in runs if _worth_a_sequence(level, run)])
+    level = level.gather(runs, lambda parts: _stack(maker, parts, False))
 
     rows: dict[tuple[int, int], Members] = defaultdict(list)
     for number, alike in enumerate(_lookalikes(level)):
         for position in alike:
             rows[number, level.generations[position]].append(position)
-    candidates = [row for row in rows.values() if _worth_a_row(level, row)]
-    if not candidates:
-        return level
-    found = [row for row in confirmed(level, candidates, level.generations) if _worth_a_row(level, row)]
-    return level.gather(found, lambda parts: stack(parts, True))
+    found = [row for row in rows.values() if _worth_a_row(level, row)]
+    return level.gather(found, lambda parts: _stack(maker, parts, True))
 
 
 def _lookalikes(level: Level) -> list[Members]:
-    found: dict[tuple[int, int], Members] = defaultdict(list)
-    for position, part in enumerate(level.parts):
+    """Parts with the same weight shapes that are one kind of module, by name or by their operators."""
+    maker, parts = level.maker, level.parts
+    kindred: dict[int, Members] = defaultdict(list)
+    for position, part in enumerate(parts):
         if _may_repeat(part):
-            found[part.hash, len(part.nodes)].append(position)
+            kindred[part.kin or part.hash].append(position)
+    found: dict[Hashable, Members] = defaultdict(list)
+    for kin, members in kindred.items():
+        if len(members) < 2:
+            continue
+        kinds = [_kind(maker, parts[position]) for position in members]
+        counts = Counter(kinds)
+        for position, kind in zip(members, kinds, strict=True):
+            found[kin, kind if kind and counts[kind] > 1 else parts[position].hash].append(position)
     return [alike for alike in found.values() if len(alike) > 1]
+
+
+def _kind(maker: Parts, part: Part) -> tuple[Hashable, ...]:
+    """What parts must share to be one kind of module though their operators differ."""
+    if part.origin == "declared":
+        return stem(part.name), maker.flow.model.scope_types.get(part.path)
+    if part.origin is None:
+        return (stem(part.name),)
+    if part.layers > 1 and part.kin:
+        return (part.layers,)
+    # Among so few operators, one more makes another block: a stage that ends in a pooling, say.
+    return part.layers, sum(not maker.noise[index] for index in part.nodes), None
+
+
+def _with_trimmed_ends(level: Level, runs: list[Members]) -> list[Members]:
+    """Add a first or last layer that an exporter has trimmed: its input was constant, or a result unused."""
+    maker, parts = level.maker, level.parts
+    taken = {position for run in runs for position in run}
+
+    def weights(part: Part) -> Counter[int]:
+        return Counter(filter(None, map(maker.identity.kins.__getitem__, part.nodes)))
+
+    for run in runs:
+        whole = parts[run[0]]
+        if whole.origin != "declared" or len(run) < 3:
+            continue
+        for neighbours in (level.before[run[0]], level.after[run[-1]]):
+            for position in neighbours:
+                part = parts[position]
+                if (
+                    position not in taken
+                    and max(whole.layers / 2, _FEWEST_LEFT) <= part.layers < whole.layers
+                    and _kind(maker, part) == _kind(maker, whole)
+                    and weights(part) <= weights(whole)
+                ):
+                    taken.add(position)
+                    insort(run, position)
+                    break
+    return runs
 
 
 def _chains(level: Level, alike: Members) -> list[Members]:
@@ -84,7 +120,18 @@ def _share_a_stem(level: Level, members: Members) -> bool:
 
 def _worth_a_sequence(level: Level, run: Members) -> bool:
     """Two scopes with unrelated names, such as an encoder and a decoder, are better seen apart."""
-    return len(run) > 2 or (_share_a_stem(level, run) and level.parts[run[0]].origin is not None)
+    origin = level.parts[run[0]].origin
+    if len(run) > 2 or origin is None or not _share_a_stem(level, run):
+        return len(run) > 2
+    return origin == "declared" or not _are_wired_otherwise(level, run)
+
+
+def _are_wired_otherwise(level: Level, pair: Members) -> bool:
+    """As self-attention and cross-attention are, which have the same weights and no names to say so."""
+    maker = level.maker
+    variety = Roster(maker, [maker.identity.form(level.parts[position].nodes) for position in pair]).variety()
+    variants = variety.variants if variety else []
+    return any(departure.kind == "wiring" for variant in variants for departure in variant.departures)
 
 
 def _worth_a_row(level: Level, row: Members) -> bool:
@@ -99,15 +146,21 @@ def _worth_a_row(level: Level, row: Members) -> bool:
     return first.layers > 1 or len(readers) == 1
 
 
-def _stack(maker: Parts, parts: list[Part], orders: list[list[int]], parallel: bool) -> Part:
-    members = [part if part.origin else _own_scope(maker, part) for part in parts]
-    first = members[0]
-    layout = _inner_scopes(maker, first, orders[0])
-    for member, order in zip(members[1:], orders[1:], strict=True):
-        if member.origin == first.origin and _inner_scopes(maker, member, order) == layout:
-            member.twin = first, dict(zip(orders[0], order, strict=True))
-    repeat = enclose(members, "repeat")
+def _stack(maker: Parts, parts: list[Part], parallel: bool) -> Part:
+    scopes = [part if part.origin else _own_scope(maker, part) for part in parts]
+    forms = [maker.identity.form(part.nodes) for part in parts]
+    members = Roster(maker, forms)
+    for first, *others in members.copies:
+        template, order = scopes[first], forms[first].order
+        layout = _inner_scopes(maker, template, order)
+        for position in others:
+            member, own = scopes[position], forms[position].order
+            is_whole = len(own) == len(member.nodes) == len(template.nodes)
+            if is_whole and member.origin == template.origin and _inner_scopes(maker, member, own) == layout:
+                member.twin = template, dict(zip(order, own, strict=True))
+    repeat = enclose(scopes, "repeat")
     repeat.parallel = parallel
+    repeat.variety = members.variety()
     return repeat
 
 

@@ -7,6 +7,10 @@ from opscope.structure.tree import Noise
 
 Path = tuple[str, ...]
 
+_READS_DATA = (Noise.NONE, Noise.PLUMBING, Noise.QUANTIZE)
+_DIGITS = "0123456789"
+_LONGEST_PREPARATION = 200  # operators
+
 
 def common_path(paths: Iterable[Path]) -> Path:
     distinct = set(paths)
@@ -48,3 +52,59 @@ def place_strays(maker: Parts, order: list[int], static: list[int]) -> None:
             if noise[index] == Noise.SHAPE or shared or not moved.isdisjoint(readers):
                 paths[index] = served
                 moved.add(index)
+    _lift_common_work(maker, order)
+
+
+def _lift_common_work(maker: Parts, order: list[int]) -> None:
+    """Move what one layer prepares for its siblings, such as their mask, out of it."""
+    flow, paths = maker.flow, maker.paths
+    readers = flow.readers
+    for index in [index for index in order if len(readers[index]) > 1 and paths[index]]:
+        own = paths[index]
+        if (
+            paths[readers[index][-1]] == own == paths[readers[index][0]]
+            or maker.noise[index] > Noise.PLUMBING
+        ):
+            continue
+        places = {paths[reader] for reader in readers[index] if maker.noise[reader] in _READS_DATA}
+        depth = len(common_path([own, *places]))
+        if depth == len(own) or not own[depth][-1:].isdigit():
+            continue
+        family = own[depth].rstrip(_DIGITS)
+        names = {place[depth] for place in places if len(place) > depth}
+        siblings = sum(name != own[depth] and name.rstrip(_DIGITS) == family for name in names)
+        # The stream itself may pass from one layer to the next, but to no more.
+        if siblings > 1 or (siblings and own[depth] in names and _is_aside(maker, index, own[: depth + 1])):
+            for lifted in _preparation(maker, index, own[: depth + 1]):
+                paths[lifted] = own[:depth]
+
+
+def _family(path: Path) -> Path:
+    return (*path[:-1], path[-1].rstrip(_DIGITS)) if path else ()
+
+
+def _is_aside(maker: Parts, index: int, scope: Path) -> bool:
+    """Whether no weights are behind it, and it is not the stream, which a norm or a layer would read."""
+    flow = maker.flow
+    return maker.sides.history(index) is not None and not any(
+        flow.meanings[reader].category == "normalization" or maker.identity.kins[reader]
+        for reader in flow.readers[index]
+        if maker.paths[reader][: len(scope)] == scope
+    )
+
+
+def _preparation(maker: Parts, last: int, scope: Path) -> list[int]:
+    """A node and all behind it in a scope. Nothing if that takes in a layer, or starts from a sibling."""
+    flow, paths, depth = maker.flow, maker.paths, len(scope)
+    found, seen = [last], {last}
+    for index in found:
+        if (maker.layers[index] and index not in maker.static) or len(found) > _LONGEST_PREPARATION:
+            return []
+        for source in flow.sources[index]:
+            path = paths[source][:depth]
+            if path == scope and source not in seen:
+                seen.add(source)
+                found.append(source)
+            elif path != scope and _family(path) == _family(scope) and maker.sides.history(source) is None:
+                return []
+    return found

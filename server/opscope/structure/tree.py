@@ -34,8 +34,8 @@ class Noise(IntEnum):
 
 # The most telling first. An "index" only says which member this is, and makes no variant.
 DepartureKind = Literal[
-    "mask",
     "shift",
+    "mask",
     "precision",
     "operator",
     "attribute",

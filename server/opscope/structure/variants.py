@@ -1,0 +1,182 @@
+"""Sorts the members of a stack by how they differ."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from functools import cache
+from itertools import pairwise
+from typing import get_args
+
+from msgspec.structs import replace
+
+from opscope.structure.differences import ABSENT, GLOBAL, WINDOW, Found, compare
+from opscope.structure.identity import Form
+from opscope.structure.outline import Outline
+from opscope.structure.parts import Parts
+from opscope.structure.ports import Ports
+from opscope.structure.tree import Departure, DepartureKind, Variant, Variety
+
+_RANKS = {kind: rank for rank, kind in enumerate(get_args(DepartureKind))}
+_INTEGER = re.compile(r"\[?(-?\d{1,18})\]?")
+_INDEXED = ("layout", "embedding", "attention", "other")
+_LONGEST_LABEL = 32
+_USUAL = "usual"
+
+
+class Roster:
+    """`copies` are the sets of members that are identical, hidden operators too, by position."""
+
+    def __init__(self, maker: Parts, forms: list[Form]) -> None:
+        self._maker = maker
+        self._count = len(forms)
+        self._ports = ports = Ports(maker, forms)
+        self._outline = cache(lambda position: Outline(maker, forms[position].order, position))
+        tokens = [ports.tokens(position) for position in range(len(forms))]
+        if forms[0].number == forms[1].number and len(tokens[0]) == len(tokens[1]):
+            # Where the second reads the first, the first reads whatever comes before the stack.
+            tokens[0] = tuple(b if isinstance(b, int) else a for a, b in zip(*tokens[:2], strict=True))
+        found: dict[Hashable, list[int]] = defaultdict(list)
+        for position, form in enumerate(forms):
+            found[form.number, tokens[position]].append(position)
+        self.copies = list(found.values())
+
+    def variety(self) -> Variety | None:
+        if len(self.copies) == 1:
+            return None
+        usual = max(self.copies, key=len)
+        variants, indices = self._against(usual)
+        commonest = max(variants, key=lambda variant: (len(variant.members), -variant.members[0]))
+        if commonest.departures:
+            usual = max((copies for copies in self.copies if copies[0] in commonest.members), key=len)
+            variants, indices = self._against(usual)
+        if len(variants) == 1:
+            return Variety([], indices) if indices else None
+        variants.sort(key=lambda variant: (bool(variant.departures), variant.members[0]))
+        _label(variants)
+        return Variety(variants, indices)
+
+    def _compare(self, own: list[int], usual: list[int]) -> Found:
+        """The last of each stands for it, since the first member of a stack reads no other."""
+        return [] if own is usual else compare(self._outline(own[-1]), self._outline(usual[-1]), self._ports)
+
+    def _against(self, usual: list[int]) -> tuple[list[Variant], list[Departure]]:
+        compared = [self._compare(copies, usual) for copies in self.copies]
+        indices = self._take_indices(compared, usual[0]) if len(compared) == self._count > 2 else []
+        variants: dict[Hashable, Variant] = {}
+        firsts: dict[Hashable, list[int]] = {}
+        for copies, found in zip(self.copies, compared, strict=True):
+            key: Hashable = frozenset(noted.key for noted in found)
+            first = firsts.setdefault(key, copies)
+            # What the usual member lacks may in turn differ between those that have it.
+            if any(noted.departure.kind in ("added", "operator") for noted in found):
+                told = {(each.what, each.where) for each in indices}
+                further = [
+                    noted for noted in self._compare(copies, first) if _place(noted.departure) not in told
+                ]
+                key = key, frozenset(noted.key for noted in further)
+                found = found + further
+            variants.setdefault(key, Variant("", [], _merged(found))).members += copies
+        for variant in variants.values():
+            variant.members.sort()
+        return list(variants.values()), indices
+
+    def _take_indices(self, compared: list[Found], usual: int) -> list[Departure]:
+        """Take out what only says which member this is: its number, or its own slice of a tensor."""
+        columns: dict[Hashable, list[tuple[int, Departure]]] = defaultdict(list)
+        for position, found in enumerate(compared):
+            for node, each, _ in found:
+                if each.kind in ("attribute", "constant", "operand"):
+                    columns[node, each.kind, each.what].append((position, each))
+        indices = []
+        dropped: set[int] = set()
+        for column in columns.values():
+            first = column[0][1]
+            values = [each.value for _, each in column]
+            values.insert(usual, first.usual)
+            if len(set(values)) == self._count == len(values) and self._counts_members(first, values):
+                indices.append(
+                    replace(first, kind="index", value=f"{values[0]} … {values[-1]}", usual="", nodes=[])
+                )
+                dropped.update(id(each) for _, each in column)
+        for found in compared:
+            found[:] = [noted for noted in found if id(noted.departure) not in dropped]
+        return indices
+
+    def _counts_members(self, first: Departure, values: list[str]) -> bool:
+        if first.kind == "operand":
+            return True
+        numbers = [int(match[1]) for match in map(_INTEGER.fullmatch, values) if match]
+        category = self._maker.flow.meanings[first.nodes[0]].category
+        steps = {b - a for a, b in pairwise(numbers)}
+        return category in _INDEXED and len(numbers) == len(values) and len(steps) == 1
+
+
+def renamed(variety: Variety | None, names: dict[int, int] | None) -> Variety | None:
+    """For a copy of a repeat, in another member of a repeat around it."""
+    if variety is None or names is None:
+        return variety
+    variants = [
+        replace(
+            variant,
+            departures=[replace(each, nodes=[names[at] for at in each.nodes]) for each in variant.departures],
+        )
+        for variant in variety.variants
+    ]
+    return Variety(variants, variety.indices)
+
+
+def _place(departure: Departure) -> tuple[str, ...]:
+    return departure.what, departure.where
+
+
+def _merged(found: Found) -> list[Departure]:
+    """One entry for all that says the same, the most telling first."""
+    merged: dict[Hashable, Departure] = {}
+    for _, each, _ in found:
+        first = merged.setdefault((each.kind, each.what, each.value, each.usual), replace(each, nodes=[]))
+        first.nodes += each.nodes
+        if first.where != each.where:
+            first.where = ""
+    return sorted(merged.values(), key=lambda each: _RANKS[each.kind])
+
+
+def _label(variants: list[Variant]) -> None:
+    """Name each variant after its most telling difference, and the usual one after its side of them."""
+    usual, *others = variants
+    for variant in others:
+        first = variant.departures[0] if variant.departures else None
+        variant.label = _words(first, first.value) if first else _USUAL
+    sides = {_words(first, first.usual) for variant in others for first in variant.departures[:1]}
+    usual.label = sides.pop() if len(sides) == 1 else _USUAL
+    repeated = Counter(variant.label for variant in variants)
+    seen: Counter[str] = Counter()
+    for variant in variants:
+        if repeated[variant.label] > 1:
+            seen[variant.label] += 1
+            variant.label += f" #{seen[variant.label]}"
+
+
+def _words(departure: Departure, side: str) -> str:
+    is_own = side is departure.value
+    match departure.kind:
+        case "mask" if side == GLOBAL or side.startswith(WINDOW):
+            words = side
+        case "mask":
+            words = "no mask" if side == ABSENT else "other mask" if is_own else _USUAL
+        case "shift" | "precision" | "operator":
+            words = side
+        case "attribute":
+            words = f"{departure.what.partition(' ')[2]} {side}"
+        case "constant" | "weight":
+            words = f"{departure.what.removesuffix(' operand')} {side}"
+        case "added" if is_own:
+            words = "more operators" if "," in departure.value else f"+ {departure.value}"
+        case "removed" if is_own:
+            words = "fewer operators" if "," in departure.usual else f"− {departure.usual}"
+        case "body" | "wiring" | "operand" if is_own:
+            words = f"other {departure.kind}"
+        case _:
+            words = _USUAL
+    if departure.kind == "constant" and len(words) > _LONGEST_LABEL:
+        return f"other {departure.what}" if is_own else _USUAL
+    return words if len(words) <= _LONGEST_LABEL else f"{words[: _LONGEST_LABEL - 1].rstrip(', ')}…"
