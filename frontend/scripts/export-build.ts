@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { build, type Plugin, type ResolvedConfig } from "vite";
 import { decompress } from "wawoff2";
 import { Notices } from "./notices.ts";
+import { pdfFont } from "./pdf-font.ts";
 
 const SCRIPTS = ["latin", "latin-ext", "greek", "cyrillic"];
 const FONTS = [
@@ -69,11 +70,15 @@ async function buildAll(
   await script("headless", []);
   await script("standalone", [...plugins, inlineWorker()], Object.fromEntries(replaced));
   // resvg reads no WOFF2. One at a time, because each result lies in memory that the next call reuses.
+  const forPdf = [];
   for (const font of FONTS) {
     const source = packaged(`@fontsource/inter/files/inter-${font}.woff2`);
     all.add(source);
-    await writeFile(join(outDir, `inter-${font}.ttf`), await decompress(await readFile(source)));
+    const file = await decompress(await readFile(source));
+    forPdf.push(pdfFont(`Inter-${font}`, file));
+    await writeFile(join(outDir, `inter-${font}.ttf`), file);
   }
+  await writeFile(join(outDir, "pdf-fonts.json"), JSON.stringify(forPdf));
 }
 
 /** `plugins` are those that the viewer needs. It runs last, so it also writes the `notices` of every build. */

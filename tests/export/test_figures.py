@@ -143,7 +143,7 @@ def test_a_png_says_when_the_machine_lacks_a_font(run, monkeypatch, tmp_path):
         ("--to svg --color-by device", "names no devices"),
         ("--to csv --theme dark", "--theme does not apply to --to csv"),
         ("--to json --scope head", "--scope does not apply to --to json"),
-        ("--to pdf", "'pdf' is not one of"),
+        ("--to eps", "'eps' is not one of"),
     ],
 )
 def test_a_refusal_is_one_line_and_spares_the_output_file(run, net, tmp_path, flags, cause):

@@ -1,13 +1,18 @@
 /** Saves the view as it stands. Pictures are drawn here; the server writes the rest. */
 
 import { canvasSurface } from "../paint/canvas-surface";
+import { toPdf } from "../paint/pdf";
+import type { PdfFont } from "../paint/pdf-text";
 import { toSvg } from "../paint/svg";
 import { THEMES } from "../paint/theme";
-import { respond } from "../source/http";
+import { layoutInput, Picture } from "../scene/picture";
+import { roomOfShape } from "../scene/room";
+import { request, respond } from "../source/http";
 import { dimParameters, pagePath } from "../source/model";
 import { dataMeasures } from "../ui/analysis/own-data";
 import { colouring } from "../ui/analysis/state";
 import { chosenTheme, themeName, words } from "../ui/common/preferences";
+import { arrange } from "../ui/viewer/arrange";
 import { currentQuery } from "../ui/viewer/history";
 import { colour, dims, model, notice, shown } from "../ui/viewer/state";
 import { colourTitle, figureArea, paintFigure, pngScale } from "./figure";
@@ -46,6 +51,21 @@ export async function savePng(): Promise<void> {
   const png = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve));
   if (!png) throw tooLarge;
   save(png, "png");
+}
+
+/** With a `ratio`, the view is folded afresh to fill that shape. */
+export async function savePdf(ratio?: number): Promise<void> {
+  if (!shown.value) return;
+  let { picture } = shown.value;
+  const [colours, title, { scene, direction }] = [colouring.value, keyTitle(), picture];
+  const fonts = await request<PdfFont[]>("/static/build/export/pdf-fonts.json");
+  if (ratio) {
+    const input = layoutInput(scene, direction, roomOfShape(ratio));
+    picture = new Picture(scene, await arrange(input, new AbortController().signal), direction);
+  }
+  const { pdf, lacking } = toPdf(fonts, picture, THEMES[themeName.value], colours, title, ratio);
+  save(new Blob([pdf], { type: "application/pdf" }), "pdf");
+  if (lacking.length) notice.value = words.value.exporting.noFont(lacking[0]);
 }
 
 /** Without what an exported page cannot show: a trace, and colours from the user's own data. */

@@ -30,14 +30,19 @@ function keySize(colouring: Colouring | undefined, title: string): [width: numbe
   return [MARGIN + width, (1 + colouring.key.length) * KEY.row];
 }
 
-export function figureArea({ layout }: Picture, colouring: Colouring | undefined, title: string): Rect {
+/** With a `ratio` of width to height, it is widened or heightened to that shape round its middle. */
+export function figureArea(
+  { layout }: Picture,
+  colouring: Colouring | undefined,
+  title: string,
+  ratio?: number,
+): Rect {
   const [keyWidth, keyHeight] = keySize(colouring, title);
-  return {
-    x: -MARGIN,
-    y: -MARGIN,
-    width: Math.ceil(layout.width + keyWidth + 2 * MARGIN),
-    height: Math.ceil(Math.max(layout.height, keyHeight) + 2 * MARGIN),
-  };
+  const wide = Math.ceil(layout.width + keyWidth + 2 * MARGIN);
+  const high = Math.ceil(Math.max(layout.height, keyHeight) + 2 * MARGIN);
+  const width = ratio ? Math.max(wide, Math.round(high * ratio)) : wide;
+  const height = ratio ? Math.max(high, Math.round(wide / ratio)) : high;
+  return { x: -MARGIN - ((width - wide) >> 1), y: -MARGIN - ((height - high) >> 1), width, height };
 }
 
 export function paintFigure(
@@ -46,8 +51,9 @@ export function paintFigure(
   theme: Theme,
   colouring: Colouring | undefined,
   title: string,
+  ratio?: number,
 ): void {
-  const area = figureArea(picture, colouring, title);
+  const area = figureArea(picture, colouring, title, ratio);
   // The screen's off-white would show as a grey box on paper.
   surface.rect(area, 0, { fill: theme === THEMES.light ? theme.surface : theme.canvas });
   paint(surface, picture, { theme, area, scale: 1, colouring, still: true });

@@ -7,7 +7,13 @@ import { model } from "../ui/viewer/state";
 export function ExportMenu(): JSX.Element {
   return (
     <MenuButton label={words.value.exporting.title} face={<Icon name="download" />}>
-      <CommandItems names={["saveSvg", "savePng", "saveHtml"]} />
+      <CommandItems
+        names={
+          model.isEmbedded
+            ? ["saveSvg", "savePng", "saveHtml"]
+            : ["saveSvg", "savePng", "savePdf", "saveSlide", "saveHtml"]
+        }
+      />
       {!model.isEmbedded && !model.isComparison && (
         <CommandItems names={["saveCsv", "saveMarkdown", "saveJson"]} />
       )}

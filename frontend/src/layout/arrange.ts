@@ -45,7 +45,8 @@ function turnInward(from: Buckets, layers: Layers, boxes: number[], mayMirror: b
   const order = { start: from.start, list: from.list.slice() };
   const rowOf = (box: number) => members(order, layers.rank[box]);
   const lean = boxes.reduce((sum, box) => sum + 2 * rowOf(box).indexOf(box) + 1 - rowOf(box).length, 0);
-  if (mayMirror && lean < 0) for (let rank = 0; rank < layers.rankCount; rank++) members(order, rank).reverse();
+  if (mayMirror && lean < 0)
+    for (let rank = 0; rank < layers.rankCount; rank++) members(order, rank).reverse();
   for (const box of boxes) {
     const row = rowOf(box);
     row.copyWithin(row.indexOf(box), row.indexOf(box) + 1);

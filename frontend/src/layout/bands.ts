@@ -65,7 +65,12 @@ function bandAt(seams: Seam[], y: number, edge: "y" | "next"): number {
 }
 
 /** By band: how far its boxes, labels and nets reach. */
-export function spansOf({ labelled, pinBox }: Problem, sizes: Sizes, drawing: Drawing, seams: Seam[]): Span[] {
+export function spansOf(
+  { labelled, pinBox }: Problem,
+  sizes: Sizes,
+  drawing: Drawing,
+  seams: Seam[],
+): Span[] {
   const spans = [...seams, null].map(() => ({ left: Infinity, right: -Infinity }));
   const cover = (band: number, from: number, to = from): void => {
     spans[band].left = Math.min(spans[band].left, Math.floor(from));

@@ -46,7 +46,8 @@ export function bend(
   const { problem, layers } = arrangement;
   const local = (box: number): number => boxes.indexOf(box);
   const rankOf = (box: number): number => layers.ranking.first[local(box)];
-  const middleOf = (box: number, { boxY } = drawing): number => boxY[local(box)] + (sizes.height[local(box)] >> 1);
+  const middleOf = (box: number, { boxY } = drawing): number =>
+    boxY[local(box)] + (sizes.height[local(box)] >> 1);
   const labelled = skips.filter(({ strand }) => strand.labelled && strand.index >= problem.labelled.length);
   const labelsAt = ({ target }: Skip): number[] =>
     labelled.filter((skip) => skip.target === target).map(({ strand }) => strand.index);
@@ -111,7 +112,8 @@ export function bend(
   const left = Math.min(down.left, footX + foot.left);
   const bent = rearranged(problem, sizes, drawing, seams, bands, { left, right, height });
 
-  const grown = (values: Float64Array): Float64Array => Float64Array.from(sizes.labelWidth, (_, net) => values[net] ?? 0);
+  const grown = (values: Float64Array): Float64Array =>
+    Float64Array.from(sizes.labelWidth, (_, net) => values[net] ?? 0);
   const [labelX, labelY] = [grown(bent.labelX), grown(bent.labelY)];
   const yAt = ({ target }: Skip): number => ys[levels.findIndex((level) => level.target === target)];
   for (const level of levels) {

@@ -22,9 +22,7 @@ export const foldCost = ({ lanes }: Seam): number => 1 + LANE_COST * Math.max(0,
 const turnRoom = ({ lanes }: Seam): number => TURN_CLEARANCE + TURN_SPACING * Math.max(0, lanes.length - 1);
 
 export function possibleFolds(arrangement: Arrangement, drawing: Drawing): Fold[] {
-  const folds = seamsOf(arrangement, drawing).map(
-    (seam): Fold | undefined => seam && { ...seam, boxes: [] },
-  );
+  const folds = seamsOf(arrangement, drawing).map((seam): Fold | undefined => seam && { ...seam, boxes: [] });
   arrangement.layers.ranking.first.forEach((rank, box) => {
     folds[rank]?.boxes.push(box);
   });

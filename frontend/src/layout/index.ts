@@ -4,9 +4,9 @@ import { assemble } from "./assemble";
 import { LayoutCache } from "./cache";
 import { bestFit, foldsBefore } from "./fit";
 import { agreeOnPorts, arrangeScopes, drawScopes, type Folding } from "./scopes";
-import { withUnframed } from "./unframed";
 import { cut } from "./strands";
 import type { Layout, LayoutInput } from "./types";
+import { withUnframed } from "./unframed";
 
 export type { LayoutCache };
 

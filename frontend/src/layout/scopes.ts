@@ -1,13 +1,13 @@
 /** The three passes over the tree of scopes. Parents come before their children, so loops replace recursion. */
 
 import { type Arrangement, arrange, grants, heading, portPlace } from "./arrange";
-import type { LayoutCache } from "./cache";
 import { bend } from "./bend";
+import type { LayoutCache } from "./cache";
 import { type Fold, inColumns, possibleFolds } from "./columns";
 import { draw } from "./draw";
-import { findU, setSkipsAside, type U } from "./skips";
 import { type Frame, frame, type Part } from "./frame";
 import { type Problem, problemKey, type Sizes, sizesKey, TOP } from "./problem";
+import { findU, setSkipsAside, type U } from "./skips";
 import type { Cut, Piece, Strand } from "./strands";
 import { LABEL_HEIGHT, type LayoutInput } from "./types";
 
@@ -109,7 +109,12 @@ export function agreeOnPorts({ boxes }: LayoutInput, arranged: Arranged[][], cac
 }
 
 /** Children first again, now with sizes. */
-export function drawScopes(input: LayoutInput, arranged: Arranged[][], cache: LayoutCache, folding?: Folding): Scope[] {
+export function drawScopes(
+  input: LayoutInput,
+  arranged: Arranged[][],
+  cache: LayoutCache,
+  folding?: Folding,
+): Scope[] {
   const { boxes, direction } = input;
   const scopes: Scope[] = new Array(boxes.length + 1);
   for (const scope of childrenFirst(boxes)) {

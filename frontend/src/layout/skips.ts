@@ -86,7 +86,8 @@ export function findU(piece: Piece, boxes: LayoutBox[]): U | undefined {
 
   const [outer, inner] = [levels[0], levels[levels.length - 1]];
   const sum = (path: number[]): number => path.reduce((total, box) => total + weightOf(box), 0);
-  if (2 * sum(main.path.slice(step(outer.source), step(outer.target) + 1)) < sum(piece.boxes)) return undefined;
+  if (2 * sum(main.path.slice(step(outer.source), step(outer.target) + 1)) < sum(piece.boxes))
+    return undefined;
   // An open scope cannot flow upwards, so each must come before the turn.
   const early = new Set([main.path[step(inner.target) - 1]]);
   for (const box of early) for (const feeder of main.feeders.get(box) ?? []) early.add(feeder);

@@ -27,8 +27,14 @@ export function withUnframed(input: LayoutInput, solve: (input: LayoutInput) => 
   const solved = solve({
     ...input,
     boxes: kept.map((box) => ({ ...boxes[box], parent: place[boxes[box].parent] ?? -1 })),
-    nets: nets.map((net) => ({ ...net, source: place[net.source], targets: net.targets.map((box) => place[box]) })),
-    folds: Array.isArray(folds) ? folds.filter((box) => !boxes[box].unframed).map((box) => place[box]) : folds,
+    nets: nets.map((net) => ({
+      ...net,
+      source: place[net.source],
+      targets: net.targets.map((box) => place[box]),
+    })),
+    folds: Array.isArray(folds)
+      ? folds.filter((box) => !boxes[box].unframed).map((box) => place[box])
+      : folds,
   });
   const rects: Layout["rects"] = new Array(boxes.length);
   for (let box = boxes.length - 1; box >= 0; box--) {

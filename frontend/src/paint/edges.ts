@@ -2,6 +2,7 @@
 
 import type { Segment } from "../layout/types";
 import { LABEL } from "../scene/content";
+import { isInferred } from "../scene/labels";
 import type { Picture } from "../scene/picture";
 import { DETAIL_SCALE, TEXT_SCALE } from "./boxes";
 import { type Brush, DIMMED } from "./brush";
@@ -85,10 +86,10 @@ export function paintLabels({ surface, theme, scale, area, marking, motion }: Br
   if (scale < DETAIL_SCALE) return;
   for (const index of picture.labelsIn(area)) {
     const { x, y, net } = picture.layout.labels[index];
-    const { label, source, tensors } = picture.scene.nets[net];
+    const { label, source } = picture.scene.nets[net];
     const dimmed = marking?.kind === "trace" && !marking.counts[source];
     surface.opacity((dimmed ? DIMMED : 1) * (motion?.edgeOpacity ?? 1));
-    const italic = tensors.length === 1 && tensors[0].inferred;
+    const italic = isInferred(picture.scene.nets[net]);
     if (label)
       surface.text(label, x, y + 11, { ...LABEL, italic, color: italic ? theme.inferred : theme.muted });
   }

@@ -13,7 +13,7 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
   const brush = { ...options, surface };
   const { boxes } = picture.scene;
   const rects = motion?.rects ?? picture.layout.rects;
-  const inView = motion ? [...boxes.keys()] : picture.boxesIn(area);
+  const inView = motion ? [...boxes.keys()].filter((index) => !boxes[index].unframed) : picture.boxesIn(area);
   const frames = inView.filter((index) => boxes[index].look === "frame");
   const opacityOf = (index: number): number =>
     (motion?.opacities[index] ?? 1) * (marking?.kind === "trace" && !marking.counts[index] ? DIMMED : 1);
@@ -37,6 +37,8 @@ export function paint(surface: Surface, picture: Picture, options: PaintOptions)
     paintBox(brush, boxes[index], rects[index], options.colouring?.swatches[index]);
   }
   surface.opacity(1);
+  for (const [index, accent] of accents?.boxes ?? [])
+    if (boxes[index].unframed) paintOutline(brush, boxes[index], rects[index], theme[accent], 1.5);
   for (const index of inView) {
     const accent = accents?.boxes.get(index);
     if (accent)

@@ -57,13 +57,19 @@ function svgSurface(parts: string[]): Surface {
   };
 }
 
-/** `title` heads the key to the colours. */
-export function toSvg(picture: Picture, theme: Theme, colouring?: Colouring, title = ""): string {
-  const { x, y, width, height } = figureArea(picture, colouring, title);
+/** `title` heads the key to the colours, and `ratio` is the figure's shape. */
+export function toSvg(
+  picture: Picture,
+  theme: Theme,
+  colouring?: Colouring,
+  title = "",
+  ratio?: number,
+): string {
+  const { x, y, width, height } = figureArea(picture, colouring, title, ratio);
   const parts = [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ` +
       `viewBox="${x} ${y} ${width} ${height}" font-family="${escaped(FONTS)}" stroke-linejoin="round">`,
   ];
-  paintFigure(svgSurface(parts), picture, theme, colouring, title);
+  paintFigure(svgSurface(parts), picture, theme, colouring, title, ratio);
   return `${parts.join("\n")}\n</svg>\n`;
 }

@@ -14,27 +14,31 @@ export interface SceneOptions {
   proxies: boolean;
   /** Analysis may still fill in shapes. */
   awaitsShapes?: boolean;
+  /** Scopes that have no border or title while they are open. */
+  unframed?: readonly string[];
 }
 
 export function buildScene(
   view: View,
   scopes: Scopes,
-  { words, proxies, awaitsShapes }: SceneOptions,
+  { words, proxies, awaitsShapes, unframed = [] }: SceneOptions,
 ): Scene {
   const boxes: SceneBox[] = [];
   const root = scopes.get(view.root);
   if (!root) return { boxes, nets: [] };
   const levels: Level[] = [{ scope: root, frame: -1, drawnAs: [] }];
-  const depthIn = (parent: number): number => (parent < 0 ? 0 : boxes[parent].depth + 1);
+  const depthIn = (parent: number): number =>
+    parent < 0 ? 0 : boxes[parent].depth + (boxes[parent].unframed ? 0 : 1);
 
   function addChild(box: Box, parent: number): number {
-    const base = { id: box.id, parent, depth: depthIn(parent), box };
+    const base = { id: box.id, parent, depth: depthIn(parent), box, unframed: false };
     const scope = view.open.has(box.id) ? scopes.get(box.id) : undefined;
     if (!scope?.boxes.length)
       return boxes.push({ ...base, look: closedLook(box), ...closedContent(box, words) }) - 1;
     const count = box.origin === "repeat" && scope.boxes.length > 1 ? scope.boxes.length : null;
     const stepper = count === null ? undefined : { index: shownMember(view, box, scope), count };
     levels.push({ scope, frame: boxes.length, drawnAs: [] });
+    if (unframed.includes(box.id)) base.unframed = true;
     return boxes.push({ ...base, look: "frame", stepper, ...frameContent(box, count, words) }) - 1;
   }
 
@@ -65,6 +69,9 @@ export function buildScene(
         : addMember(level.scope, level.frame, shown);
   }
   const scene = { boxes, nets: connect(levels, boxes, words) };
+  // An edge that ends on a scope itself needs a border to end on.
+  for (const net of unframed.length ? scene.nets : [])
+    for (const end of [net.source, ...net.targets]) boxes[end].unframed = false;
   if (awaitsShapes) awaitLabels(scene.nets);
   return proxies ? addProxies(scene) : scene;
 }

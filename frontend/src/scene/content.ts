@@ -7,9 +7,9 @@ import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
 
 export const TITLE: Font = { size: 13, bold: true };
-export const NOTE: Font = { size: 11, bold: false };
-export const BADGE: Font = { size: 11, bold: true };
-export const LABEL: Font = { size: 11, bold: false };
+export const NOTE: Font = { size: 12, bold: false };
+export const BADGE: Font = { size: 12, bold: true };
+export const LABEL: Font = { size: 12, bold: false };
 
 export const PAD = 10;
 export const GAP = 7;

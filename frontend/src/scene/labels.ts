@@ -6,14 +6,29 @@ import { type SceneWords, shapeText } from "./format";
 import { fitText, textWidth } from "./text";
 import type { SceneNet } from "./types";
 
-const WIDEST = 190;
-const LEAST_AWAITED = 90;
+const WIDEST = 200;
+const LEAST_AWAITED = 100;
 /** Inferred shapes tend to have a dimension or two more than the declared ones around them. */
 const AWAITED_EXTRA = 45;
+const COUNT_ROOM = 36;
 const SYMBOL = /[\p{L}_][\p{L}\p{N}_]*/gu;
 
+/** Of tensors that travel together, the one whose shape says most: the first with the most dimensions. */
+const mainTensor = ({ tensors }: SceneNet): Tensor =>
+  tensors.reduce((main, each) => ((each.shape?.length ?? 0) > (main.shape?.length ?? 0) ? each : main));
+
+export const isInferred = (net: SceneNet): boolean => !!mainTensor(net).inferred;
+
 const shapesOf = (nets: SceneNet[]): NonNullable<Tensor["shape"]>[] =>
-  nets.map(({ tensors }) => tensors[0].shape ?? []);
+  nets.map((net) => mainTensor(net).shape ?? []);
+
+/** The shape and the number of several tensors, if there is room for both. */
+function bundleText(net: SceneNet, shape: string, room: number, words: SceneWords): string {
+  const { tensors } = net;
+  const main = `${mainTensor(net).shape}`;
+  const text = `${shape}${tensors.every((each) => `${each.shape}` === main) ? "" : ", …"} (${tensors.length})`;
+  return shape && textWidth(text, LABEL) <= room ? text : words.tensors(tensors.length);
+}
 
 /** `batch_size` as `batch` and `sequence_length` as `seq`, unless two symbols would look the same. */
 function shortSymbols(nets: SceneNet[]): Map<string, string> {
@@ -39,12 +54,10 @@ export function addLabels(nets: SceneNet[], words: SceneWords, roomOf = (_net: n
   const shortened = (size: string | number | null) =>
     typeof size === "string" ? size.replace(SYMBOL, (symbol) => symbols.get(symbol) ?? symbol) : size;
   nets.forEach((net, index) => {
-    const { container, shape } = net.tensors[0];
-    const text =
-      net.tensors.length > 1
-        ? words.tensors(net.tensors.length)
-        : (container ?? shapeText(shape?.map(shortened) ?? null, words));
+    const { container, shape } = mainTensor(net);
     const room = net.control ? 0 : roomOf(index);
+    const own = container ?? shapeText(shape?.map(shortened) ?? null, words);
+    const text = net.tensors.length > 1 ? bundleText(net, own, room, words) : own;
     net.label = room ? fitText(text, LABEL, room) : "";
     net.room = Math.ceil(textWidth(net.label, LABEL));
   });
@@ -55,8 +68,10 @@ export function awaitLabels(nets: SceneNet[]): void {
   const widest = nets.reduce((most, net) => Math.max(most, net.room), 0);
   const room = Math.min(WIDEST, Math.max(LEAST_AWAITED, widest + AWAITED_EXTRA));
   for (const net of nets) {
-    const { shape, container } = net.tensors[0];
-    if (!net.control && net.tensors.length === 1 && !container && (!shape || shape.includes(null)))
-      net.room = room;
+    const isAwaited = net.tensors.some(
+      ({ shape, container }) => !container && (!shape || shape.includes(null)),
+    );
+    if (!net.control && isAwaited)
+      net.room = Math.max(net.room, room + (net.tensors.length > 1 ? COUNT_ROOM : 0));
   }
 }

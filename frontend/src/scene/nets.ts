@@ -93,6 +93,31 @@ function merge(nets: SceneNet[], keyOf: (net: SceneNet, index: number) => string
   );
 }
 
+const kindOf = ({ source, control, change }: SceneNet): string => `${source} ${control} ${change}`;
+
+/** Regroups a scope's nets so that one runs to each reader, and carries just what that reader gets. */
+function onePerPair(nets: SceneNet[], boxes: SceneBox[]): SceneNet[] {
+  const groups = new Map<string | number, SceneNet[]>();
+  nets.forEach((net, index) => {
+    const key = boxes[net.source].look === "op" ? index : kindOf(net);
+    if (!groups.get(key)?.push(net)) groups.set(key, [net]);
+  });
+  return [...groups.values()].flatMap((group) => {
+    if (group.length === 1) return group;
+    const received = new Map<number, number[]>();
+    group.forEach(({ targets }, at) => {
+      for (const target of targets) if (!received.get(target)?.push(at)) received.set(target, [at]);
+    });
+    const regrouped = new Map<string, SceneNet>();
+    for (const [target, parts] of received) {
+      if (regrouped.get(`${parts}`)?.targets.push(target)) continue;
+      const tensors = parts.flatMap((at) => group[at].tensors);
+      regrouped.set(`${parts}`, { ...group[0], targets: [target], tensors });
+    }
+    return [...regrouped.values()];
+  });
+}
+
 /** A tensor already orders its two ends, so a control edge between the same boxes is not drawn beside it. */
 function withoutImpliedControl(nets: SceneNet[]): SceneNet[] {
   if (!nets.some((net) => net.control)) return nets;
@@ -126,18 +151,14 @@ export function connect(levels: Level[], boxes: SceneBox[], words: SceneWords): 
         change,
       })),
     );
-  const alike = merge(
-    withoutImpliedControl(single),
-    (net) => `${net.source} ${net.control} ${net.change} ${net.targets.toSorted()}`,
-  );
+  const alike = merge(withoutImpliedControl(single), (net) => `${kindOf(net)} ${net.targets.toSorted()}`);
   const fanOut = new Int32Array(boxes.length);
   for (const net of alike) fanOut[net.source]++;
   // A closed scope that sends out many tensors sends one trunk; an operator's outputs stay apart.
   const crowded = (source: number): boolean =>
     fanOut[source] > MOST_NETS_PER_BOX && boxes[source].look !== "op";
-  const nets = merge(alike, (net, index) =>
-    crowded(net.source) ? `${net.source} ${net.control} ${net.change}` : `${index}`,
-  );
+  const trunks = merge(alike, (net, index) => (crowded(net.source) ? kindOf(net) : `${index}`));
+  const nets = onePerPair(trunks, boxes);
   addLabels(nets, words);
   return nets;
 }

@@ -4,15 +4,24 @@ import Flatbush from "flatbush";
 import type { Direction, Layout, LayoutInput, Rect, Segment } from "../layout/types";
 import type { Scene } from "./types";
 
-export function layoutInput({ boxes, nets }: Scene, direction: Direction): LayoutInput {
+/** No folding would bring more boxes than this into view. */
+const MOST_FOLDED = 400;
+
+export function layoutInput(
+  { boxes, nets }: Scene,
+  direction: Direction,
+  folds?: LayoutInput["folds"],
+): LayoutInput {
   return {
     direction,
-    boxes: boxes.map(({ parent, width, height, tailWidth, look, box }) => ({
+    folds: boxes.length <= MOST_FOLDED ? folds : undefined,
+    boxes: boxes.map(({ parent, width, height, tailWidth, look, box, unframed }) => ({
       parent,
       width,
       height,
       tailWidth,
       open: look === "frame",
+      unframed,
       weight: box?.ops,
     })),
     nets: nets.map(({ source, targets, room }) => ({
@@ -44,6 +53,7 @@ function spatialIndex(rects: Rect[]): (area: Rect) => number[] {
 }
 
 export class Picture {
+  /** Leaves out unframed scopes, of which nothing is drawn. */
   readonly boxesIn: (area: Rect) => number[];
   readonly segmentsIn: (area: Rect) => number[];
   readonly labelsIn: (area: Rect) => number[];
@@ -54,7 +64,8 @@ export class Picture {
     readonly layout: Layout,
     readonly direction: Direction,
   ) {
-    this.boxesIn = spatialIndex(layout.rects);
+    const touching = spatialIndex(layout.rects);
+    this.boxesIn = (area) => touching(area).filter((box) => !scene.boxes[box].unframed);
     this.segmentsIn = spatialIndex(layout.segments.map(boundsOf));
     this.labelsIn = spatialIndex(layout.labels);
     scene.boxes.forEach((box, index) => {

@@ -13,7 +13,14 @@ export function pinnedBoxes(picture: Picture, comments: Pick<Comment, "on" | "wi
   picture.scene.boxes.forEach(({ look, standsFor = [] }, index) => {
     if (look === "rest") for (const id of standsFor) folded.set(id, index);
   });
-  const indexOf = (id: string): number => folded.get(id) ?? picture.indexOf(id);
+  const indexOf = (id: string): number => {
+    const index = folded.get(id) ?? picture.indexOf(id);
+    // An unframed scope has no corner for a badge, so the first box in it carries that.
+    const { boxes } = picture.scene;
+    return boxes[index]?.unframed
+      ? boxes.findIndex((box, at) => !box.unframed && picture.within(at, index))
+      : index;
+  };
   return comments.map(
     ({ on, within }) => [on.id, ...[...within].reverse()].map(indexOf).find((index) => index >= 0) ?? -1,
   );

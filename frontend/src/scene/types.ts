@@ -31,6 +31,8 @@ export interface SceneBox extends Content {
   parent: number;
   depth: number;
   box: Box | null;
+  /** Of a frame that is not drawn, and takes no room. */
+  unframed?: boolean;
   /** Of an open repeat; `index` is null when it is unrolled. */
   stepper?: { index: number | null; count: number };
   /** The ids of the boxes that a `rest` or `proxy` stands for. */

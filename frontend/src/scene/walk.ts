@@ -39,6 +39,7 @@ export function walk(picture: Picture, from: number, step: Step): number {
   const sideways = step === "before" || step === "after";
   const beside = (box: number): boolean =>
     boxes[box].box !== null &&
+    !boxes[box].unframed &&
     !picture.within(box, from) &&
     !picture.within(from, box) &&
     (boxes[box].look !== "frame" || boxes[box].parent === boxes[from].parent) &&

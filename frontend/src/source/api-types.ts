@@ -360,8 +360,8 @@ export interface DataColumn {
 }
 export interface DepartureView {
   kind:
-    | "mask"
     | "shift"
+    | "mask"
     | "precision"
     | "operator"
     | "attribute"
@@ -587,8 +587,8 @@ export interface ExportRequest {
  */
 export interface GraphDifference {
   kind:
-    | "mask"
     | "shift"
+    | "mask"
     | "precision"
     | "operator"
     | "attribute"
@@ -845,6 +845,7 @@ export interface Overview {
   noise: ["plumbing" | "shape" | "quantize" | "training", number][];
   hide: ("plumbing" | "shape" | "quantize" | "training")[];
   open: string[];
+  unframed: string[];
   scopes: ScopeView[];
 }
 /**

@@ -222,6 +222,7 @@ class Overview(TypedDict):
     noise: list[tuple[NoiseName, int]]  # how many boxes each switch hides when it is on
     hide: list[NoiseName]  # the switches that are on in this answer
     open: list[str]  # the scopes that a first view opens
+    unframed: list[str]  # those of them that are drawn with no border or title, such as wrappers
     scopes: list[ScopeView]  # the main graph's root, then each of `open`
 
 

@@ -12,10 +12,20 @@ from opscope.cli import cut
 from opscope.cli.analysed import dim_option, read
 from opscope.cli.options import with_flags
 from opscope.cli.terminal import printable
-from opscope.export.request import Colour, Direction, ExportError, ExportWarning, Format, Request, Theme
+from opscope.export.request import (
+    FIGURES,
+    Colour,
+    Direction,
+    ExportError,
+    ExportWarning,
+    Format,
+    Request,
+    Theme,
+    ratio,
+)
 from opscope.settings import ReadSettings
 
-_VIEWS = ("svg", "png", "html")
+_VIEWS = (*FIGURES, "html")
 
 
 def _depth(_context: click.Context, _option: click.Parameter, given: str | None) -> int | None:
@@ -26,6 +36,13 @@ def _depth(_context: click.Context, _option: click.Parameter, given: str | None)
     if not (given.isascii() and given.isdigit() and len(given) < 19):
         raise click.BadParameter(f"{given!r} is neither a whole number nor 'all'")
     return int(given)
+
+
+def _fit(_context: click.Context, _option: click.Parameter, given: str | None) -> float | None:
+    try:
+        return None if given is None else ratio(given)
+    except ExportError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 def _choice(names: object) -> click.Choice[str]:
@@ -67,6 +84,7 @@ class _Targets(click.Choice[str]):
 @click.option("--theme", type=_choice(Theme), help="[default: light; a page follows its reader's system]")
 @click.option("--color-by", type=_choice(Colour), help="What the colours show. [default: op]")
 @click.option("--direction", type=_choice(Direction), help="Which way the data flows. [default: down]")
+@click.option("--fit", metavar="W:H", callback=_fit, help="Fold a figure to fill this shape, such as 16:9.")
 @dim_option
 def export(
     path: Path,
@@ -79,6 +97,7 @@ def export(
     theme: Theme | None,
     color_by: Colour | None,
     direction: Direction | None,
+    fit: float | None,
     dims: dict[str, int],
     **flags: Any,
 ) -> None:
@@ -93,14 +112,15 @@ def export(
     unfit = {} if to in _VIEWS else for_views | ({"--scope": scope} if to == "json" else {})
     is_cut = to not in get_args(Format)
     unfit |= {} if is_cut else {"--between": between}
+    unfit |= {} if to in FIGURES else {"--fit": fit}
     if given := [flag for flag, value in unfit.items() if value is not None]:
         raise click.UsageError(f"{given[0]} does not apply to --to {to}")
     if str(output) == "-":
         output = None
     if output and output.exists() and path.exists() and output.samefile(path):
         raise click.UsageError(f"{output}: this is the model itself; choose another file to write")
-    if to == "png" and not output and sys.stdout.isatty():
-        raise click.UsageError("a terminal cannot show a PNG; name a file with -o")
+    if to in ("png", "pdf") and not output and sys.stdout.isatty():
+        raise click.UsageError(f"a terminal cannot show a {to.upper()}; name a file with -o")
     if is_cut:
         cut.export(path, to, cut.selection(scope, between), dims, output, flags)
         return
@@ -116,6 +136,7 @@ def export(
         theme=theme,
         colour=color_by or "op",
         direction=direction or "down",
+        fit=fit,
     )
     model, structure = read(path, dims, flags)
     try:

@@ -74,7 +74,10 @@ def _view(name: str, model: Model, part: parts.Part, request: Request, opened: B
 
     from opscope.export import figure, raster  # two native libraries that nothing else needs
 
-    drawn = figure.draw(projection.scopes(scope["id"] for scope in scopes), request)
+    unframed = opening.unframed(plain, part.id, request)
+    drawn = figure.draw(projection.scopes(scope["id"] for scope in scopes), unframed, request)
+    if request.to == "pdf":
+        return figure.pdf(drawn)
     return drawn.svg.encode() if request.to == "svg" else raster.png(drawn)
 
 

@@ -2,7 +2,7 @@
 
 from opscope.bundle import Projection
 from opscope.bundle.page_types import Box, ScopeView
-from opscope.bundle.query.first_view import first_view
+from opscope.bundle.query.first_view import FirstView, first_view
 from opscope.bundle.query.hiding import SMALL_MODEL
 from opscope.export.request import ExportError, Request
 
@@ -11,7 +11,7 @@ MAX_BOXES = 20_000
 
 def open_scopes(projection: Projection, root: str, request: Request) -> list[ScopeView]:
     """The view of `root`, then of each open scope, parents first."""
-    at_first = _open_at_first(projection, root) if request.depth is None else set()
+    at_first = {view["id"] for view in _first(projection, root).scopes} if request.depth is None else set()
     views = []
     boxes = 0
     todo: list[tuple[str, Box | None, int]] = [(root, None, 0)]
@@ -31,9 +31,14 @@ def open_scopes(projection: Projection, root: str, request: Request) -> list[Sco
     return views
 
 
-def _open_at_first(projection: Projection, root: str) -> set[str]:
+def unframed(projection: Projection, root: str, request: Request) -> list[str]:
+    """A depth counts frames, so with one every open scope has its own."""
+    return _first(projection, root).unframed if request.depth is None else []
+
+
+def _first(projection: Projection, root: str) -> FirstView:
     overview = projection.overview()
     if root == overview["graphs"][0]["id"]:
-        return set(overview["open"])
+        return FirstView(overview["scopes"], overview["unframed"])
     is_small = projection.details(root)["box"].get("ops", 0) <= SMALL_MODEL
-    return {view["id"] for view in first_view(root, lambda id: projection.scopes([id])[0], is_small)}
+    return first_view(root, lambda id: projection.scopes([id])[0], is_small)

@@ -1,13 +1,19 @@
 """What to export. Cheap to import, because the command's help needs it."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
-Format = Literal["json", "svg", "png", "html", "csv", "md"]
+Format = Literal["json", "svg", "png", "pdf", "html", "csv", "md"]
 Theme = Literal["light", "dark"]
 Direction = Literal["down", "right"]
 Colour = Literal["op", "params", "weight_bytes", "macs", "activation_bytes", "dtype", "device"]
+
+FIGURES = ("svg", "png", "pdf")
+
+_RATIO = re.compile(r"(\d{1,9}(?:\.\d{1,20})?)(?:\s*[:：xX×/]\s*(\d{1,9}(?:\.\d{1,20})?))?")
+_MAX_RATIO = 20
 
 
 class ExportError(ValueError):
@@ -16,6 +22,17 @@ class ExportError(ValueError):
 
 class ExportWarning(UserWarning):
     """The file was written, with a flaw that the message names."""
+
+
+def ratio(text: str) -> float:
+    """Width over height, from `16:9`, `16x9`, `16/9` or `1.78`. Raises `ExportError`."""
+    sides = _RATIO.fullmatch(text.strip())
+    width, height = (float(side or 1) for side in sides.groups()) if sides else (0.0, 0.0)
+    if not (width and height):
+        raise ExportError(f"{text[:40]!r} is not a ratio of width to height, such as 16:9")
+    if not 1 / _MAX_RATIO <= width / height <= _MAX_RATIO:
+        raise ExportError(f"one side of a figure may be at most {_MAX_RATIO} times the other")
+    return width / height
 
 
 class Selection(Struct, frozen=True):
@@ -39,6 +56,7 @@ class Request(Struct, frozen=True, kw_only=True):
     theme: Theme | None = None  # None: a figure is light, and a page follows its reader's system
     colour: Colour = "op"
     direction: Direction = "down"
+    fit: float | None = None  # a figure's ratio of width to height
     # Only the viewer sets these.
     tree: Literal["full", "declared"] = "full"
     hide: list[Literal["plumbing", "shape", "quantize", "training"]] | None = None

@@ -98,7 +98,9 @@ export const uNets = fc
       maxLength: 16,
       size: "max",
     }),
-    strays: fc.array(fc.record({ ends: fc.uniqueArray(pick, { maxLength: 5 }), labelWidth }), { maxLength: 3 }),
+    strays: fc.array(fc.record({ ends: fc.uniqueArray(pick, { maxLength: 5 }), labelWidth }), {
+      maxLength: 3,
+    }),
     opened: fc.nat(24),
     framed: fc.boolean(),
     direction,
@@ -135,10 +137,12 @@ export const folded = fc
       fc.array(pick, { maxLength: 12, size: "max" }),
     ),
   )
-  .map(([input, folds]): LayoutInput => ({
-    ...input,
-    folds: Array.isArray(folds) ? folds.map((box) => box % input.boxes.length) : folds,
-  }));
+  .map(
+    ([input, folds]): LayoutInput => ({
+      ...input,
+      folds: Array.isArray(folds) ? folds.map((box) => box % input.boxes.length) : folds,
+    }),
+  );
 
 export function operator(parent = -1): LayoutBox {
   return { parent, width: 80, height: 26, open: false };

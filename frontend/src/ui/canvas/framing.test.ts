@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { firstLook, fitted, held, inverse, MARGIN, nudged, onScreen, SIDE_MARGIN, showing } from "./framing";
+import { END_MARGIN, LEGIBLE, SIDE_MARGIN } from "../../scene/room";
+import { firstLook, fitted, held, inverse, MARGIN, nudged, onScreen, showing } from "./framing";
 
 const SCREEN = { width: 1000, height: 600 };
 const STILL = { x: 0, y: 0, k: 1 };
@@ -7,7 +8,7 @@ const rect = (x, y, width, height) => ({ x, y, width, height });
 
 function isInView(area, pose) {
   const { x, y, width, height } = onScreen(area, pose);
-  const least = MARGIN - 1e-6;
+  const least = END_MARGIN - 1e-6;
   return Math.min(x, y, SCREEN.width - x - width, SCREEN.height - y - height) >= least;
 }
 
@@ -21,9 +22,9 @@ describe("fitting", () => {
     const pose = fitted(area, SCREEN);
     expect(isInView(area, pose)).toBe(true);
     const { width, height } = onScreen(area, pose);
-    expect(Math.min(SCREEN.width - width - 2 * SIDE_MARGIN, SCREEN.height - height - 2 * MARGIN)).toBeCloseTo(
-      0,
-    );
+    expect(
+      Math.min(SCREEN.width - width - 2 * SIDE_MARGIN, SCREEN.height - height - 2 * END_MARGIN),
+    ).toBeCloseTo(0);
   });
 
   test.each([rect(0, 0, 60, 26), rect(0, 0, 0, 0)])("hardly enlarges %j", (area) => {
@@ -39,14 +40,14 @@ describe("fitting", () => {
 
 describe("the first look", () => {
   test("is the whole of a picture that can be read whole", () => {
-    const bounds = rect(0, 0, 400, 900);
+    const bounds = rect(0, 0, 400, 680);
     expect(firstLook(bounds, rect(0, 0, 80, 26), SCREEN, "down")).toEqual(fitted(bounds, SCREEN));
   });
 
   test("going right, is the start of a picture that would be small", () => {
     const start = rect(10, 160, 80, 26);
     const pose = firstLook(rect(0, 0, 2400, 400), start, SCREEN, "right");
-    expect(pose.k).toBe(0.75);
+    expect(pose.k).toBe(LEGIBLE);
     expect(isInView(start, pose)).toBe(true);
   });
 
@@ -56,7 +57,7 @@ describe("the first look", () => {
     ["down", rect(0, 0, 9000, 50_000), rect(8800, 10, 80, 26)],
   ])("is the start of a long one, going %s", (direction, bounds, start) => {
     const pose = firstLook(bounds, start, SCREEN, direction);
-    expect(pose.k).toBeGreaterThanOrEqual(0.3);
+    expect(pose.k).toBe(LEGIBLE);
     expect(isInView(start, pose)).toBe(true);
   });
 });
@@ -92,7 +93,7 @@ describe("bringing a box into view", () => {
   test("zooms in until it can be read", () => {
     const area = rect(4000, 9000, 80, 26);
     const pose = showing(area, SCREEN, { ...STILL, k: 0.01 });
-    expect(pose.k).toBe(0.75);
+    expect(pose.k).toBe(LEGIBLE);
     expect(isInView(area, pose)).toBe(true);
   });
 });

@@ -2,6 +2,7 @@
 
 import type { Direction, Rect } from "../../layout/types";
 import type { Point } from "../../scene/hit";
+import { END_MARGIN, LEGIBLE, SIDE_MARGIN } from "../../scene/room";
 
 /** A picture's point `p` lies at `p * k + (x, y)` on screen. */
 export interface Pose {
@@ -16,15 +17,9 @@ export interface Size {
 }
 
 export const MARGIN = 28;
-/** The tools lie over one side of the canvas. */
-export const SIDE_MARGIN = 56;
 const LARGEST_FIT = 1.2;
-/** Smaller than this, a picture shows its start at a readable size, not all of itself. */
+/** A box that is brought into view is shown whole down to this zoom. */
 const SMALLEST_WHOLE = 0.25;
-const SMALLEST_PART = 0.3;
-const READABLE = 0.75;
-/** Boxes are wider than high, so a picture that runs left to right is long, and whole only while it can be read. */
-const SMALLEST_SIDEWAYS = 0.65;
 
 const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));
 
@@ -46,24 +41,26 @@ export const centredOn = (rect: Rect, size: Size, k: number): Pose => ({
 export function fitted(rect: Rect, size: Size): Pose {
   const [wide, high] = [
     (size.width - 2 * SIDE_MARGIN) / rect.width,
-    (size.height - 2 * MARGIN) / rect.height,
+    (size.height - 2 * END_MARGIN) / rect.height,
   ];
   return centredOn(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
 }
 
-/** The whole picture, or when that would be a hairline, its start. */
+/** The whole picture if its text can then be read, and otherwise its start, at a size that can. */
 export function firstLook(bounds: Rect, start: Rect, size: Size, direction: Direction): Pose {
   const whole = fitted(bounds, size);
-  if (direction === "right") {
-    if (whole.k >= SMALLEST_SIDEWAYS) return whole;
-    const fitsAcross = bounds.height * READABLE <= size.height - 2 * MARGIN;
-    const pose = centredOn(fitsAcross ? bounds : start, size, READABLE);
-    return { ...pose, x: MARGIN };
-  }
-  const across = (size.width - 2 * MARGIN) / bounds.width;
-  if (whole.k >= SMALLEST_WHOLE || across < 1.5 * whole.k) return whole;
-  const k = clamp(across, SMALLEST_PART, READABLE);
-  return { ...centredOn(across >= k ? bounds : start, size, k), y: MARGIN };
+  if (whole.k >= LEGIBLE) return whole;
+  const [onAll, onStart] = [bounds, start].map((rect) => centredOn(rect, size, LEGIBLE));
+  // What is too large fills the canvas, with no empty half beside its start.
+  const offset = (axis: "x" | "y", length: "width" | "height", margin: number, isFlow: boolean): number => {
+    const least = size[length] - margin - bounds[length] * LEGIBLE;
+    return least >= END_MARGIN ? onAll[axis] : isFlow ? margin : clamp(onStart[axis], least, margin);
+  };
+  return {
+    x: offset("x", "width", MARGIN, direction === "right"),
+    y: offset("y", "height", END_MARGIN, direction === "down"),
+    k: LEGIBLE,
+  };
 }
 
 /** Puts the corner of `rect` where `before` was on screen, and then the least way further to be under the pointer. */
@@ -96,7 +93,7 @@ export function nudged(rect: Rect, size: Size, pose: Pose): Pose {
 
 /** Leaves the camera alone if `rect` can be read where it is, and centres it otherwise. */
 export function showing(rect: Rect, size: Size, pose: Pose): Pose {
-  const k = Math.min(Math.max(pose.k, READABLE), Math.max(fitted(rect, size).k, SMALLEST_WHOLE));
+  const k = Math.min(Math.max(pose.k, LEGIBLE), Math.max(fitted(rect, size).k, SMALLEST_WHOLE));
   const near = nudged(rect, size, pose);
   if (k === pose.k && near.x === pose.x && near.y === pose.y) return pose;
   return nudged(rect, size, centredOn(rect, size, k));

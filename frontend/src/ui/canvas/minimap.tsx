@@ -44,7 +44,7 @@ function paintMap(canvas: HTMLCanvasElement, picture: Picture): void {
   boxes.forEach((box, index) => {
     if (box.look !== "frame")
       fill(index, (colouring.value?.swatches[index] ?? swatchOf(box, theme)).line, 0.5);
-    else fill(index, box.depth % 2 ? theme.surface : theme.scope, 0);
+    else if (!box.unframed) fill(index, box.depth % 2 ? theme.surface : theme.scope, 0);
   });
   marking.value?.counts.forEach((count, index) => {
     if (count && boxes[index].look !== "frame") fill(index, theme.mark, 2);

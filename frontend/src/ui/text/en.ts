@@ -121,6 +121,7 @@ export const en = {
     costs: "Costs by scope and operator type",
     nextChange: "Next change",
     previousChange: "Previous change",
+    folds: "Fold long chains",
     proxies: "Proxies for busy nodes",
     minimap: "Minimap",
     legend: "Legend",
@@ -128,6 +129,8 @@ export const en = {
     fullScreen: "Full screen",
     saveSvg: "Download as SVG",
     savePng: "Download as PNG",
+    savePdf: "Download as PDF",
+    saveSlide: "Download as a 16:9 slide (PDF)",
     saveHtml: "Download as a page that works offline (HTML)",
     saveCsv: "Download the layer table as CSV",
     saveMarkdown: "Download the layer table as Markdown",
@@ -142,6 +145,8 @@ export const en = {
   exporting: {
     title: "Export",
     preparing: "Preparing the download…",
+    noFont: (letter: string) =>
+      `A PDF has no font for ${letter}, so it is drawn as a box. SVG has no such limit.`,
     tooLarge: "This view is too large for a legible PNG. Close some scopes, or download it as SVG.",
     absent: "This exported page does not hold that.",
     searchHint: "Search: name, op:Conv",

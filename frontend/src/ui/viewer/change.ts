@@ -11,6 +11,7 @@ import { ScopeStore } from "../../source/scope-store";
 import { errorText, words } from "../common/preferences";
 import { askAgain, isPassing } from "./answers";
 import { arrange } from "./arrange";
+import { foldsFor } from "./folds";
 import {
   type Aim,
   analysedWith,
@@ -90,13 +91,18 @@ async function apply(edit: Edit, first: Projection | undefined, signal: AbortSig
   await takeUpAnalysis(draft);
   const { projection, store, view, direction, aim } = draft;
   await store.loadView(view, signal);
+  const { unframed } = store.overview;
   const awaitsShapes = !store.sizes && !model.isComparison && !analysisFailure.peek();
-  const options = { words: words.peek().scene, proxies: useProxies.peek(), awaitsShapes };
+  const options = { words: words.peek().scene, proxies: useProxies.peek(), awaitsShapes, unframed };
   const scene = buildScene(view, store.scopes, options);
   const before = aim.to === "stay" && shown.peek()?.picture;
   const picture =
     (before && refill(before, scene, options.words)) ||
-    new Picture(scene, await arrange(layoutInput(scene, direction), signal), direction);
+    new Picture(
+      scene,
+      await arrange(layoutInput(scene, direction, foldsFor(scene, draft)), signal),
+      direction,
+    );
   noteViewpoint();
   batch(() => {
     if (draft.trace !== undefined) trace.value = draft.trace;

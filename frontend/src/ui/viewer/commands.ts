@@ -1,7 +1,7 @@
 /** Every action, once: toolbars, menus, keys and the help all come from this table. */
 
 import { effect, type Signal } from "@preact/signals";
-import { type ServerFormat, saveFromServer, savePng, saveSvg } from "../../export/download";
+import { type ServerFormat, saveFromServer, savePdf, savePng, saveSvg } from "../../export/download";
 import { mayEdit, visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
@@ -199,6 +199,7 @@ export const COMMANDS: Record<CommandName, Command> = {
     icon: "upstream",
     action: () => places.value.length > 0 && (() => stepThroughChanges(-1)),
   },
+  folds: flag(state.useFolds),
   proxies: flag(state.useProxies),
   minimap: { keys: ["m"], ...flag(state.showMinimap) },
   legend: { keys: ["l"], icon: "legend", ...flag(state.showLegend) },
@@ -215,6 +216,8 @@ export const COMMANDS: Record<CommandName, Command> = {
   },
   saveSvg: { keys: ["x"], icon: "download", action: () => shown.value && saveSvg },
   savePng: { action: () => shown.value && savePng },
+  savePdf: { action: () => shown.value && !state.model.isEmbedded && (() => savePdf()) },
+  saveSlide: { action: () => shown.value && !state.model.isEmbedded && (() => savePdf(16 / 9)) },
   saveHtml: { action: saving("html") },
   saveCsv: { action: saving("csv") },
   saveMarkdown: { action: saving("md") },

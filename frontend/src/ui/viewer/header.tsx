@@ -74,7 +74,7 @@ function ViewMenu(): JSX.Element | null {
           />
         ))}
       </div>
-      <CommandItems names={["declared", "sideways", "proxies", "minimap"]} />
+      <CommandItems names={["declared", "sideways", "folds", "proxies", "minimap"]} />
       <CommandItems names={["openAll", "unrollAll", "closeAll", "firstView"]} />
     </MenuButton>
   );

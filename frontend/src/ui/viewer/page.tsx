@@ -26,7 +26,7 @@ import { keepPlace } from "./edits";
 import { Header } from "./header";
 import { Guide, Help, Legend } from "./help";
 import { ContextMenu, Messages, Tools } from "./overlays";
-import { busy, error, model, showMinimap, shown, showPanel, useProxies } from "./state";
+import { busy, error, model, showMinimap, shown, showPanel, useFolds, useProxies } from "./state";
 
 const PATIENCE_MS = 40;
 
@@ -67,8 +67,9 @@ void Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS)
   render(<Viewer />, document.getElementById("app") ?? document.body),
 );
 
-// Both decide what the scene holds.
-for (const setting of [language, useProxies]) setting.subscribe(() => shown.peek() && change(keepPlace));
+// These decide what the picture holds.
+for (const setting of [language, useProxies, useFolds])
+  setting.subscribe(() => shown.peek() && change(keepPlace));
 
 showCosts.subscribe((open) => open && retryAnalysis());
 

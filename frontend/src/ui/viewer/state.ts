@@ -65,6 +65,7 @@ export const helpOpen = signal(false);
 export const contextMenu = signal<Point | null>(null);
 
 export const useProxies = remembered("proxies", true);
+export const useFolds = remembered("folds", true);
 export const showMinimap = remembered("minimap", true);
 export const showLegend = remembered("legend", false);
 // A notebook's frame may have no width yet.

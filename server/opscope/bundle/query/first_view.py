@@ -1,89 +1,58 @@
 """Which scopes are open when a model first appears.
 
-The largest parts are opened first, for as long as the picture stays legible on one screen.
+A scope opens if that explains something, the largest first, for as long as the picture stays legible.
 """
 
 import re
 from collections.abc import Callable
 from functools import cache
-from math import inf
 from typing import NamedTuple
 
 from opscope.bundle.page_types import Box, ScopeView
-from opscope.ir.topology import post_order
+from opscope.bundle.query.room import DESKTOP, LAPTOP, Size, fits, rows_of
 
 MAX_BOXES = 60
 
-_CANVAS = (1060, 820)  # pixels left for the graph in a window of 1440 by 900
-_ROOMY_ZOOM = 0.88
-_LEGIBLE_ZOOM = 0.68
-_STRAINED_ZOOM = 0.48  # only titles can be read, which beats leaving much of the model in one box
+# Shares of the model:
+_MIN_SHARE = 0.02  # a smaller part is not worth the room
 _LARGE_SHARE = 0.3
-_FEW_OPERATORS = 5
-_MIN_SHARE = 0.02  # a smaller part of the model is not worth the room
+_MOST = 0.6
+_WRAPPER_SHARE = 0.85  # of its parent's operators
 
-# Near enough to what the page draws, in pixels.
-_HEADER = 26
-_ROW = 17
-_GAP = 32
-_FRAME = (30, 46)  # what an open scope's title and padding add
-_LETTER = 6.5
-_WIDTHS = (90, 270)
+_SCROLLING = Size(DESKTOP.width, 1.5 * DESKTOP.height)  # which beats leaving most of the model in one box
+_FEW_OPERATORS = 5
+_MOST_OPEN_STACKS = 2  # an encoder and a decoder; more are the stages of one network
+_U_LEVELS = 3
 
 _NUMBERING = re.compile(r"[\d\W_]+")
 
 
-class Size(NamedTuple):
-    boxes: int
-    width: float
-    height: float
-
-    @property
-    def zoom(self) -> float:
-        return min(_CANVAS[0] / self.width, _CANVAS[1] / self.height)
+class FirstView(NamedTuple):
+    scopes: list[ScopeView]  # the root and what is open in it, parents first
+    unframed: list[str]  # open scopes whose border and title would say nothing
 
 
-_STUB = Size(1, _WIDTHS[0], _HEADER + _ROW + _GAP)  # stands for the other members of an open repeat
+def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> FirstView:
+    picture = _Picture(root, view, small)
+    picture.open_parts(root)
+    # Only now is it known how many stacks there are.
+    stacks = [box for box in picture.closed() if _is_stack(box) and picture.share([box]) >= _MIN_SHARE]
+    major = [box for box in stacks if picture.share([box]) >= _LARGE_SHARE / 3]
+    if len(major) <= _MOST_OPEN_STACKS and picture.share(major) > (
+        _MOST if major != stacks else _LARGE_SHARE
+    ):
+        picture.open_members(major)
+    elif small:
+        picture.open_members(stacks)
+    return FirstView([picture.view(id) for id in picture.open], picture.unframed)
 
 
-def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> list[ScopeView]:
-    """The views of the root and of what to open in it, parents first."""
-    picture = _Picture(root, view)
-    shares = _Shares(picture.drawn(root))
-    size = picture.size(picture.open)
-    candidates = [(root, group) for group in _alike(picture.drawn(root))]
-    refused: dict[str, float] = {}  # by scope, the largest share that had to stay closed in it
-    while candidates:
-        parent, group = best = max(candidates, key=lambda candidate: shares.of(candidate[1]))
-        candidates.remove(best)
-        share = shares.of(group)
-        if not small and share < _MIN_SHARE:
-            break
-        opened = [id for box in group for id in picture.opened_with(box)]
-        has_blocks = picture.has_blocks(opened[-1])
-        if parent in refused and (share < refused[parent] / 2 or not has_blocks):
-            continue  # details of a minor part would draw the eye from the main one
-        larger = picture.size(picture.open + opened)
-        least = _least_zoom(share / len(group), has_blocks, small)
-        legible = larger.zoom >= least or (least < inf and larger.zoom >= size.zoom) or picture.is_one_box()
-        if legible and larger.boxes <= max(MAX_BOXES, size.boxes):
-            picture.open += opened
-            size = larger
-            for id in opened:
-                closed = [box for box in picture.drawn(id) if box["id"] not in opened]
-                candidates += [(id, inner) for inner in _alike(closed)]
-        else:
-            refused.setdefault(parent, share)
-    return [picture.view(id) for id in picture.open]
+def _ops(box: Box) -> int:
+    return box.get("ops", 1) - box.get("hidden", 0)
 
 
-def _least_zoom(share: float, has_blocks: bool, small: bool) -> float:
-    """How small the picture may get for the sake of opening a scope. Its title sums up plain operators."""
-    if share > _LARGE_SHARE * (1 if has_blocks else 2):
-        return _STRAINED_ZOOM
-    if has_blocks:
-        return _LEGIBLE_ZOOM
-    return _ROOMY_ZOOM if small else inf
+def _is_stack(box: Box) -> bool:
+    return box.get("origin") == "repeat"
 
 
 def _alike(siblings: list[Box]) -> list[list[Box]]:
@@ -91,106 +60,188 @@ def _alike(siblings: list[Box]) -> list[list[Box]]:
 
     These are scopes whose names differ only by numbers, and recovered blocks of which none dominates.
     """
-    total = sum(box.get("ops", 1) for box in siblings)
-    recovered = any(box.get("origin") == "inferred" for box in siblings)
+    total = sum(map(_ops, siblings))
     groups: dict[str | None, list[Box]] = {}
     for box in siblings:
-        origin, minor = box.get("origin"), 2 * box.get("ops", 1) < total
-        if not box["openable"] or (origin == "group" and len(siblings) > 1):
+        origin = box.get("origin")
+        if not box["openable"] or origin == "repeat" or (origin == "group" and len(siblings) > 1):
             continue  # a group's title says all that its members would
-        is_stage = recovered and minor and origin in ("inferred", "repeat")
+        is_stage = origin == "inferred" and 2 * _ops(box) < total
         key = None if is_stage else box.get("op") or _NUMBERING.sub("", box["name"])
         groups.setdefault(key, []).append(box)
     return list(groups.values())
 
 
-def _closed_size(box: Box) -> Size:
-    if box["kind"] == "scope":
-        rows, letters = 1, max(len(box["name"]), len(box.get("detail", "")) + 12 * bool(box.get("params")))
-    elif box["kind"] == "op":
-        rows, letters = len(box.get("rows", ())), len(box.get("op", "")) + 4
-    else:
-        rows, letters = 0, len(box["name"]) + 8
-    width = min(max(_LETTER * letters + 40, _WIDTHS[0]), _WIDTHS[1])
-    return Size(1, width + _GAP, _HEADER + rows * _ROW + _GAP)
-
-
-class _Shares:
-    """How much of the model some boxes hold: the mean of their shares of operators and parameters."""
-
-    def __init__(self, top: list[Box]) -> None:
-        self._ops, self._params = self._held(top)
-
-    @staticmethod
-    def _held(boxes: list[Box]) -> tuple[int, int]:
-        ops = sum(box.get("ops", 1) - box.get("hidden", 0) for box in boxes)
-        return ops, sum(box.get("params", 0) for box in boxes)
-
-    def of(self, boxes: list[Box]) -> float:
-        ops, params = self._held(boxes)
-        share = ops / max(self._ops, 1)
-        return (share + params / self._params) / 2 if self._params else share
+def _nesting(spans: set[tuple[int, int]]) -> int:
+    """How many of these lie each inside the last."""
+    depths: dict[tuple[int, int], int] = {}
+    for start, end in sorted(spans):
+        around = (depth for (first, last), depth in depths.items() if first < start and last > end)
+        depths[start, end] = 1 + max(around, default=0)
+    return max(depths.values(), default=0)
 
 
 class _Picture:
-    def __init__(self, root: str, view: Callable[[str], ScopeView]) -> None:
+    def __init__(self, root: str, view: Callable[[str], ScopeView], small: bool) -> None:
         self.view = cache(view)
         self.open = [root]
+        self.unframed: list[str] = []
+        self._small = small
         self._repeats: set[str] = set()
-        self._layers = cache(self._find_layers)
+        self._rows = cache(lambda id: rows_of(self.view(id)))
+        self._all = self._held(self.drawn(root))
 
     def drawn(self, id: str) -> list[Box]:
         """An open repeat is drawn as its first member and a stub."""
         boxes = self.view(id)["boxes"]
         return boxes[:1] if id in self._repeats else boxes
 
-    def opened_with(self, box: Box) -> list[str]:
-        opened = [box["id"]]
-        while box.get("origin") == "repeat":
-            self._repeats.add(box["id"])
-            box = self.view(box["id"])["boxes"][0]
-            opened.append(box["id"])
-        return opened
+    def closed(self) -> list[Box]:
+        return [box for id in self.open for box in self.drawn(id) if box["id"] not in self.open]
 
-    def has_blocks(self, id: str) -> bool:
-        """Whether it holds more than a few operators: several scopes, or one that is most of it."""
+    @staticmethod
+    def _held(boxes: list[Box]) -> tuple[int, int]:
+        return sum(map(_ops, boxes)), sum(box.get("params", 0) for box in boxes)
+
+    def share(self, boxes: list[Box]) -> float:
+        """How much of the model they hold: the mean of their shares of operators and parameters."""
+        (ops, params), (all_ops, all_params) = self._held(boxes), self._all
+        share = ops / max(all_ops, 1)
+        return (share + params / all_params) / 2 if all_params else share
+
+    def open_parts(self, top: str) -> None:
+        """Opens what lies in an open scope, down to its stacks and recognised blocks."""
+        candidates = self._candidates(top)
+        while candidates:
+            parent, group = best = max(candidates, key=lambda candidate: self.share(candidate[1]))
+            candidates.remove(best)
+            ids = [box["id"] for box in group]
+            is_wrapper = len(group) == 1 and self._wraps(group[0], parent)
+            if self._try(ids, self._room_for(group, is_wrapper), unframed=is_wrapper):
+                candidates += [inner for id in ids for inner in self._candidates(id)]
+
+    def open_members(self, stacks: list[Box]) -> None:
+        """Opens each stack on its first member, or none."""
+        ids, members = [], []
+        for box in stacks:
+            while _is_stack(box):
+                ids.append(box["id"])
+                self._repeats.add(box["id"])
+                box = self.view(box["id"])["boxes"][0]
+            members += [box["id"]] * box["openable"]
+        if self._try(ids + members, DESKTOP):
+            for id in members:
+                self.open_parts(id)
+
+    def _try(self, ids: list[str], room: Size | None, unframed: bool = False) -> bool:
+        is_one_box = sum(box["kind"] in ("op", "scope") for box in self.closed()) <= 1
+        if not (room or is_one_box):
+            return False
+        open, bare = self.open + ids, self.unframed + ids * unframed
+        count = sum(len(self.drawn(id)) + (id in self._repeats) for id in open) - len(open) + 1
+        if count > max(MAX_BOXES, len(self.drawn(open[0]))):
+            return False
+        if room and not is_one_box and not fits(room, open, bare, self._repeats, self._boxes_in_rows):
+            return False
+        self.open, self.unframed = open, bare
+        return True
+
+    def _boxes_in_rows(self, id: str) -> list[list[Box]]:
         boxes = self.drawn(id)
-        inner = [box.get("ops", 1) for box in boxes if box["openable"]]
-        return sum(ops > _FEW_OPERATORS for ops in inner) > 1 or sum(inner) > _FEW_OPERATORS * len(boxes)
+        return [boxes] if id in self._repeats else [[boxes[at] for at in row] for row in self._rows(id)]
 
-    def is_one_box(self) -> bool:
-        """Whether, apart from inputs and outputs, there is only one box to see."""
-        closed = (box for id in self.open for box in self.drawn(id) if box["id"] not in self.open)
-        return sum(box["kind"] in ("op", "scope") for box in closed) <= 1
+    def _candidates(self, id: str) -> list[tuple[str, list[Box]]]:
+        """The levels of a U stay closed, so that they can face each other."""
+        arms = self._arms(id)
+        if (arms and self._try(arms, _SCROLLING, unframed=True)) or self._is_u(id):
+            return []
+        return [(id, group) for group in _alike(self.drawn(id))]
 
-    def size(self, open: list[str]) -> Size:
-        sizes: dict[str, Size] = {}
-        for id in reversed(open):
-            layers = [
-                [sizes.get(box["id"]) or _closed_size(box) for box in layer] for layer in self._layers(id)
-            ]
-            if id in self._repeats:
-                layers.append([_STUB])
-            sizes[id] = Size(
-                boxes=sum(size.boxes for layer in layers for size in layer),
-                width=max((sum(size.width for size in layer) for layer in layers), default=0) + _FRAME[0],
-                height=sum(max(size.height for size in layer) for layer in layers) + _FRAME[1],
-            )
-        return sizes[open[0]]
+    def _room_for(self, group: list[Box], is_wrapper: bool) -> Size | None:
+        """The room that the picture may take for the sake of opening these, if any."""
+        share = self.share(group) / len(group)
+        if all("block" in box for box in group) and share <= _MOST:
+            return None  # its title says what it is
+        if is_wrapper and share > _LARGE_SHARE:
+            return _SCROLLING
+        if share > _MOST:
+            return DESKTOP
+        if self._small:
+            return LAPTOP
+        if self.share(group) < _MIN_SHARE:
+            return None
+        if any(map(self._hides_structure, group)):
+            return DESKTOP
+        return DESKTOP if share > _LARGE_SHARE and len(self._blocks_in(group[0]["id"])) > 1 else None
 
-    def _find_layers(self, id: str) -> list[list[Box]]:
-        """The boxes in rows, as a layered layout would have them."""
+    def _blocks_in(self, id: str) -> list[Box]:
+        return [box for box in self.drawn(id) if box["openable"] and _ops(box) > _FEW_OPERATORS]
+
+    def _hides_structure(self, box: Box) -> bool:
+        """Whether most of it is stacks, or one recognised block, perhaps under a wrapper."""
+        while box["kind"] == "scope" and (blocks := self._blocks_in(box["id"])):
+            heaviest = max(blocks, key=_ops)
+            if 2 * sum(_ops(block) for block in blocks if _is_stack(block)) > _ops(box):
+                return True
+            if 2 * _ops(heaviest) <= _ops(box):
+                break
+            if "block" in heaviest:
+                return any(id in self._repeats for id in self.open)
+            box = heaviest
+        return False
+
+    def _wraps(self, box: Box, parent: str) -> bool:
+        """Whether it is nearly all of its parent, and itself made of blocks."""
+        return (
+            box["kind"] == "scope"
+            and "block" not in box
+            and _ops(box)
+            >= _WRAPPER_SHARE * sum(_ops(each) for each in self.drawn(parent) if "tensor" not in each)
+            and bool(self._blocks_in(box["id"]))
+        )
+
+    def _depths(self, id: str) -> dict[int, int]:
+        return {at: depth for depth, row in enumerate(self._rows(id)) for at in row}
+
+    def _is_u(self, id: str) -> bool:
+        """Whether skips between its blocks lie one inside the other, and no block is most of it."""
+        boxes, depth = self.drawn(id), self._depths(id)
+        spans = {
+            (depth[source], depth[target])
+            for edge in self.view(id)["edges"]
+            if (source := edge["source"]) is not None
+            and boxes[source]["openable"]
+            and len(edge["targets"]) < 3
+            for target in edge["targets"]
+            if depth[target] > depth[source] + 1
+        }
+        return _nesting(spans) >= _U_LEVELS and 2 * max(map(_ops, boxes)) < sum(map(_ops, boxes))
+
+    def _arms(self, id: str) -> list[str]:
+        """Two scopes of which the second reads the first's levels in reverse."""
         boxes = self.drawn(id)
-        after: list[list[int]] = [[] for _ in boxes]
-        if id not in self._repeats:
-            for edge in self.view(id)["edges"]:
-                if edge["source"] is not None:
-                    after[edge["source"]] += edge["targets"]
-        height: dict[int, int] = {}
-        seen: set[int] = set()
-        layers: dict[int, list[Box]] = {}
-        for first in range(len(boxes)):
-            for at in post_order(first, after.__getitem__, seen):
-                height[at] = 1 + max((height.get(later, 0) for later in after[at]), default=0)
-                layers.setdefault(height[at], []).append(boxes[at])
-        return list(layers.values())
+        between: dict[tuple[int, int], set[str]] = {}
+        for edge in self.view(id)["edges"]:
+            for target in edge["targets"] if edge["source"] is not None else ():
+                between.setdefault((edge["source"] or 0, target), set()).add(edge["tensor"]["key"])
+        for ends, keys in between.items():
+            arms = [boxes[at] for at in ends]
+            if len(keys) < _U_LEVELS or any(arm["kind"] != "scope" or _is_stack(arm) for arm in arms):
+                continue
+            if self.share(arms) < _LARGE_SHARE:
+                continue
+            down, up = (arm["id"] for arm in arms)
+            falling, rising = self._depths(down), self._depths(up)
+            made = {
+                edge["tensor"]["key"]: falling[edge["source"]]
+                for edge in self.view(down)["edges"]
+                if edge["source"] is not None and edge["tensor"]["key"] in keys
+            }
+            spans = {
+                (made[edge["tensor"]["key"]], rising[edge["targets"][0]])
+                for edge in self.view(up)["edges"]
+                if edge["tensor"]["key"] in made and len(edge["targets"]) == 1
+            }
+            if _nesting(spans) >= _U_LEVELS:
+                return [down, up]
+        return []

@@ -24,7 +24,7 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         link(visible, root_of(visible, Frame(graph))) for graph in main_first(header.main, len(header.graphs))
     ]
     small = bool(visible.shown.sum() <= SMALL_MODEL)
-    scopes = first_view(graphs[0]["id"], lambda id: scope_view(visible, locate(visible, id)), small)
+    scopes, unframed = first_view(graphs[0]["id"], lambda id: scope_view(visible, locate(visible, id)), small)
     noisy = np.bincount(tables.columns.noise[~tables.folded], minlength=len(Noise))
     return {
         "format": header.format,
@@ -40,6 +40,7 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         "noise": [(name, noisy.item(noise)) for name, noise in SWITCHES.items()],
         "hide": list(switches),
         "open": [scope["id"] for scope in scopes[1:]],
+        "unframed": unframed,
         "scopes": scopes,
     }
 
