@@ -8,6 +8,7 @@ from opscope.ir import Node, Value
 from opscope.ir.topology import strong_components
 from opscope.structure.flow import Flow
 from opscope.structure.operands import (
+    COUNTING,
     WEIGHTED,
     Row,
     Shape,
@@ -138,21 +139,32 @@ class Identity:
                 if value is None or (source := value.producer) < 0:
                     key.append(None)
                 elif folded[source]:
+                    if (
+                        meanings[source].role == "plumbing"
+                        and (copied := nodes[source].inputs[0])
+                        and copied.data
+                    ):
+                        value = copied  # noqa: PLW2901
                     data, kind = value.data, value.type
-                    if data is None or kind.shape is None or value in stored:
+                    if data is None or (shape := kind.shape) is None or value in stored:
                         key.append(row := row_of(flow, meaning, slot, value))
                         if row.shape is None and meaning.category in WEIGHTED and node.outputs:
                             key.append(node.outputs[0].type.shape)
-                    elif (data.preview is None and data.values is None) or meaning.requantizes:
-                        key.append((kind.dtype, kind.shape))
+                    elif meaning.requantizes or (
+                        shape
+                        and shape[-1] != 1
+                        and kind.dtype not in COUNTING
+                        and slot not in meaning.shape_slots
+                    ):
+                        key.append((kind.dtype, shape))  # it is no setting
                     else:
-                        key.append((kind.dtype, kind.shape, data.preview or data.values, data.purpose))
+                        key.append((kind.dtype, shape, data.preview or data.values, data.purpose))
                 elif slot and slot in meaning.weight_slots and (source in static or not feeders[source]):
                     key.append(self._drawn_weight(index, value) or True)
                 else:
                     key.append(True)
             if node.attributes or node.calls:
-                key.append(self._settings(node) if node.calls else repr(node.attributes))
+                key.append(self._settings(node) if node.calls else repr(attributes_of(node)))
             found = known.get(quick := tuple(key))
             if found is None:
                 found = known[quick] = self._describe(index)
@@ -228,6 +240,8 @@ class Identity:
     def attributes(self, node: Node) -> list[tuple[str, object]]:
         """Those that decide what it does. The name of a graph that it calls does not."""
         settings = attributes_of(node)
+        if not node.calls:
+            return settings
         names = [self._flow.model.graphs[call.graph].name for call in node.calls]
         return [item for item in settings if not any(name and name in str(item[1]) for name in names)]
 

@@ -14,7 +14,7 @@ WEIGHTED = frozenset({"convolution", "linear", "recurrent", "normalization", "em
 Shape = tuple[Dim, ...]
 
 _LEARNED = ("parameter", "variable", "scale")
-_COUNTING = ("int32", "int64", "uint32", "uint64", "bool", "string")
+COUNTING = ("int32", "int64", "uint32", "uint64", "bool", "string")
 _SYMMETRIC = re.compile(
     r"(^|\.)(max(imum)?|min(imum)?|mean|eq|(not_?)?equal|(logical_?|bitwise_?)?(and|x?or))(\.|$)",
     re.IGNORECASE,
@@ -37,7 +37,7 @@ def is_matrix(shape: Shape | None) -> bool:
 
 def attributes_of(node: Node) -> list[tuple[str, object]]:
     """Those that are not names or private notes."""
-    return sorted(item for item in node.attributes.items() if item[0] != "name" and item[0][:1] != "_")
+    return sorted([item for item in node.attributes.items() if item[0] != "name" and item[0][:1] != "_"])
 
 
 def commutes(node: Node, meaning: Meaning) -> bool:
@@ -101,7 +101,7 @@ def _is_setting(meaning: Meaning, slot: int, stored: Value, shape: Shape | None)
     if slot in meaning.shape_slots or not stored.data or (shape is not None and set(shape) <= {1}):
         return True
     is_bias = meaning.joins and stored.type.dtype == "int32"  # a quantized one
-    return stored.type.dtype in _COUNTING and not is_bias
+    return stored.type.dtype in COUNTING and not is_bias
 
 
 def _text(value: Value) -> str:

@@ -12,7 +12,7 @@ _MOST_OTHERS = 3  # boxes beside a stage's blocks, such as its downsampling
 
 class _Stage(NamedTuple):
     depth: int
-    width: int | None
+    stack: Scope
 
 
 def note_stages(maker: Parts, root: Scope) -> None:
@@ -20,25 +20,22 @@ def note_stages(maker: Parts, root: Scope) -> None:
     pending = [root]
     for scope in pending:
         inner = [child for child in scope.children if isinstance(child, Scope)]
-        pending += inner
-        if not len(inner) > 1 or scope.origin == "repeat":
-            continue
-        stages = {child: stage for child in inner if (stage := _stage(maker, child))}
-        widths = [stage.width for stage in stages.values()]
+        pending += [child for child in inner if child.origin != "repeat" and not child.block]
+        stages = {child: stage for child in inner if (stage := _stage(child))}
+        widths = [_width(maker, stage.stack) for stage in stages.values()] if len(stages) > 1 else []
         if len(set(widths) - {None}) < 2:
             continue
-        for child, (depth, width) in stages.items():
-            words = [f"{depth} blocks"] * (child.origin != "repeat") + [f"width {width}"] * bool(width)
+        for (child, stage), width in zip(stages.items(), widths, strict=True):
+            words = [f"{stage.depth} blocks"] * (child.origin != "repeat") + [f"width {width}"] * bool(width)
             child.detail = ", ".join(words) or child.detail
-        is_whole = len(stages) == len(inner) <= _MOST_STAGES
-        if is_whole and scope is not root and not scope.block:
+        if len(stages) == len(inner) <= _MOST_STAGES and scope is not root:
             scope.detail = "depths " + ", ".join(str(stage.depth) for stage in stages.values())
 
 
-def _stage(maker: Parts, scope: Scope) -> _Stage | None:
+def _stage(scope: Scope) -> _Stage | None:
     """A stack, or a scope that holds one with little else."""
     if scope.origin == "repeat":
-        return None if scope.parallel else _Stage(len(scope.children), _width(maker, scope))
+        return None if scope.parallel else _Stage(len(scope.children), scope)
     inner = [child for child in scope.children if isinstance(child, Scope)]
     stacks = [child for child in inner if child.origin == "repeat" and not child.parallel]
     if len(stacks) != 1 or len(inner) > 1 + _MOST_OTHERS or scope.block:
@@ -50,7 +47,7 @@ def _stage(maker: Parts, scope: Scope) -> _Stage | None:
     name = stem(first.name)
     # A first block that changes the width has other weights, and stands outside the stack.
     namesakes = sum(child.origin == "declared" and stem(child.name) == name for child in inner)
-    return _Stage(len(stack.children) + namesakes, _width(maker, stack))
+    return _Stage(len(stack.children) + namesakes, stack)
 
 
 def _width(maker: Parts, stack: Scope) -> int | None:

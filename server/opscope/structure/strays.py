@@ -60,11 +60,12 @@ def _lift_common_work(maker: Parts, order: list[int]) -> None:
     flow, paths = maker.flow, maker.paths
     readers = flow.readers
     for index in [index for index in order if len(readers[index]) > 1 and paths[index]]:
-        own = paths[index]
-        if (
-            paths[readers[index][-1]] == own == paths[readers[index][0]]
-            or maker.noise[index] > Noise.PLUMBING
+        own, found = paths[index], readers[index]
+        if not _part_at_a_number(paths[found[0]], paths[found[-1]]) and (
+            len(found) < 4 or not _part_at_a_number(paths[found[0]], paths[found[len(found) // 2]])
         ):
+            continue
+        if maker.noise[index] > Noise.PLUMBING:
             continue
         places = {paths[reader] for reader in readers[index] if maker.noise[reader] in _READS_DATA}
         depth = len(common_path([own, *places]))
@@ -77,6 +78,14 @@ def _lift_common_work(maker: Parts, order: list[int]) -> None:
         if siblings > 1 or (siblings and own[depth] in names and _is_aside(maker, index, own[: depth + 1])):
             for lifted in _preparation(maker, index, own[: depth + 1]):
                 paths[lifted] = own[:depth]
+
+
+def _part_at_a_number(first: Path, second: Path) -> bool:
+    """A quick look for two readers in numbered siblings."""
+    for name, other in zip(first, second, strict=False):
+        if name != other:
+            return name[-1:].isdigit() and other[-1:].isdigit()
+    return False
 
 
 def _family(path: Path) -> Path:
