@@ -16,7 +16,7 @@ _MOST_MASKS = 256
 
 
 def note_reaches(model: Model, data: bytes | mmap, given: Path | None) -> None:
-    """Reads one row of each tensor that has a mask's shape: square or wider, and the same for all heads."""
+    """Reads two rows of each tensor that has a mask's shape: square or wider, and the same for all heads."""
     found = (
         value
         for node in model.nodes
@@ -26,7 +26,10 @@ def note_reaches(model: Model, data: bytes | mmap, given: Path | None) -> None:
     )
     for value in islice(filter(_may_be_mask, found), _MOST_MASKS):
         with suppress(OSError):  # a weight that cannot be read is reported where its values are asked for
-            if value.data and (reach := _reach(_last_row(value, data, given))) is not None:
+            if (
+                value.data
+                and (reach := _reach(*(_row(value, at, data, given) for at in (0, -1)))) is not None
+            ):
                 value.data = replace(value.data, reach=reach)
 
 
@@ -40,13 +43,13 @@ def _may_be_mask(value: Value) -> bool:
     return is_placed and min(sizes) > 0 and 1 < sizes[-2] <= sizes[-1] >= _FEWEST_KEYS
 
 
-def _last_row(value: Value, data: bytes | mmap, given: Path | None) -> list[bytes]:
+def _row(value: Value, at: int, data: bytes | mmap, given: Path | None) -> list[bytes]:
     stored, sizes = value.data, _sizes(value)
     if stored is None or stored.offset is None or not stored.length:
         return []
     width, rest = divmod(stored.length, prod(sizes))
     length = width * sizes[-1]
-    start = stored.offset + stored.length - length
+    start = stored.offset + at * length % stored.length
     if rest or not 0 < length <= _LONGEST_ROW or start < 0:
         return []
     if stored.file is None:
@@ -60,7 +63,11 @@ def _last_row(value: Value, data: bytes | mmap, given: Path | None) -> list[byte
     return [row[at : at + width] for at in range(0, length, width)] if len(row) == length else []
 
 
-def _reach(row: list[bytes]) -> int | None:
-    """The last position sees itself, and a window hides the earliest ones from it."""
-    runs = [sum(1 for _ in run) for _, run in islice(groupby(row), 3)]
-    return 0 if len(runs) == 1 else runs[1] if len(runs) == 2 else None
+def _reach(first: list[bytes], last: list[bytes]) -> int | None:
+    """The last position sees itself and those before it. In an encoder, the first sees as many after it."""
+    ahead, behind = ([sum(1 for _ in run) for _, run in islice(groupby(row), 3)] for row in (first, last))
+    if not ahead or len(behind) not in (1, 2):
+        return None
+    if len(behind) == 1:
+        return 0
+    return 2 * behind[1] - 1 if first[0] == last[-1] and ahead[0] == behind[1] else behind[1]

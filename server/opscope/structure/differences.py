@@ -93,8 +93,21 @@ class _Comparison:
             return
         if identity.labels[index] != identity.labels[other]:
             self._compare_attributes(node, counterpart, pair)
+        elif self._are_plainly_equal(index, other):
+            return
         for operand, match in self._matched_operands(index, other):
             self._compare_operands(pair, operand, match)
+
+    def _are_plainly_equal(self, index: int, other: int) -> bool:
+        """Of two with one label: they read corresponding operators, and constants that the label covers."""
+        for own, usual in zip_longest(self._own.operands[index], self._usual.operands[other]):
+            if own is None or usual is None:
+                return False
+            if own.row and usual.row and not own.is_table:
+                continue
+            if self._pairs.get(own.inner) != usual.inner or own.value.port != usual.value.port:
+                return False
+        return True
 
     def _compare_attributes(self, node: Node, counterpart: Node, pair: tuple[int, int]) -> None:
         identity = self._maker.identity
@@ -249,7 +262,8 @@ class _Comparison:
         sides, given = self._maker.sides, [each for each in (own, usual) if each]
         value, usual_value = self._source_names(own, usual)
         key = own and (self._pairs.get(own.inner) or self._ports.token(own.value, self._own.position))
-        if all(map(self._is_side, given)) and sides.takes_mask(pair[0], given[0].slot):
+        is_stored = all(each.value.data and each.value.data.reach is not None for each in given)
+        if all(map(self._is_side, given)) and (is_stored or sides.takes_mask(pair[0], given[0].slot)):
             first, second = (sides.window(each.value) if each else None for each in (own, usual))
             if first != second and (first or second):
                 value, usual_value = _mask_text(first) or value, _mask_text(second) or usual_value

@@ -169,6 +169,8 @@ class Identity:
             if found is None:
                 found = known[quick] = self._describe(index)
             labels[index], hashes[index], type_hashes[index], kins[index], slots = found
+            if found.kin and index in static:
+                kins[index] = 0  # a table of positions, which one layer may look up for all
             if slots:
                 rows = [node.inputs[slot] for slot in slots]
                 self.tables[index] = [stored.get(value, value) for value in rows if value]

@@ -59,7 +59,7 @@ def row_of(flow: Flow, meaning: Meaning, slot: int, value: Value) -> Row:
     shape = constants.shape(value) if shape is None else shape
     steps = _steps(flow, value) if flow.model.nodes[value.producer].inputs else []
     made = tuple(step.op for step in steps)
-    if not _is_setting(meaning, slot, stored, shape):
+    if not _is_setting(meaning, slot, stored, shape) or (stored.data and not _text(stored)):
         return Row(stored.type.dtype, shape, None, made)
     texts = [_text(stored)]
     for step in reversed(steps):  # a scale is part of a quantized number, and a fill's value an attribute

@@ -1,7 +1,7 @@
 """A member of a stack without its noise, and which operator of another member stands for which."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from opscope.ir import Value
@@ -11,6 +11,7 @@ from opscope.structure.parts import Parts
 from opscope.structure.tree import Noise
 
 _MOST_HANDOVERS = 64
+_MOST_TRIED = 64  # of the nodes that look alike
 
 
 class Operand(NamedTuple):
@@ -69,10 +70,12 @@ class Outline:
         return self._contexts[id(labels)]
 
     def _matters(self, index: int) -> bool:
-        kind = self.maker.noise[index]
-        if kind != Noise.PLUMBING:
-            return not kind and not is_idle(self.maker.flow, index)
-        flow = self.maker.flow
+        flow, noise = self.maker.flow, self.maker.noise
+        if noise[index] != Noise.PLUMBING:
+            if noise[index] or flow.meanings[index].category != "layout":
+                return not noise[index]
+            is_only_measured = {noise[reader] for reader in flow.readers[index]} == {Noise.SHAPE}
+            return not is_only_measured and not is_idle(flow, index)
         return bool(flow.feeders[index] and flow.readers[index]) and self._handed(index) is None
 
     def _handed(self, index: int) -> Value | None:
@@ -92,7 +95,8 @@ class Outline:
                 continue
             rounding = None
             for _ in range(0 if self._is_hidden else _MOST_HANDOVERS):
-                handed = self._handed(value.producer)
+                is_plain = value.producer in self._inside or flow.constants.folded[value.producer]
+                handed = None if is_plain else self._handed(value.producer)
                 if handed is None or handed.producer < 0:
                     break
                 if maker.noise[value.producer] == Noise.QUANTIZE:
@@ -118,70 +122,70 @@ class Outline:
 Key = Callable[[Outline, int], Hashable]
 
 
-def align(own: Outline, usual: Outline, shared: Key) -> dict[int, int]:
-    """From nodes of one member to those of another, surest first. `shared` is what a node has in common
-    with other members, which tells branches apart that look alike."""
-    maker = own.maker
-    identity, meanings = maker.identity, maker.flow.meanings
+def _keys(outline: Outline, left: list[int], shared: Key) -> Iterator[tuple[list[Hashable], bool]]:
+    """What nodes must have in common in each round, and whether they must also read nodes that are paired.
+
+    `left` holds the nodes that are still unpaired when a round is asked for.
+    """
+    identity, meanings, depths = outline.maker.identity, outline.maker.flow.meanings, outline.depths
     labels, types = identity.labels, identity.type_hashes
+    above, below = outline.context(types)
+    counts = Counter([(above[at], below[at]) for at in left])
+    yield (
+        [(above[at], below[at]) if counts[above[at], below[at]] == 1 else (outline, at) for at in left],
+        False,
+    )
 
-    def around(by: list[int]) -> Key:
-        return lambda outline, index: tuple(hashes[index] for hashes in outline.context(by))
+    def readers(index: int) -> Hashable:
+        return tuple(sorted([types[reader] for reader in outline.readers[index]]))
 
-    def below(outline: Outline, index: int) -> Hashable:
-        return outline.context(types)[1][index]
+    over, under = outline.context(labels)
+    yield [(over[at], under[at], shared(outline, at)) for at in left], False
+    yield [(over[at], under[at]) for at in left], False
+    yield [(above[at], below[at], labels[at], shared(outline, at)) for at in left], False
+    yield [(above[at], below[at]) for at in left], False
+    yield [(below[at], labels[at]) for at in left], False
+    yield [(above[at], labels[at], readers(at)) for at in left], False
+    yield [(depths[at], labels[at], readers(at)) for at in left], False
+    yield [(depths[at], labels[at]) for at in left], False
+    yield [below[at] for at in left], False
+    yield [(depths[at], types[at]) for at in left], False
+    yield [(depths[at], identity.kins[at] or (outline, at)) for at in left], False
+    categories = {at: meanings[at].category for at in left}
+    yield (
+        [(depths[at], categories[at] if categories[at] in WEIGHTED else (outline, at)) for at in left],
+        False,
+    )
+    yield [(categories[at], readers(at)) for at in left], True
+    yield [readers(at) for at in left], True
 
-    def above(outline: Outline, index: int) -> Hashable:
-        return outline.context(types)[0][index]
 
-    def next_types(outline: Outline, index: int) -> Hashable:
-        return tuple(sorted(types[reader] for reader in outline.readers[index]))
+def align(own: Outline, usual: Outline, shared: Key) -> dict[int, int]:
+    """From the nodes of one member to those of another, the surest first.
 
-    def weighted(outline: Outline, index: int) -> Hashable:
-        category = meanings[index].category
-        return (outline.depths[index], category) if category in WEIGHTED else (outline, index)
-
-    exact, typed = around(labels), around(types)
-    # With True, the two must also read operators that were paired already.
-    keys: list[tuple[Key, bool]] = [
-        (lambda outline, index: (exact(outline, index), shared(outline, index)), False),
-        (exact, False),
-        (lambda outline, index: (typed(outline, index), labels[index], shared(outline, index)), False),
-        (typed, False),
-        (lambda outline, index: (below(outline, index), labels[index]), False),
-        (lambda outline, index: (above(outline, index), labels[index], next_types(outline, index)), False),
-        (lambda outline, index: (outline.depths[index], labels[index], next_types(outline, index)), False),
-        (lambda outline, index: (outline.depths[index], labels[index]), False),
-        (below, False),
-        (lambda outline, index: (outline.depths[index], types[index]), False),
-        (lambda outline, index: (outline.depths[index], identity.kins[index] or (outline, index)), False),
-        (weighted, False),
-        (lambda outline, index: (meanings[index].category, next_types(outline, index)), True),
-        (next_types, True),
-    ]
+    `shared` is what a node has in common with other members, which tells apart branches that look alike.
+    """
     pairs: dict[int, int] = {}
     taken: set[int] = set()
-    for key, needs_sources in keys:
-        if len(pairs) in (len(own.nodes), len(usual.nodes)):
-            break
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for index in usual.nodes:
-            if index not in taken:
-                found = key(usual, index)
-                waiting[found, frozenset(usual.sources[index])].append(index)
-                waiting[found, None].append(index)
-        for index in own.nodes:
-            if index in pairs:
+    left, others = own.nodes[:], usual.nodes[:]
+    rounds = zip(_keys(own, left, shared), _keys(usual, others, shared), strict=True)
+    for (keys, needs_sources), (other_keys, _) in rounds:
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        for index, key in zip(others, other_keys, strict=True):
+            alike[key].append(index)
+        for index, key in zip(left, keys, strict=True):
+            if not (candidates := alike.get(key)):
                 continue
-            found, sources = key(own, index), frozenset(map(pairs.get, own.sources[index]))
-            for candidates in (
-                waiting.get((found, sources)),
-                not needs_sources and waiting.get((found, None)),
-            ):
-                while candidates and candidates[0] in taken:
-                    candidates.popleft()
-                if candidates:
-                    pairs[index] = candidates.popleft()
-                    taken.add(pairs[index])
-                    break
+            place = None if needs_sources else 0
+            if needs_sources or len(candidates) > 1:
+                sources = set(map(pairs.get, own.sources[index]))
+                tried = enumerate(candidates[:_MOST_TRIED])
+                place = next((at for at, other in tried if set(usual.sources[other]) == sources), place)
+            if place is not None:
+                pairs[index] = candidates.pop(place)
+                taken.add(pairs[index])
+        left[:] = [index for index in left if index not in pairs]
+        others[:] = [index for index in others if index not in taken]
+        if not left or not others:
+            break
     return pairs

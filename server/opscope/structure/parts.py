@@ -41,7 +41,7 @@ class Parts:
         self.static = static  # nodes that depend on no input's data
         self.noise = noise
         self.identity = identity = Identity(flow, noise, static)
-        self.sides = Sides(flow, noise, static, identity)
+        self.sides = Sides(flow, noise, identity)
         self.paths = [node.path for node in flow.model.nodes]  # where each node goes; passes move some
         self.shown = list(noise.translate(bytes(kind in (Noise.NONE, Noise.QUANTIZE) for kind in range(256))))
         self.layers = [0] * len(noise)

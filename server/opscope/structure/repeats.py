@@ -30,14 +30,22 @@ def stack_repeats(level: Level) -> Level:
     maker = level.maker
     runs = [run for alike in _lookalikes(level) for run in _chains(level, alike)]
     runs = _with_trimmed_ends(level, [run for run in runs if _worth_a_sequence(level, run)])
-    level = level.gather(runs, lambda parts: _stack(maker, parts, False))
+    rosters = {level.parts[run[0]]: Roster(maker, [level.parts[at] for at in run]) for run in runs}
+    runs = [
+        run
+        for run in runs
+        if len(run) > 2
+        or level.parts[run[0]].origin == "declared"
+        or not _are_wired_otherwise(rosters[level.parts[run[0]]])
+    ]
+    level = level.gather(runs, lambda parts: _stack(maker, parts, rosters[parts[0]], False))
 
     rows: dict[tuple[int, int], Members] = defaultdict(list)
     for number, alike in enumerate(_lookalikes(level)):
         for position in alike:
             rows[number, level.generations[position]].append(position)
     found = [row for row in rows.values() if _worth_a_row(level, row)]
-    return level.gather(found, lambda parts: _stack(maker, parts, True))
+    return level.gather(found, lambda parts: _stack(maker, parts, Roster(maker, parts), True))
 
 
 def _lookalikes(level: Level) -> list[Members]:
@@ -120,17 +128,12 @@ def _share_a_stem(level: Level, members: Members) -> bool:
 
 def _worth_a_sequence(level: Level, run: Members) -> bool:
     """Two scopes with unrelated names, such as an encoder and a decoder, are better seen apart."""
-    origin = level.parts[run[0]].origin
-    if len(run) > 2 or origin is None or not _share_a_stem(level, run):
-        return len(run) > 2
-    return origin == "declared" or not _are_wired_otherwise(level, run)
+    return len(run) > 2 or (_share_a_stem(level, run) and level.parts[run[0]].origin is not None)
 
 
-def _are_wired_otherwise(level: Level, pair: Members) -> bool:
+def _are_wired_otherwise(roster: Roster) -> bool:
     """As self-attention and cross-attention are, which have the same weights and no names to say so."""
-    maker = level.maker
-    variety = Roster(maker, [maker.identity.form(level.parts[position].nodes) for position in pair]).variety()
-    variants = variety.variants if variety else []
+    variants = roster.variety.variants if roster.variety else []
     return any(departure.kind == "wiring" for variant in variants for departure in variant.departures)
 
 
@@ -146,11 +149,10 @@ def _worth_a_row(level: Level, row: Members) -> bool:
     return first.layers > 1 or len(readers) == 1
 
 
-def _stack(maker: Parts, parts: list[Part], parallel: bool) -> Part:
+def _stack(maker: Parts, parts: list[Part], roster: Roster, parallel: bool) -> Part:
     scopes = [part if part.origin else _own_scope(maker, part) for part in parts]
-    forms = [maker.identity.form(part.nodes) for part in parts]
-    members = Roster(maker, forms)
-    for first, *others in members.copies:
+    forms = roster.forms
+    for first, *others in roster.copies:
         template, order = scopes[first], forms[first].order
         layout = _inner_scopes(maker, template, order)
         for position in others:
@@ -160,7 +162,7 @@ def _stack(maker: Parts, parts: list[Part], parallel: bool) -> Part:
                 member.twin = template, dict(zip(order, own, strict=True))
     repeat = enclose(scopes, "repeat")
     repeat.parallel = parallel
-    repeat.variety = members.variety()
+    repeat.variety = roster.variety
     return repeat
 
 

@@ -13,6 +13,7 @@ from opscope.structure.tree import Noise
 COMPUTED = "?"  # a size that is only known when the model runs
 
 _COMPARES = re.compile(r"greater\w*|less\w*|[gl][te]", re.IGNORECASE)
+_AT_MOST = re.compile(r"le|less_?(or)?_?equal", re.IGNORECASE)
 _SHIFTS = ("add", "subtract")
 _WHOLE = re.compile(r"\[?-?(\d{1,9})(\.0)?\]?")
 _MOST_CONSTANTS = 16
@@ -28,10 +29,9 @@ class History(NamedTuple):
 
 
 class Sides:
-    def __init__(self, flow: Flow, noise: bytearray, static: set[int], identity: Identity) -> None:
+    def __init__(self, flow: Flow, noise: bytearray, identity: Identity) -> None:
         self._flow = flow
         self._noise = noise
-        self._static = static
         self._identity = identity
         self._histories: dict[int, History | None] = {}
         self._constants: dict[int, frozenset[str]] = {}
@@ -49,7 +49,7 @@ class Sides:
                 path.pop()
                 continue
             source = next((source for source in sources if not known.get(source)), None)
-            if (kins[index] and index not in self._static) or source in known:
+            if kins[index] or source in known:
                 known.update(dict.fromkeys(index for index, _ in path))
                 break
             if source is None:
@@ -143,25 +143,39 @@ class Sides:
         def before(index: int) -> list[int]:
             return [] if flow.meanings[index].reads_shape else list(flow.feeders[index])
 
-        stored = [flow.constants.stored.get(mask, mask)]
+        stored = [flow.constants.stored.get(mask, mask)] if flow.constants.folded[mask.producer] else []
         windows: set[int] = set()
         compares = 0
+        is_plain = True  # nothing goes into it that could hold a window unseen
         for count, index in enumerate(post_order(mask.producer, before, set())):
             if count > _LARGEST_MASK:
                 return None
             stored += self._identity.tables.get(index, ())
+            meaning, outputs = flow.meanings[index], flow.model.nodes[index].outputs
+            if meaning.role == "input":
+                is_plain &= all(len(value.type.shape or ()) < 3 for value in outputs)
+            is_plain &= meaning.operation != "triangle" and meaning.category not in ("other", "control")
             if _COMPARES.fullmatch(self._name(index)):
                 compares += 1
-                shifts = [
-                    source for source in flow.feeders[index] if flow.meanings[source].operation in _SHIFTS
-                ]
-                numbers = (_WHOLE.fullmatch(text) for source in shifts for text in self._numbers(source))
-                windows |= {int(number[1]) for number in numbers if number} - {0, 1}
-        reaches = {value.data.reach for value in stored if value.data and value.data.reach is not None}
-        windows |= reaches - {0}
-        if len(windows) == 1:
+                windows |= self._widths(index)
+        reaches = {value.data.reach if value.data else None for value in stored}
+        if len(windows := windows | {reach for reach in reaches if reach}) == 1:
             return windows.pop()
-        return 0 if not windows and (compares == 1 or (reaches and not compares)) else None
+        return 0 if not windows and is_plain and compares <= 1 and None not in reaches else None
+
+    def _widths(self, comparison: int) -> set[int]:
+        """The window in `key > query - window`, or in `abs(query - key) <= half`."""
+
+        def whole(index: int) -> set[int]:
+            return {int(match[1]) for match in map(_WHOLE.fullmatch, self._numbers(index)) if match} - {0, 1}
+
+        found: set[int] = set()
+        for source in self._flow.feeders[comparison]:
+            if self._flow.meanings[source].operation in _SHIFTS:
+                found |= whole(source)
+            elif self._name(source).lower() == "abs" and _AT_MOST.fullmatch(self._name(comparison)):
+                found |= {2 * half + 1 for half in whole(comparison)}
+        return found
 
     def _name(self, index: int) -> str:
         node = self._flow.model.nodes[index]

@@ -1,18 +1,17 @@
 """Sorts the members of a stack by how they differ."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import get_args
 
 from msgspec.structs import replace
 
 from opscope.structure.differences import ABSENT, GLOBAL, WINDOW, Found, compare
-from opscope.structure.identity import Form
 from opscope.structure.outline import Outline
-from opscope.structure.parts import Parts
+from opscope.structure.parts import Part, Parts
 from opscope.structure.ports import Ports
 from opscope.structure.tree import Departure, DepartureKind, Variant, Variety
 
@@ -26,20 +25,23 @@ _USUAL = "usual"
 class Roster:
     """`copies` are the sets of members that are identical, hidden operators too, by position."""
 
-    def __init__(self, maker: Parts, forms: list[Form]) -> None:
+    def __init__(self, maker: Parts, parts: list[Part]) -> None:
+        forms = [maker.identity.form(part.nodes) for part in parts]
         self._maker = maker
+        self.forms = forms
         self._count = len(forms)
         self._ports = ports = Ports(maker, forms)
         self._outline = cache(lambda position: Outline(maker, forms[position].order, position))
+        self._essence = cache(lambda position: ports.essence(forms[position].order, position))
         tokens = [ports.tokens(position) for position in range(len(forms))]
-        if forms[0].number == forms[1].number and len(tokens[0]) == len(tokens[1]):
-            # Where the second reads the first, the first reads whatever comes before the stack.
-            tokens[0] = tuple(b if isinstance(b, int) else a for a, b in zip(*tokens[:2], strict=True))
+        if forms[0].number == forms[1].number:
+            tokens[0] = _as_if_later(*tokens[:2])
         found: dict[Hashable, list[int]] = defaultdict(list)
         for position, form in enumerate(forms):
             found[form.number, tokens[position]].append(position)
         self.copies = list(found.values())
 
+    @cached_property
     def variety(self) -> Variety | None:
         if len(self.copies) == 1:
             return None
@@ -57,7 +59,14 @@ class Roster:
 
     def _compare(self, own: list[int], usual: list[int]) -> Found:
         """The last of each stands for it, since the first member of a stack reads no other."""
-        return [] if own is usual else compare(self._outline(own[-1]), self._outline(usual[-1]), self._ports)
+        if own is usual:
+            return []
+        earlier, later = sorted((own[-1], usual[-1]))
+        if self.forms[earlier].number != self.forms[later].number:
+            (form, tokens), (other_form, others) = self._essence(earlier), self._essence(later)
+            if form == other_form and (tokens if earlier else _as_if_later(tokens, others)) == others:
+                return []
+        return compare(self._outline(own[-1]), self._outline(usual[-1]), self._ports)
 
     def _against(self, usual: list[int]) -> tuple[list[Variant], list[Departure]]:
         compared = [self._compare(copies, usual) for copies in self.copies]
@@ -111,6 +120,13 @@ class Roster:
         return category in _INDEXED and len(numbers) == len(values) and len(steps) == 1
 
 
+def _as_if_later(first: tuple[Hashable, ...], later: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
+    """Where a later member reads one before it, the first reads whatever comes before the stack."""
+    if len(first) != len(later):
+        return first
+    return tuple(other if isinstance(other, int) else own for own, other in zip(first, later, strict=True))
+
+
 def renamed(variety: Variety | None, names: dict[int, int] | None) -> Variety | None:
     """For a copy of a repeat, in another member of a repeat around it."""
     if variety is None or names is None:
@@ -148,12 +164,17 @@ def _label(variants: list[Variant]) -> None:
         variant.label = _words(first, first.value) if first else _USUAL
     sides = {_words(first, first.usual) for variant in others for first in variant.departures[:1]}
     usual.label = sides.pop() if len(sides) == 1 else _USUAL
-    repeated = Counter(variant.label for variant in variants)
-    seen: Counter[str] = Counter()
+    namesakes: dict[str, list[Variant]] = defaultdict(list)
     for variant in variants:
-        if repeated[variant.label] > 1:
-            seen[variant.label] += 1
-            variant.label += f" #{seen[variant.label]}"
+        namesakes[variant.label].append(variant)
+    for found in (found for found in namesakes.values() if len(found) > 1):
+        words = [[_words(each, each.value) for each in variant.departures] for variant in found]
+        common = set(words[0]).intersection(*words)
+        for variant, own in zip(found, words, strict=True):
+            variant.label = ", ".join([variant.label, *[each for each in own if each not in common][:1]])
+        if len({variant.label for variant in found}) < len(found):
+            for number, variant in enumerate(found, 1):
+                variant.label += f" #{number}"
 
 
 def _words(departure: Departure, side: str) -> str:
