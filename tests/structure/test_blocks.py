@@ -95,7 +95,7 @@ def test_loose_operators_among_scopes_are_one_block():
         mask = net.op(op, mask)
     for number in range(3):
         x = net.transformer(x, mask, at=f"layer.{number}")
-    assert sorted(top(net.end(x))) == ["layer.0–2 ×3", "prepare attention_mask"]
+    assert sorted(top(net.end(x))) == ["attention mask", "layer.0–2 ×3"]
 
 
 def test_numbered_scopes_that_differ_gather_in_a_long_scope_with_what_joins_them():

@@ -7,6 +7,7 @@ from opscope.structure.finish import Finisher
 from opscope.structure.flow import Flow
 from opscope.structure.noise import find_static, mark_noise
 from opscope.structure.parts import Parts
+from opscope.structure.regroup import Regrouper
 from opscope.structure.stages import note_stages
 from opscope.structure.stored import take_stock
 from opscope.structure.strays import place_strays
@@ -24,12 +25,16 @@ def build(model: Model, described: int | None = None) -> Structure:
         mark_noise(flow, order, static, noise)
 
     maker = Parts(flow, noise, {index for static in statics for index in static})
-    finisher = Finisher(maker, len(model.nodes) if described is None else described)
+    regrouper = Regrouper(maker)
+    finisher = Finisher(
+        maker, regrouper.recogniser.wiring.small, len(model.nodes) if described is None else described
+    )
     full = []
     for graph, (order, static) in enumerate(zip(flow.orders, statics, strict=True)):
         place_strays(maker, order, static)
-        full.append(finisher.tree(graph, arrange(maker, order)))
+        full.append(finisher.tree(graph, arrange(maker, regrouper, order)))
         note_stages(maker, full[-1])
+    regrouper.recogniser.wiring.forget()
 
     declared = [declared_tree(model, graph) for graph in model.graphs]
     return Structure(flow.constants.folded, noise, take_stock(flow, noise), full, declared)

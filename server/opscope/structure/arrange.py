@@ -5,6 +5,7 @@ from opscope.structure.bands import cut_bands
 from opscope.structure.level import READABLE_COUNT, READABLE_DEPTH, Level
 from opscope.structure.parts import Part, Parts, enclose
 from opscope.structure.regions import Regions
+from opscope.structure.regroup import Regrouper
 from opscope.structure.repeats import has_lookalikes, stack_repeats
 from opscope.structure.tree import Noise
 
@@ -15,12 +16,13 @@ _BANDED_COUNT = 48  # visible boxes; bands hide names, so they start later than 
 _BANDED_DEPTH = 32
 _TIDY_COUNT = 32  # boxes, hidden or not, from which the hidden ones are gathered
 _TANGLED_COUNT = 500
+_VAST_COUNT = 4000
 _MOTIF_ROUNDS = 3
 _RECOVERED_DEPTH = 14  # blocks are taller than operators, so fewer fit on a screen
 _DEEPEST_RECOVERY = 32
 
 
-def arrange(maker: Parts, order: list[int]) -> Part:
+def arrange(maker: Parts, regrouper: Regrouper, order: list[int]) -> Part:
     """The tree over one graph's drawn nodes."""
     flow = maker.flow
     inputs = [
@@ -39,7 +41,8 @@ def arrange(maker: Parts, order: list[int]) -> Part:
     last = groups.group_terminals(maker, outputs, "outputs")
 
     root = maker.declared([index for index in order if index not in terminals], ())
-    middle = _arrange_level(maker, scopes.split(maker, root), ROOT_LIMIT - len(first) - len(last), False)
+    limit = ROOT_LIMIT - len(first) - len(last)
+    middle = _arrange_scope(maker, regrouper, root, scopes.split(maker, root), limit, 0)
     root.parts = [*first, *middle, *last]
 
     pending = [(part, 1) for part in root.parts]
@@ -49,14 +52,24 @@ def arrange(maker: Parts, order: list[int]) -> Part:
             continue
         if part.origin == "declared" and not part.parts:
             scopes.merge_chain(maker, part)
-            if part.twin is None:
-                part.parts = scopes.split(maker, part)
         if part.twin is None:
             if part.origin != "repeat":
-                settled = part.settled or (depth > _DEEPEST_RECOVERY and part.origin != "declared")
-                part.parts = _arrange_level(maker, part.parts, SCOPE_LIMIT, settled)
+                children = part.parts or scopes.split(maker, part)
+                part.parts = _arrange_scope(maker, regrouper, part, children, SCOPE_LIMIT, depth)
             pending += [(child, depth + 1) for child in part.parts]
     return root
+
+
+def _arrange_scope(
+    maker: Parts, regrouper: Regrouper, scope: Part, parts: list[Part], limit: int, depth: int
+) -> list[Part]:
+    """Blocks are recognised first, unless there is so much that stacking first saves most of that work."""
+    is_vast = len(parts) > _VAST_COUNT and not scope.blocks and not scope.settled
+    if not is_vast:
+        parts = regrouper.regroup(scope, parts, depth == 0)
+    settled = scope.settled or (depth > _DEEPEST_RECOVERY and scope.origin != "declared")
+    scope.parts = parts = _arrange_level(maker, parts, limit, settled)
+    return regrouper.regroup(scope, parts, depth == 0) if is_vast else parts
 
 
 def _arrange_level(maker: Parts, parts: list[Part], limit: int, settled: bool) -> list[Part]:

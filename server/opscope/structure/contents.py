@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from opscope.operators import Meaning
 from opscope.structure.parts import LAYERS, Parts
-from opscope.structure.tree import Noise
+from opscope.structure.recognition import Match
+from opscope.structure.tree import Block, Noise
 
 _MOST_TYPES = 4
+_MANY_TYPES = 9  # of light operators, beside which a layer no longer stands for its block
 _MOST_RESIDUAL_LAYERS = 8
 _LONGEST_INPUT = 24
 _ORIGIN_BITS = 61
@@ -19,10 +22,31 @@ _SHORT_NAMES = (
 )
 _UPSAMPLES = re.compile(r"resize|upsampl|conv.*transpose|transpose.*conv|backpropinput", re.IGNORECASE)
 _MINOR = ("quantization", "layout", "other", "arithmetic", "dropout", "reduction")  # the first to be left out
+_TELLING = LAYERS | {"normalization", "activation", "pooling", "softmax", "loss", "optimizer", "control"}
+_ARITHMETIC = frozenset({"arithmetic", "reduction", "layout", "data", "activation", "softmax"})
+_SPELLED_NAMES = {
+    "layer norm": "LayerNorm",
+    "RMS norm": "RMSNorm",
+    "group norm": "GroupNorm",
+    "L2 norm": "L2Norm",
+    "norm": "Norm",
+    "hard swish": "HardSwish",
+    "softmax": "Softmax",
+}
+_SPELLED_CATEGORIES: dict[Block | None, str] = {
+    "norm": "normalization",
+    "activation": "activation",
+    "rope": "embedding",
+}
+
+
+def _only_moves(meaning: Meaning) -> bool:
+    return meaning.category == "data" or (meaning.category == "layout" and meaning.operation is not None)
 
 
 class Contents:
-    def __init__(self, maker: Parts, members: list[int]) -> None:
+    def __init__(self, maker: Parts, members: list[int], spelled: dict[int, Match]) -> None:
+        self._spelled = spelled
         self._maker = maker
         flow = maker.flow
         self._all = nodes = sorted(members, key=flow.rank.__getitem__)
@@ -31,9 +55,10 @@ class Contents:
 
     def operators(self) -> str:
         """The main operator types in order of appearance: `Conv·BN·Relu`."""
-        found = dict(map(self._as_written, sorted(self._nodes, key=self._place)))
-        if "Norm" in found:
-            found = {op: category for op, category in found.items() if category != "reduction"}
+        meanings, nodes = self._maker.flow.meanings, sorted(self._nodes, key=self._place)
+        if any(self._as_written(index)[1] in _TELLING for index in nodes):
+            nodes = [index for index in nodes if not _only_moves(meanings[index])]
+        found = dict(map(self._as_written, nodes))
         for minor in _MINOR:
             major = {op: category for op, category in found.items() if category != minor}
             if len(found) > _MOST_TYPES and major:
@@ -60,72 +85,68 @@ class Contents:
         """A node's type and category, or those of a layer that was broken up, told by one odd operator."""
         maker = self._maker
         op = maker.flow.model.nodes[index].op
-        if len(self._nodes) > _MOST_TYPES:
-            telling = op.lower()
-            if telling == "erf" and (self._counts["linear"] or self._counts["convolution"]):
-                return "GELU", "activation"
-            if telling in ("sqrt", "rsqrt"):
-                if index not in maker.static and self._counts["reduction"]:
-                    return "Norm", "normalization"
-                if index in maker.static and self._counts["convolution"]:
-                    return "BN", "normalization"
-        return op, maker.flow.meanings[index].category
+        meaning, match = maker.flow.meanings[index], self._spelled.get(index)
+        if match and len(match.nodes) > 1 and not match.nodes.issuperset(self._nodes):
+            return _SPELLED_NAMES.get(match.title, match.title), _SPELLED_CATEGORIES[match.block]
+        if meaning.operation in ("sqrt", "rsqrt") and index in maker.static and self._counts["convolution"]:
+            return "BN", "normalization"  # its statistics are stored, so the root is of a constant
+        return op, meaning.category
+
+    def modest_title(self) -> str:
+        """Where too few operators say what the block is for, so that a list of them would be no title."""
+        flow = self._maker.flow
+        written = [self._as_written(index) for index in self._nodes]
+        categories = Counter(category for _, category in written)
+        types = {op for op, category in written if category not in _TELLING}
+        telling = sum(categories[category] for category in _TELLING)
+        if telling and len(types) < (_MANY_TYPES if any(categories[name] for name in LAYERS) else 3):
+            return ""
+        if categories.keys() <= {"layout", "data"}:
+            operations = {flow.meanings[index].operation for index in self._nodes}
+            return "reshape" if operations <= {"reshape", "transpose"} else "rearrange"
+        if len(types) < 3:
+            return ""
+        return "arithmetic" if categories.keys() <= _ARITHMETIC else "operators"
 
     def kind(self) -> str:
-        """The usual name of such a block, if it has one."""
-        counts, nodes = self._counts, self._maker.flow.model.nodes
-        if len(self._nodes) < 3:
+        """The usual name of a block that is known by its outline alone, if it has one."""
+        counts, meanings = self._counts, self._maker.flow.meanings
+        if len(self._nodes) < 3 or counts["recurrent"] or counts["attention"]:
             return ""
-        types = " ".join({nodes[index].op for index in self._nodes}).lower()
-        activates = bool(counts["activation"]) or "erf" in types
-        meanings = self._maker.flow.meanings
         products = [index for index in self._nodes if meanings[index].category == "linear"]
         streams = self._maker.streams
-        of_activations = sum(len(streams[index]) > 1 and len(self._data(index)) > 1 for index in products)
-        dense = len(products) - of_activations
-        attentions = counts["attention"] + min(counts["softmax"], of_activations)
-        if counts["recurrent"] or (attentions and counts["convolution"] > 4):
+        dense = sum(len(streams[index]) < 2 or len(self._data(index)) < 2 for index in products)
+        if counts["softmax"] and dense < len(products):
             return ""
-        if attentions and activates and dense >= 3 * attentions + (not counts["attention"]):
-            return "transformer layer" if attentions < 3 else f"{attentions} attention layers"
-        if attentions:
-            return "attention" if attentions < 3 else ""
-        if "sqrt" in types and not (activates or counts["convolution"]) and counts["reduction"] <= 2:
-            if not dense and not counts["embedding"]:
-                return "normalization" if counts["reduction"] or self._has_static() else ""
-            if dense == 1 and counts["reduction"] and self._is_modulated(products[0]):
-                return "adaptive normalization"
+        if len(products) == dense == 1 and not counts["convolution"] and self._is_modulated(products[0]):
+            return "adaptive normalization"
         if counts["convolution"] or dense:
-            return self._kind_of_layers(dense, activates)
-        if counts["embedding"]:
-            return "embeddings" if counts["embedding"] > 1 else ""
-        return "GELU" if "erf" in types and len(self._nodes) < 7 else ""
+            return self._kind_of_layers(dense)
+        return "embeddings" if counts["embedding"] > 1 else ""
 
     def _data(self, index: int) -> list[int]:
         """The distinct nodes that pass it something computed from the model's inputs."""
         static = self._maker.static
         return [source for source in dict.fromkeys(self._maker.streams[index]) if source not in static]
 
-    def _has_static(self) -> bool:
-        return not self._maker.static.isdisjoint(self._nodes)
-
     def _is_modulated(self, layer: int) -> bool:
-        """Whether a layer's result only scales and shifts: no statistics are taken of it."""
+        """Whether a layer's result only scales and shifts what the rest normalizes."""
+        kinds = {category for _, category in map(self._as_written, self._nodes)}
+        if "normalization" not in kinds or "activation" in kinds:
+            return False
         reached = {layer}
-        for index in self._nodes:
+        for index in self._all:
             if not reached.isdisjoint(self._data(index)):
-                if self._maker.flow.meanings[index].category == "reduction":
+                if self._maker.flow.meanings[index].category in ("reduction", "normalization"):
                     return False
                 reached.add(index)
         return set(self._data(layer)).isdisjoint(self._all)
 
-    def _kind_of_layers(self, dense: int, activates: bool) -> str:
+    def _kind_of_layers(self, dense: int) -> str:
         meanings, convolutions = self._maker.flow.meanings, self._counts["convolution"]
         merges = self._merges()
         residuals = sum(meanings[index].joins and uneven for index, uneven in merges.items())
         concatenations = [index for index in merges if meanings[index].concatenates]
-        if not convolutions and 2 <= dense <= 3 and activates and merges and residuals <= 1:
-            return "" if concatenations else "feed-forward"
         if residuals and not concatenations:
             if residuals == 1:
                 return "residual block" if convolutions + dense <= _MOST_RESIDUAL_LAYERS else ""

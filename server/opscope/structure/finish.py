@@ -6,17 +6,21 @@ from collections import defaultdict
 from opscope.structure.contents import Contents
 from opscope.structure.names import Prefixes, after_children, relative, span, without_last_number
 from opscope.structure.parts import Part, Parts
+from opscope.structure.recognition import Match
 from opscope.structure.tree import Noise, Scope
 from opscope.structure.variants import renamed
 
 _CONTAINER = re.compile(r"Sequential|ModuleList|CellList")  # classes that say nothing of what is inside
 _MOST_COUNTED = 64
+_MOST_OTHER_LAYERS = 3  # such as embeddings, or the convolutions of a Conformer
 
 Renaming = dict[int, int] | None  # from a template's nodes to those of the twin being copied
 
 
 class Finisher:
-    def __init__(self, maker: Parts, described: int) -> None:
+    def __init__(self, maker: Parts, spelled: dict[int, Match], described: int) -> None:
+        self._spelled = spelled
+        self._sublayers: dict[Part, tuple[int, int, int]] = {}
         self._maker = maker
         self._described = described
         self._prefixes = Prefixes(maker.flow)
@@ -63,6 +67,10 @@ class Finisher:
 
     def _scope(self, part: Part, template: Part, renaming: Renaming, outer: str) -> tuple[Scope, str]:
         """The scope for a part, and the prefix of names that its title stands for."""
+        if match := template.match:
+            if part.origin == "declared":
+                return Scope(part.name, "declared", [], match.title, False, match.block, match.facts), outer
+            return Scope(match.title, "inferred", [], "", False, match.block, match.facts), outer
         if template not in self._titles:
             self._titles[template] = self._describe(template)
         holds, detail = self._titles[template]
@@ -92,14 +100,42 @@ class Finisher:
         """What a part holds, and a second line for when that is its title."""
         if part.origin == "repeat":
             return "", ""
-        contents = Contents(self._maker, self._counted(part))
-        if kind := contents.kind() or self._several(part):
+        contents = Contents(self._maker, self._counted(part), self._spelled)
+        if kind := self._by_blocks(part) or contents.kind() or self._several(part):
             return kind, contents.tally() or contents.operators()
         if part.layers > 3 and (part.origin == "declared" or part.name):
             return contents.tally(), ""
         if part.origin == "inferred" and (source := contents.prepared_input()):
             return f"prepare {source}", contents.operators()
+        if part.origin == "inferred" and not part.name and (modest := contents.modest_title()):
+            return modest, contents.operators()
         return contents.operators(), contents.weight_shape() if part.layers == 1 else contents.tally()
+
+    def _by_blocks(self, part: Part) -> str:
+        """`transformer layer` and the like, for a scope whose layers are nearly all in recognised blocks."""
+        attentions, networks, layers = self._count_sublayers(part)
+        if not layers or part.layers - layers > _MOST_OTHER_LAYERS * (attentions > 0):
+            return ""
+        if not (attentions and networks):
+            return (
+                "" if attentions + networks > 1 else "attention block" if attentions else "feed-forward block"
+            )
+        count = min(attentions, networks)
+        if max(attentions, networks) not in (count, 2 * count):
+            return ""
+        return "transformer layer" if count == 1 else f"{count} transformer layers"
+
+    def _count_sublayers(self, part: Part) -> tuple[int, int, int]:
+        """The attentions, the feed-forward networks and mixtures, and the layers in them all."""
+        part = part.twin[0] if part.twin else part
+        if part.match or not part.origin or part.layers < 2:
+            block = part.match and part.match.block
+            is_attention, is_network = block == "attention", block in ("feed-forward", "experts")
+            return is_attention, is_network, part.layers * (is_attention or is_network)
+        if part not in self._sublayers:
+            attentions, networks, layers = map(sum, zip(*map(self._count_sublayers, part.parts), strict=True))
+            self._sublayers[part] = attentions, networks, layers
+        return self._sublayers[part]
 
     def _counted(self, part: Part) -> list[int]:
         if self._described == len(self._maker.noise):
@@ -112,10 +148,13 @@ class Finisher:
         children = [child for stack in stacks for child in stack]
         children = [child for child in children if min(child.nodes) < self._described] or children
         if not 1 < len(children) <= _MOST_COUNTED or not all(
-            child.origin == "inferred" and child.layers > 1 for child in children
+            child.origin == "inferred" and child.layers > 1 and not child.match for child in children
         ):
             return ""
-        kinds = {Contents(self._maker, self._counted(child)).kind() for child in children}
+        kinds = {
+            self._by_blocks(child) or Contents(self._maker, self._counted(child), self._spelled).kind()
+            for child in children
+        }
         kind = kinds.pop()
         return f"{len(children)} {kind}s" if not kinds and kind.endswith(("block", "layer")) else ""
 
@@ -156,7 +195,7 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
     if scope.origin == "repeat":
         scope.name = span([member.name for member in inner])
         scope.detail = inner[0].detail
-    elif len(scope.children) == 1 and inner and inner[0].origin == "repeat" and not is_root:
+    elif len(scope.children) == 1 and inner and inner[0].origin == "repeat" and not (is_root or scope.block):
         only = inner[0]
         if scope.origin == "declared":
             only.name = only.name if only.name.startswith(f"{scope.name}.") else f"{scope.name}/{only.name}"

@@ -27,6 +27,9 @@ class Flow:
         self.format = format = formats.named(model.format)
         by_op = {key: format.operators(key[1]).meaning(key[0]) for key in {(n.op, n.domain) for n in nodes}}
         self.meanings = [by_op[n.op, n.domain] if n.kind == "op" else _NOT_OPERATORS[n.kind] for n in nodes]
+        self.operations = {meaning.operation for meaning in by_op.values()}  # that occur, in any graph
+        if "varies" in self.operations:
+            self._mark_operations()
         self._mark_handles()
         self.constants = Constants(model, self.meanings)
         self._mark_selections()
@@ -43,6 +46,14 @@ class Flow:
             for rank, index in enumerate(order):
                 self.rank[index] = rank
         self.readers = reverse(self.sources)
+
+    def _mark_operations(self) -> None:
+        for index, meaning in enumerate(self.meanings):
+            if meaning.operation == "varies":
+                node = self.model.nodes[index]
+                operation = self.format.operators(node.domain).operation_of(node)
+                self.meanings[index] = replace(meaning, operation=operation)
+                self.operations.add(operation)
 
     def _mark_handles(self) -> None:
         """A placeholder that stands for a variable is a weight, not an input."""

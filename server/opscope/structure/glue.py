@@ -66,7 +66,7 @@ def gather_glue(level: Level) -> Level:
     for position, part in enumerate(level.parts):
         if part.origin or nodes[part.nodes[0]].kind != "op" or (part.layers and not takes_layers):
             continue
-        if part.shown or level.noise(position) == Noise.PLUMBING:
+        if part.shown or level.noise(position) in (Noise.PLUMBING, Noise.QUANTIZE):
             loose[stages[position]].append(position)
 
     def is_worth_a_box(piece: Members) -> bool:

@@ -16,6 +16,7 @@ MOST_TERMINALS = 10  # inputs, or outputs, that stay boxes of their own
 _NOISE_NAMES: dict[int, str] = {
     Noise.PLUMBING: "plumbing",
     Noise.SHAPE: "shape arithmetic",
+    Noise.QUANTIZE: "quantize pairs",
     Noise.TRAINING: "training",
 }
 

@@ -125,7 +125,8 @@ class Level:
                 follows[position] = found if len(found) <= _MOST_FOLLOWED else set()
         for position in reversed(follows):
             served = {owner[other] for other in self.after[position]}
-            if len(served) > 1 or self.noise(position) == Noise.TRAINING:
+            # A quantize pair belongs with the operator whose result it rounds.
+            if len(served) > 1 or self.noise(position) in (Noise.TRAINING, Noise.QUANTIZE):
                 served &= follows[position]  # left outside such a set, it would close a cycle
             if len(served) == 1:
                 owner[position] = served.pop()

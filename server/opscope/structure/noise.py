@@ -8,6 +8,10 @@ from opscope.structure.tree import Noise
 
 _GRADIENT_SCOPE = re.compile(r"gradients(_\d+)?|gradient_tape|optimizer(-.*)?", re.IGNORECASE)
 _LAYERS = frozenset({"convolution", "linear", "recurrent", "attention"})
+# Their results have the dtype of each operand, or of the first. Only sets that state no dtypes need this.
+_KEEP_ALL_TYPES = frozenset({"add", "subtract", "multiply", "divide", "matmul"})
+_KEEP_FIRST_TYPE = frozenset({"reshape", "transpose", "slice", "gather", "sin", "cos", "softmax", "power"})
+_MOST_TYPED = 12
 
 
 def find_static(flow: Flow, order: list[int]) -> list[int]:
@@ -34,7 +38,15 @@ def mark_noise(flow: Flow, order: list[int], static: list[int], noise: bytearray
         meaning = meanings[index]
         if meaning.requantizes and _is_paired(flow, index):
             noise[index] = Noise.QUANTIZE
-        elif meaning.role == "plumbing" and not nodes[index].calls:
+        elif meaning.role == "plumbing":
+            if not nodes[index].calls:
+                noise[index] = Noise.PLUMBING
+        elif meaning.operation == "cast":
+            if (target := _cast_target(flow, index)) and target == _operand_dtype(flow, index):
+                noise[index] = Noise.PLUMBING
+        elif (meaning.concatenates or meaning.category == "dropout") and flow.format.operators(
+            nodes[index].domain
+        ).is_idle(nodes[index]):
             noise[index] = Noise.PLUMBING
     for index in _shape_arithmetic(flow, static):
         noise[index] = Noise.SHAPE
@@ -48,6 +60,31 @@ def mark_noise(flow: Flow, order: list[int], static: list[int], noise: bytearray
         for index in order:
             if noise[index] == subject:
                 noise[index] = Noise.NONE
+
+
+def _cast_target(flow: Flow, index: int) -> str | None:
+    node = flow.model.nodes[index]
+    declared = node.outputs[0].type.dtype if node.outputs else None
+    return declared or flow.format.operators(node.domain).cast_target(node)
+
+
+def _operand_dtype(flow: Flow, cast: int) -> str | None:
+    """As it is declared, or as a weight or a cast shortly before settles it."""
+    nodes, meanings = flow.model.nodes, flow.meanings
+    values = [value for value in nodes[cast].inputs[:1] if value]
+    for value in values:
+        if value.type.dtype or value.producer < 0 or len(values) > _MOST_TYPED:
+            return value.type.dtype if value.type.dtype != "resource" else None
+        meaning, operands = meanings[value.producer], nodes[value.producer].inputs
+        if meaning.operation == "cast":
+            return _cast_target(flow, value.producer)
+        if meaning.operation in _KEEP_ALL_TYPES and not meaning.scale_slots and not meaning.shape_slots:
+            values += filter(None, operands)
+        elif (
+            meaning.operation in _KEEP_FIRST_TYPE and not meaning.scale_slots and 0 not in meaning.shape_slots
+        ):
+            values += filter(None, operands[:1])
+    return None
 
 
 def _is_paired(flow: Flow, index: int) -> bool:
@@ -65,10 +102,14 @@ def _shape_arithmetic(flow: Flow, static: list[int]) -> set[int]:
 
     uses: Counter[int] = Counter()  # as data, by operators that are not shape arithmetic
     known = set(static)
+    has_outputs = bool(static and flow.model.graphs[nodes[static[0]].graph].counts.get("output"))
     for reader in {reader for index in static for reader in flow.readers[index]} - shapes:
         uses.update(_data_sources(flow, reader) & known)
     for index in reversed(static):
-        if index not in shapes and not uses[index] and _is_read(flow, index) and not nodes[index].calls:
+        if index in shapes or uses[index] or nodes[index].calls:
+            continue
+        # Exporters leave behind index tensors that nothing reads. Without outputs, they could be results.
+        if _is_read(flow, index) or (has_outputs and meanings[index].operation == "reshape"):
             shapes.add(index)
             uses.subtract(_data_sources(flow, index))
     return shapes

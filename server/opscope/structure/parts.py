@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from opscope.structure.flow import Flow
 from opscope.structure.identity import Identity
+from opscope.structure.recognition.match import Match
 from opscope.structure.sides import Sides
 from opscope.structure.tree import Noise, Origin, Variety
 
@@ -31,6 +32,8 @@ class Part(Struct, eq=False):
     twin: "tuple[Part, dict[int, int]] | None" = None  # a part to copy, and which node stands for which
     kin: int = 0  # equal in parts whose layers have the same weight shapes; 0 without such layers
     variety: Variety | None = None  # of a repeat
+    match: Match | None = None  # the block, or the step of one, that it is
+    blocks: list[Match] = []  # those inside it that are not scopes yet
 
 
 class Parts:
@@ -43,7 +46,7 @@ class Parts:
         self.identity = identity = Identity(flow, noise, static)
         self.sides = Sides(flow, noise, identity)
         self.paths = [node.path for node in flow.model.nodes]  # where each node goes; passes move some
-        self.shown = list(noise.translate(bytes(kind in (Noise.NONE, Noise.QUANTIZE) for kind in range(256))))
+        self.shown = list(noise.translate(bytes(kind == Noise.NONE for kind in range(256))))
         self.layers = [0] * len(noise)
         self._hashes = [0] * len(noise)
         self._type_hashes = [0] * len(noise)

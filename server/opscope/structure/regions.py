@@ -10,6 +10,7 @@ from opscope.structure.operands import is_idle
 from opscope.structure.tree import Noise
 
 _PASSES = 8  # how often, on average, a part may be looked at
+_BROADCASTS = ("mask", "positions")
 _TANGLED_SHARE = 0.9
 _MOST_BRANCHES = 3  # beside the longest; more readers of one outer tensor are a broadcast
 
@@ -52,10 +53,14 @@ class Regions:
         self.tangled = False  # whether cutting only ever peeled the edges of one large region
         maker, parts = level.maker, level.parts
         carries = [
-            bool(part.shown) or level.noise(position) == Noise.PLUMBING for position, part in enumerate(parts)
+            bool(part.shown) or level.noise(position) in (Noise.PLUMBING, Noise.QUANTIZE)
+            for position, part in enumerate(parts)
         ]
         self._weights = [part.shown for part in parts]
         self._before = list(level.before) if maker.all_stream else edges_among(parts, maker.streams)
+        # Masks and positions serve all layers, even where only one or two read them.
+        if aside := {at for at, part in enumerate(parts) if part.match and part.match.block in _BROADCASTS}:
+            self._before = [[other for other in others if other not in aside] for others in self._before]
         self._after = reverse(self._before)
         self._drop_broadcasts()
 

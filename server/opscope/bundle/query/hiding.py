@@ -31,7 +31,7 @@ Sources = dict[int, int]  # visible tensors, by the tensor that labels each
 
 def default_switches(columns: Columns, main: int) -> tuple[NoiseName, ...]:
     """None for a small model, or for one that would have no operator left."""
-    switches: tuple[NoiseName, ...] = ("plumbing", "shape", "training")
+    switches: tuple[NoiseName, ...] = ("plumbing", "shape", "quantize", "training")
     drawn = columns.folded == 0
     left = drawn & ~_switched_off(columns, switches) & (columns.kind == OP) & (columns.graph == main)
     return switches if drawn.sum() > SMALL_MODEL and left.any() else ()
