@@ -115,6 +115,11 @@ class ServeSettings(ReadSettings):
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
     )
+    hub: bool | None = Field(
+        None,
+        description="Let the page open models by their Hugging Face id, from the endpoint in `HF_ENDPOINT`. "
+        "If unset, on only for one person on loopback.",
+    )
     log_level: Literal["info", "warning", "error"] | None = Field(
         None,
         description="`info` logs each request. If unset, that; but `warning` for one person on loopback.",

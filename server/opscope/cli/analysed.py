@@ -4,24 +4,37 @@ from __future__ import annotations
 
 import functools
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from opscope.cli.options import settings_from
 from opscope.cli.terminal import printable
+from opscope.hub import ids
 from opscope.ir import input_shapes
+from opscope.ir.original import Original
+from opscope.pipeline.locating import locate
 from opscope.settings import ReadSettings
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from pathlib import Path
 
     from opscope.analysis import Analysis
     from opscope.ir import Model
     from opscope.structure import Structure
 
 _MAX_LISTED = 20
+
+Named = Path | ids.ModelId
+
+
+class _PathOrId(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return ids.parse(value) if ids.is_id(str(value)) else super().convert(value, param, ctx)
+
+
+MODEL = _PathOrId(path_type=Path, readable=False)
 
 
 def _sizes(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
@@ -78,13 +91,15 @@ def dim_option(command: Callable[..., Any]) -> Callable[..., Any]:
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
-def read(path: Path, dims: Mapping[str, int], flags: Mapping[str, Any]) -> tuple[Model, Structure]:
-    """Refuses a name in `dims` that the model lacks, since a misspelt one would silently do nothing."""
-    limits = settings_from(ReadSettings, flags).limits
+def original_of(path: Named, flags: Mapping[str, Any]) -> Original:
+    return locate(path, settings_from(ReadSettings, flags).limits)
 
+
+def read(path: Named, original: Original, dims: Mapping[str, int]) -> tuple[Model, Structure]:
+    """Refuses a name in `dims` that the model lacks, since a misspelt one would silently do nothing."""
     from opscope import analysis, loading, structure
 
-    model = loading.read(path, limits=limits)
+    model = loading.read(original.path, name=original.name, limits=original.limits)
     if dims and (refusal := analysis.Given(model, dims).refusal()):
         raise click.UsageError(printable(f"{path}: --input-shape: {refusal}"))
     symbols = analysis.symbols(model, dims) if dims else []
@@ -95,7 +110,7 @@ def read(path: Path, dims: Mapping[str, int], flags: Mapping[str, Any]) -> tuple
     return model, structure.build(model)
 
 
-def analyse(path: Path, model: Model, structure: Structure, dims: Mapping[str, int]) -> Analysis:
+def analyse(path: Named, model: Model, structure: Structure, dims: Mapping[str, int]) -> Analysis:
     from opscope import analysis
 
     try:

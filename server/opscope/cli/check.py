@@ -1,16 +1,14 @@
 """`opscope check`."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import click
 
 from opscope.cli import terminal
-from opscope.cli.analysed import analyse, dim_option, json_option, read
-from opscope.cli.options import settings_from, with_flags
+from opscope.cli.analysed import MODEL, Named, analyse, dim_option, json_option, original_of, read
+from opscope.cli.options import with_flags
 from opscope.ir import Finding, Model, node_id
-from opscope.ir.original import Original
 from opscope.settings import ReadSettings
 
 _FOUND = 1
@@ -20,17 +18,17 @@ _NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 
 @with_flags(ReadSettings)
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=MODEL)
 @json_option
 @dim_option
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-def check(path: Path, as_json: bool, dims: dict[str, int], strict: bool, **flags: Any) -> int:
+def check(path: Named, as_json: bool, dims: dict[str, int], strict: bool, **flags: Any) -> int:
     """List what is wrong with the model at PATH. The exit status is 1 if there is an error."""
     from opscope import analysis
     from opscope.pipeline import scan
 
-    original = Original(path, settings_from(ReadSettings, flags).limits)
-    model, structure = read(path, dims, flags)
+    original = original_of(path, flags)
+    model, structure = read(path, original, dims)
     analysed = analyse(path, model, structure, dims)
     analysed = analysis.with_values(analysed, scan.of_loaded(model, original))
     counts = Counter[str](finding.severity for finding in analysed.findings)

@@ -9,10 +9,9 @@ from typing import Any
 
 import click
 
-from opscope.cli.options import settings_from
+from opscope.cli.analysed import Named, original_of
 from opscope.cli.terminal import printable
 from opscope.export.request import ExportError, Selection
-from opscope.settings import ReadSettings
 
 between_option = click.option(
     "--between", nargs=2, metavar="FROM TO", help="Only the paths from one node to another, by name or id."
@@ -26,7 +25,7 @@ def selection(scope: str | None, between: tuple[str, str] | None) -> Selection:
 
 
 def export(
-    path: Path,
+    path: Named,
     to: str,
     part: Selection,
     dims: Mapping[str, int],
@@ -35,14 +34,14 @@ def export(
 ) -> None:
     if not output and sys.stdout.isatty():
         raise click.UsageError("a terminal cannot show a model; name a file with -o")
-    limits = settings_from(ReadSettings, flags).limits
+    original = original_of(path, flags)
 
     from opscope import analysis
     from opscope.export import cut
-    from opscope.loading.opened import open_model
+    from opscope.loading.opened import open_original
 
     try:
-        with open_model(path, limits=limits) as opened, TemporaryDirectory(prefix="opscope-") as work:
+        with open_original(original) as opened, TemporaryDirectory(prefix="opscope-") as work:
             symbols = analysis.symbols(opened.model, dims) if dims else []
             if unknown := [name for name in dims if name not in symbols]:
                 raise ExportError(f"--dim {unknown[0]}: no such dimension")

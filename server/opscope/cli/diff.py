@@ -1,18 +1,17 @@
 """`opscope diff`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from opscope.cli import terminal
-from opscope.cli.analysed import dim_option, json_option
+from opscope.cli.analysed import MODEL, Named, dim_option, json_option
 from opscope.cli.options import settings_from, with_flags
 from opscope.ir import ReadError, input_shapes
 from opscope.ir.collector import collector_off
-from opscope.ir.original import Original
 from opscope.pipeline.comparing import compare
 from opscope.pipeline.load import load_original
+from opscope.pipeline.locating import locate
 from opscope.settings import ReadSettings
 
 _STATUSES = {"same": 0, "different": 1, "unknown": 3}
@@ -20,14 +19,20 @@ _STATUSES = {"same": 0, "different": 1, "unknown": 3}
 
 @with_flags(ReadSettings)
 @click.command()
-@click.argument("a", type=click.Path(path_type=Path, readable=False))
-@click.argument("b", type=click.Path(path_type=Path, readable=False))
+@click.argument("a", type=MODEL)
+@click.argument("b", type=MODEL)
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown, for a pull request.")
 @click.option("--structure-only", is_flag=True, help="Leave out names and the values of learned weights.")
 @dim_option
 def diff(
-    a: Path, b: Path, as_json: bool, markdown: bool, structure_only: bool, dims: dict[str, int], **flags: Any
+    a: Named,
+    b: Named,
+    as_json: bool,
+    markdown: bool,
+    structure_only: bool,
+    dims: dict[str, int],
+    **flags: Any,
 ) -> int:
     """List what changed from model A to model B.
 
@@ -43,7 +48,7 @@ def diff(
 
     try:
         # Two versions of a model often have the same file name, so messages give the whole path.
-        models = [load_original(Original(path, limits, str(path)), dims) for path in (a, b)]
+        models = [load_original(locate(path, limits, str(path)), dims) for path in (a, b)]
         symbols = (
             {name for model in models for name in analysis.symbols(model._model, dims)} if dims else set()
         )

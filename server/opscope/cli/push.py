@@ -8,15 +8,14 @@ from pathlib import Path
 import click
 
 from opscope import urls
+from opscope.cli.analysed import MODEL, Named
 from opscope.cli.progress import ByteBar
-from opscope.cli.push_body import Stream, parts_of
+from opscope.cli.push_body import Stream, parts_by_id, parts_of
 from opscope.cli.terminal import printable, write_lines
 
 
 @click.command()
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False), metavar="PATH..."
-)
+@click.argument("paths", nargs=-1, required=True, type=MODEL, metavar="PATH...")
 @click.option(
     "--server",
     required=True,
@@ -43,12 +42,12 @@ from opscope.cli.terminal import printable, write_lines
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat it for each.")
 @click.option("--description", metavar="TEXT")
 def push(
-    paths: Sequence[Path], server: str, token: str | None, tags: Sequence[str], **labels: str | None
+    paths: Sequence[Named], server: str, token: str | None, tags: Sequence[str], **labels: str | None
 ) -> None:
     """Upload a model to a server, and print its link.
 
-    PATH is a file or a folder, and the weight files that the model names go with it. Several are sent
-    together as one model. A name that the project has already makes the next version of that model.
+    PATH is a file, a folder or an `hf://` id, and the weight files that the model names go with it. Several
+    are sent together as one model. A name that the project has already makes the next version of that model.
     """
     from opscope.cli.remote import Remote
     from opscope.library.names import as_typed
@@ -61,9 +60,17 @@ def push(
     if not re.fullmatch(r"[!-~]*", token):
         raise click.UsageError("the token holds a space or a character that no token has")
 
-    parts = parts_of(paths)
-    if len(paths) == 1 < len(parts) and paths[0].is_file():  # the server cannot tell which one was named
-        labels["name"] = labels["name"] or as_typed(paths[0].name)
+    local = [path for path in paths if isinstance(path, Path)]
+    if isinstance(paths[0], Path) and len(local) == len(paths):
+        parts = parts_of(local)
+        if len(paths) == 1 < len(parts) and paths[0].is_file():  # the server cannot tell which one was named
+            labels["name"] = labels["name"] or as_typed(paths[0].name)
+    elif len(paths) == 1 and not isinstance(paths[0], Path):
+        with contextlib.closing(Remote(server, token)) as remote:
+            remote.check(labels["project"])  # before the download
+        parts, labels["name"] = parts_by_id(paths[0]), labels["name"] or as_typed(paths[0].title)
+    else:
+        raise click.UsageError("an id is a whole model, and is sent by itself")
     query = [(key, text) for key, text in labels.items() if text] + [("tag", tag) for tag in tags]
     total = sum(part.size for part in parts)
     with contextlib.closing(Remote(server, token)) as remote, contextlib.closing(ByteBar(total)) as bar:

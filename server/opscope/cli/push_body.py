@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from opscope.cli.options import settings_from
 from opscope.cli.terminal import printable
+from opscope.hub.ids import ModelId
 from opscope.ir import Limits, ReadError, model_files
 from opscope.settings import ReadSettings
 
@@ -38,6 +39,14 @@ def parts_of(paths: Sequence[Path]) -> list[Part]:
         return [_part(file.relative_to(base).as_posix(), file) for file in files]
     except OSError as error:
         raise _unreadable(error.filename, str(error.strerror).lower()) from error
+
+
+def parts_by_id(id: ModelId) -> list[Part]:
+    """Downloaded with the sender's token, so that the server needs neither that nor the hub."""
+    from opscope.hub import cache
+
+    files = cache.download(id, settings_from(ReadSettings, {}).limits)
+    return [_part(f"{id.repository}/{name}", path) for name, path in files.items()]
 
 
 class Stream(io.RawIOBase):

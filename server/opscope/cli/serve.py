@@ -9,7 +9,7 @@ import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ import click
 from opscope import urls
 from opscope.cli import accounts, listen, privacy
 from opscope.cli.options import settings_from, with_flags
+from opscope.hub import ids
+from opscope.ir import Limits
 from opscope.ir.collector import collector_off
 from opscope.library.errors import DataFolderError
 from opscope.pipeline import platform
@@ -31,11 +33,13 @@ from opscope.settings import ServeSettings
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[PATH]...")
 def serve(paths: Sequence[Path], **flags: Any) -> None:
-    """Serve the viewer, with any model files or folders named.
+    """Serve the viewer, with any model files, folders or `hf://` ids named.
 
     They are read in place when first asked for. With exactly one model, the page opens on its graph.
     """
     settings = settings_from(ServeSettings, flags)
+    named = {path: _by_id(path, settings.limits) for path in paths if ids.is_id(str(path))}
+    paths = [named[path][0] if path in named else path for path in paths]
     for path in paths:
         try:
             path.stat()
@@ -47,12 +51,19 @@ def serve(paths: Sequence[Path], **flags: Any) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the server takes both signals over
     try:
         with contextlib.suppress(KeyboardInterrupt), privacy.private_files(settings.data_dir):
-            asyncio.run(_run(settings, paths))
+            asyncio.run(_run(settings, paths, dict(named.values())))
     except DataFolderError as error:
         raise click.ClickException(str(error)) from error
 
 
-async def _run(given: ServeSettings, paths: Sequence[Path]) -> None:
+def _by_id(path: Path, limits: Limits) -> tuple[Path, ids.ModelId]:
+    from opscope.hub import cache
+
+    found = cache.find(ids.parse(str(path)), limits)
+    return found.path.absolute(), found.id
+
+
+async def _run(given: ServeSettings, paths: Sequence[Path], named: Mapping[Path, ids.ModelId]) -> None:
     address = listen.address_of(given)
     memory_bytes = int(given.max_worker_bytes or default_worker_bytes(given.workers))
     caps = Caps(given.limits, given.max_parse_seconds, memory_bytes)
@@ -64,7 +75,7 @@ async def _run(given: ServeSettings, paths: Sequence[Path]) -> None:
 
         settings = listen.decided(given, address, given.auth is None and accounts.exist(given))
         alone = given.auth is None and not settings.auth
-        await server.run(settings, paths, pool, functools.partial(_open_up, settings, address), alone)
+        await server.run(settings, paths, pool, functools.partial(_open_up, settings, address), alone, named)
 
 
 def _open_up(settings: ServeSettings, address: str) -> socket.socket:

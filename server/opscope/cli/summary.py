@@ -1,24 +1,23 @@
 """`opscope summary`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from opscope.cli import terminal
-from opscope.cli.analysed import analyse, dim_option, json_option, read
+from opscope.cli.analysed import MODEL, Named, analyse, dim_option, json_option, original_of, read
 from opscope.cli.options import with_flags
 from opscope.settings import ReadSettings
 
 
 @with_flags(ReadSettings)
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=MODEL)
 @json_option
 @dim_option
-def summary(path: Path, as_json: bool, dims: dict[str, int], **flags: Any) -> None:
+def summary(path: Named, as_json: bool, dims: dict[str, int], **flags: Any) -> None:
     """Show the inputs, outputs, memory and costs of the model at PATH."""
-    model, structure = read(path, dims, flags)
+    model, structure = read(path, original_of(path, flags), dims)
     analysed = analyse(path, model, structure, dims)
 
     from opscope.bundle.documents import reports

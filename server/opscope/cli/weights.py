@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from opscope.cli import terminal, weights_table
-from opscope.cli.analysed import json_option
-from opscope.cli.options import settings_from, with_flags
+from opscope.cli.analysed import MODEL, Named, json_option, original_of
+from opscope.cli.options import with_flags
 from opscope.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @with_flags(ReadSettings)
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=MODEL)
 @click.argument("name", required=False)
 @json_option
 @click.option(
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 )
 @click.option("--no-values", is_flag=True, help="List only names and types, which reads no values.")
 def weights(
-    path: Path,
+    path: Named,
     name: str | None,
     as_json: bool,
     output: Path | None,
@@ -56,12 +56,12 @@ def weights(
         raise click.UsageError("--output needs a weight's NAME, and does not go with --json")
     if output and output.suffix.lower() != ".npy":  # which also keeps the model's own files safe
         raise click.UsageError(f"{output}: the name of the file to write must end in .npy")
-    limits = settings_from(ReadSettings, flags).limits
+    original = original_of(path, flags)
 
-    from opscope.loading.opened import open_model
+    from opscope.loading.opened import open_original
     from opscope.pipeline import weights as stored
 
-    with open_model(path, limits=limits) as opened:
+    with open_original(original) as opened:
         if name is None:
             rows = weights_table.ordered(stored.listed(opened, with_values=not no_values), sort)
             if as_json:
@@ -69,9 +69,9 @@ def weights(
             else:
                 terminal.write_lines(weights_table.lines(rows))
             return
-        value = stored.named(opened.model, name, path.name)
+        value = stored.named(opened.model, name, original.name)
         if output:
-            _save(opened.tensor(value), output, limits.max_inflated_bytes)
+            _save(opened.tensor(value), output, original.limits.max_inflated_bytes)
         elif as_json:
             terminal.write_json(stored.summary(opened, value))
         else:

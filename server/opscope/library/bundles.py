@@ -13,6 +13,7 @@ from typing import Literal, TypeVar
 
 from opscope.bundle import Bundle, Overlay
 from opscope.ir import ReadError
+from opscope.ir.original import Fetch
 from opscope.library import comparisons
 from opscope.library.builds import Builds
 from opscope.library.cache import BundleCache
@@ -142,6 +143,9 @@ class Bundles:
             return entry.path, False
         files = await self._sources.whole(entry, work)
         return await source_of(files, work), len(files) == 1
+
+    def fetch_for(self, entry: Entry) -> Fetch | None:
+        return self._sources.fetch_for(entry)
 
     async def mending(self, entries: Sequence[Entry], attempt: Callable[[], Awaitable[T]]) -> T:
         """Tries once more after damage to these models' bundles or analyses, or after a full disk."""

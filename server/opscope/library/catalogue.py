@@ -51,6 +51,7 @@ def entry_of(row: Row[Any]) -> Entry:
         row.ops,
         project=row.project_id,
         version=row.version,
+        origin=row.origin,
     )
 
 
@@ -66,6 +67,13 @@ def find(connection: Connection, model_id: str, trashed_too: bool = False) -> Ro
 
 def get(connection: Connection, model_id: str) -> Entry:
     return entry_of(find(connection, model_id))
+
+
+def with_origin(connection: Connection, project: str, origin: str) -> str | None:
+    """The id of one that is not in the trash."""
+    which = (models.c.project_id == project) & (models.c.origin == origin) & models.c.trashed.is_(None)
+    found: str | None = connection.scalar(select(models.c.id).where(which).limit(1))
+    return found
 
 
 def add(connection: Connection, about: Description, summary: Summary, content: str, size: int) -> str:
@@ -85,6 +93,7 @@ def add(connection: Connection, about: Description, summary: Summary, content: s
             ops=summary.ops,
             size=size,
             content=content,
+            origin=about.origin,
             created=datetime.now(UTC),
             version=next_version(connection, about),
             **_columns(about, summary.format),

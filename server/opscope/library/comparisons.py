@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal, Protocol
 
+from opscope.ir.original import Fetch
 from opscope.library.entries import Entry
 from opscope.pipeline.messages import Compare, Compared
 from opscope.pipeline.pool import Pool
@@ -16,6 +17,8 @@ class Sides(Protocol):
     async def path(self, entry: Entry) -> Path: ...
 
     async def local_source(self, entry: Entry, work: Path) -> tuple[Path, bool]: ...
+
+    def fetch_for(self, entry: Entry) -> Fetch | None: ...
 
 
 async def find(model_id: str, get: Callable[[str], Awaitable[Entry]]) -> Entry:
@@ -41,7 +44,7 @@ def of(a: Entry, b: Entry) -> Entry:
         name=" → ".join(names(a, b)),
         size=a.size + b.size,
         created=max(a.created, b.created),
-        content=f"{a.content}.{b.content}",
+        content=".".join(side.content + "h" * bool(side.origin) for side in (a, b)),  # an origin gives values
         sides=(a, b),
     )
 
@@ -61,13 +64,12 @@ async def build(
         await _compared(bundles, side, target.parent / folder)
         for side, folder in zip(entry.sides, "ab", strict=True)
     ]
-    await pool.compare(
-        Compare(entry.name, (a, b), dims, product, os.fsencode(target), structure_only), entry.size
-    )
+    job = Compare(entry.name, (a, b), dims, product, os.fsencode(target), structure_only)
+    await pool.compare(job, entry.size, [bundles.fetch_for(side) for side in entry.sides])
 
 
 async def _compared(bundles: Sides, entry: Entry, work: Path) -> Compared:
     work.mkdir()
     source, alone = await bundles.local_source(entry, work)
     bundle = os.fsencode(await bundles.path(entry))
-    return Compared(entry.name, bundle, os.fsencode(source), alone)
+    return Compared(entry.name, bundle, os.fsencode(source), alone, bool(bundles.fetch_for(entry)))

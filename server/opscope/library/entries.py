@@ -20,6 +20,7 @@ class Entry(Struct, frozen=True):
     project: str | None = None  # only an upload has one
     version: int | None = None  # likewise
     sides: "tuple[Entry, Entry] | None" = None  # of a comparison
+    origin: str | None = None  # the pinned id, of one that was opened by its id
 
 
 class ModelFile(Struct, frozen=True):
@@ -49,6 +50,7 @@ class Description(Struct, frozen=True):
     owner: str | None = None
     separate: bool = False  # whether a new upload is numbered apart from any model of its name
     receipt: str | None = None  # of the request that brings it
+    origin: str | None = None  # as `Entry.origin`
 
 
 def content_of(files: Sequence[ModelFile]) -> str:

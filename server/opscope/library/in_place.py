@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from opscope.hub.ids import ModelId
 from opscope.ir import ReadError
 from opscope.library import comparisons
 from opscope.library.entries import Entry
@@ -26,8 +27,15 @@ _RESCAN_WAIT_SECONDS = 2  # the workers may be busy, and then the last scan answ
 
 class InPlace:
     def __init__(
-        self, paths: Sequence[Path], examples: Mapping[str, Path], pool: Pool, cache_folder: Path
+        self,
+        paths: Sequence[Path],
+        examples: Mapping[str, Path],
+        pool: Pool,
+        cache_folder: Path,
+        ids: Mapping[Path, ModelId],
     ) -> None:
+        """`ids` has those of the paths that were named by one."""
+        self._ids = ids
         named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100 keeps links
         self._folders = [path for path in named if path.is_dir()]
         self._files = {_id_of(path): (path, path.name) for path in named if path not in self._folders}
@@ -103,7 +111,9 @@ class InPlace:
     def _describe(self, model_id: str, path: Path, name: str) -> Entry:
         found = self.footprints.of(path)
         created = datetime.fromtimestamp(found.modified, UTC)
-        return Entry(model_id, label(name), found.size, created, found.content, path=path)
+        entry = Entry(model_id, label(name), found.size, created, found.content, path=path)
+        named = self._ids.get(path)
+        return replace(entry, name=label(named.title), origin=str(named)) if named else entry
 
     def _existing(self, known: Mapping[str, tuple[Path, str]]) -> list[Entry]:
         entries = []

@@ -7,14 +7,14 @@ import logging
 import sqlite3
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, TypeVarTuple
 
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, select
 from sqlalchemy.exc import OperationalError
 
-from opscope.ir import ReadError
-from opscope.library import catalogue, comparisons, listing, names, renames, trash_policy
+from opscope.ir import Limits, ReadError
+from opscope.library import catalogue, comparisons, hub_access, listing, names, renames, trash_policy
 from opscope.library.access.caller import Caller
 from opscope.library.backends import open_store
 from opscope.library.bundles import Bundles
@@ -23,6 +23,7 @@ from opscope.library.database import Database, check_current
 from opscope.library.downloads import Downloads
 from opscope.library.entries import Description, Entry, ModelFile, content_of
 from opscope.library.errors import DataFolderError, InTrash, NotDeletable, UnknownModel
+from opscope.library.hub_access import HubAccess
 from opscope.library.in_place import InPlace
 from opscope.library.listing import Listed, Search
 from opscope.library.room import Room
@@ -35,6 +36,9 @@ from opscope.library.value_requests import Values
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import OnReport, Pool
+
+if TYPE_CHECKING:
+    from opscope.hub.remote import Remote
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -75,6 +79,7 @@ class Library:
         storage_url: str = "",
         max_storage_bytes: int | None = None,
         trash_days: int | None = None,
+        hub: HubAccess | None = None,
     ) -> None:
         """Without `trash_days`, the library keeps to those that it was last given."""
         try:
@@ -86,8 +91,9 @@ class Library:
         except OSError as error:
             raise DataFolderError(f"{data_dir}: cannot be the data folder: {error.strerror}") from error
         self._pool = pool
-        self._sources = Sources(self._uploads, pool)
-        self.in_place = InPlace(paths, examples, pool, data_dir / "bundles")
+        self.hub = hub = hub or HubAccess()
+        self._sources = Sources(self._uploads, pool, hub)
+        self.in_place = InPlace(paths, examples, pool, data_dir / "bundles", hub.named)
         self.bundles = Bundles(self._cache, self.scratch, pool, self._sources, self.in_place)
         self.downloads = Downloads(self._uploads, self.bundles, self.in_place.footprints)
         self._room = Room(data_dir, self._cache, self.bundles.close_all)
@@ -161,6 +167,10 @@ class Library:
         """For an upload that is about to arrive."""
         await asyncio.to_thread(self._uploads.check_room, size)
         await asyncio.to_thread(self._room.for_upload, size)
+
+    async def fetch(self, remote: "Remote", work: Path, limits: Limits) -> list[ModelFile]:
+        """A model by its id, as the files of an upload."""
+        return await hub_access.receive(remote, self._pool, work, limits, self.check_room)
 
     async def parse(self, received: Sequence[ModelFile], work: Path, on_report: OnReport) -> Parsed:
         """Read files that arrived in the scratch folder `work`. Safe to cancel: it changes nothing else."""

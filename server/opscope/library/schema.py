@@ -75,6 +75,7 @@ models = Table(
     Column("description", Text, nullable=False),
     Column("owner", Text),
     Column("trashed", Time),
+    Column("origin", Text),  # where the server itself fetched it from: `hf://…`, with the commit
     Column("folded_name", Folded, nullable=False),
     Column("folded_text", Folded, nullable=False),  # all that a search looks at
     UniqueConstraint("project_id", "name", "version"),

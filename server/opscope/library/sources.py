@@ -15,6 +15,7 @@ from opscope.library import names, originals, without_weights
 from opscope.library.cache import builder
 from opscope.library.entries import Entry, ModelFile, StoredFile
 from opscope.library.errors import MissingOriginal, NotFound, Refusal
+from opscope.library.hub_access import HubAccess
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.pipeline.messages import LocateWeights, ScanValues
@@ -29,7 +30,8 @@ _log = logging.getLogger(__name__)
 class Sources:
     """Each method's `work` is a scratch folder, used for nothing else of the kind."""
 
-    def __init__(self, uploads: Uploads, pool: Pool) -> None:
+    def __init__(self, uploads: Uploads, pool: Pool, hub: HubAccess) -> None:
+        self.fetch_for = hub.fetch_for
         self._uploads = uploads
         self._pool = pool
         self._bucket = uploads.bucket

@@ -27,8 +27,11 @@ class Values:
             source, alone = entry.path, False
         else:
             source, alone = await self._sources.for_weight(entry, node, target.parent)
-        job = ReadWeight(entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy)
-        answer = await self._pool.read_weight(job)
+        fetch = self._sources.fetch_for(entry)
+        job = ReadWeight(
+            entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy, bool(fetch)
+        )
+        answer = await self._pool.read_weight(job, fetch)
         self._check_unchanged(entry)
         return answer
 

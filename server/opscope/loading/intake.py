@@ -171,7 +171,7 @@ def _read_outlined(outline: outlines.Outline, unpacked: Path, job: _Job) -> Mode
     gaps = outlines.expand(outline, unpacked, job.kept.fetch if job.kept else None, job.tally)
     entry, job = gaps.folder / outline.entry, replace(job, gaps=gaps)
     model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, entry, job)
-    model.metadata = {"Source": outline.label} | model.metadata
+    model.metadata = {"Fetched from": outline.label} | model.metadata
     return model
 
 

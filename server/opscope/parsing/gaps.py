@@ -32,7 +32,7 @@ class Gapped(io.RawIOBase):
     name = None
 
     def __init__(self, file: IO[bytes], name: str, gaps: Gaps) -> None:
-        self._file, self._name, self._gaps = file, name, gaps
+        self._file, self.location, self._gaps = file, name, gaps
         self._size = file.seek(0, 2)
         self._position = 0
 
@@ -54,7 +54,7 @@ class Gapped(io.RawIOBase):
 
     def lacks(self, offset: int, length: int) -> bool:
         """Whether the range lies inside the file, and is not all here."""
-        return 0 < length <= self._size - offset and not self._gaps.holds(self._name, offset, length)
+        return 0 < length <= self._size - offset and not self._gaps.holds(self.location, offset, length)
 
     def blocks(self, offset: int, length: int) -> Iterator[bytes]:
         from opscope.ir.stored import NoValues  # with it comes NumPy
@@ -64,6 +64,6 @@ class Gapped(io.RawIOBase):
             self._file.seek(offset)
             yield self._file.read(length)
         elif self._gaps.fetch:
-            yield from self._gaps.fetch(self._name, offset, length)
+            yield from self._gaps.fetch(self.location, offset, length)
         else:
             raise NoValues("only the model's headers are here, and values are not fetched from here")

@@ -16,13 +16,14 @@ from opscope.bundle import Bundle
 from opscope.export.request import ExportError, Request
 from opscope.ir import Limits, ReadError
 from opscope.ir.original import Original
+from opscope.loading import outlines
 from opscope.pipeline import comparing, value_jobs, weight_spans
+from opscope.pipeline.fetching import Ask, through_server
 from opscope.pipeline.load import LoadedModel
 from opscope.pipeline.messages import (
     Analyse,
     Build,
     Compare,
-    Compared,
     Done,
     Export,
     FindModels,
@@ -34,6 +35,7 @@ from opscope.pipeline.messages import (
     Report,
     ScanValues,
     Summary,
+    WriteOutline,
 )
 
 Send = Callable[[Reply], None]
@@ -44,7 +46,7 @@ def warm_up() -> None:
     loading.preload()
 
 
-def perform(job: Job, limits: Limits, send: Send) -> None:
+def perform(job: Job, limits: Limits, send: Send, ask: Ask) -> None:
     """Each job sends its own `Done`, so that the answer does not wait while a large model is freed."""
     # Archives unpack beside the target, which the server clears even if this process is killed.
     if not isinstance(job, FindModels | LocateWeights):
@@ -55,12 +57,12 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
         case Analyse():
             _analyse(job, send)
         case Compare():
-            _compare(job, limits, send)
+            _compare(job, limits, send, ask)
         case Export():
             _export(job)
             send(Done(None))
         case ReadWeight():
-            send(Done(value_jobs.read_weight(job, limits)))
+            send(Done(value_jobs.read_weight(job, limits, through_server(ask) if job.may_fetch else None)))
         case ScanValues():
             value_jobs.scan_values(job, limits)
             send(Done(None))
@@ -68,6 +70,9 @@ def perform(job: Job, limits: Limits, send: Send) -> None:
             send(Done(weight_spans.locate(job, limits)))
         case MatchData():
             value_jobs.match_data(job)
+            send(Done(None))
+        case WriteOutline():
+            outlines.write(_path(job.target), job.label, job.entry, job.sizes, through_server(ask), limits)
             send(Done(None))
         case FindModels():
             send(Done([os.fsencode(path) for path in loading.find_models(_path(job.folder))]))
@@ -106,17 +111,19 @@ def _analyse(job: Analyse, send: Send) -> None:
     send(Done(None))
 
 
-def _compare(job: Compare, limits: Limits, send: Send) -> None:
+def _compare(job: Compare, limits: Limits, send: Send, ask: Ask) -> None:
     from opscope.bundle.compare import writer  # late, so that a first view never waits for them
     from opscope.bundle.documents import diff_json  # late, so that a first view never waits for them
 
-    def loaded(side: Compared) -> LoadedModel:
-        original = Original(_path(side.source), limits, side.name, side.alone)
+    def loaded(number: int) -> LoadedModel:
+        side = job.sides[number]
+        fetch = through_server(ask, number) if side.may_fetch else None
+        original = Original(_path(side.source), limits, side.name, side.alone, fetch)
         with contextlib.closing(bundle.Bundle(_path(side.bundle))) as opened:
             return LoadedModel(*opened.model_and_structure(), job.dims, original)
 
     target = _path(job.target)
-    result = comparing.compare(loaded(job.sides[0]), loaded(job.sides[1]), job.structure_only)
+    result = comparing.compare(loaded(0), loaded(1), job.structure_only)
     if job.product == "bundle":
         writer.write_comparison(result, target)
     else:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
 from opscope.ir import input_shapes
 from opscope.ir.original import Original
+from opscope.pipeline.locating import locate
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -58,13 +58,13 @@ class LoadedModel:
         Its values are read from the file now. Raises `ReadError` if there are none.
         """
         from opscope.ir.stored import NoValues
-        from opscope.loading.opened import open_model
+        from opscope.loading.opened import open_original
         from opscope.pipeline import weights
 
         if (file := self._original) is None:
             raise NoValues("this model has no file to read weights from")
-        with open_model(file.path, name=file.name, alone=file.alone, limits=file.limits) as opened:
-            return dict(weights.summary(opened, weights.named(opened.model, name, file.path.name)))
+        with open_original(file) as opened:
+            return dict(weights.summary(opened, weights.named(opened.model, name, file.name)))
 
     @cached_property
     def _analysis(self) -> Analysis:
@@ -87,7 +87,7 @@ class LoadedModel:
 def load(
     path: str | PathLike[str], dims: Mapping[str, int] | None = None, *, shapes: Shapes | None = None
 ) -> LoadedModel:
-    """Read the model in a file or folder, or raise `ReadError`.
+    """Read the model in a file or folder or with an `hf://` id, or raise `ReadError`.
 
     `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`; names that the model lacks are
     ignored. `shapes` gives inputs their shapes, such as `{"x": [1, 3, 224, 224]}`, and raises `ValueError` if
@@ -95,7 +95,7 @@ def load(
     """
     from opscope.settings import ReadSettings
 
-    loaded = load_original(Original(Path(path), ReadSettings().limits), sizes_of(dims, shapes))
+    loaded = load_original(locate(path, ReadSettings().limits), sizes_of(dims, shapes))
     check_shapes(loaded._model, loaded._dims)
     return loaded
 

@@ -11,6 +11,7 @@ from opscope.ir import Limits
 
 Stage = Literal["queued", "reading", "structuring", "writing"]
 Product = Literal["overlay", "graph", "summary", "check"]
+MOST_NEEDED = 2**24  # bytes in one `Need`
 IN_BACKGROUND = "background"  # a worker's last argument, if it is to yield the processor to the others
 
 
@@ -56,6 +57,7 @@ class ReadWeight(Struct, tag=True):
     target: bytes
     node: str
     as_npy: bool
+    may_fetch: bool = False  # the source is an outline, and the server answers each `Need`
 
 
 class WeightAnswer(Struct, frozen=True):
@@ -100,6 +102,7 @@ class Compared(Struct, frozen=True):
     bundle: bytes
     source: bytes  # for the weights' values
     alone: bool
+    may_fetch: bool = False
 
 
 class Compare(Struct, tag=True):
@@ -122,7 +125,28 @@ class Export(Struct, tag=True):
     target: bytes
 
 
-Job = Build | Analyse | Compare | Export | FindModels | ReadWeight | ScanValues | LocateWeights | MatchData
+class WriteOutline(Struct, tag=True):
+    """Read the headers of files that lie elsewhere, and write the model's outline."""
+
+    name: str
+    label: str
+    entry: str
+    sizes: dict[str, int]
+    target: bytes
+
+
+Job = (
+    Build
+    | Analyse
+    | Compare
+    | Export
+    | FindModels
+    | ReadWeight
+    | ScanValues
+    | LocateWeights
+    | MatchData
+    | WriteOutline
+)
 
 
 class Summary(Struct, frozen=True):
@@ -138,6 +162,15 @@ class Ready(Struct, tag=True):
 class Report(Struct, tag=True):
     stage: Stage
     done: float | None = None
+
+
+class Need(Struct, tag=True):
+    """A range of a file that lies elsewhere. The server answers with a line that holds its bytes."""
+
+    model: int
+    name: str
+    offset: int
+    length: int
 
 
 class Done(Struct, tag=True):
@@ -160,7 +193,7 @@ class DamagedBundle(Struct, tag=True):
     pass
 
 
-Reply = Ready | Report | Done | Unreadable | DiskFull | DamagedBundle
+Reply = Ready | Report | Need | Done | Unreadable | DiskFull | DamagedBundle
 
 
 def out_of_memory(caps: Caps) -> Unreadable:

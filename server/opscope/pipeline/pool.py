@@ -6,17 +6,19 @@ import errno
 import os
 import sqlite3
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
 from opscope.ir import ReadError
+from opscope.ir.original import Fetch
 from opscope.pipeline import platform
 from opscope.pipeline.capacity import export_places
 from opscope.pipeline.messages import (
     IN_BACKGROUND,
+    MOST_NEEDED,
     Analyse,
     Build,
     Caps,
@@ -29,6 +31,7 @@ from opscope.pipeline.messages import (
     Job,
     LocateWeights,
     MatchData,
+    Need,
     Product,
     ReadWeight,
     Reply,
@@ -38,12 +41,14 @@ from opscope.pipeline.messages import (
     Unreadable,
     WeightAnswer,
     WeightSpans,
+    WriteOutline,
     out_of_memory,
     past_limit,
 )
 
 T = TypeVar("T")
 OnReport = Callable[[Report], None]
+Fetches = Sequence[Fetch | None]  # for each of a job's models
 _REPLIES: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 _LONGEST_REPLY = 2**26
 _MEMORY_CHECK_SECONDS = 0.05
@@ -75,6 +80,15 @@ class _Worker:
             return False
         self.process.stdin.write(msgspec.json.encode(job) + b"\n")
         return await self.reply() is not None
+
+    async def supply(self, need: Need, fetches: Fetches) -> None:
+        """A failure ends the job, so that nothing is cached which lacks values by mere bad luck."""
+        assert self.process.stdin
+        fetch = fetches[need.model] if 0 <= need.model < len(fetches) else None
+        if fetch is None or need.offset < 0 or need.length > MOST_NEEDED:
+            raise ReadError("its reader asked for a range that is not the model's")
+        piece = await asyncio.to_thread(lambda: b"".join(fetch(need.name, need.offset, need.length)))
+        self.process.stdin.write(msgspec.json.encode(piece) + b"\n")
 
     async def outgrows(self, memory_bytes: int) -> None:
         """Returns only if the process passes that much memory, and then ends it."""
@@ -134,9 +148,9 @@ class Pool:
         job = Analyse(name, os.fsencode(bundle), dims, product, os.fsencode(target), scan)
         await self._run_by_size(job, _is_large(job.bundle), is_export=product == "graph")
 
-    async def compare(self, job: Compare, model_bytes: int) -> None:
+    async def compare(self, job: Compare, model_bytes: int, fetches: Fetches = ()) -> None:
         is_large = model_bytes > _QUICK_WEIGHT_BYTES or any(_is_large(side.bundle) for side in job.sides)
-        await self._run_by_size(job, is_large, is_export=job.product == "document")
+        await self._run_by_size(job, is_large or any(fetches), job.product == "document", fetches)
 
     async def export(self, job: Export) -> None:
         await self._run_by_size(job, _is_large(job.bundle), is_export=True)
@@ -145,8 +159,13 @@ class Pool:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])
         return [Path(os.fsdecode(path)) for path in found]
 
-    async def read_weight(self, job: ReadWeight) -> WeightAnswer:
-        return msgspec.convert(await self._run(job), WeightAnswer)
+    async def read_weight(self, job: ReadWeight, fetch: Fetch | None = None) -> WeightAnswer:
+        async with self._one_of(self._analyses) if fetch else contextlib.nullcontext():
+            return msgspec.convert(await self._run(job, fetches=[fetch]), WeightAnswer)
+
+    async def write_outline(self, job: WriteOutline, fetch: Fetch) -> None:
+        async with self._one_of(self._analyses):
+            await self._run(job, fetches=[fetch])
 
     async def scan_values(self, job: ScanValues, model_bytes: int, bundle: Path) -> None:
         """A long one runs apart, so that no analysis waits for it."""
@@ -226,26 +245,26 @@ class Pool:
         finally:
             places.release()
 
-    async def _run_by_size(self, job: Job, is_large: bool, is_export: bool) -> None:
+    async def _run_by_size(self, job: Job, is_large: bool, is_export: bool, fetches: Fetches = ()) -> None:
         if not is_large:
-            await self._run(job)
+            await self._run(job, fetches=fetches)
         else:
             async with self._one_of(self._exports if is_export else self._analyses):
-                await (self._run_apart(job) if is_export else self._run(job))
+                await (self._run_apart(job, fetches) if is_export else self._run(job, fetches=fetches))
 
-    async def _run(self, job: Job, on_report: OnReport = lambda _: None) -> Any:
+    async def _run(self, job: Job, on_report: OnReport = lambda _: None, fetches: Fetches = ()) -> Any:
         on_report(Report("queued"))
         outcome = None
         while outcome is None:
-            outcome = await self._attempt(await self._wait(self._claim()), job, on_report)
+            outcome = await self._attempt(await self._wait(self._claim()), job, on_report, fetches)
         return _result(job, outcome)
 
-    async def _run_apart(self, job: Job) -> None:
+    async def _run_apart(self, job: Job, fetches: Fetches) -> None:
         worker = await self._spawn(IN_BACKGROUND)
         self._exporters.add(worker)
         try:
             has_started = not self._closed and await self._wait(worker.reply()) is not None
-            outcome = await self._attempt(worker, job, lambda _: None) if has_started else None
+            outcome = await self._attempt(worker, job, lambda _: None, fetches) if has_started else None
         finally:
             self._exporters.remove(worker)
             await worker.stop()
@@ -253,7 +272,9 @@ class Pool:
             raise Unavailable("The server is stopping." if self._closed else _CANNOT_START)
         _result(job, outcome)
 
-    async def _attempt(self, worker: _Worker, job: Job, on_report: OnReport) -> Reply | None:
+    async def _attempt(
+        self, worker: _Worker, job: Job, on_report: OnReport, fetches: Fetches
+    ) -> Reply | None:
         """None if the worker never took the job."""
         outgrown = asyncio.create_task(worker.outgrows(self._caps.memory_bytes))
         self.running += 1
@@ -261,8 +282,11 @@ class Pool:
             async with asyncio.timeout(self._caps.seconds):
                 if not await worker.take(job) and not outgrown.done():
                     return None
-                while isinstance(reply := await worker.reply(), Report):
-                    on_report(reply)
+                while isinstance(reply := await worker.reply(), Report | Need):
+                    if isinstance(reply, Need):
+                        await worker.supply(reply, fetches)
+                    else:
+                        on_report(reply)
         except TimeoutError:
             await worker.stop()
             subject = "reading it" if isinstance(job, Build) else "it"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from opscope.ir import input_shapes
 from opscope.pipeline.load import LoadedModel, check_shapes, sizes_of
+from opscope.pipeline.locating import locate
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -75,7 +76,8 @@ def _read(model: object) -> Model:
 
     limits = ReadSettings().limits
     if isinstance(model, str | os.PathLike):
-        return loading.read(Path(model), limits=limits)
+        original = locate(model, limits)
+        return loading.read(original.path, name=original.name, limits=limits)
     content = model if isinstance(model, bytes | bytearray | memoryview) else _serialised(model)
     with TemporaryDirectory(prefix="opscope-") as folder:
         (path := Path(folder, _UNNAMED)).write_bytes(content)

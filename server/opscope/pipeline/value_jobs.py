@@ -9,7 +9,7 @@ import msgspec
 from opscope.analysis import own_data
 from opscope.bundle import Bundle
 from opscope.ir import Limits
-from opscope.ir.original import Original
+from opscope.ir.original import Fetch, Original
 from opscope.ir.stored import NoValues
 from opscope.loading.opened import open_model
 from opscope.parsing.assembly import quoted
@@ -17,9 +17,9 @@ from opscope.pipeline import scan, weights
 from opscope.pipeline.messages import MatchData, ReadWeight, ScanValues, WeightAnswer
 
 
-def read_weight(job: ReadWeight, limits: Limits) -> WeightAnswer:
+def read_weight(job: ReadWeight, limits: Limits, fetch: Fetch | None) -> WeightAnswer:
     target = _path(job.target)
-    with open_model(_path(job.source), name=job.name, alone=job.alone, limits=limits) as opened:
+    with open_model(_path(job.source), name=job.name, alone=job.alone, limits=limits, fetch=fetch) as opened:
         value = weights.with_id(opened.model, job.node)
         if value is None:
             return WeightAnswer(absent=f"The model has no weight with the id {quoted(job.node)}.")

@@ -22,6 +22,7 @@ from opscope.pipeline.messages import (
     DamagedBundle,
     DiskFull,
     Job,
+    Need,
     ReadWeight,
     Ready,
     Reply,
@@ -51,6 +52,10 @@ def main() -> None:
         replies.write(msgspec.json.encode(reply) + b"\n")
         replies.flush()
 
+    def ask(need: Need) -> bytes:
+        send(need)
+        return msgspec.json.decode(inbox.get(), type=bytes)
+
     gc.disable()  # collecting during a job only rescans the model being built
     from opscope.pipeline import jobs
 
@@ -64,7 +69,7 @@ def main() -> None:
         job: Job = msgspec.json.decode(inbox.get(), type=Job)
         send(Ready())
         try:
-            jobs.perform(job, caps.limits, send)
+            jobs.perform(job, caps.limits, send, ask)
         except Exception as error:
             send(_explain(error, job, caps))
         gc.collect()

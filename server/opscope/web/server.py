@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import mimetypes
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import FrameType
 
@@ -13,6 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from opscope.hub.ids import ModelId
+from opscope.library.hub_access import HubAccess
 from opscope.library.library import Library
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
@@ -73,9 +75,14 @@ class _Server(uvicorn.Server):
 
 
 async def run(
-    settings: ServeSettings, paths: Sequence[Path], pool: Pool, listen: Listen, alone: bool
+    settings: ServeSettings,
+    paths: Sequence[Path],
+    pool: Pool,
+    listen: Listen,
+    alone: bool,
+    ids: Mapping[Path, ModelId],
 ) -> None:
-    """`listen` is called once everything else is ready."""
+    """`listen` is called once everything else is ready. `ids` is as `HubAccess.named`."""
     logs.configure(settings)
     metrics.watch(pool)
     examples = assets.examples()
@@ -90,6 +97,7 @@ async def run(
         storage_url=settings.storage_url,
         max_storage_bytes=settings.max_storage_bytes,
         trash_days=settings.trash_days if "trash_days" in settings.model_fields_set else None,
+        hub=HubAccess(alone if settings.hub is None else settings.hub, alone, ids),
     )
     with contextlib.closing(library):
         app = create_app(Site(settings, library, [example for example, _ in examples]), alone=alone)

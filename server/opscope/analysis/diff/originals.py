@@ -13,7 +13,7 @@ from opscope.ir.original import Original
 from opscope.ir.stored import CHUNK, Array
 from opscope.loading.detect import HEAD_BYTES
 from opscope.loading.intake import errors_named
-from opscope.loading.opened import OpenModel, open_model
+from opscope.loading.opened import OpenModel, open_original
 from opscope.parsing import archives
 
 _PLAIN_DTYPES = {
@@ -99,9 +99,7 @@ class Reopened:
         original = self._original
         assert original
         try:
-            opened = self._files.enter_context(
-                open_model(original.path, name=original.name, alone=original.alone, limits=original.limits)
-            )
+            opened = self._files.enter_context(open_original(original))
         except ReadError as error:
             return error
         return opened if len(opened.model.nodes) == len(self.model.nodes) else ReadError(_CHANGED)

@@ -34,6 +34,8 @@ class Files:
         self._archive: ZipFile | None = None
         self._inflated: tuple[str, IO[bytes]] | None = None  # the last member, which may hold every weight
         scratch.callback(self._drop_inflated)
+        self._last_fetched: dict[tuple[str, int, int], IO[bytes]] = {}
+        scratch.callback(self._drop_fetched)
         self._origin = origin
         self._stamps = {origin.path: _stamp(origin.status)}
 
@@ -74,8 +76,8 @@ class Files:
 
     def span(self, file: IO[bytes], offset: int, length: int) -> Iterator[bytes]:
         """Of a file from `open` or `member`. Values are read only through this, so it can be watched."""
-        if isinstance(file, Gapped) and file.lacks(offset, length):  # in one request
-            yield from file.blocks(offset, length)
+        if isinstance(file, Gapped) and file.lacks(offset, length):
+            yield from self._fetched(file, offset, length)
             return
         while length > 0:
             file.seek(offset)  # each time, since two tensors may be read from one inflated member
@@ -84,6 +86,25 @@ class Files:
                 raise ReadError("the file ends before its values do")
             offset, length = offset + len(block), length - len(block)
             yield block
+
+    def _fetched(self, file: Gapped, offset: int, length: int) -> Iterator[bytes]:
+        """In one request. The last range is kept on disk, since statistics go over a tensor twice."""
+        key = file.location, offset, length
+        if kept := self._last_fetched.get(key):
+            yield from self.span(kept, 0, length)
+            return
+        with ExitStack() as unfinished:
+            kept = unfinished.enter_context(tempfile.TemporaryFile())
+            for block in file.blocks(offset, length):
+                kept.write(block)
+                yield block
+            self._drop_fetched()
+            self._last_fetched[key] = kept
+            unfinished.pop_all()
+
+    def _drop_fetched(self) -> None:
+        while self._last_fetched:
+            self._last_fetched.popitem()[1].close()
 
     def digest(self, location: str | None = None) -> bytes:
         with self.open(location) as file:

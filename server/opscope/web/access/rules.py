@@ -56,6 +56,7 @@ RULES: dict[str, Rule] = {
     "GET /api/v1/schemas/graph": _ACCOUNT,
     "GET /api/v1/models": _ACCOUNT,
     "POST /api/v1/models": Rule("account", body=None, lane="uploads"),
+    "POST /api/v1/imports": Rule("account", body=SMALL_BODY, lane="uploads"),
     "GET /api/v1/models/{model_id}": _GRAPH,
     "PATCH /api/v1/models/{model_id}": _EDITOR,
     "DELETE /api/v1/models/{model_id}": _EDITOR,

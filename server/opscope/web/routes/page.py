@@ -193,7 +193,12 @@ async def documentation(site: TheSite, model_id: ModelId, box_id: BoxId) -> Resp
 async def start(site: TheSite) -> StartInfo:
     """What the start page shows besides the library."""
     days = await site.library.read(trash_policy.days)
-    return StartInfo(max_file_bytes=site.settings.max_file_bytes, trash_days=days, examples=site.examples)
+    return StartInfo(
+        max_file_bytes=site.settings.max_file_bytes,
+        trash_days=days,
+        examples=site.examples,
+        hub=site.library.hub.is_allowed,
+    )
 
 
 @router.get("/progress/{token}")

@@ -37,6 +37,7 @@ class ModelItem(BaseModel):
     previous: str | None = Field(description="The id of the version before.")
     versions: int = Field(description="How many versions of it are outside the trash.")
     owner: str | None = Field(description="Who uploaded it, on a server with accounts.")
+    origin: str | None = Field(description="Its `hf://` id with the commit, if it was opened by one.")
     trashed: datetime | None
     trashed_versions: int = Field(description="How many versions went to the trash at once, with this one.")
     role: Role | None = Field(description="The caller's. Null for the holder of a share link.")
@@ -54,6 +55,7 @@ class ModelItem(BaseModel):
             size=entry.size,
             ops=entry.ops,
             created=entry.created,
+            origin=entry.origin,
             deletable=entry.project is not None and caller.may(entry.project, "editor"),
             project=entry.project if role else None,
             project_name=listed.project_name,
@@ -89,6 +91,7 @@ class StartInfo(BaseModel):
     max_file_bytes: int
     trash_days: int
     examples: list[Example]
+    hub: bool
 
 
 class Progress(BaseModel):

@@ -1,4 +1,4 @@
-"""The trash's policy, receipts of requests, the files that notes are on, and a fence against format 0003."""
+"""The trash's policy, receipts, the files that notes are on, origins, and a fence against format 0003."""
 
 from datetime import UTC, datetime
 
@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("model_id", name="pk_noted_files"),
     )
     op.create_index("ix_noted_files_likeness", "noted_files", ["likeness"])
+    op.add_column("models", sa.Column("origin", sa.Text))
     _fence()
 
 

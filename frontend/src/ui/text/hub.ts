@@ -1,0 +1,16 @@
+/** Opening a model by its id. */
+
+import { translated } from "../common/preferences";
+
+export const hubWords = translated(
+  {
+    label: "Hugging Face id",
+    lead: "Or open one from Hugging Face, without downloading its weights",
+    fetching: (id: string) => `Fetching ${id}…`,
+  },
+  {
+    label: "Hugging Face 模型 ID",
+    lead: "或从 Hugging Face 打开，无需下载权重",
+    fetching: (id) => `正在获取 ${id}…`,
+  },
+);
