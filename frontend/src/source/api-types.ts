@@ -36,6 +36,7 @@ export type AnySchema =
   | GraphVariant
   | Health
   | Hit
+  | Import
   | Link
   | Marks
   | MarksRequest
@@ -631,6 +632,16 @@ export interface Hit {
   link: Link;
   scope: string;
 }
+export interface Import {
+  /**
+   * `hf://OWNER/NAME[@REVISION][/FILE]`, or its page's address.
+   */
+  id: string;
+  /**
+   * An id or a name. If unset, the caller's own.
+   */
+  project?: string;
+}
 /**
  * Which boxes of some open scopes a search or a trace touches.
  */
@@ -766,6 +777,10 @@ export interface ModelItem {
    * Who uploaded it, on a server with accounts.
    */
   owner: string | null;
+  /**
+   * Its `hf://` id with the commit, if it was opened by one.
+   */
+  origin: string | null;
   trashed: string | null;
   /**
    * How many versions went to the trash at once, with this one.
@@ -1000,6 +1015,7 @@ export interface StartInfo {
   max_file_bytes: number;
   trash_days: number;
   examples: Example[];
+  hub: boolean;
 }
 /**
  * `scopes` are the main graph's, each before those inside it.

@@ -1,7 +1,7 @@
 /** The models that the server keeps, and sending it another. */
 
 import type { ModelItem, ModelList, Progress, StartInfo } from "./api-types";
-import { ApiError, OWN_PAGE, problem, request, urlOf } from "./http";
+import { ApiError, OWN_PAGE, post, problem, request, urlOf } from "./http";
 import { once, randomKey } from "./repeats";
 
 export interface NamedFile {
@@ -46,6 +46,9 @@ export interface Destination {
   /** It is a model of its own, whatever its name. */
   separate?: "true";
 }
+
+export const importModel = (id: string, project: string, signal: AbortSignal): Promise<ModelItem> =>
+  post("/api/v1/imports", { id, project }, signal);
 
 export interface UploadWatcher {
   signal: AbortSignal;

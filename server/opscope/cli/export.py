@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from opscope.cli import cut
-from opscope.cli.analysed import dim_option, read
+from opscope.cli.analysed import MODEL, Named, dim_option, original_of, read
 from opscope.cli.options import with_flags
 from opscope.cli.terminal import printable
 from opscope.export.request import (
@@ -64,7 +64,7 @@ class _Targets(click.Choice[str]):
 
 @with_flags(ReadSettings)
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=MODEL)
 @click.option("--to", required=True, type=_Targets(), help="What to write.")
 @click.option(
     "-o",
@@ -87,7 +87,7 @@ class _Targets(click.Choice[str]):
 @click.option("--fit", metavar="W:H", callback=_fit, help="Fold a figure to fill this shape, such as 16:9.")
 @dim_option
 def export(
-    path: Path,
+    path: Named,
     to: Format,
     output: Path | None,
     scope: str | None,
@@ -117,7 +117,7 @@ def export(
         raise click.UsageError(f"{given[0]} does not apply to --to {to}")
     if str(output) == "-":
         output = None
-    if output and output.exists() and path.exists() and output.samefile(path):
+    if output and output.exists() and isinstance(path, Path) and path.exists() and output.samefile(path):
         raise click.UsageError(f"{output}: this is the model itself; choose another file to write")
     if to in ("png", "pdf") and not output and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show a {to.upper()}; name a file with -o")
@@ -138,11 +138,12 @@ def export(
         direction=direction or "down",
         fit=fit,
     )
-    model, structure = read(path, dims, flags)
+    original = original_of(path, flags)
+    model, structure = read(path, original, dims)
     try:
         with warnings.catch_warnings(record=True, action="ignore") as flaws:
             warnings.simplefilter("always", ExportWarning)
-            content = files.render(path.absolute().name, model, structure, request)
+            content = files.render(original.name, model, structure, request)
     except ExportError as error:
         raise click.ClickException(printable(f"{path}: {error}")) from error
     _write(content, output)

@@ -144,7 +144,7 @@ class Identity:
                         and (copied := nodes[source].inputs[0])
                         and copied.data
                     ):
-                        value = copied  # noqa: PLW2901
+                        value = copied
                     data, kind = value.data, value.type
                     if data is None or (shape := kind.shape) is None or value in stored:
                         key.append(row := row_of(flow, meaning, slot, value))

@@ -11,6 +11,7 @@ import { project } from "../library/state";
 import { libraryWords } from "../text/library";
 import { projectName } from "../text/project-name";
 import { chosenFiles } from "./files";
+import { IdField } from "./id-field";
 import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";
 
 function take(input: HTMLInputElement): void {
@@ -94,6 +95,7 @@ export function DropZone(): JSX.Element {
           </>
         )}
       </div>
+      <IdField />
       {error.value && <Failure text={error.value} onClose={dismiss} />}
       {pasting.value && <PasteDialog text={text} onClose={setPasting(false)} />}
     </section>

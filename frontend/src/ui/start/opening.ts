@@ -2,16 +2,18 @@
 
 import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
-import type { StartInfo } from "../../source/api-types";
+import type { ModelItem, StartInfo } from "../../source/api-types";
 import { getModel } from "../../source/catalogue";
-import { type Destination, type NamedFile, upload, viewerUrl } from "../../source/library";
+import { type Destination, importModel, type NamedFile, upload, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
 import { errorText, words } from "../common/preferences";
 import { project } from "../library/state";
+import { hubWords } from "../text/hub";
 import { chosenFiles, droppedFiles } from "./files";
 
 export const info = signal<StartInfo | null>(null);
 export const error = signal<string | null>(null);
+export const typedId = signal("");
 export const dragging = signal(false);
 export const sending = signal<{ label: string; share: number | null; cancel(): void } | null>(null);
 
@@ -30,25 +32,39 @@ export async function openFiles(files: NamedFile[], destination?: Destination): 
   const size = files.reduce((sum, file) => sum + file.data.size, 0);
   const limit = info.value?.max_file_bytes ?? Infinity;
   if (size > limit) return fail(start.tooLarge(name, bytesText(size), bytesText(limit)));
+  return open(start.sending(name), 0, (signal, report) =>
+    upload(files, to, {
+      signal,
+      sent: (share) => (share < 1 ? report(start.sending(name), share) : report(common.reading(name), null)),
+      read: ({ done }) => report(common.reading(name), done ?? null),
+    }),
+  );
+}
 
+export const openId = (id: string): Promise<void> =>
+  open(hubWords.value.fetching(id), null, (signal) => importModel(id, receiver.value?.id ?? "", signal));
+
+type Report = (label: string, share: number | null) => void;
+
+async function open(
+  label: string,
+  share: number | null,
+  add: (signal: AbortSignal, report: Report) => Promise<ModelItem>,
+): Promise<void> {
   sending.value?.cancel();
   const control = new AbortController();
   const cancel = (): void => {
     control.abort();
     sending.value = null;
   };
-  const report = (label: string, share: number | null): void => {
+  const report: Report = (label, share) => {
     if (!control.signal.aborted) sending.value = { label, share, cancel };
   };
   error.value = null;
-  report(start.sending(name), 0);
+  report(label, share);
   scrollTo({ top: 0 }); // where the progress shows
   try {
-    const { id } = await upload(files, to, {
-      signal: control.signal,
-      sent: (share) => (share < 1 ? report(start.sending(name), share) : report(common.reading(name), null)),
-      read: ({ done }) => report(common.reading(name), done ?? null),
-    });
+    const { id } = await add(control.signal, report);
     location.assign(viewerUrl(id));
   } catch (cause) {
     if (control.signal.aborted) return;
@@ -79,6 +95,8 @@ export function chooseFiles(model?: string, webkitdirectory = false): void {
 export const openText = (text: string): Promise<void> =>
   openFiles([{ name: words.value.start.pastedName, data: new Blob([text]) }], { separate: "true" });
 
+const LOOKS_LIKE_ID = /^\s*(hf:\/\/|https:\/\/(huggingface|hf)\.co\/)\S+\s*$/;
+
 /** A model can be dropped or pasted anywhere on the page. */
 export function listenForModels(): void {
   addEventListener("dragover", (event) => {
@@ -96,9 +114,14 @@ export function listenForModels(): void {
     droppedFiles(event.dataTransfer).then(openFiles, fail);
   });
   addEventListener("paste", ({ clipboardData, target }) => {
-    if (!clipboardData || (target instanceof Element && target.closest("input[type=search], dialog"))) return;
+    if (
+      !clipboardData ||
+      (target instanceof Element && target.closest("input[type=search], .id-field, dialog"))
+    )
+      return;
     const text = clipboardData.getData("text/plain");
     if (clipboardData.files.length) void openFiles(chosenFiles(clipboardData.files));
+    else if (info.value?.hub && LOOKS_LIKE_ID.test(text)) void openId(text.trim());
     else if (text.trim()) void openText(text);
   });
   // Back restores the page as it was left, in the middle of sending.

@@ -25,6 +25,11 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "no-member": () => "项目中没有这名成员，对方可能已被移除。",
   "no-account": ({ name }) =>
     `没有名为 ${name} 的账户。请检查拼写，或请服务器管理员添加。使用单点登录的账户在本人首次登录后才会出现。`,
+  "hub-off": () => "此服务器未开放按 ID 打开模型。运维人员可用 --hub 开启。",
+  "hub-gated": ({ id }) =>
+    `${id} 需要授权。请在模型页面申请访问权限，并在 HF_TOKEN 中提供令牌；团队服务器只打开公开模型，请用自己的令牌运行 opscope push。`,
+  "hub-missing": ({ id }) => `找不到 ${id}。请检查模型名、版本和文件名；私有模型需要有权访问的令牌。`,
+  "hub-offline": ({ id }) => `无法获取 ${id}：模型中心没有响应，或处于离线模式。请检查网络和 HF_ENDPOINT。`,
   disabled: () => "此账户已停用。请联系管理员重新启用。",
   "sign-on-expired": () => "此次登录已过期，或是在其他浏览器或标签页中发起的。请重新登录。",
   "nobody-new": () =>
