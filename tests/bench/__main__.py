@@ -14,7 +14,7 @@ from tests.bench.targets import Target, verdicts
 from tests.bench.timing import measure
 from tests.bench.viewers import VIEWERS
 
-PARTS = ("first-view", "interaction", "diff", "readers", "load", "crossings")
+PARTS = ("first-view", "interaction", "diff", "by-id", "readers", "load", "crossings")
 CORPUS = models.ROOT.parent / "shared" / "corpus"
 
 
@@ -71,6 +71,13 @@ def comparison(python: Path, runs: int) -> Target:
     return Target("Diff of scoped-100k and flat-100k ÷ loading both", figure, "≤", 3)
 
 
+def bytes_by_id(python: Path) -> Target:
+    counted = subprocess.run([python, "-m", "tests.bench.by_id"], stdout=subprocess.PIPE, check=False)
+    print(counted.stdout.decode(), end="", file=sys.stderr)
+    figure = None if counted.returncode else json.loads(counted.stdout)["bytes"] / 10**6
+    return Target("Moved to open GPT-2 by its id", figure, "≤", 1, " MB")
+
+
 def main() -> int:
     args = arguments()
     python = args.opscope.with_name("python")
@@ -85,6 +92,8 @@ def main() -> int:
         targets += interaction.run(str(args.opscope), args.runs, args.timeout)
     if "diff" in args.parts:
         targets.append(comparison(python, args.runs))
+    if "by-id" in args.parts:
+        targets.append(bytes_by_id(python))
     if targets:
         print(verdicts(targets), end="\n\n", flush=True)
     if "readers" in args.parts:
