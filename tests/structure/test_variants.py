@@ -5,7 +5,7 @@ import pytest
 
 from opscope import loading
 from opscope.ir import Weight
-from opscope.loading.masks import note_reaches
+from opscope.parsing.masks import note_reaches
 from opscope.structure import build
 from tests.structure.decoders import Decoder, swapped
 from tests.structure.nets import Net, scrambled

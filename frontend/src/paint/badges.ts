@@ -4,10 +4,11 @@ import type { Rect } from "../layout/types";
 import { BADGE, badgeWidth } from "../scene/content";
 import { drawnBy, sumOver } from "../scene/measures";
 import type { SceneBox } from "../scene/types";
-import { TEXT_SCALE } from "./boxes";
+import { DETAIL_SCALE, TEXT_SCALE } from "./boxes";
 import type { Brush } from "./brush";
+import { variantSwatch } from "./pattern";
 
-type Badge = [text: string, fill: string, color: string];
+type Badge = [text: string, fill: string, color: string, line?: string];
 
 export const CHANGE_SIGNS = { added: "+", removed: "−", changed: "Δ" };
 const HEIGHT = 16;
@@ -61,15 +62,19 @@ export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: numb
   if (hits && (box.look === "rest" || (box.box?.openable && box.look !== "frame")))
     right.push([`${hits}`, theme.mark, theme.onMark]);
   if (colouring?.tags[index]) right.push([colouring.tags[index], theme.text, theme.surface]);
+  for (const { text, variant } of scale < DETAIL_SCALE ? [] : (box.tags ?? [])) {
+    const { fill, text: color, line } = variantSwatch(theme, variant ?? 0);
+    right.push([text, variant === undefined ? theme.surface : fill, color, line]);
+  }
 
   const zoom = zoomAt(scale);
   const [height, y] = [HEIGHT * zoom, rect.y - HEIGHT * zoom * 0.65];
   const row = (badges: Badge[], start: number, way: 1 | -1): void => {
     let edge = start;
-    for (const [text, fill, color] of badges) {
+    for (const [text, fill, color, line = theme.canvas] of badges) {
       const width = badgeWidth(text) * zoom;
       const x = way > 0 ? edge : edge - width;
-      surface.rect({ x, y, width, height }, height / 2, { fill, stroke: theme.canvas });
+      surface.rect({ x, y, width, height }, height / 2, { fill, stroke: line });
       surface.text(text, x + width / 2, y + 12 * zoom, {
         size: BADGE.size * zoom,
         bold: true,

@@ -2,10 +2,12 @@
 
 import type { Rect } from "../layout/types";
 import { BADGE, BUTTON, badgeWidth, GAP, HEADER, NOTE, PAD, ROW, STACK, TITLE } from "../scene/content";
+import { STRIP_HEIGHT } from "../scene/pattern";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
 import type { Brush } from "./brush";
 import { paintButtons } from "./buttons";
+import { paintKey, paintStrip } from "./pattern";
 import type { Swatch, Theme } from "./theme";
 
 /** Below these scales, small print is left out, then all text, then outlines. */
@@ -87,6 +89,7 @@ function paintScope(brush: Brush, box: SceneBox, outer: Rect, swatch: Swatch): v
   surface.rect(rect, 8, { ...style, dash: isGuessed(box) ? DASHED : undefined });
   if (scale < DETAIL_SCALE) {
     paintLargeTitle(brush, `${box.title} ${box.badge}`.trim(), rect, swatch.text);
+    if (box.strip) paintStrip(brush, box.strip, rect.x + PAD, rect.y + rect.height - STRIP_HEIGHT - 6, null);
     return;
   }
   const category = brush.colouring ? undefined : box.box?.category;
@@ -100,6 +103,10 @@ function paintScope(brush: Brush, box: SceneBox, outer: Rect, swatch: Swatch): v
   surface.text(box.title, x, rect.y + 18.5, { ...TITLE, color: swatch.text });
   surface.text(box.note, x, rect.y + 35, { ...NOTE, color: swatch.note });
   if (box.badge) paintBadge(brush, box.badge, x + textWidth(box.title, TITLE) + GAP, rect.y + 6);
+  if (box.strip) {
+    paintStrip(brush, box.strip, x, rect.y + 43, null);
+    paintKey(brush, box.strip, x, rect.y + 43 + STRIP_HEIGHT, swatch.text);
+  }
   paintButtons(brush, box, rect, swatch.note);
 }
 

@@ -1,12 +1,13 @@
 /** Open scopes. */
 
 import type { BoxRect, Rect } from "../layout/types";
-import { BUTTON, FRAME_HEADER, GAP, NOTE, PAD, TITLE } from "../scene/content";
+import { BUTTON, badgeWidth, FRAME_HEADER, GAP, NOTE, PAD, TITLE } from "../scene/content";
 import { textWidth } from "../scene/text";
 import type { SceneBox } from "../scene/types";
 import { DASHED, DETAIL_SCALE, isGuessed, paintBadge, SHAPE_SCALE } from "./boxes";
 import type { Brush } from "./brush";
 import { paintButtons } from "./buttons";
+import { paintStrip } from "./pattern";
 
 interface Titled {
   box: SceneBox;
@@ -35,6 +36,8 @@ function paintTitleBar(brush: Brush, { box, rect }: Titled): void {
   const noteX = rect.tailShift ? after + rect.tailShift + (rect.x + BUTTON + 8 - x) : after;
   if (box.note) surface.text(box.note, noteX, rect.y + 18.5, { ...NOTE, color: theme.muted });
   if (box.badge) paintBadge(brush, box.badge, after, rect.y + 6);
+  if (box.strip)
+    paintStrip(brush, box.strip, after + badgeWidth(box.badge) + GAP, rect.y + 8, box.stepper?.index ?? null);
   paintButtons(brush, box, rect, theme.muted);
 }
 

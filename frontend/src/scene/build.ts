@@ -5,6 +5,7 @@ import { closedContent, closedLook, frameContent, restContent } from "./content"
 import type { SceneWords } from "./format";
 import { awaitLabels } from "./labels";
 import { connect, type Level } from "./nets";
+import { tagsOf } from "./pattern";
 import { addProxies } from "./proxies";
 import type { Scene, SceneBox } from "./types";
 import { type Scopes, shownMember, type View } from "./view";
@@ -33,13 +34,14 @@ export function buildScene(
   function addChild(box: Box, parent: number): number {
     const base = { id: box.id, parent, depth: depthIn(parent), box, unframed: false };
     const scope = view.open.has(box.id) ? scopes.get(box.id) : undefined;
+    const tags = tagsOf(box, !!scope?.boxes.length, words);
     if (!scope?.boxes.length)
-      return boxes.push({ ...base, look: closedLook(box), ...closedContent(box, words) }) - 1;
+      return boxes.push({ ...base, tags, look: closedLook(box), ...closedContent(box, words) }) - 1;
     const count = box.origin === "repeat" && scope.boxes.length > 1 ? scope.boxes.length : null;
     const stepper = count === null ? undefined : { index: shownMember(view, box, scope), count };
     levels.push({ scope, frame: boxes.length, drawnAs: [] });
     if (unframed.includes(box.id)) base.unframed = true;
-    return boxes.push({ ...base, look: "frame", stepper, ...frameContent(box, count, words) }) - 1;
+    return boxes.push({ ...base, tags, look: "frame", stepper, ...frameContent(box, count, words) }) - 1;
   }
 
   function addRest(members: Box[], parent: number, side: "before" | "more", stepsTo: number): number {

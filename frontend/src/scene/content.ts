@@ -3,6 +3,7 @@
 import type { Box, Row } from "../source/api-types";
 import { countText, detailOf, lastSegment, nameOf, type SceneWords, shapeText, shortType } from "./format";
 import { marked } from "./measures";
+import { type Strip, stripOfMembers, stripOfRepeat, stripSize } from "./pattern";
 import { type Font, fitText, textWidth } from "./text";
 import type { Content, Look, SceneRow } from "./types";
 
@@ -92,6 +93,13 @@ function twoLines(title: string, note: string, badge: string, indent: number, st
   };
 }
 
+function withStrip(content: Content, strip: Strip | undefined, indent: number): Content {
+  if (!strip) return content;
+  const [width, height] = stripSize(strip);
+  const needed = Math.ceil(indent + width + PAD + STACK);
+  return { ...content, strip, width: Math.max(content.width, needed), height: content.height + height };
+}
+
 const repeatBadge = (box: Box): string => (box.members ? `×${box.members}` : "");
 const distinctDetail = (box: Box, words: SceneWords): string =>
   box.detail === box.name ? "" : detailOf(box, words);
@@ -101,7 +109,8 @@ function scopeContent(box: Box, words: SceneWords): Content {
   const count = params || unknown ? words.params(marked(params, !!unknown, countText)) : "";
   const size = count || (ops ? words.ops(ops) : "");
   const note = [fitText(distinctDetail(box, words), NOTE, 170), size].filter(Boolean).join(" · ");
-  return twoLines(nameOf(box, words), note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
+  const content = twoLines(nameOf(box, words), note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
+  return withStrip(content, stripOfRepeat(box, words), BUTTON + 8);
 }
 
 /** The widest text of a stepper, so that stepping moves nothing. */
@@ -117,19 +126,22 @@ export function frameContent(box: Box, members: number | null, words: SceneWords
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
   if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };
   const stepper = Math.ceil(3 * BUTTON + stepperTextWidth(members));
-  return { ...content, width: content.width + stepper, tailWidth: stepper + PAD / 2 };
+  const strip = stripOfRepeat(box, words);
+  const width = content.width + (strip ? GAP + strip.width : 0) + stepper;
+  return { ...content, strip, width, tailWidth: stepper + PAD / 2 };
 }
 
 export function restContent(members: Box[], title: string, words: SceneWords): Content {
   const [first, end] = [members[0], members[members.length - 1]].map((member) => nameOf(member, words));
   const last = / (#\d+)$/.exec(end)?.[1] ?? end;
-  return twoLines(
+  const content = twoLines(
     title,
     members.length > 1 && first !== end ? `${first} … ${last}` : first,
     "",
     PAD + 2,
     true,
   );
+  return withStrip(content, stripOfMembers(members, words), PAD + 2);
 }
 
 export function chipContent(text: string): Content {

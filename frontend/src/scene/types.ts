@@ -1,4 +1,5 @@
 import type { Box, Tensor } from "../source/api-types";
+import type { Strip } from "./pattern";
 
 /**
  * How a box is drawn. A `frame` is an open scope, `rest` the members that a repeat does not show,
@@ -22,6 +23,8 @@ export interface Content {
   height: number;
   /** Of a frame: the note or stepper at the end of its title, which the layout may move right. */
   tailWidth?: number;
+  /** Of a repeat whose members differ, or of the rest of them. */
+  strip?: Strip;
 }
 
 export interface SceneBox extends Content {
@@ -35,6 +38,8 @@ export interface SceneBox extends Content {
   unframed?: boolean;
   /** Of an open repeat; `index` is null when it is unrolled. */
   stepper?: { index: number | null; count: number };
+  /** On its upper edge, outside the layout. */
+  tags?: { text: string; variant?: number }[];
   /** The ids of the boxes that a `rest` or `proxy` stands for. */
   standsFor?: string[];
   /** Of a `rest`. */

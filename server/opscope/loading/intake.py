@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
 from opscope.ir.original import Fetch
-from opscope.loading import folders, masks, outlines, refusals
+from opscope.loading import folders, outlines, refusals
 from opscope.loading.detect import HEAD_BYTES, Match, detect, header_of
-from opscope.parsing import archives, cleaned, text, text_census
+from opscope.parsing import archives, cleaned, masks, text, text_census
 from opscope.parsing.gaps import Gaps
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Origin, Source, ignore_progress

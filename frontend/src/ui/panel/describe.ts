@@ -8,6 +8,10 @@ export const kindText = (box: Box, { kinds }: Words): string => kinds[box.origin
 
 export function describe(box: Box, words: Words): string {
   const parts = [box.op ?? kindText(box, words), nameOf(box, words.scene), box.members && `×${box.members}`];
+  parts.push(
+    box.pattern?.labels.map(words.scene.title).join(", "),
+    box.variant && words.scene.title(box.variant[1]),
+  );
   return parts.filter(Boolean).join(" ");
 }
 

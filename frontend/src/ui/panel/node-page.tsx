@@ -17,6 +17,7 @@ import { model, store } from "../viewer/state";
 import { kindText } from "./describe";
 import { Documentation } from "./documentation";
 import { breakable, type Fact, Facts, Links, metadataFacts, Section, TensorType } from "./parts";
+import { Variety } from "./variety";
 
 function valueText(value: unknown): string {
   if (typeof value === "string") return value || '""';
@@ -76,9 +77,11 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
       {Team && <Team.NodeComments key={box.id} box={box} />}
       <Findings findings={node.findings ?? []} />
       <Differences differences={node.differences ?? []} />
+      {node.variety && <Variety variety={node.variety} isMember={!!box.variant} />}
       <Facts
         facts={[
           [panel.members, count(box.members)],
+          [panel.resolution, box.resolution?.join("×")],
           [panel.operators, count(box.ops)],
           [panel.hidden, count(box.hidden)],
           ...size,

@@ -15,6 +15,14 @@ export const en = {
     title: (english: string) => english,
     untranslated: (query: string) => query,
   },
+  variety: {
+    ofRepeat: "How its members differ",
+    ofMember: "Its variant",
+    instead: (own: string, usual: string) => `${own} instead of ${usual}`,
+    added: (operators: string) => `Also has ${operators}`,
+    removed: (operators: string) => `Lacks ${operators}`,
+    index: (range: string) => `Each member has its own: ${range}`,
+  },
   common: {
     close: "Close",
     cancel: "Cancel",
@@ -169,6 +177,7 @@ export const en = {
     format: "Format",
     operators: "Operators",
     members: "Members",
+    resolution: "Resolution",
     hidden: "Hidden",
     holds: "Holds",
     declaredIn: "Declared in",

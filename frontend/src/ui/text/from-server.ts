@@ -20,10 +20,41 @@ const TITLES = new Map([
   ["loop", "循环"],
   ["inputs", "输入"],
   ["outputs", "输出"],
+  ["key-value cache in", "键值缓存输入"],
+  ["key-value cache out", "键值缓存输出"],
   ["prepare", "预处理"],
 ]);
 
-const title = (english: string): string => TITLES.get(english) ?? english;
+/** How members of a repeat differ, and what stages hold. Nobody searches for these. */
+const NOTES = new Map([
+  ["usual", "常规"],
+  ["none", "无"],
+  ["global", "全局"],
+  ["shifted", "移位"],
+  ["not shifted", "未移位"],
+  ["quantized", "已量化"],
+  ["not quantized", "未量化"],
+  ["no mask", "无掩码"],
+  ["other mask", "其他掩码"],
+  ["other wiring", "连接不同"],
+  ["other operand", "输入不同"],
+  ["other body", "子图不同"],
+  ["more operators", "算子更多"],
+  ["fewer operators", "算子更少"],
+  ["the member before", "前一个成员"],
+  ["as stored", "按原样存储"],
+]);
+
+const note = (english: string): string =>
+  NOTES.get(english) ??
+  english
+    .replace(/^sliding window(?= \d+$)/, "滑动窗口")
+    .replace(/^width(?= \d+$)/, "宽度")
+    .replace(/^depths(?= \d+$)/, "深度")
+    .replace(/^(\d+) blocks$/, "$1 个块")
+    .replace(/^another /, "另一个 ");
+
+const title = (english: string): string => TITLES.get(english) ?? english.split(", ").map(note).join(", ");
 
 export function titleInChinese(english: string): string {
   // A member's number, or the size of a group.

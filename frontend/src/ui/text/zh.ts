@@ -16,6 +16,14 @@ export const zh: Words = {
     title: titleInChinese,
     untranslated: titlesInEnglish,
   },
+  variety: {
+    ofRepeat: "成员之间的差异",
+    ofMember: "所属变体",
+    instead: (own, usual) => `${own}，而非 ${usual}`,
+    added: (operators) => `多出 ${operators}`,
+    removed: (operators) => `缺少 ${operators}`,
+    index: (range) => `每个成员各不相同：${range}`,
+  },
   common: {
     close: "关闭",
     cancel: "取消",
@@ -162,6 +170,7 @@ export const zh: Words = {
     format: "格式",
     operators: "算子",
     members: "成员",
+    resolution: "分辨率",
     hidden: "已隐藏",
     holds: "包含",
     declaredIn: "声明位置",

@@ -8,6 +8,7 @@ import numpy as np
 from opscope.bundle.overlay.reader import Overlay
 from opscope.bundle.page_types import Box, FindingView, TreeName
 from opscope.bundle.query.box_counts import BoxCounter, span_of
+from opscope.bundle.query.resolutions import Resolutions
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import Grouped, Ints, ints
 from opscope.bundle.storage.columns import OP
@@ -34,6 +35,7 @@ class Analysed:
         self._visible = visible
         self._tree: TreeName = tree
         self.overlay = overlay
+        self._resolutions = Resolutions(visible.tables, overlay)
 
     def add_to(self, box: Box, place: Place) -> None:
         overlay, (frame, is_scope, number) = self.overlay, place
@@ -41,6 +43,8 @@ class Analysed:
             box["costs"] = overlay.scope_costs(frame, self._tree, number)
             nodes = self._working(place)
             dtype = overlay.dtype(nodes)
+            if resolution := self._resolutions.of(frame, nodes):
+                box["resolution"] = resolution
         else:
             box["costs"] = overlay.node_costs(frame, number)
             nodes = np.array([number])

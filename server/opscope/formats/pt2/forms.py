@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from opscope.formats.pt2 import graphs, schema
+from opscope.formats.pt2 import graphs, masks, schema
 from opscope.formats.pt2.recognition import OLD_PROGRAM
 from opscope.ir import Model, ReadError
 from opscope.parsing import jsontext, unshown, values, zipped
@@ -24,6 +24,7 @@ def read_archive(source: Source) -> Model:
     # A model on the meta device has all its weights in one file, which holds nothing.
     empty = {name.rpartition("/")[2] for name in members.names if not members.size(name)}
     for found in filter(None, map(_PROGRAM.fullmatch, members.names)):
+        first = len(assembly.model.nodes)
         listing = f"{found[1] or ''}data/weights/{found[2]}_weights_config.json"
         _add(
             assembly,
@@ -32,6 +33,7 @@ def read_archive(source: Source) -> Model:
             members.json(listing) if listing in members.names else {},
             empty,
         )
+        masks.note_reaches(assembly.model.nodes[first:], members, source.data, found[1] or "", found[2])
     if not assembly.model.graphs:
         raise ReadError(
             "this .pt2 file holds no exported graph, as when it is a compiled AOTInductor package; "

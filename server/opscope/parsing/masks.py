@@ -1,0 +1,73 @@
+"""How far a stored attention mask reaches. Nothing else tells a windowed layer from a global one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import groupby, islice
+from math import prod
+from mmap import mmap
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from opscope.ir import Model, Node, Value, model_files
+
+_FEWEST_KEYS = 8  # a convolution's kernel is smaller
+_LONGEST_ROW = 2**17  # bytes
+_MOST_MASKS = 256
+
+Read = Callable[[int, int], bytes]  # from an offset, so many bytes
+
+
+def note_reaches(model: Model, data: bytes | mmap, given: Path | None) -> None:
+    """For the masks that the reader has placed, in the model's own file or in one beside it."""
+
+    def read(file: str | None, start: int, size: int) -> bytes:
+        if file is None:
+            return data[start : start + size]
+        with suppress(OSError):  # which is reported where the tensor's values are asked for
+            if given and (path := model_files.beside(given, file)):
+                with path.open("rb") as opened:
+                    opened.seek(start)
+                    return opened.read(size)
+        return b""
+
+    for _, value in candidates(model.nodes):
+        if (stored := value.data) and stored.offset is not None and stored.length:
+            found = reach(value, partial(read, stored.file), stored.offset, stored.length)
+            value.data = replace(stored, reach=found)
+
+
+def candidates(nodes: list[Node]) -> Iterator[tuple[Node, Value]]:
+    """The stored tensors that have a mask's shape: square or wider, and the same for all heads."""
+    found = (
+        (node, value)
+        for node in nodes
+        if not node.inputs
+        for value in node.outputs
+        if (shape := value.type.shape) and len(shape) > 2 and shape[-3] == 1 and value.data
+        if min(sizes := _sizes(value)) > 0 and 1 < sizes[-2] <= sizes[-1] >= _FEWEST_KEYS
+    )
+    return islice(found, _MOST_MASKS)
+
+
+def reach(value: Value, read: Read, offset: int, length: int) -> int | None:
+    """As `Weight.reach`, from a candidate's first and last rows."""
+    sizes = _sizes(value)
+    width, rest = divmod(length, prod(sizes))
+    size = width * sizes[-1]
+    if rest or offset < 0 or not 0 < size <= _LONGEST_ROW:
+        return None
+    rows = [read(start, size) for start in (offset, offset + length - size)]
+    if any(len(row) != size for row in rows):
+        return None
+    first, last = ([row[at : at + width] for at in range(0, size, width)] for row in rows)
+    ahead, behind = ([sum(1 for _ in run) for _, run in islice(groupby(row), 3)] for row in (first, last))
+    if len(behind) != 2:
+        return 0 if len(behind) == 1 else None
+    # The last position sees itself and those before it. In an encoder, the first sees as many after it.
+    return 2 * behind[1] - 1 if first[0] == last[-1] and ahead[0] == behind[1] else behind[1]
+
+
+def _sizes(value: Value) -> list[int]:
+    return [size if isinstance(size, int) else 0 for size in value.type.shape or ()]
