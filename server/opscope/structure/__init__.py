@@ -12,6 +12,7 @@ from opscope.structure.stages import note_stages
 from opscope.structure.stored import take_stock
 from opscope.structure.strays import place_strays
 from opscope.structure.tree import Noise, Origin, Scope, Stored, Structure
+from opscope.structure.variant_labels import label_by_blocks
 
 __all__ = ["Noise", "Origin", "Scope", "Stored", "Structure", "build"]
 
@@ -34,6 +35,7 @@ def build(model: Model, described: int | None = None) -> Structure:
         place_strays(maker, order, static)
         full.append(finisher.tree(graph, arrange(maker, regrouper, order)))
         note_stages(maker, full[-1])
+        label_by_blocks(full[-1])
     regrouper.recogniser.wiring.forget()
 
     declared = [declared_tree(model, graph) for graph in model.graphs]

@@ -128,7 +128,10 @@ def _share_a_stem(level: Level, members: Members) -> bool:
 
 def _worth_a_sequence(level: Level, run: Members) -> bool:
     """Two scopes with unrelated names, such as an encoder and a decoder, are better seen apart."""
-    return len(run) > 2 or (_share_a_stem(level, run) and level.parts[run[0]].origin is not None)
+    first = level.parts[run[0]]
+    if first.origin is None or (first.match and not first.layers):  # one layer's last norm meets the next one
+        return len(run) > 2
+    return len(run) > 2 or _share_a_stem(level, run)
 
 
 def _are_wired_otherwise(roster: Roster) -> bool:

@@ -9,17 +9,16 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from opscope.structure.differences import ABSENT, GLOBAL, WINDOW, Found, compare
+from opscope.structure.differences import Found, compare
 from opscope.structure.outline import Outline
 from opscope.structure.parts import Part, Parts
 from opscope.structure.ports import Ports
 from opscope.structure.tree import Departure, DepartureKind, Variant, Variety
+from opscope.structure.variant_labels import label
 
 _RANKS = {kind: rank for rank, kind in enumerate(get_args(DepartureKind))}
 _INTEGER = re.compile(r"\[?(-?\d{1,18})\]?")
 _INDEXED = ("layout", "embedding", "attention", "other")
-_LONGEST_LABEL = 32
-_USUAL = "usual"
 
 
 class Roster:
@@ -54,7 +53,7 @@ class Roster:
         if len(variants) == 1:
             return Variety([], indices) if indices else None
         variants.sort(key=lambda variant: (bool(variant.departures), variant.members[0]))
-        _label(variants)
+        label(variants)
         return Variety(variants, indices)
 
     def _compare(self, own: list[int], usual: list[int]) -> Found:
@@ -154,50 +153,3 @@ def _merged(found: Found) -> list[Departure]:
         if first.where != each.where:
             first.where = ""
     return sorted(merged.values(), key=lambda each: _RANKS[each.kind])
-
-
-def _label(variants: list[Variant]) -> None:
-    """Name each variant after its most telling difference, and the usual one after its side of them."""
-    usual, *others = variants
-    for variant in others:
-        first = variant.departures[0] if variant.departures else None
-        variant.label = _words(first, first.value) if first else _USUAL
-    sides = {_words(first, first.usual) for variant in others for first in variant.departures[:1]}
-    usual.label = sides.pop() if len(sides) == 1 else _USUAL
-    namesakes: dict[str, list[Variant]] = defaultdict(list)
-    for variant in variants:
-        namesakes[variant.label].append(variant)
-    for found in (found for found in namesakes.values() if len(found) > 1):
-        words = [[_words(each, each.value) for each in variant.departures] for variant in found]
-        common = set(words[0]).intersection(*words)
-        for variant, own in zip(found, words, strict=True):
-            variant.label = ", ".join([variant.label, *[each for each in own if each not in common][:1]])
-        if len({variant.label for variant in found}) < len(found):
-            for number, variant in enumerate(found, 1):
-                variant.label += f" #{number}"
-
-
-def _words(departure: Departure, side: str) -> str:
-    is_own = side is departure.value
-    match departure.kind:
-        case "mask" if side == GLOBAL or side.startswith(WINDOW):
-            words = side
-        case "mask":
-            words = "no mask" if side == ABSENT else "other mask" if is_own else _USUAL
-        case "shift" | "precision" | "operator":
-            words = side
-        case "attribute":
-            words = f"{departure.what.partition(' ')[2]} {side}"
-        case "constant" | "weight":
-            words = f"{departure.what.removesuffix(' operand')} {side}"
-        case "added" if is_own:
-            words = "more operators" if "," in departure.value else f"+ {departure.value}"
-        case "removed" if is_own:
-            words = "fewer operators" if "," in departure.usual else f"− {departure.usual}"
-        case "body" | "wiring" | "operand" if is_own:
-            words = f"other {departure.kind}"
-        case _:
-            words = _USUAL
-    if departure.kind == "constant" and len(words) > _LONGEST_LABEL:
-        return f"other {departure.what}" if is_own else _USUAL
-    return words if len(words) <= _LONGEST_LABEL else f"{words[: _LONGEST_LABEL - 1].rstrip(', ')}…"

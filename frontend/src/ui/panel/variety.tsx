@@ -6,7 +6,7 @@ import { THEMES } from "../../paint/theme";
 import { grouped } from "../../scene/format";
 import type { DepartureView, VariantView, VarietyView } from "../../source/api-types";
 import { words } from "../common/preferences";
-import { breakable, NodeLink, Section } from "./parts";
+import { breakable, Links, NodeLink, Section } from "./parts";
 
 function Departure({ kind, what, where, value, usual, nodes }: DepartureView): JSX.Element {
   const { variety, scene } = words.value;
@@ -21,9 +21,7 @@ function Departure({ kind, what, where, value, usual, nodes }: DepartureView): J
       {what && <b>{what} </b>}
       {where && <span class="muted">{breakable(where)}</span>}
       <div>{sentences[kind] ?? variety.instead(own, other)}</div>
-      {nodes.map((link) => (
-        <NodeLink key={link.id} link={link} />
-      ))}
+      {nodes.length > 0 && <Links links={nodes} />}
     </li>
   );
 }

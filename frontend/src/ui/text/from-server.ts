@@ -52,6 +52,7 @@ const note = (english: string): string =>
     .replace(/^width(?= \d+$)/, "宽度")
     .replace(/^depths(?= \d+$)/, "深度")
     .replace(/^(\d+) blocks$/, "$1 个块")
+    .replace(/^(with|without) (.+)$/, (_, word, block) => `${word === "with" ? "有" : "无"} ${TITLES.get(block) ?? block}`)
     .replace(/^another /, "另一个 ");
 
 const title = (english: string): string => TITLES.get(english) ?? english.split(", ").map(note).join(", ");

@@ -1,0 +1,85 @@
+"""Names the variants of a stack in a few words."""
+
+from collections import defaultdict
+
+from opscope.structure.differences import ABSENT, GLOBAL, WINDOW
+from opscope.structure.tree import Departure, Scope, Variant
+
+_LONGEST_LABEL = 32
+_USUAL = "usual"
+
+
+def label(variants: list[Variant]) -> None:
+    """Name each variant after its most telling difference, and the usual one after its side of them."""
+    usual, *others = variants
+    for variant in others:
+        first = variant.departures[0] if variant.departures else None
+        variant.label = _words(first, first.value) if first else _USUAL
+    sides = {_words(first, first.usual) for variant in others for first in variant.departures[:1]}
+    usual.label = sides.pop() if len(sides) == 1 else _USUAL
+    namesakes: dict[str, list[Variant]] = defaultdict(list)
+    for variant in variants:
+        namesakes[variant.label].append(variant)
+    for found in (found for found in namesakes.values() if len(found) > 1):
+        words = [[_words(each, each.value) for each in variant.departures] for variant in found]
+        common = set(words[0]).intersection(*words)
+        for variant, own in zip(found, words, strict=True):
+            variant.label = ", ".join([variant.label, *[each for each in own if each not in common][:1]])
+        if len({variant.label for variant in found}) < len(found):
+            for number, variant in enumerate(found, 1):
+                variant.label += f" #{number}"
+
+
+def _words(departure: Departure, side: str) -> str:
+    is_own = side is departure.value
+    match departure.kind:
+        case "mask" if side == GLOBAL or side.startswith(WINDOW):
+            words = side
+        case "mask":
+            words = "no mask" if side == ABSENT else "other mask" if is_own else _USUAL
+        case "shift" | "precision" | "operator":
+            words = side
+        case "attribute":
+            words = f"{departure.what.partition(' ')[2]} {side}"
+        case "constant" | "weight":
+            words = f"{departure.what.removesuffix(' operand')} {side}"
+        case "added" if is_own:
+            words = "more operators" if "," in departure.value else f"+ {departure.value}"
+        case "removed" if is_own:
+            words = "fewer operators" if "," in departure.usual else f"− {departure.usual}"
+        case "body" | "wiring" | "operand" if is_own:
+            words = f"other {departure.kind}"
+        case _:
+            words = _USUAL
+    if departure.kind == "constant" and len(words) > _LONGEST_LABEL:
+        return f"other {departure.what}" if is_own else _USUAL
+    return words if len(words) <= _LONGEST_LABEL else f"{words[: _LONGEST_LABEL - 1].rstrip(', ')}…"
+
+
+def label_by_blocks(root: Scope) -> None:
+    """`without RoPE` says more than `fewer operators`, and is known once the members are arranged."""
+    pending = [root]
+    for scope in pending:
+        pending += [child for child in scope.children if isinstance(child, Scope) and not child.block]
+        if not scope.variety or len(scope.variety.variants) != 2:
+            continue
+        usual, other = scope.variety.variants
+        if {each.kind for each in other.departures} in ({"added"}, {"removed"}):
+            held, own = (_blocks(scope.children[variant.members[0]]) for variant in (usual, other))
+            if len(odd := held.keys() ^ own.keys()) == 1:
+                title = (held | own)[block := odd.pop()]
+                usual.label, other.label = (
+                    f"with{'out' * (block not in each)} {title}" for each in (held, own)
+                )
+
+
+def _blocks(member: Scope | int) -> dict[str, str]:
+    """The title of each kind of block inside."""
+    found: dict[str, str] = {}
+    pending = [member]
+    for scope in pending:
+        if isinstance(scope, Scope):
+            pending += scope.children
+            if scope.block:
+                found[scope.block] = scope.detail if scope.origin == "declared" else scope.name
+    return found
