@@ -41,7 +41,7 @@ OPEN = {
 GRAPH = {
     "GET /models/{model_id}",
     "GET /api/page/progress/{token}",
-    *(f"GET {MODEL}{path}" for path in ("", "/graph", "/summary", "/check", "/weights/{node}")),
+    *(f"GET {MODEL}{path}" for path in ("", "/graph", "/figure", "/summary", "/check", "/weights/{node}")),
     *(
         f"GET {PAGE}/{path}"
         for path in ("overview", "analysis", "scan", "details", "tensor", "search", "documentation")

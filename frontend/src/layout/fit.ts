@@ -9,8 +9,6 @@ const STEP = 0.92;
 const MOST_TRIES = 16;
 /** What a fold with one net must gain, to be worth following. Inside a scope it must gain that twice. */
 const FOLD_GAIN = 1.06;
-/** Beyond this much of its room, a picture gains nothing by being larger. */
-const AMPLE = 1.3;
 /** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
 const OVERFLOWING = 0.75;
 const LONGEST_FOLDED = 1.6;
@@ -20,7 +18,7 @@ const FRAME = 44;
 /** `draw` draws all scopes with some folding. */
 export function bestFit(
   { boxes, direction }: LayoutInput,
-  { width, height, scrolls }: Room,
+  { width, height, ample, scrolls }: Room,
   draw: (folding?: Folding) => Scope[],
 ): Scope[] {
   const [across, along] = direction === "down" ? [width, height] : [height, width];
@@ -32,7 +30,7 @@ export function bestFit(
     const { halfWidth, height } = scopes[boxes.length];
     return [across / (2 * halfWidth), along / height];
   };
-  const worth = (zoom: number): number => Math.min(zoom, AMPLE) * (scrolls && zoom < 1 ? OVERFLOWING : 1);
+  const worth = (zoom: number): number => Math.min(zoom, ample) * (scrolls && zoom < 1 ? OVERFLOWING : 1);
 
   let best = draw();
   const plain = zoomsOf(best);
@@ -40,7 +38,7 @@ export function bestFit(
   // Columns of this length would have the shape of the room, if each were as wide as the picture is now.
   const snug = along / Math.sqrt(plain[0] * plain[1]);
   let limit = Math.min((STEP * along) / plain[1], scrolls ? LONGEST_FOLDED * along : 1.5 * snug);
-  if (plain[0] <= plain[1] || plain[1] >= AMPLE) return best;
+  if (plain[0] <= plain[1] || plain[1] >= ample) return best;
   for (let tries = 0; tries < MOST_TRIES; tries++, limit *= STEP) {
     let cost = 0;
     const scopes = draw((scope, _boxes, height, possible) => {
@@ -54,7 +52,7 @@ export function bestFit(
     // Far from fitting, each further fold is hardly noticed.
     const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 4 + cost / 8);
     if (isUsable && value > most) [best, most] = [scopes, value];
-    if (long >= AMPLE || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
+    if (long >= ample || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
   }
   return best;
 }

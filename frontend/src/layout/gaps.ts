@@ -13,8 +13,8 @@ export const BORDER_GAP = 9;
 const LEAVE = 1;
 const ENTER = 7;
 /** The room before and after a label, along its net. */
-const LABEL_LEAD = 6;
-const LABEL_TRAIL = 12;
+const LABEL_LEAD = 4;
+const LABEL_TRAIL = 10;
 const TALLEST_CURVE = 160;
 
 /** Across the flow, all settled. */
@@ -38,7 +38,7 @@ export interface Along {
 
 /** The room along the flow in which a curve can calmly travel `distance` sideways. */
 export function curveHeight(distance: number): number {
-  return Math.min(TALLEST_CURVE, Math.ceil(2.4 * Math.sqrt(distance) + distance / 50));
+  return Math.min(TALLEST_CURVE, Math.ceil(1.8 * Math.sqrt(distance) + distance / 80));
 }
 
 export function linkEnds({ layers }: Arrangement, x: Int32Array, pinX: Float64Array): Across {

@@ -96,7 +96,19 @@ export function findU(piece: Piece, boxes: LayoutBox[]): U | undefined {
   const targets = new Set(levels.map(({ target }) => target));
   const skips = all.filter(({ source, target }) => targets.has(target) && step(source) <= step(inner.source));
   const first = Math.min(...skips.map(({ source }) => step(source)));
-  return { levels, skips, path: main.path.slice(first, step(outer.target) + 1) };
+  const path = main.path.slice(first, step(outer.target) + 1);
+  // A light stem may lose the main path to a heavier side input, and still have a skip.
+  const stem = piece.strands.find(({ ends: [source, ...readers] }) => {
+    const isAside = source >= 0 && !steps.has(source) && !boxes[source].open && readers.length === 2;
+    return isAside && readers.includes(path[0]) && readers.includes(outer.target);
+  });
+  if (!stem) return { levels, skips, path };
+  const [source] = stem.ends;
+  return {
+    levels,
+    skips: [...skips, { strand: stem, source, target: outer.target }],
+    path: [source, ...path],
+  };
 }
 
 /**

@@ -31,6 +31,8 @@ export interface LayoutNet {
 export interface Room {
   width: number;
   height: number;
+  /** A picture that could be enlarged this much gains nothing by being folded further. */
+  ample: number;
   /** A screen, on which the picture cannot shrink, and had better be too long than too wide. */
   scrolls: boolean;
 }

@@ -36,12 +36,12 @@ describe("an open repeat", () => {
     ]);
   });
 
-  test("keeps the edges of hidden members, but not those between them", () => {
+  test("keeps the edges that only hidden members have, but not those between them", () => {
     expect(wiring(at(2))).toEqual([
       "layers before>m2",
       "layers more>y",
       "m2>layers more",
-      "mask>layers before,layers more,m2",
+      "mask>m2",
       "x>layers before",
     ]);
   });

@@ -4,6 +4,7 @@ import type { ScopeView, Tensor } from "../source/api-types";
 import { chipContent } from "./content";
 import { lastSegment, type SceneWords } from "./format";
 import { addLabels } from "./labels";
+import { withoutRepeated } from "./rest-edges";
 import type { SceneBox, SceneNet } from "./types";
 
 /** One open scope: its frame in the scene, and the scene box that draws each of its children. */
@@ -151,7 +152,10 @@ export function connect(levels: Level[], boxes: SceneBox[], words: SceneWords): 
         change,
       })),
     );
-  const alike = merge(withoutImpliedControl(single), (net) => `${kindOf(net)} ${net.targets.toSorted()}`);
+  const alike = merge(
+    withoutImpliedControl(withoutRepeated(single, boxes)),
+    (net) => `${kindOf(net)} ${net.targets.toSorted()}`,
+  );
   const fanOut = new Int32Array(boxes.length);
   for (const net of alike) fanOut[net.source]++;
   // A closed scope that sends out many tensors sends one trunk; an operator's outputs stay apart.

@@ -6,22 +6,24 @@ import { NOTE } from "./content";
 /** The zoom at which the smallest text has 10 pixels. */
 export const LEGIBLE = 10 / NOTE.size;
 
-/** Round a whole picture. The tools lie over one side of the canvas. */
+/** Round a whole picture. The tools lie over the right side of the canvas. */
 export const END_MARGIN = 14;
 export const SIDE_MARGIN = 52;
 
 export const roomOn = ({ width, height }: { width: number; height: number }): Room => ({
-  width: Math.max(1, width - 2 * SIDE_MARGIN) / LEGIBLE,
+  width: Math.max(1, width - END_MARGIN - SIDE_MARGIN) / LEGIBLE,
   height: Math.max(1, height - 2 * END_MARGIN) / LEGIBLE,
+  ample: 1.3,
   scrolls: true,
 });
 
-/** That of a window of 1440 by 900, with the side panel open. */
-export const USUAL_ROOM = roomOn({ width: 1080, height: 856 });
+/** A figure's: it is folded only if it would not fit a window of 1440 by 900, with the side panel open. */
+export const USUAL_ROOM: Room = { ...roomOn({ width: 1080, height: 856 }), ample: 1 };
 
 /** A slide's, for a ratio of width to height. It is small, so that a picture fills it as best it can. */
 export const roomOfShape = (ratio: number): Room => ({
   width: 600 * Math.sqrt(ratio),
   height: 600 / Math.sqrt(ratio),
+  ample: 1.3,
   scrolls: false,
 });

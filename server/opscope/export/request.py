@@ -1,7 +1,7 @@
 """What to export. Cheap to import, because the command's help needs it."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -10,7 +10,8 @@ Theme = Literal["light", "dark"]
 Direction = Literal["down", "right"]
 Colour = Literal["op", "params", "weight_bytes", "macs", "activation_bytes", "dtype", "device"]
 
-FIGURES = ("svg", "png", "pdf")
+FigureFormat = Literal["svg", "png", "pdf"]
+FIGURES = get_args(FigureFormat)
 
 _RATIO = re.compile(r"(\d{1,9}(?:\.\d{1,20})?)(?:\s*[:：xX×/]\s*(\d{1,9}(?:\.\d{1,20})?))?")
 _MAX_RATIO = 20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, SupportsIndex, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, cast, get_args
 
 from opscope.ir import input_shapes
 from opscope.ir.original import Original
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from opscope.analysis import Analysis, Scan
+    from opscope.export.request import Colour, Direction, FigureFormat, Theme
     from opscope.ir import Model
     from opscope.structure.tree import Structure
 
@@ -65,6 +66,45 @@ class LoadedModel:
             raise NoValues("this model has no file to read weights from")
         with open_original(file) as opened:
             return dict(weights.summary(opened, weights.named(opened.model, name, file.name)))
+
+    def figure(
+        self,
+        to: FigureFormat = "svg",
+        *,
+        fit: str | float | None = None,
+        scope: str | None = None,
+        depth: int | None = None,
+        direction: Direction = "down",
+        theme: Theme = "light",
+        color_by: Colour = "op",
+    ) -> bytes:
+        """A figure's file, as `opscope export` draws it. `fit` is a shape to fill, such as `"16:9"`.
+
+        Raises `ValueError` for an option or a scope that does not exist, and for a view that is too large.
+        """
+        from opscope.export import files, request
+
+        for name, given, allowed in (
+            ("to", to, request.FIGURES),
+            ("direction", direction, get_args(request.Direction)),
+            ("theme", theme, get_args(request.Theme)),
+            ("color_by", color_by, get_args(request.Colour)),
+        ):
+            if given not in allowed:
+                raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {given!r}")
+        if depth is not None and operator.index(depth) < 0:
+            raise ValueError(f"depth must not be negative, but is {depth}")
+        wanted = request.Request(
+            to=to,
+            dims=dict(self._dims),
+            scope=scope,
+            depth=depth,
+            theme=theme,
+            colour=color_by,
+            direction=direction,
+            fit=None if fit is None else request.ratio(str(fit)),
+        )
+        return files.render("model", self._model, self._structure, wanted)
 
     @cached_property
     def _analysis(self) -> Analysis:

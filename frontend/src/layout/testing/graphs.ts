@@ -133,7 +133,12 @@ export const folded = fc
   .tuple(
     fc.oneof(networks, tangles, uNets),
     fc.oneof(
-      fc.record({ width: length(300, 4000), height: length(300, 4000), scrolls: fc.boolean() }),
+      fc.record({
+        width: length(300, 4000),
+        height: length(300, 4000),
+        ample: fc.constant(1.3),
+        scrolls: fc.boolean(),
+      }),
       fc.array(pick, { maxLength: 12, size: "max" }),
     ),
   )

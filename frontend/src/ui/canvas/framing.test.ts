@@ -23,7 +23,7 @@ describe("fitting", () => {
     expect(isInView(area, pose)).toBe(true);
     const { width, height } = onScreen(area, pose);
     expect(
-      Math.min(SCREEN.width - width - 2 * SIDE_MARGIN, SCREEN.height - height - 2 * END_MARGIN),
+      Math.min(SCREEN.width - width - END_MARGIN - SIDE_MARGIN, SCREEN.height - height - 2 * END_MARGIN),
     ).toBeCloseTo(0);
   });
 

@@ -40,10 +40,12 @@ export const centredOn = (rect: Rect, size: Size, k: number): Pose => ({
 
 export function fitted(rect: Rect, size: Size): Pose {
   const [wide, high] = [
-    (size.width - 2 * SIDE_MARGIN) / rect.width,
+    (size.width - END_MARGIN - SIDE_MARGIN) / rect.width,
     (size.height - 2 * END_MARGIN) / rect.height,
   ];
-  return centredOn(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
+  const pose = centredOn(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
+  const underTools = SIDE_MARGIN - (size.width - rect.width * pose.k) / 2;
+  return { ...pose, x: pose.x - clamp(underTools, 0, SIDE_MARGIN) };
 }
 
 /** The whole picture if its text can then be read, and otherwise its start, at a size that can. */

@@ -64,6 +64,7 @@ RULES: dict[str, Rule] = {
     "GET /api/v1/models/{model_id}/versions": _VIEWER,
     "GET /api/v1/models/{model_id}/file": _VIEWER,
     "GET /api/v1/models/{model_id}/graph": _GRAPH_JOB,
+    "GET /api/v1/models/{model_id}/figure": _GRAPH_JOB,
     "GET /api/v1/models/{model_id}/summary": _GRAPH_JOB,
     "GET /api/v1/models/{model_id}/check": _GRAPH_JOB,
     "GET /api/v1/models/{model_id}/weights/{node}": _GRAPH_JOB,
