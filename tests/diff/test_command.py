@@ -25,7 +25,8 @@ def test_equal_models_end_with_0(run, pair):
 def test_text_has_each_edit_and_what_follows_from_it(run, pair):
     status, output, errors = run("diff", *pair)
     assert (status, errors) == (1, "")
-    assert output.splitlines()[2:] == [
+    assert output.splitlines()[-1].startswith("Weights moved by ")
+    assert output.splitlines()[2:-2] == [
         "1 added, 1 removed, 1 changed.",
         "",
         "+ Tanh added",

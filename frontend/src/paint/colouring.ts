@@ -1,5 +1,6 @@
 /** Colours boxes by something other than the kind of operator. */
 
+import { driftOf, driftText, percentText, relative } from "../scene/drift";
 import type { SceneWords } from "../scene/format";
 import { costMeasure, drawnBy, isCost, type Measure, marked, sumOver } from "../scene/measures";
 import type { Scene } from "../scene/types";
@@ -79,6 +80,26 @@ export function byChange({ boxes }: Scene, theme: Theme): Colouring {
     return sumOver(box, ({ changes }) => changes) ? undefined : neutral(theme);
   });
   return { swatches, tags: boxes.map(() => ""), key: [] };
+}
+
+/** In equal steps up to the farthest in view. What was added or removed keeps its own colour. */
+export function byDrift({ boxes }: Scene, theme: Theme, words: SceneWords): Colouring {
+  const drifts = boxes.map(driftOf);
+  const most = drifts
+    .map((drift) => (drift ? relative(drift) : 0))
+    .reduce((most, share) => (Number.isFinite(share) ? Math.max(most, share) : most), 0);
+  const floors = theme.heat.map((_, step) => (most * step) / theme.heat.length);
+  const unsure = { ...theme.swatches.other, line: theme.warning };
+  const swatches = drifts.map((drift, at) => {
+    const change = drawnBy(boxes[at])[0]?.change;
+    if (!drift?.measured && (change === "added" || change === "removed")) return theme.swatches[change];
+    if (drift && !drift.measured) return unsure;
+    return theme.heat[floors.findLastIndex((floor) => drift && relative(drift) > floor)] ?? neutral(theme);
+  });
+  const steps = floors.map((floor, step): [string, Swatch] => [`> ${percentText(floor)}`, theme.heat[step]]);
+  const key = most ? steps.reverse() : [];
+  if (swatches.includes(unsure)) key.push([words.partial, unsure]);
+  return { swatches, tags: drifts.map((drift) => (drift ? driftText(drift) : "")), key };
 }
 
 /** By a cost's name, `dtype` or `device`. Any other name leaves the usual colours. */

@@ -3,6 +3,7 @@
 export type AnySchema =
   | AnalysisView
   | Box
+  | BoxDrift
   | ChangeCounts
   | ChangeGroup
   | CheckDocument
@@ -18,12 +19,15 @@ export type AnySchema =
   | DiffCosts
   | DiffDifference
   | DiffDocument
+  | DiffDrift
   | DiffLine
   | DiffModel
   | DiffNode
   | DiffScope
+  | DiffScopeDrift
   | DiffUncompared
   | DiffValues
+  | DiffWeightDrift
   | Difference
   | Edge
   | Example
@@ -49,6 +53,7 @@ export type AnySchema =
   | ModelEdit
   | ModelItem
   | ModelList
+  | Movement
   | NewComment
   | NewProject
   | NewShare
@@ -246,6 +251,7 @@ export interface Box {
   warnings?: number;
   change?: "added" | "removed" | "changed";
   changes?: number;
+  drift?: BoxDrift;
 }
 /**
  * A weight or constant, shown inside its consumer.
@@ -271,6 +277,15 @@ export interface Tensor {
 export interface Pattern {
   labels: string[];
   members: number[];
+}
+/**
+ * How far weights moved. The first two are sums of squares: of the changes, and of the old values.
+ */
+export interface BoxDrift {
+  moved: number;
+  before: number;
+  measured: number;
+  unmeasured: number;
 }
 export interface ChangeCounts {
   added: number;
@@ -335,11 +350,18 @@ export interface Comparison {
   unlisted: number;
   uncompared: Uncompared[];
   notes: string[];
+  movement: Movement | null;
 }
 export interface Uncompared {
   aspect: "values" | "attributes" | "versions" | "files" | "format";
   count: number;
   text: string;
+}
+export interface Movement {
+  total: BoxDrift;
+  leads: boolean;
+  cause: string;
+  farthest: [Link, string, BoxDrift][];
 }
 export interface CostComparison {
   symbols: string[];
@@ -494,6 +516,7 @@ export interface DiffDocument {
   renamed: DiffNode[];
   values: DiffValues[];
   scopes: DiffScope[];
+  drift: DiffDrift | null;
   uncompared: DiffUncompared[];
   notes: string[];
 }
@@ -544,6 +567,35 @@ export interface DiffScope {
   path: string[];
   a: DiffCosts;
   b: DiffCosts;
+}
+/**
+ * How far the learned weights of `b` lie from their counterparts. `cause` says why one was not read.
+ */
+export interface DiffDrift {
+  relative: number | null;
+  measured: number;
+  unmeasured: number;
+  cause: string | null;
+  scopes: DiffScopeDrift[];
+  weights: DiffWeightDrift[];
+}
+/**
+ * `in_repeat` marks the members of a repeat, such as layers.
+ */
+export interface DiffScopeDrift {
+  relative: number | null;
+  measured: number;
+  unmeasured: number;
+  path: string[];
+  in_repeat: boolean;
+}
+export interface DiffWeightDrift {
+  relative: number | null;
+  measured: number;
+  unmeasured: number;
+  name: string;
+  id_a: string | null;
+  id_b: string;
 }
 /**
  * `count` things that decide behaviour and could not be compared. `text` says why, for people.

@@ -87,13 +87,13 @@ def _spread(
 def real_values(tensor: StoredTensor, scaling: Scaling) -> RealValues:
     first: list[float | str] = []
     ends: list[Any] = []
-    for chunk in _dequantized(tensor, scaling):
+    for chunk in dequantized(tensor, scaling):
         first = first or plain(chunk[:FIRST])
         ends = _widened(ends, _finite(chunk))
     return RealValues(first, _number(ends[0]), _number(ends[1])) if ends else RealValues(first, None, None)
 
 
-def _dequantized(tensor: StoredTensor, scaling: Scaling) -> Iterator[Array]:
+def dequantized(tensor: StoredTensor, scaling: Scaling) -> Iterator[Array]:
     scales, zero_points = scaling.scales.ravel(), scaling.zero_points.ravel()
     start = 0
     for chunk in tensor.chunks():

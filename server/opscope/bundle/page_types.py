@@ -60,6 +60,15 @@ class Pattern(TypedDict):
     members: list[int]  # for each, a position in `labels`
 
 
+class BoxDrift(TypedDict):
+    """How far weights moved. The first two are sums of squares: of the changes, and of the old values."""
+
+    moved: float
+    before: float
+    measured: int  # weights
+    unmeasured: int
+
+
 class Box(TypedDict):
     id: str
     kind: BoxKind  # a placeholder operator is an "input"; a called graph is a "scope"
@@ -93,6 +102,7 @@ class Box(TypedDict):
     # Only in a comparison:
     change: NotRequired[Change]  # of a scope: only if all of it was added or removed
     changes: NotRequired[int]  # inside a scope or call
+    drift: NotRequired[BoxDrift]
 
 
 class Edge(TypedDict):
@@ -346,6 +356,13 @@ class ChangeCounts(TypedDict):
     changed: int
 
 
+class Movement(TypedDict):
+    total: BoxDrift
+    leads: bool  # it says more than the edits do, so the picture shows it first
+    cause: str  # why some weights were not read
+    farthest: list[tuple[Link, str, BoxDrift]]  # a few weights, with their names
+
+
 class Comparison(TypedDict):
     names: tuple[str, str]
     verdict: Literal["same", "different", "unknown"]
@@ -356,6 +373,7 @@ class Comparison(TypedDict):
     unlisted: int  # groups
     uncompared: list[Uncompared]
     notes: list[str]  # of operator sets in another version
+    movement: Movement | None
 
 
 class CostComparison(TypedDict):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from opscope.bundle.documents.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffNode, DiffScope
 from opscope.bundle.documents.graph_schema import GraphTotals
+from opscope.cli import drift_text
 from opscope.cli.terminal import printable, shortened, table
 
 _MAX_LINES = 40
@@ -27,6 +28,8 @@ def text(names: tuple[str, str], document: DiffDocument) -> Iterator[str]:
         yield from ("", *_edits(document))
     if rows := _cost_rows(document):
         yield from ("", *table(rows, "<" * len(rows[0])), *_left_out(document, rows))
+    if document["drift"]:
+        yield from ("", *drift_text.lines(document["drift"]))
     if document["notes"]:
         yield from ("", *_notes(document))
 
@@ -42,6 +45,8 @@ def markdown(names: tuple[str, str], document: DiffDocument) -> Iterator[str]:
             yield "| " + " | ".join(_code(cell).replace("|", r"\|") for cell in row) + " |"
         for line in _left_out(document, rows):
             yield from ("", line)
+    if document["drift"]:
+        yield from _block("text", list(drift_text.lines(document["drift"])))
     if document["notes"]:
         yield from _block("text", _notes(document))
 

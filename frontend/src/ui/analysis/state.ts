@@ -1,11 +1,12 @@
 /** What analysis says about the model. It is asked once the first view is drawn. */
 
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { byChange, byMeasure, colourBy } from "../../paint/colouring";
+import { byChange, byDrift, byMeasure, colourBy } from "../../paint/colouring";
 import { THEMES } from "../../paint/theme";
 import type { FindingView } from "../../source/api-types";
 import { scanWeights } from "../../source/scan";
 import { themeName, words } from "../common/preferences";
+import { showsDrift } from "../compare/shows-drift";
 import { asked } from "../viewer/answers";
 import { fillIn } from "../viewer/change";
 import { analysedWith, analysisFailure, colour, dims, drawn, model, shown, store } from "../viewer/state";
@@ -58,8 +59,8 @@ export const findings = computed((): FindingView[] => {
 export const colouring = computed(() => {
   const [scene, theme, name] = [shown.value?.picture.scene, THEMES[themeName.value], colour.value];
   if (!scene) return undefined;
-  if (model.isComparison) return byChange(scene, theme);
   const text = words.value.scene;
+  if (model.isComparison) return showsDrift.value ? byDrift(scene, theme, text) : byChange(scene, theme);
   const own = dataMeasures.value.get(name);
   return own ? byMeasure(scene, own, theme, text) : colourBy(scene, name, theme, text);
 });

@@ -16,6 +16,7 @@ import { compareWords } from "../text/compare";
 import { CommandButton } from "../viewer/menu";
 import { dims, model } from "../viewer/state";
 import { CostChanges } from "./costs";
+import { Drift } from "./drift";
 import { comparison, currentPlace, modelCosts, places } from "./state";
 
 type Kind = ChangeGroup["change"];
@@ -137,6 +138,7 @@ function Summary(summary: Comparison): JSX.Element {
         <Symbols of={costs} analyse={(sizes) => costComparisonOf(model.id, sizes, {})} />
         {costs?.errors ? <p class="muted small">{compareWords.value.errors(costs.errors)}</p> : null}
         <CostChanges {...modelCosts.value} />
+        {summary.movement && <Drift {...summary.movement} />}
         {groups.length > 0 && <Counts {...summary} />}
         <Verdict {...summary} />
         <div class="changes">

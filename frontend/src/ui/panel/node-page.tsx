@@ -1,6 +1,7 @@
 /** The details of an operator, input, output, weight or scope. */
 
 import type { JSX } from "preact";
+import { driftText } from "../../scene/drift";
 import { detailOf, grouped, nameOf } from "../../scene/format";
 import type { Details, Operand } from "../../source/api-types";
 import { costFacts, paramsFact } from "../analysis/cost-facts";
@@ -10,6 +11,7 @@ import { WeightValues } from "../analysis/weight";
 import { words } from "../common/preferences";
 import { Differences } from "../compare/differences";
 import { team } from "../team/loaded";
+import { driftWords } from "../text/drift";
 
 import { COMMANDS } from "../viewer/commands";
 import { CommandButton } from "../viewer/menu";
@@ -85,6 +87,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
           [panel.operators, count(box.ops)],
           [panel.hidden, count(box.hidden)],
           ...size,
+          [driftWords.value.moved, box.drift && driftText(box.drift)],
           ...[...dataMeasures.value.values()].map(({ label, of, text }): Fact => {
             const value = of(box);
             return [label, value === null ? undefined : text(value)];

@@ -4,14 +4,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from opscope.analysis import Analysis
-from opscope.analysis.diff import edits, uncompared
+from opscope.analysis.diff import edits, uncompared, weight_pairs
 from opscope.analysis.diff.changes import Changes
+from opscope.analysis.diff.drift import Drift
 from opscope.analysis.diff.matching import match
 from opscope.analysis.diff.merged import Merged
+from opscope.analysis.diff.moved import Moved
 from opscope.analysis.diff.originals import Reopened
 from opscope.analysis.diff.pairs import Matching
 from opscope.analysis.diff.report import Change, Difference, Group, Uncompared, Verdict
-from opscope.analysis.diff.scopes import ScopeChange, changed_scopes
+from opscope.analysis.diff.scopes import ScopeChange, ScopeDrift, changed_scopes, drift_by_scope
 from opscope.analysis.diff.side import Labels, Side
 from opscope.analysis.diff.values import Values
 from opscope.analysis.diff.versions import Versions
@@ -31,6 +33,19 @@ class Subject:
 
 
 @dataclass(frozen=True)
+class Movement:
+    """By the learned weights of the second model."""
+
+    drifts: dict[int, Drift]
+    partners: dict[int, int]
+    cause: str  # why some were not measured, unless they only lack a partner
+
+    @property
+    def total(self) -> Drift:
+        return sum(self.drifts.values(), Drift())
+
+
+@dataclass(frozen=True)
 class Result:
     matching: Matching
     structures: tuple[Structure, Structure]
@@ -39,6 +54,7 @@ class Result:
     groups: list[Group]  # empty if no difference was found
     uncompared: list[Uncompared]
     structure_only: bool
+    movement: Movement | None  # None if no pair of weights differs in its values or its type
 
     @property
     def verdict(self) -> Verdict:
@@ -62,18 +78,34 @@ class Result:
     def scopes(self) -> list[ScopeChange]:
         return changed_scopes(self.matching, self.structures, self.analyses)
 
+    def scope_drifts(self) -> list[ScopeDrift]:
+        root = self.structures[1].full[self.models[1].main]
+        return drift_by_scope(root, self.movement.drifts) if self.movement else []
+
 
 def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
     """The models are not changed. `structure_only` leaves out names and the values of learned weights."""
-    across = a.model.format != b.model.format
+    # There a tensor's name says what it is, and a derived graph is the same in any format.
+    are_checkpoints = "file" not in (a.model.provenance, b.model.provenance)
+    across = a.model.format != b.model.format and not are_checkpoints
     labels: Labels = {}
     left, right = (Side(each.model, each.analysis.shapes, labels, across) for each in (a, b))
     with ExitStack() as files:
-        values = Values(*(Reopened(each.model, each.original, files) for each in (a, b)))
-        matching = match(left, right, lambda: values.alike(left, right))
+        first, second = (Reopened(each.model, each.original, files) for each in (a, b))
+        values = Values(first, second)
+        moved = Moved(first, second, values)
+        pairs, certain = weight_pairs.by_name(left, right) if are_checkpoints else ([], [])
+        matching = match(left, right, lambda: values.alike(left, right), certain)
+        moved.settle([] if structure_only else pairs)
         versions = Versions(left, right)
         changes = Changes(matching, values, versions, structure_only)
+        movement = None
+        if not (structure_only or across):
+            weights = weight_pairs.learned(right)
+            pairs = pairs if are_checkpoints else weight_pairs.by_matching(matching, weights)
+            if changes.values or moved.has_other_types(pairs):
+                movement = Movement(moved.drifts(pairs, weights), moved.partners, moved.cause)
         gaps = uncompared.gather(matching, values, versions)
     groups = edits.groups(matching, changes)
     structures, analyses = (a.structure, b.structure), (a.analysis, b.analysis)
-    return Result(matching, structures, analyses, changes, groups, gaps, structure_only)
+    return Result(matching, structures, analyses, changes, groups, gaps, structure_only, movement)

@@ -22,13 +22,15 @@ _MOVED_NAME = 0.5  # the cost of a name that goes to another node, where that of
 _LOST_VALUES = 2  # of a weight's values, which outweigh its name and its reader's
 
 
-def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
+def match(a: Side, b: Side, same_values: Callable[[], Pairs], certain: Pairs) -> Matching:
     """Exporters number their names, so one insertion can hand each name to the next node.
 
     Where names give a doubtful result, structure alone has a try, and the shorter account wins. Where
     weights came or went, structure cannot say which of several equal layers did, so their values have a try.
     """
-    named = [(x, b.names[key]) for key, x in a.names.items() if key in b.names]
+    named = certain + [(x, b.names[key]) for key, x in a.names.items() if key in b.names]
+    if "names" in (a.model.provenance, b.model.provenance):
+        return _without_edges(Matching(a, b), named, same_values)
     best = _complete(Matching(a, b), named)
     alike: Pairs = []
 
@@ -48,6 +50,16 @@ def match(a: Side, b: Side, same_values: Callable[[], Pairs]) -> Matching:
         if any(best.in_b[x] != y for x, y in alike):
             best = min(best, _complete(Matching(a, b), _with_readers(a, b, alike)), key=account)
     return best
+
+
+def _without_edges(matching: Matching, named: Pairs, same_values: Callable[[], Pairs]) -> Matching:
+    """Only its name or its values tell one tensor from another of its shape."""
+    for pairs in (named.copy, same_values):
+        for x, y in pairs() if NONE in matching.in_a and NONE in matching.in_b else ():
+            if matching.are_free(x, y):
+                matching.join(x, y)
+    _settle_graphs(matching)
+    return matching
 
 
 def _with_readers(a: Side, b: Side, weights: Pairs) -> Pairs:

@@ -8,9 +8,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from opscope.analysis.diff.side import element_count
-from opscope.ir import Model, ReadError, TensorType, Value
+from opscope.analysis.weight_statistics import dequantized
+from opscope.ir import Model, ReadError, TensorType, Value, dtypes
 from opscope.ir.original import Original
-from opscope.ir.stored import CHUNK, Array
+from opscope.ir.stored import CHUNK, Array, Scaling
 from opscope.loading.detect import HEAD_BYTES
 from opscope.loading.intake import errors_named
 from opscope.loading.opened import OpenModel, open_original
@@ -50,6 +51,20 @@ class Reopened:
         if not self._obstacle and (found := self._plain_bytes(place.within(self.model))):
             return _plain(*found)
         return self.opened.tensor(place.within(self.opened.model)).chunks()
+
+    def real_chunks(self, place: Place) -> Iterator[Array]:
+        """As `chunks`, but the numbers that a quantized tensor stands for."""
+        dtype = place.within(self.model).type.dtype
+        if is_real(dtype):
+            return self.chunks(place)
+        tensor = self.opened.tensor(value := place.within(self.opened.model))
+        if isinstance(scaling := self.opened.scaling(value, tensor), Scaling):
+            return dequantized(tensor, scaling)
+        if scaling is None and (is_real(tensor.dtype) or "float" in tensor.dtype):
+            return tensor.chunks()
+        raise ReadError(
+            f'the real values of "{value.name:.200}" are not known' + f": {scaling}" * bool(scaling)
+        )
 
     def first(self, place: Place, count: int) -> Array | None:
         """At most so many elements. Raises ReadError."""
@@ -103,6 +118,11 @@ class Reopened:
         except ReadError as error:
             return error
         return opened if len(opened.model.nodes) == len(self.model.nodes) else ReadError(_CHANGED)
+
+
+def is_real(dtype: str | None) -> bool:
+    """Whether its values are numbers that need no scale from elsewhere."""
+    return dtypes.is_in_blocks(dtype) or ("float" in (dtype or "") and not dtypes.is_quantized(dtype))
 
 
 def _layout(type: TensorType) -> tuple[np.dtype[Any], int] | None:

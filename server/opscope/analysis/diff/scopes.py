@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from opscope.analysis import Analysis, Cost, costs
+from opscope.analysis.diff.drift import Drift
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.ir import Model
 from opscope.structure import Scope, Structure
@@ -19,6 +20,12 @@ class ScopeChange(NamedTuple):
     path: tuple[str, ...]  # the names of the scopes around it, and its own
     before: Cost
     after: Cost
+
+
+class ScopeDrift(NamedTuple):
+    path: tuple[str, ...]
+    is_member: bool  # of a repeat, as a layer is
+    drift: Drift
 
 
 def differ(before: Cost, after: Cost) -> bool:
@@ -161,6 +168,19 @@ def changed_scopes(
                 found.append(ScopeChange(new.path(scope), *sums))
         found += (each for each in gone[scope].values() if differ(each.before, each.after))
     return found
+
+
+def drift_by_scope(root: Scope, drifts: dict[int, Drift]) -> list[ScopeDrift]:
+    """Of the scopes that have weights, each before those inside it."""
+    tree = _Flat(root)
+    sums: dict[int, Drift] = defaultdict(Drift)
+    for node, owner in zip(tree.nodes, tree.owner, strict=True):
+        for scope in tree.outwards(owner) if node in drifts else ():
+            sums[scope] += drifts[node]
+    return [
+        ScopeDrift(tree.path(scope), tree.scopes[tree.parent[scope]].origin == "repeat", sums[scope])
+        for scope in sorted(sums)
+    ]
 
 
 def _added_by_path(matching: Matching, nodes: list[int]) -> dict[tuple[str, ...], list[int]]:

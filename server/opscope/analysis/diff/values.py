@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opscope.analysis.diff.originals import Place, Reopened
+from opscope.analysis.diff import drift
+from opscope.analysis.diff.drift import Drift
+from opscope.analysis.diff.originals import Place, Reopened, is_real
 from opscope.analysis.diff.pairs import Pairs
 from opscope.analysis.diff.side import Side, element_count
 from opscope.ir import UNKNOWN, Json, Model, ReadError
@@ -22,9 +24,11 @@ class Outcome(NamedTuple):
     differs: bool
     largest: float | None = None  # absolute difference, where both values are finite numbers
     unread: str = ""  # why it is not known whether they differ
+    drift: Drift | None = None  # where their real values were read
 
 
 _SAME = Outcome(False)
+_UNREAD = Outcome(False)
 _START = 64  # elements
 _WHOLE_PREVIEW = 80  # characters; one as long may have been cut
 _FEW = 8  # elements, as in a shape, which say nothing of the layer that they belong to
@@ -35,6 +39,7 @@ class Values:
 
     def __init__(self, a: Reopened, b: Reopened) -> None:
         self._a, self._b = a, b
+        self.known: dict[tuple[int, int], Outcome] = {}  # of first results, by their nodes
         # Why, for each pair that could not be compared:
         self.unread_weights: list[str] = []
         self.unread_attributes: list[str] = []
@@ -48,7 +53,10 @@ class Values:
 
     def compare(self, x: Place, y: Place) -> Outcome:
         """Of two stored tensors of one type and shape. Keeps count of those that cannot be compared."""
-        outcome = self.outcome(x, y)
+        if x.key != 0:
+            outcome = self.outcome(x, y)
+        elif (outcome := self.known.get((x.node, y.node), _UNREAD)) is _UNREAD:
+            outcome = self.known[x.node, y.node] = self.outcome(x, y)
         if outcome.unread:
             (self.unread_weights if isinstance(y.key, int) else self.unread_attributes).append(outcome.unread)
         return outcome
@@ -64,13 +72,13 @@ class Values:
             if are_equal(p.values, q.values):
                 return _SAME
             dtype = np.float32 if before.type.dtype == "float32" else None  # text holds the shortest digits
-            return _compare(np.array(p.values, dtype), np.array(q.values, dtype))
+            return compare_chunks(np.array(p.values, dtype), np.array(q.values, dtype))
+        is_measured = is_real(before.type.dtype) and not (p.published and p.published.shift)
+        compare = _measured if is_measured else compare_chunks
         try:
-            outcomes = [_compare(*pair) for pair in zip_longest(self._a.chunks(x), self._b.chunks(y))]
+            return joined([compare(*pair) for pair in zip_longest(self._a.chunks(x), self._b.chunks(y))])
         except ReadError as error:
             return self._without_values(x, y, error)
-        gaps = [each.largest for each in outcomes if each.largest is not None]
-        return Outcome(any(each.differs for each in outcomes), max(gaps, default=None))
 
     def _without_values(self, x: Place, y: Place, error: ReadError) -> Outcome:
         """A setting is told by its text, and a tensor that is not decoded by the bytes around it."""
@@ -138,7 +146,24 @@ def _by_start(side: Side, files: Reopened) -> dict[Hashable, list[int]]:
     return found
 
 
-def _compare(p: Array | None, q: Array | None) -> Outcome:
+def joined(outcomes: list[Outcome]) -> Outcome:
+    """Of a tensor, from those of its chunks."""
+    if len(outcomes) == 1:
+        return outcomes[0]
+    gaps = [each.largest for each in outcomes if each.largest is not None]
+    drifts = [each.drift for each in outcomes if each.drift]
+    total = sum(drifts, Drift()) if len(drifts) == len(outcomes) else None
+    return Outcome(any(each.differs for each in outcomes), max(gaps, default=None), drift=total)
+
+
+def _measured(p: Array | None, q: Array | None) -> Outcome:
+    outcome = compare_chunks(p, q)
+    if p is None or q is None or len(p) != len(q):
+        return outcome
+    return Outcome(outcome.differs, outcome.largest, drift=drift.between(p, q, not outcome.differs))
+
+
+def compare_chunks(p: Array | None, q: Array | None) -> Outcome:
     if p is None or q is None or len(p) != len(q):
         return Outcome(True)
     if p.dtype.kind not in "fiu" or q.dtype.kind not in "fiu":

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import astuple
 
 from opscope.analysis.diff import Change, Group, Merged, Result
+from opscope.analysis.diff.drift import Drift
 from opscope.analysis.diff.report import Kind
 from opscope.bundle.file import fill
-from opscope.bundle.page_types import ChangeGroup, Comparison, Difference
+from opscope.bundle.page_types import BoxDrift, ChangeGroup, Comparison, Difference, Movement
 from opscope.bundle.query.boxes import link
 from opscope.bundle.query.details import node_near
 from opscope.bundle.query.visible import Visible
@@ -20,6 +22,7 @@ from opscope.structure import Noise
 
 _MAX_GROUPS = 500
 _MAX_PLACES = 10_000  # in all
+_FARTHEST = 8
 _LEAST_PLACES = 20  # of each group, even so
 
 
@@ -31,8 +34,9 @@ def write_comparison(result: Result, target: Path) -> None:
         merged.structure.noise[node] = Noise.NONE  # no switch hides a change
     with new_store(target, merged.model.nodes) as store:
         store.put_columns("changes", columns)
+        drifts = {y: astuple(drift) for y, drift in result.movement.drifts.items()} if result.movement else {}
+        store.put_json("differences", Differences(_of_nodes(result, merged), _edits(result, merged), drifts))
         visible = fill(store, merged.model, merged.structure, is_comparison=True)
-        store.put_json("differences", Differences(_of_nodes(result, merged), _edits(result, merged)))
         store.put_json("comparison", _summary(result, merged, visible))
 
 
@@ -106,6 +110,38 @@ def _summary(result: Result, merged: Merged, visible: Visible) -> Comparison:
             {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
         ],
         "notes": result.version_notes,
+        "movement": _movement(result, visible),
+    }
+
+
+def _movement(result: Result, visible: Visible) -> Movement | None:
+    if (movement := result.movement) is None:
+        return None
+    total, nodes = movement.total, result.models[1].nodes
+    moved = [(y, drift) for y, drift in movement.drifts.items() if drift.moved]
+    moved.sort(key=lambda each: -(each[1].relative or np.inf))
+    is_checkpoint = result.models[1].provenance != "file" and total.measured > total.unmeasured
+    return {
+        "total": _box_drift(total),
+        "leads": bool(moved) and (is_checkpoint or not any(group.is_structural for group in result.groups)),
+        "cause": movement.cause,
+        "farthest": [
+            (
+                link(visible, node_near(visible, y)),
+                nodes[y].name or nodes[y].outputs[0].name,
+                _box_drift(drift),
+            )
+            for y, drift in moved[:_FARTHEST]
+        ],
+    }
+
+
+def _box_drift(drift: Drift) -> BoxDrift:
+    return {
+        "moved": drift.moved,
+        "before": drift.before,
+        "measured": drift.measured,
+        "unmeasured": drift.unmeasured,
     }
 
 

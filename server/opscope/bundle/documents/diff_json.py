@@ -2,8 +2,17 @@
 
 from opscope.analysis import Cost
 from opscope.analysis.diff import Change, Result
+from opscope.analysis.diff.drift import Drift
 from opscope.bundle.documents import graph_json
-from opscope.bundle.documents.diff_schema import DiffChange, DiffCosts, DiffDocument, DiffModel, DiffNode
+from opscope.bundle.documents.diff_schema import (
+    DiffChange,
+    DiffCosts,
+    DiffDistance,
+    DiffDocument,
+    DiffDrift,
+    DiffModel,
+    DiffNode,
+)
 from opscope.ir import node_id
 
 
@@ -60,11 +69,39 @@ def document(result: Result) -> DiffDocument:
         "renamed": list(map(node, changes.renamed)),
         "values": [{**node(each), "largest_difference": each.largest} for each in changes.values],
         "scopes": [{"path": list(path), "a": _costs(p), "b": _costs(q)} for path, p, q in result.scopes()],
+        "drift": _drift(result),
         "uncompared": [
             {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
         ],
         "notes": result.version_notes + [each.text for each in result.uncompared],
     }
+
+
+def _drift(result: Result) -> DiffDrift | None:
+    if (movement := result.movement) is None:
+        return None
+    nodes_a, nodes_b = (model.nodes for model in result.models)
+    return {
+        **_distance(movement.total),
+        "cause": movement.cause or None,
+        "scopes": [
+            {"path": list(path), "in_repeat": is_member, **_distance(drift)}
+            for path, is_member, drift in result.scope_drifts()
+        ],
+        "weights": [
+            {
+                "name": nodes_b[y].name or nodes_b[y].outputs[0].name,
+                "id_a": node_id(nodes_a[movement.partners[y]]) if y in movement.partners else None,
+                "id_b": node_id(nodes_b[y]),
+                **_distance(drift),
+            }
+            for y, drift in movement.drifts.items()
+        ],
+    }
+
+
+def _distance(drift: Drift) -> DiffDistance:
+    return {"relative": drift.relative, "measured": drift.measured, "unmeasured": drift.unmeasured}
 
 
 def _costs(cost: Cost) -> DiffCosts:

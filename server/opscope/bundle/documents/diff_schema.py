@@ -68,6 +68,38 @@ class DiffScope(TypedDict):
     b: DiffCosts
 
 
+class DiffDistance(TypedDict):
+    """`relative` is ‖b − a‖ ÷ ‖a‖ over the real values of the `measured` weights, taken as one vector.
+
+    It is null if none was measured, or if they moved away from all zeros.
+    """
+
+    relative: float | None
+    measured: int
+    unmeasured: int
+
+
+class DiffScopeDrift(DiffDistance):
+    """`in_repeat` marks the members of a repeat, such as layers."""
+
+    path: list[str]
+    in_repeat: bool
+
+
+class DiffWeightDrift(DiffDistance):
+    name: str
+    id_a: str | None
+    id_b: str
+
+
+class DiffDrift(DiffDistance):
+    """How far the learned weights of `b` lie from their counterparts. `cause` says why one was not read."""
+
+    cause: str | None
+    scopes: list[DiffScopeDrift]
+    weights: list[DiffWeightDrift]
+
+
 class DiffModel(TypedDict):
     format: str
     totals: GraphTotals
@@ -101,5 +133,6 @@ class DiffDocument(TypedDict):
     renamed: list[DiffNode]
     values: list[DiffValues]
     scopes: list[DiffScope]
+    drift: DiffDrift | None
     uncompared: list[DiffUncompared]
     notes: list[str]

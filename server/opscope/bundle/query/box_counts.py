@@ -39,20 +39,25 @@ class BoxCounter:
         self._rows = Grouped(visible.position[rows.target], tables.size, rows.source)
         self._called = Grouped(visible.position[tables.columns.caller], tables.size, tables.columns.called)
 
-    def __call__(self, place: Place) -> int:
+    def contents(self, place: Place) -> tuple[list[tuple[int, int]], list[int], set[int]]:
+        """Its spans of positions, their scopes, and its rows that have hits."""
         visible = self._visible
         tree = visible.tree
         if place.is_scope and place.frame.reenters:
-            return 0
+            return [], [], set()
         spans = [span_of(visible, place)]
         scopes = [place.number] if place.is_scope else []
         if len(called := self._called.between(*spans[0])):
             roots = [tree.roots[graph] for graph in visible.frames.reachable(called.tolist(), place.frame)]
             spans += map(visible.span, roots)
             scopes += roots
+        return spans, scopes, {row for span in spans for row in self._rows.between(*span).tolist()}
+
+    def __call__(self, place: Place) -> int:
+        tree = self._visible.tree
+        spans, scopes, rows = self.contents(place)
         count = sum(self._nodes_before.item(end) - self._nodes_before.item(start) for start, end in spans)
         count += sum(
             self._scopes_before.item(tree.after.item(s)) - self._scopes_before.item(s) for s in scopes
         )
-        rows = {row for span in spans for row in self._rows.between(*span).tolist()}
         return count + sum(map(self._hits_of_row.item, rows))

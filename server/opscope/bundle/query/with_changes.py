@@ -7,6 +7,7 @@ import numpy as np
 
 from opscope.bundle.page_types import Box, Details, Difference, NoiseName, TreeName
 from opscope.bundle.query.box_counts import BoxCounter, span_of
+from opscope.bundle.query.box_drifts import BoxDrifts
 from opscope.bundle.query.boxes import link
 from opscope.bundle.query.details import node_near
 from opscope.bundle.query.visible import Visible
@@ -35,6 +36,8 @@ class Compared:
         self._changes = changes
         self._of_node = changes.columns.node
         self._count = BoxCounter(visible, self._of_node > 0)
+        drifts = changes.differences.drifts
+        self._drift = BoxDrifts(visible, drifts) if drifts else None
 
     def add_to(self, box: Box, place: Place) -> None:
         count = self._count(place)
@@ -48,6 +51,8 @@ class Compared:
             count -= 1
         if count > 0:  # in an operator, they are among its rows
             box["changes"] = count
+        if self._drift and (drift := self._drift(place)):
+            box["drift"] = drift
 
     def differences(self, place: Place) -> list[Difference]:
         """A node's edit, its own differences, and those of the weights and constants that it has as rows."""

@@ -13,6 +13,8 @@ from opscope.bundle.storage.store import Store
 CHANGES: tuple[Change | None, ...] = (None, "added", "removed", "changed")
 UNCHANGED, ADDED, REMOVED, CHANGED = range(len(CHANGES))
 
+Drifts = dict[int, tuple[float, float, int, int]]  # by node, the fields of a `BoxDrift`
+
 
 class ChangeColumns(Struct):
     node: Ints  # an index into CHANGES
@@ -29,6 +31,7 @@ class ChangeColumns(Struct):
 class Differences(Struct):
     nodes: dict[int, list[Difference]]
     edits: list[tuple[list[int], list[int]]]  # of several nodes: those that went, and those that came
+    drifts: Drifts
 
 
 class Changes:
