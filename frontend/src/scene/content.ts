@@ -100,16 +100,25 @@ function withStrip(content: Content, strip: Strip | undefined, indent: number): 
   return { ...content, strip, width: Math.max(content.width, needed), height: content.height + height };
 }
 
-const repeatBadge = (box: Box): string => (box.members ? `×${box.members}` : "");
-const distinctDetail = (box: Box, words: SceneWords): string =>
-  box.detail === box.name ? "" : detailOf(box, words);
+const scopeBadge = ({ members, facts }: Box): string =>
+  members ? `×${members}` : String(facts?.precision ?? "");
+
+/** A block goes by what it is, with its figures or else the file's name for it. */
+function scopeLines(box: Box, words: SceneWords): [title: string, note: string] {
+  const [name, detail] = [nameOf(box, words), box.detail === box.name ? "" : detailOf(box, words)];
+  if (!box.block) return [name, detail];
+  const figures = box.figures && words.title(box.figures);
+  const title = box.origin === "declared" ? words.title(box.detail ?? box.name) : name;
+  return [title, figures || (title === name ? "" : name)];
+}
 
 function scopeContent(box: Box, words: SceneWords): Content {
   const { params = 0, unknown_weights: unknown, ops } = box;
   const count = params || unknown ? words.params(marked(params, !!unknown, countText)) : "";
   const size = count || (ops ? words.ops(ops) : "");
-  const note = [fitText(distinctDetail(box, words), NOTE, 170), size].filter(Boolean).join(" · ");
-  const content = twoLines(nameOf(box, words), note, repeatBadge(box), BUTTON + 8, box.origin === "repeat");
+  const [title, detail] = scopeLines(box, words);
+  const note = [fitText(detail, NOTE, box.figures ? 200 : 170), size].filter(Boolean).join(" · ");
+  const content = twoLines(title, note, scopeBadge(box), BUTTON + 8, box.origin === "repeat");
   return withStrip(content, stripOfRepeat(box, words), BUTTON + 8);
 }
 
@@ -119,10 +128,10 @@ export const stepperTextWidth = (count: number): number =>
 
 export function frameContent(box: Box, members: number | null, words: SceneWords): Content {
   const isCall = box.kind === "op";
-  const title = fitText(isCall ? shortType(box) : nameOf(box, words), TITLE, WIDEST_TITLE);
-  const note =
-    members === null ? fitText(isCall ? tellingName(box) : distinctDetail(box, words), NOTE, 130) : "";
-  const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: repeatBadge(box) };
+  const lines = isCall ? [shortType(box), tellingName(box)] : scopeLines(box, words);
+  const title = fitText(lines[0], TITLE, WIDEST_TITLE);
+  const note = members === null ? fitText(lines[1], NOTE, box.figures ? 200 : 130) : "";
+  const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: scopeBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
   if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };
   const stepper = Math.ceil(3 * BUTTON + stepperTextWidth(members));

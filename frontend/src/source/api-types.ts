@@ -231,6 +231,7 @@ export interface Box {
   facts?: {
     [k: string]: boolean | number | string;
   };
+  figures?: string;
   members?: number;
   parallel?: boolean;
   pattern?: Pattern;
@@ -902,6 +903,7 @@ export interface Overview {
   format: string;
   format_title: string;
   has_documentation: boolean;
+  architecture: string[];
   ops: number;
   params: number;
   unknown_weights: number;
@@ -1070,13 +1072,14 @@ export interface StartInfo {
   hub: boolean;
 }
 /**
- * `scopes` are the main graph's, each before those inside it.
+ * `scopes` are the main graph's, each before those inside it. `architecture` is lines for people.
  */
 export interface SummaryDocument {
   schema_version: 1;
   format: string;
   provenance: "file" | "derived" | "names";
   provenance_reason?: string;
+  architecture: string[];
   symbols: string[];
   inputs: GraphOutput[];
   outputs: GraphOutput[];

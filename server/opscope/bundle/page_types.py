@@ -84,6 +84,7 @@ class Box(TypedDict):
     detail: NotRequired[str]
     block: NotRequired[Block]  # what a scope computes, if that was recognised
     facts: NotRequired[Facts]  # its figures
+    figures: NotRequired[str]  # the most telling of them, in words
     members: NotRequired[int]  # of a repeat
     parallel: NotRequired[bool]
     pattern: NotRequired[Pattern]  # of a repeat whose members differ
@@ -222,6 +223,7 @@ class Overview(TypedDict):
     format: str
     format_title: str
     has_documentation: bool  # of its operators
+    architecture: list[str]  # a few lines drawn from the blocks
     ops: int
     params: int
     unknown_weights: int  # operators whose weights are missing from `params`

@@ -29,6 +29,7 @@ Children = Mapping[str | None, list[SummaryScope]]
 def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iterator[str]:
     totals = document["totals"]
     yield f"{name} ({document['format']})"
+    yield from map(printable, document["architecture"])
     yield from _tensors("Inputs", document["inputs"])
     yield from _tensors("Outputs", document["outputs"])
     yield ""

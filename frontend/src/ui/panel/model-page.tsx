@@ -55,6 +55,15 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   return (
     <>
       <h2 class="unseen">{panel.model}</h2>
+      {!model.isComparison && overview.architecture.length > 0 && (
+        <Section title={panel.architecture}>
+          <ul class="architecture">
+            {overview.architecture.map((line) => (
+              <li key={line}>{words.value.scene.title(line)}</li>
+            ))}
+          </ul>
+        </Section>
+      )}
       <Symbols />
       <Findings findings={findings.value} />
       <Memory />

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { driftText } from "../../scene/drift";
 import { detailOf, grouped, nameOf } from "../../scene/format";
-import type { Details, Operand } from "../../source/api-types";
+import type { Box, Details, Operand } from "../../source/api-types";
 import { costFacts, paramsFact } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
 import { dataMeasures } from "../analysis/own-data";
@@ -28,6 +28,14 @@ function valueText(value: unknown): string {
   return `{${Object.entries(value)
     .map(([key, inner]) => `${key}: ${valueText(inner)}`)
     .join(", ")}}`;
+}
+
+function blockFacts({ facts = {} }: Box): Fact[] {
+  const { blockFacts: labels, holdsTrue } = words.value.panel;
+  return Object.entries(labels).map(([name, label]) => {
+    const fact = facts[name];
+    return [label, typeof fact === "boolean" ? holdsTrue(fact) : fact];
+  });
 }
 
 function Operands({ title, operands }: { title: string; operands: Operand[] }): JSX.Element | null {
@@ -82,6 +90,7 @@ export function NodePage({ node }: { node: Details }): JSX.Element {
       {node.variety && <Variety variety={node.variety} isMember={!!box.variant} />}
       <Facts
         facts={[
+          ...blockFacts(box),
           [panel.members, count(box.members)],
           [panel.resolution, box.resolution?.join("×")],
           [panel.operators, count(box.ops)],

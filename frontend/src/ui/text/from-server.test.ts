@@ -11,6 +11,10 @@ test.each([
   ["part 2 of 5", "第 2 部分（共 5 部分）"],
   ["Conv·BN·Relu", "Conv·BN·Relu"],
   ["3 Convs", "3 Convs"],
+  ["4 heads, 2 KV heads, window 8", "4 个头, 2 个 KV 头, 窗口 8"],
+  ["Decoder, 6 layers, width 64, 4 heads (2 KV)", "解码器, 6 层, 宽度 64, 4 个头 (2 KV)"],
+  ["gated feed-forward in 1, 8 experts (3 chosen) in 2", "门控前馈网络（1 层）, 8 个专家 (选 3 个)（2 层）"],
+  ["layers in 3", "layers in 3"],
   ["constructor", "constructor"],
 ])("%s is %s", (english, chinese) => {
   expect(titleInChinese(english)).toBe(chinese);

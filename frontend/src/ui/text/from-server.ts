@@ -1,13 +1,13 @@
 /** The Chinese for titles and labels that the server makes in English. */
 
+import { BLOCK_TITLES, phraseInChinese } from "./block-words";
+
 /** From server/opscope/structure/. */
 const TITLES = new Map([
+  ...BLOCK_TITLES,
   ["transformer layer", "Transformer 层"],
   ["attention layer", "注意力层"],
-  ["attention", "注意力"],
-  ["feed-forward", "前馈网络"],
   ["adaptive normalization", "自适应归一化"],
-  ["normalization", "归一化"],
   ["embeddings", "嵌入"],
   ["residual block", "残差块"],
   ["U-shaped block", "U 形块"],
@@ -16,6 +16,7 @@ const TITLES = new Map([
   ["multi-branch block", "多分支块"],
   ["shape arithmetic", "形状计算"],
   ["plumbing", "辅助算子"],
+  ["quantize pairs", "量化算子对"],
   ["training", "训练部分"],
   ["loop", "循环"],
   ["inputs", "输入"],
@@ -47,12 +48,15 @@ const NOTES = new Map([
 
 const note = (english: string): string =>
   NOTES.get(english) ??
-  english
+  phraseInChinese(english)
     .replace(/^sliding window(?= \d+$)/, "滑动窗口")
     .replace(/^width(?= \d+$)/, "宽度")
     .replace(/^depths(?= \d+$)/, "深度")
     .replace(/^(\d+) blocks$/, "$1 个块")
-    .replace(/^(with|without) (.+)$/, (_, word, block) => `${word === "with" ? "有" : "无"} ${TITLES.get(block) ?? block}`)
+    .replace(
+      /^(with|without) (.+)$/,
+      (_, word, block) => `${word === "with" ? "有" : "无"} ${TITLES.get(block) ?? block}`,
+    )
     .replace(/^another /, "另一个 ");
 
 const title = (english: string): string => TITLES.get(english) ?? english.split(", ").map(note).join(", ");

@@ -13,6 +13,7 @@ from opscope.bundle.documents.graph_schema import GraphFinding, GraphOutput, Gra
 from opscope.bundle.documents.memory_schema import SummaryMemory
 from opscope.bundle.ids import scope_id
 from opscope.ir import Model, Provenance, node_id
+from opscope.structure import wording
 from opscope.structure.tree import Origin, Scope, Structure
 
 
@@ -32,12 +33,13 @@ class SummaryOperatorType(TypedDict):
 
 
 class SummaryDocument(TypedDict):
-    """`scopes` are the main graph's, each before those inside it."""
+    """`scopes` are the main graph's, each before those inside it. `architecture` is lines for people."""
 
     schema_version: Literal[1]
     format: str
     provenance: Provenance
     provenance_reason: NotRequired[str]
+    architecture: list[str]
     symbols: list[str]
     inputs: list[GraphOutput]
     outputs: list[GraphOutput]
@@ -74,6 +76,9 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
         "schema_version": 1,
         "format": model.format,
         "provenance": model.provenance,
+        "architecture": wording.summed_up(
+            wording.blocks_in(structure.full[model.main]) if model.graphs else ()
+        ),
         "symbols": list(analysed.symbols),
         "inputs": inputs,
         "outputs": outputs,

@@ -11,6 +11,7 @@ from opscope.bundle.storage.trees import CATEGORIES
 from opscope.ir import Node, TensorType, Value
 from opscope.ir.numbers import exact_shape
 from opscope.operators import Meaning
+from opscope.structure import wording
 
 CONTROL_PORT = "^"
 _MAX_ROWS = 6
@@ -113,6 +114,8 @@ def _scope_box(visible: Visible, place: Place) -> Box:
         found["detail"] = detail
     if scope in tree.blocks:
         found["block"], found["facts"] = tree.blocks[scope]
+        if figures := wording.figures(*tree.blocks[scope]):
+            found["figures"] = ", ".join(figures)
     if (category := tree.category.item(scope)) >= 0:
         found["category"] = CATEGORIES[category]
     if hidden := visible.hidden_before.item(end) - visible.hidden_before.item(start):

@@ -6,7 +6,7 @@ from opscope.structure.recognition.match import Match
 from opscope.structure.recognition.sizes import result_sizes
 from opscope.structure.recognition.wiring import Wiring
 
-_TITLES = {"layer": "layer norm", "rms": "RMS norm", "group": "group norm", "l2": "L2 norm", "": "norm"}
+TITLES = {"layer": "layer norm", "rms": "RMS norm", "group": "group norm", "l2": "L2 norm", "": "norm"}
 _AROUND = ("reshape", "broadcast")
 _ON_STATISTICS = ("add", "clip", "multiply", "divide", *_AROUND)  # the epsilon, and a sum's divisor
 _APPLYING = frozenset({"multiply", "divide", "reciprocal", "add", "subtract", *_AROUND})
@@ -79,7 +79,7 @@ def _norm(wiring: Wiring, kind: str, members: set[int], anchor: int, entry: int,
         return None
     wiring.add_helpers(members)
     wiring.add_followers(members, exit)
-    return Match(_TITLES[kind], members, "norm", {"kind": kind} if kind else {}, [], [anchor], entry, exit)
+    return Match(TITLES[kind], members, "norm", {"kind": kind} if kind else {}, [], [anchor], entry, exit)
 
 
 def _exponent(wiring: Wiring, power: int) -> object:
