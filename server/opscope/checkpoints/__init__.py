@@ -4,9 +4,9 @@ A format lists its tensors as `Entry` records. With a `Description` of the archi
 derives the graph. Without one, `names_model` gives the tree of names.
 """
 
-from opscope.checkpoints.derive import described_model
+from opscope.checkpoints.derive import described_model, undescribed_model
 from opscope.checkpoints.description import Description, NotDerivable
 from opscope.checkpoints.entries import Entry
 from opscope.checkpoints.names import names_model
 
-__all__ = ["Description", "Entry", "NotDerivable", "described_model", "names_model"]
+__all__ = ["Description", "Entry", "NotDerivable", "described_model", "names_model", "undescribed_model"]

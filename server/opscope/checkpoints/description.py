@@ -32,3 +32,5 @@ class Description:
     conversions: frozenset[Conversion] = frozenset()
     # Whether two tensors hold the same values, for a tied matrix that is stored twice. By default they do.
     are_equal: Callable[[Entry, Entry], bool] | None = None
+    # For a configuration alone: how the matrix of this name and shape would be stored, if it is quantized.
+    packed: Callable[[str, tuple[int, ...]], Entry | None] | None = None

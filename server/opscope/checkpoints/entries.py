@@ -36,5 +36,8 @@ class Entry(Struct, frozen=True, gc=False):
         dtype = self.type.dtype
         if dtype in ("bool", "string") or (dtypes.is_integer(dtype) and (dtypes.bits(dtype) or 0) > 16):
             return not self.is_uncounted
+        return self.is_named_buffer()
+
+    def is_named_buffer(self) -> bool:
         is_mask = len(self.type.shape or ()) == 4 and _MAY_BE_MASK.search(self.name)
         return bool(is_mask or _BUFFER.search(self.name))

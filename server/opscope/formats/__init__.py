@@ -12,6 +12,7 @@ __all__ = ["BUILT_IN", "Format", "built_in", "named", "plugins"]
 # In the order that they are asked. Those with a signature come first, since their answer is the surest.
 BUILT_IN = (
     "gguf",
+    "huggingface",
     "tflite",
     "tosa",
     "pt2",

@@ -7,5 +7,4 @@ OPERATOR_SETS: tuple[Lazy[OperatorSet], ...] = (
     Lazy("opscope.operators.onnx.set:OPERATORS"),
     Lazy("opscope.operators.derived.set:OPERATORS"),
 )
-# A graph is derived only if each tensor that it does not read is a known leftover.
-CONVENTIONS = Conventions(has_effects=False, leftovers=("unused-weight",), records_every_attribute=True)
+CONVENTIONS = Conventions(has_effects=False, records_every_attribute=True)

@@ -1,7 +1,7 @@
 """The record that says everything about one format. docs/architecture.md has a worked example."""
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +90,14 @@ class Runtime(NamedTuple):
     runner: "Lazy[type[Runner]]"
 
 
+class FolderModel(NamedTuple):
+    """A folder that is a checkpoint. Unlike one with a mark, it may hold other models too."""
+
+    file: str  # that its reader is given
+    owned: Collection[str]  # the files and folders in it that are no models by themselves
+    has_weights: bool  # without them, it gives way to any other model in it
+
+
 def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:
     return {}
 
@@ -106,6 +114,8 @@ class Format:
     lookalikes: tuple[Lookalike, ...] = ()
     # A folder that holds a file of one of these names is one model, whatever else is in it.
     folder_marks: tuple[str, ...] = ()
+    # Takes a folder and the names of the files in it.
+    folder_model: Callable[[Path, Collection[str]], FolderModel | None] | None = None
     # As `Model.named_files`: the files that belong to a model although it does not name them.
     companions: Callable[[Path, Model], dict[str, int | None]] = _no_companions
     # For a format that splits a model among files: from any file's name, that of its model's first.

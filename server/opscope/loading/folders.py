@@ -6,9 +6,11 @@ they are being rewritten.
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from opscope import formats
+from opscope.formats.record import FolderModel
 from opscope.ir import model_files
 from opscope.loading import refusals
 from opscope.loading.detect import HEAD_BYTES, detect
@@ -20,10 +22,27 @@ _SAMPLE_BYTES = 2**18
 
 def find_models(folder: Path) -> Iterator[Path]:
     """Yield the model files, and folders that are one model, under `folder`, in the order of their names."""
-    return (path for path in _entries(folder) if path.is_dir() or looks_like_model(path))
+    found = [path for path in _entries(folder) if path.is_dir() or looks_like_model(path)]
+    holders = {parent for path in found for parent in path.parents}
+    return (path for path in found if path not in holders or ((own := _checkpoint(path)) and own.has_weights))
 
 
-def marking_file(folder: Path) -> Path | None:
+def entry_of(path: Path) -> Path:
+    """The file to read, for what `find_models` gave."""
+    if not path.is_dir():
+        return path
+    return _marking_file(path) or path / getattr(_checkpoint(path), "file", "")
+
+
+def _checkpoint(folder: Path, files: list[str] | None = None) -> FolderModel | None:
+    with suppress(OSError):
+        names = {path.name for path in folder.iterdir()} if files is None else set(files)
+        asked = (format.folder_model(folder, names) for format in formats.built_in() if format.folder_model)
+        return next(filter(None, asked), None)
+    return None
+
+
+def _marking_file(folder: Path) -> Path | None:
     """The file that makes a folder one model."""
     paths = (folder / name for format in formats.built_in() for name in format.folder_marks)
     return next((path for path in paths if model_files.is_file_in(path, folder)), None)
@@ -42,12 +61,18 @@ def why_no_model(folder: Path) -> str:
 
 def _entries(folder: Path) -> Iterator[Path]:
     for parent, subfolders, files in os.walk(folder):
-        if marking_file(Path(parent)):
+        if _marking_file(Path(parent)):
             subfolders.clear()
             yield Path(parent)
             continue
-        subfolders[:] = sorted(name for name in subfolders if not _is_passed_over(Path(parent, name)))
-        names = sorted(set(files) - _later_parts(files))
+        owned: set[str] = set()
+        if checkpoint := _checkpoint(Path(parent), files):
+            owned.update(checkpoint.owned)
+            yield Path(parent)
+        subfolders[:] = sorted(
+            name for name in set(subfolders) - owned if not _is_passed_over(Path(parent, name))
+        )
+        names = sorted(set(files) - _later_parts(files) - owned)
         paths = (Path(parent, name) for name in names if not archives.is_clutter(name))
         yield from (path for path in paths if model_files.is_file_in(path, folder))
 

@@ -21,6 +21,7 @@ from opscope.parsing.source import Origin, Source, ignore_progress
 _DEFAULT_LIMITS = Limits()
 _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
 _MOST_NAMED = 5
+_MOST_TRIED = 16  # of a folder's models, in search of the one with a graph
 _QUICK_GZIP_BYTES = 2**18
 
 
@@ -184,30 +185,47 @@ def _refuse_large_stranger(gzipped: Path) -> None:
 
 
 def _read_folder(folder: Path, job: _Job) -> Model:
-    """Looks can mislead (a log with no graph, weights that begin like a model), so reading decides."""
-    candidates = [folders.marking_file(path) or path for path in folders.find_models(folder)]
-    names = [path.relative_to(folder).as_posix() for path in candidates]
-    found: Model | None = None
+    """Looks can mislead (a log with no graph, weights that begin like a model), so reading decides.
+
+    The only file that holds a graph is the model. Otherwise it is the checkpoint whose folder holds the rest.
+    """
+    places = list(folders.find_models(folder))
+    is_held = bool(places) and all(places[0] in place.parents for place in places[1:]) and places[0].is_dir()
+    if is_held:  # such as the checkpoints of earlier steps of its training
+        places[1:] = [place for place in places[1:] if not place.is_dir()]
+    names = [folders.entry_of(place).relative_to(folder).as_posix() for place in places]
+    read: dict[str, Model] = {}
     failures: dict[str, ReadError] = {}
-    for path, name in zip(candidates, names, strict=True):
+    graphs: list[str] = []
+    for name in names:
+        if len(graphs) > 1 or len(read) > _MOST_TRIED:
+            break
         member = replace(job, name=f"{job.name}/{name}")
         try:
             with errors_named(member.name):
-                model = _read_file(path, path, member)
+                read[name] = _read_file(folder / name, folder / name, member)
         except ReadError as error:
             failures[name] = error
-            continue
-        if found:
-            raise ReadError(_several([name for name in names if name not in failures]))
-        found = model
-        found.metadata["File"] = name
-        inner = name.removesuffix(path.name)
-        found.named_files = {inner + other: size for other, size in found.named_files.items()}
-    if not found:
+        else:
+            graphs += [name] if read[name].provenance == "file" else []
+    if len(graphs) == 1 and len(read) + len(failures) == len(names):
+        chosen = graphs[0]
+    elif is_held or len(read) == 1:
+        chosen = names[0] if is_held else next(iter(read))
+    elif read:
+        raise ReadError(_several([name for name in names if name not in failures]))
+    else:
         raise next(iter(failures.values()), None) or ReadError(folders.why_no_model(folder))
+    if chosen in failures:
+        raise failures[chosen]
+    found, inner = read[chosen], chosen[: chosen.rfind("/") + 1]
+    found.metadata["File"] = chosen
+    found.named_files = {inner + other: size for other, size in found.named_files.items()}
     if failures:
         causes = [f"{name} ({error.cause})" for name, error in failures.items()]
         found.findings.append(Finding("other-files", "info", f"Left out as unreadable: {_some(causes)}."))
+    if others := [name for name in names if name != chosen and name not in failures]:
+        found.findings.append(Finding("other-files", "info", f"The folder also holds {_some(others)}."))
     return found
 
 

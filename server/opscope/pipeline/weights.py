@@ -41,7 +41,7 @@ class Listed(TypedDict):
 
 def listed(opened: OpenModel, *, with_values: bool = True) -> Iterator[Listed]:
     for node in opened.model.nodes:
-        if node.outputs and (value := node.outputs[0]).data:
+        if node.outputs and (data := (value := node.outputs[0]).data) and not data.is_implied:
             row = cast("Listed", dict.fromkeys(Listed.__annotations__))
             shape = value.type.shape
             row |= {"id": node_id(node), "name": value.name, "dtype": value.type.dtype, "shape": plain(shape)}

@@ -12,7 +12,7 @@ from opscope.structure.liveness import computes, reach, sources
 def find(flow: Flow, is_needed: bytearray) -> Iterator[Finding]:
     """Only the end of each dead branch is reported, since all that feeds it is dead because of it."""
     model = flow.model
-    if model.provenance == "names":
+    if model.provenance != "file":  # its reader has accounted for every tensor
         return
     nodes = model.nodes
     reached = bytearray(is_needed)

@@ -2,9 +2,7 @@
 
 from opscope.formats import pasted
 from opscope.formats.pt2 import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
-
-_EXPORT = "export the model to ONNX, or with torch.export.save"
+from opscope.formats.record import Conventions, Form, Format, Lazy
 
 FORMAT = Format(
     name="pt2",
@@ -17,10 +15,4 @@ FORMAT = Format(
     weights=Lazy(f"{__name__}.weights:Pt2"),
     # An exported program keeps every module's state.
     conventions=Conventions(leftovers=("dead-operator", "unused-weight")),
-    lookalikes=(
-        Lookalike(
-            rb"....\0\0\0\0\{\s*\"",
-            f"this is a safetensors file, which holds weights but no graph; {_EXPORT}",
-        ),
-    ),
 )

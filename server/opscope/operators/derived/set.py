@@ -10,9 +10,11 @@ from opscope.operators.shapes import Rules
 _MEANINGS = Meanings()
 _MEANINGS.define("linear", "ExpertMatMul", "X W* indices B*")
 _MEANINGS.define("layout", "Stack", "W*", carries_constant=True)
+_MEANINGS.define("layout", "MaskedScatter", "X condition updates")
 _MEANINGS.define("quantization", "Dequantize", "X scale zero groups", carries_constant=True)
 _MEANINGS.define("embedding", "RotaryTables", "positions table table")
-_MEANINGS.define("arithmetic", "RelativeBuckets", "positions positions")
+_MEANINGS.define("arithmetic", "RelativeBuckets", "positions")
+_MEANINGS.perform({"matmul": "ExpertMatMul"})
 
 
 def _expert_product(site: Site) -> Size:

@@ -16,6 +16,11 @@ def _stack(op: Op) -> Result:
     return op[0].shaped((len(op.inputs), *op[0].dims))
 
 
+@RULES("MaskedScatter", DOMAIN)
+def _masked_scatter(op: Op) -> Result:
+    return op[0].like()
+
+
 @RULES("Dequantize", DOMAIN)
 def _dequantize(op: Op) -> Result:
     return op[0].like(op.string("to"))

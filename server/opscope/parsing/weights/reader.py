@@ -52,6 +52,8 @@ class WeightReader:
         return self.files.digest()
 
     def raw(self, type: TensorType, weight: Weight, padding: int = 0) -> Reading:
+        if weight.is_implied:
+            return lambda: elements.from_list(weight.values or (), elements.scalar(type.dtype))
         offset, length, record = weight.offset, weight.length, weight.record
         if offset is None or length is None:
             if isinstance(record, str):
