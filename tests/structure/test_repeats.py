@@ -112,3 +112,13 @@ def test_members_with_no_name_of_their_own_are_numbered():
 
 def test_a_shortened_title_does_not_begin_with_a_bare_index():
     assert relative("bert.albert_layer_groups.0.albert_layers.0", "") == "albert_layers.0"
+
+
+def test_variables_of_other_shapes_make_no_stack():
+    net = Net("tensorflow")
+    x = net.input()
+    for number in range(3):
+        at, handle = f"layers.{number}", net.weight()
+        handle.type = TensorType("resource", (), f"resource<float32[8,{number + 2}]>")
+        x = net.op("Relu", net.op("MatMul", x, net.op("ReadVariableOp", handle, at=at), at=at), at=at)
+    assert top(net.end(x)) == ["layers.0", "layers.1", "layers.2"]

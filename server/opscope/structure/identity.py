@@ -139,14 +139,17 @@ class Identity:
                 if value is None or (source := value.producer) < 0:
                     key.append(None)
                 elif folded[source]:
+                    original = stored.get(value, value)
+                    data, kind = original.data, original.type
+                    is_copy = original is value or (
+                        meanings[source].role == "plumbing" and nodes[source].inputs[0] is original
+                    )
                     if (
-                        meanings[source].role == "plumbing"
-                        and (copied := nodes[source].inputs[0])
-                        and copied.data
+                        not is_copy
+                        or data is None
+                        or (shape := kind.shape) is None
+                        or kind.dtype == "resource"
                     ):
-                        value = copied
-                    data, kind = value.data, value.type
-                    if data is None or (shape := kind.shape) is None or value in stored:
                         key.append(row := row_of(flow, meaning, slot, value))
                         if row.shape is None and meaning.category in WEIGHTED and node.outputs:
                             key.append(node.outputs[0].type.shape)

@@ -21,7 +21,7 @@ def _may_repeat(part: Part) -> bool:
 
 
 def has_lookalikes(parts: list[Part]) -> bool:
-    keys = [part.kin or part.hash for part in parts if _may_repeat(part)]
+    keys = [part.kin or part.hash or len(part.nodes) for part in parts if _may_repeat(part)]
     return len(set(keys)) < len(keys)
 
 
@@ -54,7 +54,9 @@ def _lookalikes(level: Level) -> list[Members]:
     kindred: dict[int, Members] = defaultdict(list)
     for position, part in enumerate(parts):
         if _may_repeat(part):
-            kindred[part.kin or part.hash].append(position)
+            # What a switch hides whole, such as a layer's gradients, has no hash of its own.
+            key = part.kin or part.hash or sum(map(maker.identity.hashes.__getitem__, part.nodes))
+            kindred[key].append(position)
     found: dict[Hashable, Members] = defaultdict(list)
     for kin, members in kindred.items():
         if len(members) < 2:

@@ -48,7 +48,8 @@ class Roster:
         variants, indices = self._against(usual)
         commonest = max(variants, key=lambda variant: (len(variant.members), -variant.members[0]))
         if commonest.departures:
-            usual = max((copies for copies in self.copies if copies[0] in commonest.members), key=len)
+            members = set(commonest.members)
+            usual = max((copies for copies in self.copies if copies[0] in members), key=len)
             variants, indices = self._against(usual)
         if len(variants) == 1:
             return Variety([], indices) if indices else None
