@@ -68,10 +68,11 @@ def test_each_member_has_its_own_costs():
 def test_a_block_has_the_resolution_of_most_of_its_convolutions(opened, tmp_path, kernel, large, small):
     net = Net("tensorflow" if kernel[0] == 3 else "tflite" if kernel[1] == 3 else "onnx")
     op = {"onnx": "Conv", "tensorflow": "Conv2D", "tflite": "CONV_2D"}[net.model.format]
-    x = net.input()
+    window = {large: {"pads": [1] * 4}, small: {"pads": [1] * 4, "strides": [2, 2]}}
     for at, shapes in (("down", (large, large, small)), ("across", (large, small))):
+        x = net.input()
         for shape in shapes:
-            x = net.op(op, x, net.weight(*kernel), at=at)
+            x = net.op(op, x, net.weight(*kernel), at=at, **(window[shape] if op == "Conv" else {}))
             x.type = TensorType("float32", shape)
     bundle = opened(net.end(x))
     bundle.analyse({}, tmp_path / "overlay")

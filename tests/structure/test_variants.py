@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from opscope import loading
-from opscope.ir import Weight
+from opscope.ir import Value, Weight
 from opscope.parsing.masks import note_reaches
 from opscope.structure import build
 from tests.structure.decoders import Decoder, swapped
@@ -125,6 +125,21 @@ def test_a_number_that_counts_the_members_is_listed_and_makes_no_variant():
         [],
         [("Gather indices", "0 … 4")],
     )
+
+
+def test_the_scales_of_dynamically_quantized_layers_are_no_difference():
+    net = Net()
+    x = net.input()
+    for number in range(3):
+        at = f"layers.{number}"
+        rounded = net.op("DynamicQuantizeLinear", x, at=at)
+        step = Value("", producer=rounded.producer, port=1)
+        net.model.nodes[rounded.producer].outputs.append(step)
+        product = net.op("MatMulInteger", rounded, net.weight(8, 8, dtype="int8"), at=at)
+        scale = net.op("Mul", step, net.weight(preview=f"0.0{number + 1}"), at=at)
+        x = net.op("Mul", net.op("Cast", product, at=at), scale, at=at)
+    stack = stack_of(net.end(x))
+    assert (len(stack.children), stack.variety) == (3, None)
 
 
 def test_stored_masks_are_told_apart_by_their_last_row():

@@ -23,6 +23,7 @@ from opscope.structure.tree import Noise
 
 _LAYERS = WEIGHTED - {"normalization"}
 _SIZED_BY_ATTRIBUTES = ("convolution", "linear", "recurrent", "embedding", "attention")
+_CALIBRATED = ("scale", "zero_point", "min", "max")
 _MOST_STEPS = 6
 
 
@@ -150,7 +151,7 @@ class Identity:
                         or (shape := kind.shape) is None
                         or kind.dtype == "resource"
                     ):
-                        key.append(row := row_of(flow, meaning, slot, value))
+                        key.append(row := row_of(flow, index, slot, value))
                         if row.shape is None and meaning.category in WEIGHTED and node.outputs:
                             key.append(node.outputs[0].type.shape)
                     elif meaning.requantizes or (
@@ -192,7 +193,7 @@ class Identity:
                 operands.append(None)
                 continue
             if flow.constants.folded[value.producer]:
-                row = row_of(flow, meaning, slot, value)
+                row = row_of(flow, index, slot, value)
                 if is_table(meaning, slot, row):
                     tables.append(slot)
                 if row.shape is None and slot in meaning.weight_slots and meaning.category in WEIGHTED:
@@ -243,8 +244,12 @@ class Identity:
         return None
 
     def attributes(self, node: Node) -> list[tuple[str, object]]:
-        """Those that decide what it does. The name of a graph that it calls does not."""
+        """Those that decide what it does. Calibrated ranges do not, nor does the name of a called graph."""
         settings = attributes_of(node)
+        if "zero_point" in node.attributes or (
+            settings and self._flow.format.meaning(node).category == "quantization"
+        ):
+            settings = [item for item in settings if item[0] not in _CALIBRATED]
         if not node.calls:
             return settings
         names = [self._flow.model.graphs[call.graph].name for call in node.calls]

@@ -52,14 +52,16 @@ def is_idle(flow: Flow, index: int) -> bool:
     return flow.meanings[index].concatenates and flow.format.operators(node.domain).is_idle(node)
 
 
-def row_of(flow: Flow, meaning: Meaning, slot: int, value: Value) -> Row:
-    constants = flow.constants
+def row_of(flow: Flow, index: int, slot: int, value: Value) -> Row:
+    constants, meaning = flow.constants, flow.meanings[index]
     stored = constants.stored.get(value, value)
     shape = constants.shape(stored)
     shape = constants.shape(value) if shape is None else shape
     steps = _steps(flow, value) if flow.model.nodes[value.producer].inputs else []
     made = tuple(step.op for step in steps)
     if not _is_setting(meaning, slot, stored, shape) or (stored.data and not _text(stored)):
+        return Row(stored.type.dtype, shape, None, made)
+    if meaning.operation == "multiply" and _rescales(flow, index):
         return Row(stored.type.dtype, shape, None, made)
     texts = [_text(stored)]
     for step in reversed(steps):  # a scale is part of a quantized number, and a fill's value an attribute
@@ -89,6 +91,19 @@ def unpacked(flow: Flow, index: int, slot: int, shape: Shape) -> Shape:
 
 def _is_scale(meaning: Meaning, slot: int) -> bool:
     return any(slot == scale for scale, _ in meaning.scale_slots)
+
+
+def _rescales(flow: Flow, index: int) -> bool:
+    """Whether it multiplies by a weight's scale: an activation's scale, or a product of integers."""
+    nodes, meanings = flow.model.nodes, flow.meanings
+    for value in nodes[index].inputs:
+        if value and (source := value.producer) >= 0 and not flow.constants.folded[source]:
+            if meanings[source].category == "quantization" and value.port:
+                return True
+            if meanings[source].operation == "cast" and flow.feeders[source]:
+                layer = meanings[flow.feeders[source][0]]
+                return layer.category in WEIGHTED and bool(layer.scale_slots)
+    return False
 
 
 def _is_setting(meaning: Meaning, slot: int, stored: Value, shape: Shape | None) -> bool:

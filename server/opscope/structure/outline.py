@@ -109,7 +109,7 @@ class Outline:
                 if rounding:
                     self.roundings[source] = rounding
             elif flow.constants.folded[source]:
-                row = row_of(flow, meaning, slot, value)
+                row = row_of(flow, index, slot, value)
                 stored = flow.constants.stored.get(value, value)
                 found.append(Operand(slot, stored, -1, row, is_table(meaning, slot, row)))
             elif maker.noise[source] == Noise.SHAPE:
