@@ -34,8 +34,7 @@ def note_reaches(model: Model, data: bytes | mmap, given: Path | None) -> None:
 
     for _, value in candidates(model.nodes):
         if (stored := value.data) and stored.offset is not None and stored.length:
-            found = reach(value, partial(read, stored.file), stored.offset, stored.length)
-            value.data = replace(stored, reach=found)
+            note_reach(value, partial(read, stored.file), stored.offset, stored.length)
 
 
 def candidates(nodes: list[Node]) -> Iterator[tuple[Node, Value]]:
@@ -51,17 +50,24 @@ def candidates(nodes: list[Node]) -> Iterator[tuple[Node, Value]]:
     return islice(found, _MOST_MASKS)
 
 
-def reach(value: Value, read: Read, offset: int, length: int) -> int | None:
-    """As `Weight.reach`, from a candidate's first and last rows."""
+def note_reach(value: Value, read: Read, offset: int, length: int) -> None:
+    """Set `Weight.reach` and `Weight.causal` from a candidate's first and last rows."""
     sizes = _sizes(value)
     width, rest = divmod(length, prod(sizes))
     size = width * sizes[-1]
-    if rest or offset < 0 or not 0 < size <= _LONGEST_ROW:
-        return None
+    if value.data is None or rest or offset < 0 or not 0 < size <= _LONGEST_ROW:
+        return
     rows = [read(start, size) for start in (offset, offset + length - size)]
     if any(len(row) != size for row in rows):
-        return None
+        return
     first, last = ([row[at : at + width] for at in range(0, size, width)] for row in rows)
+    if (reach := _reach(first, last)) is not None:
+        itself, *later = first[sizes[-1] - sizes[-2] :]
+        causal = itself == last[-1] != later[0] and len(set(later)) == 1
+        value.data = replace(value.data, reach=reach, causal=causal)
+
+
+def _reach(first: list[bytes], last: list[bytes]) -> int | None:
     ahead, behind = ([sum(1 for _ in run) for _, run in islice(groupby(row), 3)] for row in (first, last))
     if len(behind) != 2:
         return 0 if len(behind) == 1 else None

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from opscope.ir import Value
 from opscope.structure.identity import Form
 from opscope.structure.parts import Parts
+from opscope.structure.sides import mask_form
 from opscope.structure.tree import Noise
 
 _OWN = "own"  # a weight, a cache or an input that no other member reads
@@ -41,7 +42,7 @@ class Ports:
         if lag := self.lag(value, position):
             return lag
         if maker.flow.constants.folded[source]:
-            return value if self.is_shared(value) else (_OWN, value.data and value.data.reach)
+            return value if self.is_shared(value) else (_OWN, mask_form(value))
         history = maker.sides.history(source)
         if self.is_shared(value):
             return (history.exact, value.port) if history else value

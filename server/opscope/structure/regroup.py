@@ -132,7 +132,7 @@ class Regrouper:
         meanings, shown = self._maker.flow.meanings, self._maker.shown
         return (
             len(whole) == 1
-            and whole[0].block in (*_SUBLAYERS, "norm")
+            and whole[0].block in (*_SUBLAYERS, "norm", "router")
             and all(
                 meanings[index].category in ("layout", "dropout") or meanings[index].operation == "select"
                 for index in part.nodes

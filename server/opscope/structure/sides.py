@@ -74,6 +74,7 @@ class Sides:
             recipes, exacts = sorted(recipes), sorted(exacts)
         tables = [value.producer for value in identity.tables.get(index, ())]
         label = identity.labels[index]
+        recipes += [hash(mask_form(value)) for value in identity.tables.get(index, ())]
         return History(hash((label, *recipes)), hash((label, *exacts, *tables)))
 
     def sizes(self, index: int) -> tuple[str, ...]:
@@ -180,6 +181,12 @@ class Sides:
     def _name(self, index: int) -> str:
         node = self._flow.model.nodes[index]
         return self._flow.format.operators(node.domain).bare_name(node.op)
+
+
+def mask_form(table: Value) -> tuple[int, bool]:
+    """What is known of a stored mask's values."""
+    data = table.data
+    return (data.reach, data.causal) if data and data.reach is not None else (-1, False)
 
 
 def listed(flow: Flow, value: Value) -> list[str]:

@@ -87,8 +87,9 @@ def summed_up(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
     stacks: dict[tuple[object, ...], list[_Layer]] = {}
     for layer in layers:
         sizes = [layer.attention.get(name) for name in ("width", "heads", "kv_heads")]
-        sees_all = not layer.crosses and layer.attention.get("causal") is False
-        stacks.setdefault((layer.crosses, sees_all, *sizes), []).append(layer)
+        stacks.setdefault((layer.crosses, layer.crosses or _decodes(layer.attention), *sizes), []).append(
+            layer
+        )
     listed = list(stacks.values())
     # Where most feed-forward networks follow no attention, the layers with one are not all the layers.
     noun = "layer" if len(layers) <= 2 * len(networks) <= 4 * len(layers) else "attention layer"
@@ -104,16 +105,20 @@ def summed_up(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
     return [", ".join(line) for line in (*lines, others) if line] if lines else []
 
 
+def _decodes(attention: Facts) -> bool:
+    return bool(attention.get("causal") or attention.get("cache"))
+
+
 def _role(stack: list[_Layer], stacks: list[list[_Layer]]) -> str:
-    """Only what the graph shows: a stored mask may or may not be causal."""
+    """Only what the graph shows: a mask that is given may or may not be causal."""
     place = next(at for at, other in enumerate(stacks) if other is stack)
     attentions = [layer.attention for layer in stack]
-    if any(facts.get("causal") or facts.get("cache") for facts in attentions):
+    if any(map(_decodes, attentions)):
         return "Decoder"
     if stack[0].crosses:
         return "Decoder" if any(not other[0].crosses for other in stacks[:place]) else "Transformer"
     is_read = any(other[0].crosses for other in stacks[place + 1 :])
-    sees_all = all(facts.get("causal") is False or facts.get("tiled") for facts in attentions)
+    sees_all = any(facts.get("causal") is False or facts.get("tiled") for facts in attentions)
     return "Encoder" if is_read or sees_all else "Transformer"
 
 

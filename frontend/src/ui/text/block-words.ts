@@ -17,6 +17,8 @@ export const BLOCK_TITLES: [english: string, chinese: string][] = [
   ["scores", "分数"],
   ["mask", "掩码"],
   ["mask or bias", "掩码或偏置"],
+  ["position bias", "位置偏置"],
+  ["mask and position bias", "掩码与位置偏置"],
   ["weighted sum", "加权求和"],
   ["scaled dot product", "缩放点积"],
   ["output", "输出投影"],

@@ -5,8 +5,6 @@ from contextlib import suppress
 from mmap import mmap
 from typing import Any
 
-from msgspec.structs import replace
-
 from opscope.ir import Node
 from opscope.parsing import masks, values, zipped
 
@@ -31,8 +29,7 @@ def note_reaches(
                 offset = members.offset(member)
                 is_plain = not payload.get("use_pickle") and _is_in_order(payload["tensor_meta"])
                 if value.data and is_plain and offset is not None and length == members.size(member):
-                    reach = masks.reach(value, lambda start, size: data[start : start + size], offset, length)
-                    value.data = replace(value.data, reach=reach)
+                    masks.note_reach(value, lambda start, size: data[start : start + size], offset, length)
 
 
 def _is_in_order(layout: Any) -> bool:

@@ -13,7 +13,7 @@ from opscope.structure.recognition.wiring import Wiring
 from opscope.structure.tree import Facts
 
 _MERGING = ("reshape", "transpose", "slice", "multiply")
-_LIGHT = ("layout", "pooling", "reduction", "arithmetic", "normalization")
+_LIGHT = ("layout", "convolution", "pooling", "reduction", "arithmetic", "normalization")
 _BARE = ("softmax", "scaled dot product")
 _LONGEST_MERGE = 12
 _LONGEST_TAIL = 6
@@ -204,7 +204,7 @@ def _tidied(wiring: Wiring, steps: list[Match], members: set[int]) -> list[Match
     for node in sorted(members - step_of.keys(), key=wiring.rank.__getitem__, reverse=True):
         if wiring.noise[node] or node in wiring.small:
             continue
-        served = {step_of.get(at) for at in wiring.readers[node] or wiring.inputs[node]}
+        served = {step_of.get(at) for at in wiring.readers[node] or wiring.inputs[node] if at in members}
         if len(served) > 1 and all(step and step.block == "rope" for step in served):
             step_of[node] = tables
         elif len(served) == 1 and (only := served.pop()) and only.block not in ("norm", "activation"):
@@ -212,6 +212,8 @@ def _tidied(wiring: Wiring, steps: list[Match], members: set[int]) -> list[Match
     for node, step in step_of.items():
         step.nodes.add(node)
     for step in steps:
+        if step.title.startswith("mask") and any(map(wiring.is_layer, step.nodes)):
+            step.title = "mask and position bias" if step.title == "mask" else "position bias"
         step.inner = step.inner if step.block else wiring.small_in(step.nodes)
     kept = [
         step

@@ -8,7 +8,7 @@ from opscope.structure.recognition.sizes import precision, widths
 from opscope.structure.recognition.wiring import Wiring
 from opscope.structure.tree import Facts
 
-_BEFORE = ("add", "clip", "reshape", "slice", "split", "multiply")
+_BEFORE = ("add", "clip", "reshape", "transpose", "slice", "split", "multiply")
 _NAMED = ("relu", "gelu", "silu", "sigmoid", "tanh")
 _MOST_STEPS = 5
 
@@ -73,11 +73,16 @@ def around(wiring: Wiring, node: int) -> Match | None:
 
 def _up(wiring: Wiring, node: int, members: set[int]) -> Projection | None:
     """The projection that a node is the result of, or a half of that."""
-    for _ in range(_MOST_STEPS + 1):
-        if found := projections.ending_at(wiring, node):
+    for _ in range(2 * _MOST_STEPS):
+        is_convolution = wiring.meanings[node].category == "convolution"  # which mixes neighbours in some
+        if not is_convolution and (found := projections.ending_at(wiring, node)):
             members.update(found.nodes)
             return found
-        if wiring.op(node) not in _BEFORE or node in wiring.small or wiring.source(node) < 0:
+        if (
+            not (is_convolution or wiring.op(node) in _BEFORE)
+            or node in wiring.small
+            or wiring.source(node) < 0
+        ):
             break
         members.add(node)
         node = wiring.source(node)

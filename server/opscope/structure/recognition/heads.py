@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opscope.structure.recognition.lanes import Lane
 from opscope.structure.recognition.projections import Projection
-from opscope.structure.recognition.sizes import known, reshaped_sizes, widths
+from opscope.structure.recognition.sizes import known, reshaped_sizes, result_sizes, widths
 from opscope.structure.recognition.wiring import Wiring
 from opscope.structure.tree import Facts
 
@@ -86,10 +86,10 @@ def _count(wiring: Wiring, split: Split) -> tuple[int, int]:
             continue
         heads, size = sizes[-2:]
         if node in split.shared:
-            if len(sizes) > 4 and size and width % size == 0 and width:
+            if len(sizes) == 4 and size:
+                size = {True: size // 3, False: size, None: 0}[_parts_last_axis(wiring, node, size)]
+            if len(sizes) > 3 and size and width and width % size == 0:
                 return width // size, size
-            if len(sizes) == 4 and width and size and size % 3 == 0 and (heads or 0) * size == 3 * width:
-                return (heads or 0, size // 3) if _parts_last_axis(wiring, node, size) else (0, 0)
         elif not width:
             if len(sizes) == 4 and heads and size:
                 return heads, size
@@ -102,16 +102,18 @@ def _count(wiring: Wiring, split: Split) -> tuple[int, int]:
     return (1, width) if is_single else (0, 0)
 
 
-def _parts_last_axis(wiring: Wiring, reshape: int, size: int) -> bool:
-    """Whether each head's query, key and value lie together, and not all queries before all keys."""
-    parts = [reshape]
-    for node in parts:
-        if wiring.op(node) in ("split", "slice"):
-            outputs = wiring.nodes[node].outputs
-            last = known(outputs[0].type.shape)[-1:] if outputs else []
-            return last == [size // 3] or wiring.setting(node, "axes") in (-1, 3, [-1], [3])
-        parts += wiring.readers[node][:1] if len(parts) < 4 else []
-    return False
+def _parts_last_axis(wiring: Wiring, reshape: int, size: int) -> bool | None:
+    """Whether each head's query, key and value lie together, or all queries come before all keys."""
+    readers = wiring.readers[reshape]
+    if len(readers) == 1 and wiring.op(readers[0]) == "transpose":
+        readers = wiring.readers[readers[0]]
+    answers = set()
+    for node in readers:
+        last, axes = result_sizes(wiring, node)[-1:], wiring.setting(node, "axes")
+        if wiring.op(node) not in ("split", "slice") or not (any(last) or axes is not None):
+            return None
+        answers.add(last != [size] if any(last) else axes in (-1, 3, [-1], [3]))
+    return answers.pop() if len(answers) == 1 else None
 
 
 def of_operand(wiring: Wiring, node: int, slot: int) -> int:

@@ -57,10 +57,17 @@ class Lane:
         self.nodes.add(node)
         meaning = wiring.meanings[node]
         others = [source for source, found in zip(sources, reached, strict=True) if not found]
-        is_past = meaning.concatenates and any(wiring.is_input(wiring.above(s, _MOVING)[-1]) for s in others)
-        if is_past or meaning.operation == "scatter":
-            self.caches.append(node)
+        if meaning.concatenates or meaning.operation == "scatter":
+            is_given = any(wiring.is_input(wiring.above(source, _MOVING)[-1]) for source in others)
+            if is_given or (meaning.operation == "scatter" and self._updates_variable(node)):
+                self.caches.append(node)
         return True
+
+    def _updates_variable(self, node: int) -> bool:
+        """Rather than a constant, by which exporters put a tensor together from parts."""
+        stored = self._wiring.flow.constants.stored
+        targets = [stored.get(value, value).data for value in self._wiring.nodes[node].inputs[:1] if value]
+        return any(data and data.purpose in ("variable", "fixed") for data in targets)
 
     def _sources(self, node: int) -> list[int]:
         """Those of a node that only rearranges or rescales. A residual path ends the search."""
@@ -89,7 +96,8 @@ def join_low_rank(wiring: Wiring, lanes: dict[str, Lane]) -> bool:
             others = {
                 source for key, other in earlier.items() if key != last.source for source in other.sources
             }
-            if len(before.projections) == 1 and not before.sources.isdisjoint(direct | others):
+            roots = {wiring.above(source, ("reshape", "transpose"))[-1] for source in before.sources}
+            if len(before.projections) == 1 and not roots.isdisjoint(direct | others):
                 lane.extend(last, before)
                 if wiring.meanings[before.projections[0].layer].category == "linear":
                     deep.add(name)

@@ -34,7 +34,11 @@ class Masks:
             mask = wiring.nodes[mask.producer].inputs[0] or mask
         if mask not in self._known:
             is_stored = wiring.flow.constants.folded[mask.producer]
-            causal, is_certain = (None, mask.type.dtype == "bool") if is_stored else self._read(mask.producer)
+            causal, is_certain = (
+                (self._is_causal(mask) or None, mask.type.dtype == "bool")
+                if is_stored
+                else self._read(mask.producer)
+            )
             window = self._sides.window(mask)
             self._known[mask] = Mask(causal, window or 0, is_certain or window is not None)
         return self._known[mask]._replace(is_certain=True) if selects else self._known[mask]
@@ -57,11 +61,17 @@ class Masks:
                 places = [self._is_position(source) for source in inputs]
                 is_causal = is_causal or (operation == "compare" and all(places))
                 is_open = is_open or any(places)
-            is_causal = is_causal or operation == "triangle"
+            is_causal = (
+                is_causal or operation == "triangle" or any(map(self._is_causal, wiring.constants(node)))
+            )
             if not is_learned:
                 found += [source for source in dict.fromkeys(inputs) if source not in seen]
                 seen.update(inputs)
         return True if is_causal else None if is_open else False, is_certain
+
+    def _is_causal(self, constant: Value) -> bool:
+        data = self._wiring.flow.constants.stored.get(constant, constant).data
+        return data is not None and data.causal
 
     def _is_matrix(self, node: int) -> bool:
         """Whether it reads a stored tensor that could relate queries to keys."""

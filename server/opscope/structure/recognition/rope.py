@@ -34,7 +34,9 @@ def by_pairs(wiring: Wiring, difference: int) -> Match | None:
     exit = _past_reshapes(wiring, difference) if len(wiring.streams[difference]) == 2 else -1
     if exit < 0 or not wiring.meanings[exit].concatenates or len(wiring.streams[exit]) < 2:
         return None
-    sums = [wiring.above(part, ("reshape",))[-1] for part in wiring.streams[exit][:2]]
+    parts = [wiring.above(part, ("reshape",))[-1] for part in wiring.streams[exit]]
+    sums = [part for part in parts if wiring.op(part) in ("add", "subtract")]
+    unturned = [wiring.above(part, _MOVING) for part in parts if part not in sums]
     products = [term for part in sums for term in wiring.streams[part]]
     if set(map(wiring.op, sums)) != {"add", "subtract"} or list(map(wiring.op, products)) != ["multiply"] * 4:
         return None
@@ -43,7 +45,7 @@ def by_pairs(wiring: Wiring, difference: int) -> Match | None:
     # The sines and cosines may be two halves of one table too, but not of one that a layer made.
     for root in sorted(roots, key=lambda root: (not _is_features(wiring, root), root)):
         picked = [chain for factors in chains for chain in factors if chain[-1] == root]
-        if len(picked) == 4 and (shared := _common(wiring, picked)):
+        if len(picked) == 4 and (shared := _common(wiring, picked + unturned)):
             return _rope(wiring, shared[1] | {*sums, *products, exit}, difference, shared[0], exit)
     return None
 

@@ -16,6 +16,7 @@ _MAKERS = frozenset(
     {"range", "sin", "cos", "logic", "triangle"}
 )  # masks and positions are blocks of their own
 _LEADS = frozenset({"reshape", "transpose", "slice", "select", "gather"})
+_ON_WEIGHTS = frozenset({"arithmetic", "layout", "data", "embedding", "quantization", "reduction"})
 _MOST_PASSED = 64
 
 
@@ -270,6 +271,8 @@ class Wiring:
         """Add what only prepares the members' operands. With `leads`, that includes rearranging them."""
         feeders, readers, noise = self.flow.feeders, self.flow.readers, self.noise
         pending = list(members)
+        if self.static.issuperset(members):  # where the input is a constant, all before it would seem to help
+            return
         for node in pending:
             for source in feeders[node]:
                 if (
@@ -288,7 +291,7 @@ class Wiring:
         if self.noise[node] in _ASIDE or meaning.role == "input":
             return False
         if node in self.static:
-            return meaning.operation not in _MAKERS and meaning.category != "normalization"
+            return meaning.operation not in _MAKERS and meaning.category in _ON_WEIGHTS
         if self.noise[node] == Noise.QUANTIZE:  # a pair stays with the operator whose result it rounds
             source = self._behind([node])[0]
             return source != node and len(self.readers[source]) == 1 and self._helps(source, leads)
