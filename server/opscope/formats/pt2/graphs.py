@@ -10,12 +10,11 @@ from opscope.formats.pt2.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Node, TensorType, Value, Weight
 from opscope.ir.tensors import Purpose
 from opscope.operators.aten.buffers import buffer_purpose
+from opscope.operators.aten.signatures import OPTIONAL_TENSORS
 from opscope.parsing import unshown, values
 from opscope.parsing.assembly import Assembly
 
 _STORED = ("parameter", "buffer", "tensor_constant", "custom_obj")
-# Tensors that may be None, and keep their slot so that those after them keep theirs.
-_OPTIONAL_TENSORS = ("weight", "bias", "running_mean", "running_var", "zero_points")
 _ROLES = {"cond": ("then_branch", "else_branch"), "while_loop": ("cond", "body")}
 
 
@@ -157,7 +156,7 @@ class _Graph:
             operands = [None if name is None else self._operand(name) for name in arguments.names(given.arg)]
             if arguments.is_tensor(given.arg) or (operands and ".higher_order." in stored.target):
                 node.inputs += operands
-            elif "as_none" in given.arg and given.name in _OPTIONAL_TENSORS:
+            elif "as_none" in given.arg and given.name in OPTIONAL_TENSORS:
                 node.inputs.append(None)
             else:
                 sizes += operands

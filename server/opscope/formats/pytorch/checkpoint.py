@@ -18,8 +18,8 @@ _NO_FORWARD = f"A saved module holds its parts, and not the code of its forward(
 _MOST_SECTIONS = 40
 
 
-def read(container: Container, reason: str = "") -> Model:
-    found = Listing(container, container.root)
+def read(container: Container, root: Any, reason: str = "") -> Model:
+    found = Listing(container, root)
     found.settle()
     reason = reason or (_NO_FORWARD if found.modules else _WEIGHTS_ONLY)
     entries = listing.entries(container, found.tensors)
@@ -32,7 +32,7 @@ def read(container: Container, reason: str = "") -> Model:
     if found.prefix:
         model.metadata["Weights under"] = values.text(found.prefix[:-1])
     if "Model class" not in model.metadata or found.prefix:
-        model.metadata = dict(_settings(container.root)) | model.metadata
+        model.metadata = dict(_settings(root)) | model.metadata
     model.findings += cut_short(list(enumerate(found.tensors)))
     return model
 

@@ -9,7 +9,12 @@ def read(source: Source) -> Model:
     container = containers.opened(source)
     is_script = isinstance(container, containers.Zip) and container.is_script
     with container.telling_harm():
-        model = checkpoint.read(container)
+        if is_script and isinstance(container, containers.Zip):
+            from opscope.formats.pytorch.script import reader  # with it come the shape rules
+
+            model = reader.read(container)
+        else:
+            model = checkpoint.read(container, container.root)
     found = list(callables.findings(container.machine.names, is_script))
     if not model.nodes and all(finding.severity != "error" for finding in found):
         raise ReadError(" ".join(["this PyTorch file holds no tensors.", *(each.message for each in found)]))

@@ -1,4 +1,4 @@
-"""Multiply-accumulates of PyTorch's operators, in .pt2 files and as TorchScript in event files."""
+"""Multiply-accumulates of PyTorch's operators, as torch.export and TorchScript name them."""
 
 from opscope.operators.costs.patterns import (
     ALL_BUT_FIRST,
@@ -14,12 +14,6 @@ from opscope.operators.costs.site import Rules, Site, Size, UncountableError, el
 _TRANSPOSED_SLOT = 6
 _forward = convolution(ALL_BUT_FIRST)
 _transposed = transposed_convolution(ALL_BUT_FIRST)
-
-
-def plain_name(op: str) -> str:
-    """`convolution` for `torch.ops.aten.convolution.default` and for `aten::_convolution`."""
-    parts = op.removeprefix("aten::").split(".")
-    return (parts[3] if op.startswith("torch.ops.") and len(parts) > 3 else parts[-1]).strip("_")
 
 
 def either_convolution(site: Site) -> Size:
@@ -54,6 +48,11 @@ def _multi_head_attention(site: Site) -> Size:
     return product(elements([queries, keys, values, queries]), queries[-1]) + attention(site, keys[-2])
 
 
+def _encoder_layer(site: Site) -> Size:
+    data = site.operand(0)
+    return _layers(site) + 2 * product(*data, data[-2])
+
+
 def _layers(site: Site) -> Size:
     """Of all the operands after the input, only the weights are matrices."""
     matrices = [shape for shape in map(site.shape, site.node.inputs[1:]) if len(shape) == 2]
@@ -86,6 +85,7 @@ define(
     lambda site: attention(site, site.operand(1)[-2]),
 )
 define("native_multi_head_attention", _multi_head_attention)
+define("transformer_encoder_layer_fwd", _encoder_layer)
 
 define("lstm gru rnn_tanh rnn_relu", _layers)
 define("lstm_cell", recurrence(0, 3, 4))

@@ -4,6 +4,7 @@ Slots count tensor operands only, since the reader turns other arguments into at
 sizes come after the tensors.
 """
 
+from opscope.operators.aten.names import plain_name
 from opscope.operators.meaning import Meaning
 from opscope.operators.notation import Meanings
 
@@ -165,6 +166,24 @@ define("control", "cond", "if")
 define("control", "while_loop map_impl scan invoke_subgraph wrap_with_set_grad_enabled wrap_with_autocast")
 define("control", "executorch_call_delegate aoti_call_delegate call_torchbind", opaque=True)
 
+# What only scripts have
+define("convolution", "convolution_mode", "X W* B*")
+define("attention", "transformer_encoder_layer_fwd", f"X {'W* ' * 12}mask")
+define(
+    "layout", "size dim numel len is isnot is_floating_point prim::dtype prim::shape", "X", reads_shape=True
+)
+define("layout", "unsafe_chunk unsafe_split meshgrid tile unfold", "X")
+define("layout", "prim::AfterWrite")
+define("layout", "append set_item prim::ListConstruct prim::ListUnpack", role="plumbing")
+define("layout", "Int Float Bool IntImplicit FloatImplicit ScalarImplicit prim::NumToTensor", "X")
+define("layout", "upsample_nearest3d upsample_linear1d upsample_trilinear3d", f"X {_SIZES}")
+define("arithmetic", "not contains range_length derive_index prim::min prim::max", "A B")
+define("data", "tensor as_tensor linspace", _SIZES, carries_constant=True)
+define("data", "prim::Constant", role="constant")
+define("quantization", "dequantize", "X", carries_constant=True, requantizes=True, forwards=(0,))
+define("control", "prim::If", "if")
+define("control", "prim::Loop", "trips condition")
+
 MEANINGS.perform(
     {
         "add": "add",
@@ -226,7 +245,5 @@ MEANINGS.perform(
 
 
 def meaning(op: str) -> Meaning:
-    """`op` is such as `torch.ops.aten.add_.Tensor` or `_operator.mul`."""
-    parts = op.split(".")
-    name = parts[3] if op.startswith("torch.ops.") and len(parts) > 3 else parts[-1]
-    return MEANINGS.get(name.strip("_"), Meaning())
+    """`op` is such as `torch.ops.aten.add_.Tensor`, `aten::add_` or `_operator.mul`."""
+    return MEANINGS.get(plain_name(op), Meaning())

@@ -5,6 +5,7 @@ import re
 from opscope.ir import Node
 from opscope.operators import Meaning, OperatorSet
 from opscope.operators.aten import costs, meanings
+from opscope.operators.aten.names import plain_name
 from opscope.operators.costs import Rule
 from opscope.operators.operations import USUAL_NAMES
 from opscope.operators.operator_set import Standing
@@ -26,7 +27,9 @@ _FOUR_BITS = ("weight_int4pack_mm", "weight_int4pack_mm_for_cpu")
 
 
 def _sharing(op: str) -> Sharing | None:
-    name = "".join(op.split(".")[3:4]) if op.startswith("torch.ops.") else ""
+    if op == "prim::AfterWrite":
+        return Sharing.IN_PLACE
+    name = "".join(op.split(".")[3:4]) if op.startswith("torch.ops.") else op.partition("aten::")[2]
     return Sharing.IN_PLACE if name.endswith("_") and not name.startswith("__") else _SHARING.get(name)
 
 
@@ -40,12 +43,12 @@ class Aten(OperatorSet):
         return node.attributes.get("train") is False
 
     def shape_rules(self) -> Rules:
-        from opscope.operators.aten.shapes import RULES
+        from opscope.operators.aten.shapes.declared import RULES
 
         return RULES
 
     def listed_macs_rule(self, op: str) -> Rule | None:
-        return costs.RULES.get(costs.plain_name(op))
+        return costs.RULES.get(plain_name(op))
 
     def listed_sharing(self, op: str) -> Sharing | None:
         return _sharing(op)
@@ -60,8 +63,27 @@ class Aten(OperatorSet):
         return "known" if op.startswith(PREFIXES) else super().standing(op, domain)
 
     def values_in(self, reader: Node, slot: int, width: int, elements: int) -> int | None:
-        is_packed = slot == 1 and costs.plain_name(reader.op) in _FOUR_BITS
+        is_packed = slot == 1 and plain_name(reader.op) in _FOUR_BITS
         return elements * max(width // 4, 1) if is_packed else elements
 
 
+class Inferring(Aten):
+    """For files that state no shapes."""
+
+    def shape_rules(self) -> Rules:
+        from opscope.operators.aten.shapes.inferred import RULES
+
+        return RULES
+
+    def short_name(self, op: str) -> str:
+        return op.removeprefix("aten::").removeprefix("prim::")
+
+    def standing(self, op: str, domain: str) -> Standing:
+        from opscope.operators.aten.shapes.inferred import has_rule
+
+        is_query = op.startswith("prim::")  # such as a tensor's device
+        return "known" if is_query or has_rule(op) else "foreign"
+
+
 OPERATORS = Aten()
+INFERRING = Inferring()

@@ -89,3 +89,19 @@ def rounds(
     for bit in reversed(range(_MAX_TRIPS_BITS)):
         last += 2**bit if goes_on(last + 2**bit) == 1 else 0
     return last + 1 if is_right(last + 1) else UNKNOWN
+
+
+def rounds_by_body(op: Op, start: list[Tensor], state: list[Tensor]) -> Size:
+    """Of a loop whose body says whether another round follows. Its operands are those of ONNX's Loop."""
+    if start[0].size() != 1:
+        return 0 if start[0].size() == 0 else UNKNOWN
+
+    def run(carried: list[Tensor]) -> list[Tensor]:
+        return op.call("body", [carried[0], scalar(1, "bool"), *carried[1:]], UNKNOWN)
+
+    def step(carried: list[Tensor]) -> list[Tensor]:
+        return [scalar(carried[0].size() + 1, "int64"), *run(carried)[1 : len(carried)]]
+
+    first, settled = [scalar(0, "int64"), *start[1:]], [Tensor("int64", ()), *state[1:]]
+    trips = rounds(first, settled, lambda carried: run(carried)[0].size(), step) + 1
+    return minimum(trips, maximum(op[0].size(), 0)) if op.has(0) else trips

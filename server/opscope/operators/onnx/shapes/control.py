@@ -3,7 +3,7 @@
 from opscope.operators.onnx.shapes.containers import length_of, sequence_of
 from opscope.operators.onnx.shapes.registry import RULES, gives
 from opscope.operators.shapes import UNKNOWN, Op, Result, Size, Tensor, Unknown, common, loops
-from opscope.operators.shapes.sizes import at_least, maximum, minimum
+from opscope.operators.shapes.sizes import at_least, maximum
 from opscope.operators.shapes.tensors import scalar
 
 gives("If Loop Scan SequenceMap", None)
@@ -27,26 +27,10 @@ def _loop(op: Op) -> Result:
     state = loops.settle(
         start, lambda carried: op.call("body", [counter, *carried], UNKNOWN)[: max(count, 1)]
     )
-    trips = maximum(op[0].size(), 0) if state[0].size() == 1 else _counted_rounds(op, start, state)
+    trips = maximum(op[0].size(), 0) if state[0].size() == 1 else loops.rounds_by_body(op, start, state)
     ends = op.call("body", [counter, *state], trips)
     finals = ends[1 : len(state)] if at_least(trips, 1) else state[1:]
     return [*finals, *(_stacked(end, 0, trips) for end in ends[len(state) :])]
-
-
-def _counted_rounds(op: Op, start: list[Tensor], state: list[Tensor]) -> Size:
-    """Of a loop whose body says whether another round follows."""
-    if start[0].size() != 1:
-        return 0 if start[0].size() == 0 else UNKNOWN
-
-    def run(carried: list[Tensor]) -> list[Tensor]:
-        return op.call("body", [carried[0], scalar(1, "bool"), *carried[1:]], UNKNOWN)
-
-    def step(carried: list[Tensor]) -> list[Tensor]:
-        return [scalar(carried[0].size() + 1, "int64"), *run(carried)[1 : len(carried)]]
-
-    first, settled = [scalar(0, "int64"), *start[1:]], [Tensor("int64", ()), *state[1:]]
-    trips = loops.rounds(first, settled, lambda carried: run(carried)[0].size(), step) + 1
-    return minimum(trips, maximum(op[0].size(), 0)) if op.has(0) else trips
 
 
 def _stacked(member: Tensor, axis: int, count: Size) -> Tensor:
