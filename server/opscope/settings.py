@@ -59,7 +59,20 @@ class ReadSettings(BaseSettings):
         return Limits(**{name: int(getattr(self, name)) for name in Limits.__struct_fields__})
 
 
-class ServeSettings(ReadSettings):
+class RunSettings(ReadSettings):
+    """What running a model takes."""
+
+    max_run_seconds: float = _positive(600, "The longest that a run or a numerical diff takes.")
+    max_run_bytes: ByteSize | None = Field(
+        default=None,
+        gt=0,
+        lt=2**63,
+        description="The most memory that a run uses. Mapped weights do not count. "
+        "If unset, 16GiB or its share of a container's limit.",
+    )
+
+
+class ServeSettings(RunSettings):
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(
         8080,
@@ -135,6 +148,9 @@ class ServeSettings(ReadSettings):
         lt=2**63,
         description="The most memory that a worker uses. Mapped weights do not count. "
         "If unset, 16GiB or its share of a container's limit.",
+    )
+    allow_run: bool | None = Field(
+        None, description="Let people run models; with sign-in, editors. If unset, only without sign-in."
     )
     max_cache_bytes: ByteSize = _positive(
         4 * 2**30, "The size of the cache of parsed models. Those unused for longest go first."

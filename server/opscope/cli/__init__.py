@@ -11,6 +11,7 @@ from opscope.cli.diff import diff
 from opscope.cli.export import export
 from opscope.cli.privacy import hide_secret_flags
 from opscope.cli.push import push
+from opscope.cli.run import run
 from opscope.cli.serve import serve
 from opscope.cli.stopping import unwind_on_signals
 from opscope.cli.summary import summary
@@ -33,7 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, export, summary, check, weights, diff, push, user, token, backup, restore],
+    commands=[serve, export, summary, check, weights, run, diff, push, user, token, backup, restore],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="opscope", message="opscope %(version)s")

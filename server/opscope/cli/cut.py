@@ -36,15 +36,14 @@ def export(
         raise click.UsageError("a terminal cannot show a model; name a file with -o")
     original = original_of(path, flags)
 
-    from opscope import analysis
     from opscope.export import cut
     from opscope.loading.opened import open_original
+    from opscope.running import sizes
 
     try:
         with open_original(original) as opened, TemporaryDirectory(prefix="opscope-") as work:
-            symbols = analysis.symbols(opened.model, dims) if dims else []
-            if unknown := [name for name in dims if name not in symbols]:
-                raise ExportError(f"--dim {unknown[0]}: no such dimension")
+            if dims and (mistake := sizes.mistake([opened.model], dims)):
+                raise ExportError(mistake)
             written = cut.write(opened, part, dims, output or Path(work, "model"), to)
             if len(written) > 1 and not output:
                 raise ExportError("its weights need a file of their own; name the model's with -o")

@@ -38,7 +38,8 @@ def cutter_of(opened: OpenModel, to: str | None = None) -> Cutter:
     return format.cutter()(opened.model, opened.files)
 
 
-def choose(wiring: Wiring, selection: Selection, dims: Mapping[str, int]) -> Piece:
+def choose(wiring: Wiring, selection: Selection, dims: Mapping[str, int], is_run: bool = False) -> Piece:
+    """With `is_run`, a run will tell the types that cannot be inferred."""
     model = wiring.model
     chosen, way = _path(wiring, selection) if selection.between else _scope(model, selection)
     operators = {index for index in chosen if model.nodes[index].kind == "op"}
@@ -57,7 +58,8 @@ def choose(wiring: Wiring, selection: Selection, dims: Mapping[str, int]) -> Pie
         inputs = [model.nodes[index].outputs[0] for index in wiring.of_kind("input")]
     inferred = shapes.infer(model, dims)
     types = {value: inferred.of(value).type for value in (*inputs, *outputs)}
-    if untyped := [value for value in inputs if not (types[value].dtype or types[value].container)]:
+    untyped = [value for value in inputs if not (types[value].dtype or types[value].container)]
+    if untyped and not is_run:
         raise ExportError(f"the type of its input {quoted(untyped[0].name)} is unknown; cut a larger part")
     inputs.sort(key=lambda value: (value.producer, value.port))
     callers = _callers(model, model.nodes[chosen[0]].graph, way)
@@ -85,6 +87,10 @@ def _outputs(wiring: Wiring, chosen: list[int], computing: set[int], selection: 
 
 
 def _scope(model: Model, selection: Selection) -> tuple[list[int], str]:
+    wanted = selection.scope or ""
+    # A call is cut whole, so that the part's borders are tensors of the graph that it stands in.
+    if found := [at for at, node in enumerate(model.nodes) if node_id(node) == wanted.rpartition("/")[2]]:
+        return found, wanted
     trees = structure.build(model)
     try:
         part = parts.find(model, trees.full if selection.tree == "full" else trees.declared, selection.scope)
@@ -92,8 +98,8 @@ def _scope(model: Model, selection: Selection) -> tuple[list[int], str]:
         try:
             part = parts.find(model, trees.declared, selection.scope)
         except parts.NoSuchScope:
-            if len(found := _nodes_called(model, selection.scope or "")) == 1:
-                return found, selection.scope or ""
+            if len(found := _nodes_called(model, wanted)) == 1:
+                return found, wanted
             raise
     return part.nodes(), part.id
 

@@ -13,10 +13,12 @@ from opscope.pipeline.locating import locate
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from os import PathLike
+    from pathlib import Path
 
     from opscope.analysis import Analysis, Scan
     from opscope.export.request import Colour, Direction, FigureFormat, Theme
     from opscope.ir import Model
+    from opscope.pipeline.runs.local import Given as Inputs
     from opscope.structure.tree import Structure
 
     Shapes = Mapping[str, Sequence[int | None]]
@@ -66,6 +68,36 @@ class LoadedModel:
             raise NoValues("this model has no file to read weights from")
         with open_original(file) as opened:
             return dict(weights.summary(opened, weights.named(opened.model, name, file.name)))
+
+    def run(
+        self,
+        inputs: Inputs = None,
+        *,
+        seed: int = 0,
+        save_case: str | PathLike[str] | None = None,
+        scope: str | None = None,
+        between: tuple[str, str] | None = None,
+    ) -> dict[str, Any]:
+        """Run it once in a process of its own, and return what `opscope run --json` writes.
+
+        `inputs` is a file, several, or arrays by name; the rest are made from `seed`. `save_case` names a zip
+        for the model, or a part of it, with its real inputs and outputs. Raises `RunError` or `ReadError`.
+        """
+        from opscope.pipeline.runs import python
+
+        part = python.selection(scope, between)
+        return cast("dict[str, Any]", python.run(self._original, self._dims, inputs, seed, save_case, part))
+
+    def cut(
+        self, path: str | PathLike[str], *, scope: str | None = None, between: tuple[str, str] | None = None
+    ) -> list[Path]:
+        """Write a scope, or every path between two nodes, as a model that runs. Returns the files written.
+
+        Raises `ValueError` for a part that does not exist, and for a format that cannot be cut.
+        """
+        from opscope.pipeline.runs import python
+
+        return python.cut(self._original, self._dims, python.selection(scope, between), path)
 
     def figure(
         self,

@@ -1,0 +1,1 @@
+"""Running a model, always in a process of its own."""

@@ -1,0 +1,175 @@
+"""The numerical diff: whether two models give the same outputs, and which steps are the cause if not."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal
+
+from opscope.formats.programs import Refused
+from opscope.ir import ReadError, Value
+from opscope.ir.original import Original
+from opscope.parsing.assembly import quoted
+from opscope.running import distance, given, inputs, pairing, settling, statistics
+from opscope.running.blame import Blame
+from opscope.running.distance import Distance, Tolerance
+from opscope.running.lockstep import Lockstep, Pass, Side
+from opscope.running.schema import DiffRefusal, RunDiff, RunOutput, RunPaired
+from opscope.running.subject import Subject, Values
+
+Progress = Callable[[float], None]
+_FIRST_PASS = 0.6  # of the progress; each later pass takes this share of what is left
+
+
+def compare(
+    subjects: Sequence[Subject],
+    originals: Sequence[Original],
+    values: Values,
+    dims: Mapping[str, int],
+    seed: int,
+    tolerance: Tolerance,
+    progress: Progress,
+) -> RunDiff:
+    """`values` are the given inputs of the first model. Raises ReadError."""
+    a, b = subjects
+    sides = _sides(a, b, values, dims, seed, originals[1].name)
+    outputs = pairing.ends(a.outputs, b.outputs)
+    is_random = any(each.wiring.random[index] for each in subjects for index in each.operators)
+    deployed, refusal = _whole(sides, outputs)
+    matching = pairing.matched(subjects, [side.feeds.sizes.shapes for side in sides], originals)
+    left = 1.0
+
+    def measure(candidates: pairing.Candidates) -> Pass:
+        nonlocal left
+        before, left = left, left * (1 - _FIRST_PASS)
+        return Lockstep(*sides, candidates, outputs).run(
+            lambda done: progress(1 - before + done * (before - left))
+        )
+
+    found = settling.settle(a, b, pairing.candidates(a, b, matching, outputs), outputs, tolerance, measure)
+    if found.refusal and not (refusal and refusal[0] < found.refusal[0]):
+        refusal = found.refusal
+    blame = Blame(a, b, matching, found)
+    culprits = blame.culprits(outputs, tolerance)
+    stepwise = {
+        value: distance.UNKNOWN if blame.depends_on_chance(value) else found.measures[value].accumulated
+        for value in outputs
+        if value in found.measures
+    }
+    apart = stepwise if is_random or refusal else deployed
+    rows = _output_rows(a, b, outputs, apart, tolerance)
+    unshared = [each["name"] for each in sides[1].feeds.described if each["source"] == "seed"]
+    is_empty = all(each == distance.EMPTY for each in apart.values())
+    verdict: Literal["same", "different", "unknown"] = "same"
+    if refusal:
+        verdict = "unknown" if refusal[0] == "a" else "different"
+    elif any(row["agrees"] is False for row in rows):
+        verdict = "different"
+    elif is_random or is_empty or any(row["agrees"] is None and row["name_a"] is not None for row in rows):
+        verdict = "unknown"
+    notes = list(_notes(rows, apart, is_random, is_empty, unshared))
+    if verdict == "different" and not culprits and not refusal:
+        notes.append(_why_no_culprit(any(map(tolerance.is_passed_by, stepwise.values())), blame))
+    feeds = sides[0].feeds
+    return {
+        "verdict": verdict,
+        "runtime": b.runner.title,
+        "seed": seed,
+        "rtol": tolerance.rtol,
+        "atol": tolerance.atol,
+        "dims": feeds.sizes.dims,
+        "guessed_dims": feeds.sizes.guessed,
+        "inputs": feeds.described,
+        "a": _paired(a, {each.twin for each in found.measures.values()}),
+        "b": _paired(b, set(found.measures)),
+        "outputs": rows,
+        "culprits": culprits,
+        "steps": blame.steps(),
+        "refused": refusal and _refusal(subjects, *refusal),
+        "notes": notes,
+    }
+
+
+def _sides(
+    a: Subject, b: Subject, values: Values, dims: Mapping[str, int], seed: int, name: str
+) -> tuple[Side, Side]:
+    feeds = inputs.prepare(a, values, dims, seed)
+    fed = [value for value in b.defaults if any(value.name == each.name for each in feeds.values)]
+    pairs = pairing.ends(list(feeds.values), [*b.inputs, *fed])
+    try:
+        shared = {y: given.fitted(y, feeds.values[x]) for y, x in pairs.items()}
+        return Side(a, feeds), Side(b, inputs.prepare(b, shared, {}, seed, feeds.sizes.dims))
+    except ReadError as error:
+        raise ReadError(f"it cannot take the first model's inputs: {error.cause}", file=name) from None
+
+
+def _whole(
+    sides: tuple[Side, Side], outputs: dict[Value, Value]
+) -> tuple[dict[Value, Distance], tuple[Literal["a", "b"], Refused] | None]:
+    """Each model as it would be deployed, since looking at every tensor keeps a runtime from fusing."""
+    results: Values = {}
+    for subject, feeds in sides:
+        try:
+            results |= zip(subject.outputs, subject.runner.run_whole(feeds.values)[0], strict=True)
+        except Refused as refusal:
+            return {}, ("a" if subject is sides[0].subject else "b", refusal.with_traceback(None))
+    arrays = {value: statistics.as_array(data) for value, data in results.items()}
+    return {y: distance.between(arrays[x], arrays[y], is_output=True) for y, x in outputs.items()}, None
+
+
+def _output_rows(
+    a: Subject, b: Subject, outputs: dict[Value, Value], apart: dict[Value, Distance], tolerance: Tolerance
+) -> list[RunOutput]:
+    def row(x: Value | None, y: Value | None) -> RunOutput:
+        each = apart.get(y, distance.UNKNOWN) if y else distance.UNKNOWN
+        is_told = each.error is not None and not each.is_partial
+        return {
+            "name_a": x.name if x else None,
+            "name_b": y.name if y else None,
+            "error": each.error,
+            "largest_difference": each.largest,
+            "fault": each.fault,
+            "agrees": False if tolerance.is_passed_by(each) else True if is_told else None,
+        }
+
+    unpaired = [row(x, None) for x in a.outputs if x not in outputs.values()]
+    return [row(outputs.get(y), y) for y in b.outputs] + unpaired
+
+
+def _notes(
+    rows: list[RunOutput], apart: dict[Value, Distance], is_random: bool, is_empty: bool, unshared: list[str]
+) -> Iterator[str]:
+    for lacking, has, which in (("name_b", "name_a", "second"), ("name_a", "name_b", "first")):
+        if names := [str(dict(row)[has]) for row in rows if dict(row)[lacking] is None]:
+            yield f"The {which} model lacks these outputs, so they were not compared: {_listed(names)}."
+    if unshared:
+        yield f"Only the second model takes these inputs, which were made from the seed: {_listed(unshared)}."
+    if lost := [value.name for value, each in apart.items() if each.is_partial]:
+        yield f"Both models give NaN or infinity in {_listed(lost)}, which shows nothing. Try real inputs."
+    if is_random:
+        yield "A random operator differs from itself. It is never blamed, and a paired one draws for both."
+    if is_empty and apart:
+        yield "Every output is empty for these inputs, which shows nothing. Try real inputs."
+
+
+def _why_no_culprit(differs_stepwise: bool, blame: Blame) -> str:
+    if not differs_stepwise:
+        return (
+            "Operator by operator the outputs agree. The difference comes with the runtime's optimisations."
+        )
+    if any(step["added_error"] is None for step in blame.steps()):
+        return "No step that could be judged adds an error of its own."
+    return "No step adds much error: small differences grow along the way, or the inputs' types differ."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(quoted, names[:5])) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _paired(subject: Subject, paired: set[Value]) -> RunPaired:
+    wiring = subject.wiring
+    tensors = {
+        value for index in subject.operators if not wiring.static[index] for value in wiring.results(index)
+    }
+    return {"paired": len(tensors & paired), "tensors": len(tensors)}
+
+
+def _refusal(subjects: Sequence[Subject], side: Literal["a", "b"], refusal: Refused) -> DiffRefusal:
+    return {**subjects[side == "b"].describe(refusal), "model": side}
