@@ -8,8 +8,8 @@ import { BODY, BOX, DOWN, LANE, UP } from "./layers";
  * By item: the straight link that arrives from above, or -1. Of two equal branches the first answer takes
  * the left one and the second the right. There is only one answer if they would be the same.
  */
-export function straightLinks(arrangement: Arrangement, weight: number[]): Int32Array[] {
-  const claim = claims(arrangement, weight);
+export function straightLinks(arrangement: Arrangement, weight: number[], tight: boolean): Int32Array[] {
+  const claim = claims(arrangement, weight, tight);
   const offCentre = fanPlaces(arrangement, claim);
   const leanings = offCentre.every(Number.isInteger) ? [0.25] : [0.25, -0.25];
   return leanings.map((lean) => {
@@ -20,7 +20,7 @@ export function straightLinks(arrangement: Arrangement, weight: number[]): Int32
 }
 
 /** By link: highest for tall boxes, then the main path, trunks and heavier branches; -1 if it may bend. */
-function claims({ layers, order }: Arrangement, weight: number[]): Int32Array {
+function claims({ layers, order }: Arrangement, weight: number[], tight: boolean): Int32Array {
   const { kind, upper, lower, linkKind, above, below, box } = layers;
   const isWrapped = (item: number) => box[item] >= 0 && layers.ranking.columnHead[box[item]] >= 0;
   const { list } = order;
@@ -49,6 +49,7 @@ function claims({ layers, order }: Arrangement, weight: number[]): Int32Array {
     if (linkKind[link] === BODY) claim[link] = 4 * (longest + 1);
     else if (linkKind[link] !== DOWN && linkKind[link] !== UP) claim[link] = -1;
     else if (isWrapped(from) || isWrapped(to)) claim[link] = -1;
+    else if (tight) claim[link] = -1;
     else if (kind[from] === LANE && kind[to] === LANE)
       claim[link] = (path === longest ? 3 : 1) * (longest + 1) + path;
     else claim[link] = (path === longest ? 2 * (longest + 1) : 0) + path;

@@ -22,6 +22,17 @@ export interface Seam {
   end: number;
   /** Each x at which a net crosses, from right to left. */
   lanes: number[];
+  /** By lane, if none forks in the gap: where it arrives. The next band then starts at `end`, past the curves. */
+  onto?: number[];
+}
+
+/** A box that lies in the last rank before a seam, with its one net, and is set after it instead. */
+export interface Mover {
+  box: number;
+  net: number;
+  band: number;
+  /** How far up it goes, to stand clear of the seam. */
+  lift: number;
 }
 
 /** A point (x, y) of the band goes to (dx + sign * x, dy + sign * y). With a sign of -1 it flows upwards. */
@@ -40,21 +51,23 @@ export interface Span {
 
 /** By rank: the seam before it, unless a tall box or a cycle is in the way. */
 export function seamsOf({ layers }: Arrangement, { across, along }: Drawing): (Seam | undefined)[] {
-  const lanes = Array.from({ length: layers.rankCount }, () => new Set<number>());
+  const lanes = Array.from({ length: layers.rankCount }, () => new Map<number, number[]>());
   const blocked = new Uint8Array(layers.rankCount);
   const bends = new Uint8Array(layers.rankCount);
   layers.upper.forEach((item, link) => {
     const rank = layers.rank[item] + 1;
     if (layers.linkKind[link] !== DOWN) blocked[rank] = 1;
     if (across.fromX[link] !== across.toX[link]) bends[rank] = 1;
-    lanes[rank].add(across.fromX[link]);
+    lanes[rank].set(across.fromX[link], [...(lanes[rank].get(across.fromX[link]) ?? []), across.toX[link]]);
   });
   return lanes.map((crossing, rank) => {
     if (rank < 2 || rank === layers.rankCount - 1 || blocked[rank]) return undefined;
     const next = along.top[rank];
     const end = next - LEAD_IN;
     const y = bends[rank] ? along.curveTop[rank - 1] : end;
-    return { y, next, end, lanes: [...crossing].sort((a, b) => b - a) };
+    const xs = [...crossing.keys()].sort((a, b) => b - a);
+    const onto = xs.flatMap((x) => crossing.get(x) ?? []);
+    return { y, next, end, lanes: xs, onto: bends[rank] && onto.length === xs.length ? onto : undefined };
   });
 }
 
@@ -70,6 +83,7 @@ export function spansOf(
   sizes: Sizes,
   drawing: Drawing,
   seams: Seam[],
+  movers: Mover[] = [],
 ): Span[] {
   const spans = [...seams, null].map(() => ({ left: Infinity, right: -Infinity }));
   const cover = (band: number, from: number, to = from): void => {
@@ -77,20 +91,29 @@ export function spansOf(
     spans[band].right = Math.max(spans[band].right, Math.ceil(to));
   };
   drawing.boxX.forEach((x, box) => {
-    cover(bandAt(seams, drawing.boxY[box], "next"), x - sizes.halfWidth[box], x + sizes.halfWidth[box]);
+    const band = movers.find((mover) => mover.box === box)?.band ?? bandAt(seams, drawing.boxY[box], "next");
+    cover(band, x - sizes.halfWidth[box], x + sizes.halfWidth[box]);
   });
   drawing.labelX.forEach((x, net) => {
-    if (labelled[net]) cover(bandAt(seams, drawing.labelY[net], "next"), x, x + sizes.labelWidth[net]);
+    const band =
+      movers.find((mover) => mover.net === net)?.band ?? bandAt(seams, drawing.labelY[net], "next");
+    if (labelled[net]) cover(band, x, x + sizes.labelWidth[net]);
   });
   pinBox.forEach((box, pin) => {
     if (box < 0) cover(box === TOP ? 0 : seams.length, drawing.pinX[pin]);
   });
-  seams.forEach(({ lanes }, band) => {
-    for (const x of lanes) for (const side of [band, band + 1]) cover(side, x);
+  seams.forEach(({ lanes, onto = lanes }, band) => {
+    for (const x of lanes) cover(band, x);
+    for (const x of onto) cover(band + 1, x);
   });
-  for (const { points } of drawing.strokes.flat()) {
-    for (let at = 0; at < points.length; at += 6) cover(bandAt(seams, points[at + 1], "y"), points[at]);
-  }
+  const isOnSeam = (y: number): boolean => seams.some((seam) => seam.y === y);
+  drawing.strokes.forEach((lines, net) => {
+    const least = movers.find((mover) => mover.net === net)?.band ?? 0;
+    for (const { points } of lines) {
+      for (let at = 0; at < points.length; at += 6)
+        if (!isOnSeam(points[at + 1])) cover(Math.max(least, bandAt(seams, points[at + 1], "y")), points[at]);
+    }
+  });
   return spans;
 }
 
@@ -115,9 +138,14 @@ function turnThrough(points: number[], corners: number[]): void {
   lineTo(points, corners[corners.length - 2], corners[corners.length - 1]);
 }
 
-function carry(line: Line, seams: Seam[], bands: Band[]): Line {
-  const from = line.points;
-  let band = bandAt(seams, from[1], "y");
+function carry(line: Line, seams: Seam[], bands: Band[], mover?: Mover): Line {
+  let from = line.points;
+  if (mover && line.parent < 0) {
+    const lifted = [from[0], from[1] - mover.lift];
+    lineTo(lifted, from[6], from[7]);
+    from = [...lifted, ...from.slice(8)];
+  }
+  let band = Math.max(mover?.band ?? 0, bandAt(seams, from[1], "y"));
   const moved = (x: number, y: number): [number, number] => {
     const { sign, dx, dy } = bands[band];
     return [dx + sign * x, dy + sign * y];
@@ -134,10 +162,13 @@ function carry(line: Line, seams: Seam[], bands: Band[]): Line {
       const seam = seams[band];
       const [fromX] = moved(x, seam.y);
       band++;
-      const to = moved(x, seam.y);
-      turnThrough(points, [...(bands[band].via?.(seam.lanes.indexOf(x), fromX, to[0]) ?? []), ...to]);
+      const lane = seam.lanes.indexOf(x);
+      const to = seam.onto ? moved(seam.onto[lane], seam.end) : moved(x, seam.y);
+      turnThrough(points, [...(bands[band].via?.(lane, fromX, to[0]) ?? []), ...to]);
     }
-    lineTo(points, ...moved(x, y));
+    // The curve that would follow has been left out.
+    if (seams[band - 1].onto && y === seams[band - 1].y) at += 6;
+    lineTo(points, ...moved(from[at + 4], from[at + 5]));
   }
   return { parent: line.parent, end: line.end, backward: line.backward, points };
 }
@@ -150,23 +181,30 @@ export function rearranged(
   seams: Seam[],
   bands: Band[],
   size: Span & { height: number },
+  movers: Mover[] = [],
 ): Drawing {
   const { boxX, boxY, labelX, labelY, pinX } = drawing;
-  const bandOf = (top: number): Band => bands[bandAt(seams, top, "next")];
-  const least = (offset: number, sign: number, start: number, length: number): number =>
-    offset + (sign > 0 ? start : -start - length);
+  const moverOf = (key: "box" | "net", at: number) => movers.find((mover) => mover[key] === at);
+  /** Where a rectangle's least x and y go. */
+  const corner = (x: number, y: number, width: number, height: number, mover?: Mover): [number, number] => {
+    const { sign, dx, dy } = bands[mover?.band ?? bandAt(seams, y, "next")];
+    return sign > 0 ? [dx + x, dy + y - (mover?.lift ?? 0)] : [dx - x - width, dy - y - height];
+  };
+  const boxes = Array.from(boxX, (x, box) => corner(x, boxY[box], 0, sizes.height[box], moverOf("box", box)));
+  const labels = Array.from(labelX, (x, net) =>
+    corner(x, labelY[net], sizes.labelWidth[net], sizes.labelHeight[net], moverOf("net", net)),
+  );
   return {
     ...drawing,
     ...size,
-    boxX: boxX.map((x, box) => least(bandOf(boxY[box]).dx, bandOf(boxY[box]).sign, x, 0)),
-    boxY: boxY.map((y, box) => least(bandOf(y).dy, bandOf(y).sign, y, sizes.height[box])),
-    labelX: labelX.map((x, net) => {
-      const { dx, sign } = bandOf(labelY[net]);
-      return least(dx, sign, x, sizes.labelWidth[net]);
-    }),
-    labelY: labelY.map((y, net) => least(bandOf(y).dy, bandOf(y).sign, y, sizes.labelHeight[net])),
+    boxX: Int32Array.from(boxes, ([x]) => x),
+    boxY: Int32Array.from(boxes, ([, y]) => y),
+    labelX: Float64Array.from(labels, ([x]) => x),
+    labelY: Float64Array.from(labels, ([, y]) => y),
     // From here on only ports are asked for.
     pinX: pinX.map((x, pin) => x + bands[pinBox[pin] === BOTTOM ? seams.length : 0].dx),
-    strokes: drawing.strokes.map((lines) => lines.map((line) => carry(line, seams, bands))),
+    strokes: drawing.strokes.map((lines, net) =>
+      lines.map((line) => carry(line, seams, bands, moverOf("net", net))),
+    ),
   };
 }

@@ -17,8 +17,8 @@ import { BOTTOM, type Sizes } from "./problem";
 import type { Skip, U } from "./skips";
 
 /** The stretch between the arms in which a skip changes level. Labels lie beyond it. */
-const DESCENT = 56;
-const LEAST_BETWEEN = 150;
+const DESCENT = 40;
+const LEAST_BETWEEN = 130;
 const LABEL_GAP = 10;
 const LABEL_LIFT = 3;
 
@@ -59,7 +59,7 @@ export function bend(
     ...levels.slice(1).map(({ source }) => rankOf(source)),
     rankOf(levels[last].source) + 1,
     ...levels.map(({ target }) => rankOf(target)).reverse(),
-  ].map((rank) => before[rank] as Seam);
+  ].map((rank): Seam => ({ ...(before[rank] as Seam), onto: undefined }));
   const [intoFoot, outOfFoot] = [seams[last], seams[last + 1]];
   const spans = spansOf(problem, sizes, drawing, seams);
   const [down, foot, up] = [union(spans.slice(0, last + 1)), spans[last + 1], union(spans.slice(last + 2))];

@@ -1,7 +1,16 @@
 /** Folds a long piece into columns. Each flows down, and its nets go up beside it to the next. */
 
 import type { Arrangement } from "./arrange";
-import { type Band, rearranged, type Seam, seamsOf, spansOf, TURN_CLEARANCE, TURN_SPACING } from "./bands";
+import {
+  type Band,
+  type Mover,
+  rearranged,
+  type Seam,
+  seamsOf,
+  spansOf,
+  TURN_CLEARANCE,
+  TURN_SPACING,
+} from "./bands";
 import type { Drawing } from "./draw";
 import type { Sizes } from "./problem";
 
@@ -9,29 +18,43 @@ import type { Sizes } from "./problem";
 const MOST_LANES = 6;
 const GUTTER = 20;
 /** Against the cost of a fold with one net, which is 1. */
-const LANE_COST = 0.35;
+const LANE_COST = 0.25;
+const AT_FRAME_COST = 0.6;
 const UNEVEN_COST = 0.8;
 
 export interface Fold extends Seam {
   /** The boxes in the first rank after it. */
   boxes: number[];
+  /** It lies just before or after an open scope, where a reader expects a break. */
+  atFrame: boolean;
 }
 
-export const foldCost = ({ lanes }: Seam): number => 1 + LANE_COST * Math.max(0, lanes.length - 1);
+export const foldCost = ({ lanes, atFrame }: Fold): number =>
+  (atFrame ? AT_FRAME_COST : 1) + LANE_COST * Math.max(0, lanes.length - 1);
+
+const resumeOf = ({ y, end, onto }: Seam): number => (onto ? end : y);
 
 const turnRoom = ({ lanes }: Seam): number => TURN_CLEARANCE + TURN_SPACING * Math.max(0, lanes.length - 1);
 
 export function possibleFolds(arrangement: Arrangement, drawing: Drawing): Fold[] {
-  const folds = seamsOf(arrangement, drawing).map((seam): Fold | undefined => seam && { ...seam, boxes: [] });
-  arrangement.layers.ranking.first.forEach((rank, box) => {
+  const folds = seamsOf(arrangement, drawing).map(
+    (seam): Fold | undefined => seam && { ...seam, boxes: [], atFrame: false },
+  );
+  const { first, last } = arrangement.layers.ranking;
+  first.forEach((rank, box) => {
     folds[rank]?.boxes.push(box);
+  });
+  const { pinBox, pinSlot } = arrangement.problem;
+  pinBox.forEach((box, pin) => {
+    if (pinSlot[pin] < 0) return;
+    for (const fold of [folds[first[box]], folds[last[box] + 1]]) if (fold) fold.atFrame = true;
   });
   return folds.filter((fold): fold is Fold => !!fold?.boxes.length && fold.lanes.length <= MOST_LANES);
 }
 
 /** The cheapest folds that leave no column longer than `limit`, or than the longest stretch that has none. */
 export function foldsWithin(possible: Fold[], height: number, limit: number): Fold[] {
-  const starts = [0, ...possible.map((fold) => fold.y - turnRoom(fold))];
+  const starts = [0, ...possible.map((fold) => resumeOf(fold) - turnRoom(fold))];
   const ends = [...possible.map((fold) => fold.end + turnRoom(fold)), height];
   const longest = ends.reduce((most, end, at) => Math.max(most, end - starts[at]), limit);
   if (height <= longest) return [];
@@ -51,8 +74,42 @@ export function foldsWithin(possible: Fold[], height: number, limit: number): Fo
   return chosen.reverse();
 }
 
-export function inColumns({ problem }: Arrangement, sizes: Sizes, drawing: Drawing, folds: Fold[]): Drawing {
-  const spans = spansOf(problem, sizes, drawing, folds);
+/** Inputs that only the next column reads. They stand at its head, and their nets need not go round. */
+function lateInputs(
+  { problem, layers }: Arrangement,
+  sizes: Sizes,
+  drawing: Drawing,
+  folds: Fold[],
+): Mover[] {
+  const { netStart, pinBox, pinSlot, labelled } = problem;
+  const pins = new Int32Array(problem.span.length);
+  for (const box of pinBox) if (box >= 0) pins[box]++;
+  return labelled.flatMap((isLabelled, net) => {
+    const box = pinBox[netStart[net]];
+    if (box < 0 || pins[box] > 1 || pinSlot[netStart[net]] >= 0 || layers.labelLane[net] >= 0) return [];
+    const at = folds.findIndex(({ next }) => next === drawing.along.top[layers.ranking.last[box] + 1]);
+    if (at < 0 || !drawing.strokes[net].length) return [];
+    const end = isLabelled
+      ? drawing.labelY[net] + sizes.labelHeight[net]
+      : drawing.boxY[box] + sizes.height[box] + 1;
+    return { box, net, band: at + 1, lift: Math.ceil(end - folds[at].y) };
+  });
+}
+
+export function inColumns(arrangement: Arrangement, sizes: Sizes, drawing: Drawing, chosen: Fold[]): Drawing {
+  const { problem } = arrangement;
+  const late = lateInputs(arrangement, sizes, drawing, chosen);
+  // Something must still lead from each column to the next.
+  const movers = late.filter(
+    ({ band }) => late.filter((other) => other.band === band).length < chosen[band - 1].lanes.length,
+  );
+  const heads = chosen.map((_, at) => movers.filter(({ band }) => band === at + 1));
+  const folds = chosen.map((fold, at) => ({
+    ...fold,
+    onto: heads[at].length ? undefined : fold.onto,
+    lanes: fold.lanes.filter((x) => !heads[at].some(({ net }) => drawing.pinX[problem.netStart[net]] === x)),
+  }));
+  const spans = spansOf(problem, sizes, drawing, folds, movers);
   const bands: Band[] = [{ sign: 1, dx: 0, dy: 0 }];
   let height = 0;
   folds.forEach((fold, at) => {
@@ -63,7 +120,10 @@ export function inColumns({ problem }: Arrangement, sizes: Sizes, drawing: Drawi
     bands.push({
       sign: 1,
       dx: beside + lastLane * TURN_SPACING + GUTTER - spans[at + 1].left,
-      dy: over + turnRoom(fold) - fold.y,
+      dy:
+        over +
+        turnRoom(fold) -
+        Math.min(resumeOf(fold), ...heads[at].map(({ box, lift }) => drawing.boxY[box] - lift)),
       via(lane, fromX, toX) {
         const [x, low] = [beside + lane * TURN_SPACING, under + lane * TURN_SPACING];
         const high = over + lane * TURN_SPACING;
@@ -73,9 +133,17 @@ export function inColumns({ problem }: Arrangement, sizes: Sizes, drawing: Drawi
     height = Math.max(height, under + lastLane * TURN_SPACING + TURN_CLEARANCE / 2);
   });
   const { dx, dy } = bands[folds.length];
-  return rearranged(problem, sizes, drawing, folds, bands, {
-    left: spans[0].left,
-    right: dx + spans[folds.length].right,
-    height: Math.max(height, dy + drawing.height),
-  });
+  return rearranged(
+    problem,
+    sizes,
+    drawing,
+    folds,
+    bands,
+    {
+      left: spans[0].left,
+      right: dx + spans[folds.length].right,
+      height: Math.max(height, dy + drawing.height),
+    },
+    movers,
+  );
 }

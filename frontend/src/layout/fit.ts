@@ -10,17 +10,36 @@ const MOST_TRIES = 16;
 /** What a fold with one net must gain, to be worth following. Inside a scope it must gain that twice. */
 const FOLD_GAIN = 1.06;
 /** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
-const OVERFLOWING = 0.75;
+const OVERFLOWING = 0.7;
 const LONGEST_FOLDED = 1.6;
 /** What each scope's title and border add to the length of what it holds. */
 const FRAME = 44;
 
-/** `draw` draws all scopes with some folding. */
+/** A larger picture would not come to fit by being drawn tightly. */
+const MOST_TIGHTENED = 80;
+
+interface Fit {
+  scopes: Scope[];
+  zoom: number;
+}
+
+/** `draw` draws all scopes. Side paths bend to save width only where that makes a picture fit its screen. */
 export function bestFit(
+  input: LayoutInput,
+  room: Room,
+  draw: (folding?: Folding, tight?: boolean) => Scope[],
+): Scope[] {
+  const loose = bestFolding(input, room, draw);
+  if (loose.zoom >= 1 || !room.scrolls || input.boxes.length > MOST_TIGHTENED) return loose.scopes;
+  const tight = bestFolding(input, room, (folding) => draw(folding, true));
+  return (tight.zoom >= 1 ? tight : loose).scopes;
+}
+
+function bestFolding(
   { boxes, direction }: LayoutInput,
   { width, height, ample, scrolls }: Room,
   draw: (folding?: Folding) => Scope[],
-): Scope[] {
+): Fit {
   const [across, along] = direction === "down" ? [width, height] : [height, width];
   const depth = new Int32Array(boxes.length + 1);
   boxes.forEach(({ parent }, box) => {
@@ -32,9 +51,10 @@ export function bestFit(
   };
   const worth = (zoom: number): number => Math.min(zoom, ample) * (scrolls && zoom < 1 ? OVERFLOWING : 1);
 
-  let best = draw();
-  const plain = zoomsOf(best);
-  let most = worth(Math.min(...plain));
+  const unfolded = draw();
+  const plain = zoomsOf(unfolded);
+  let best = { scopes: unfolded, zoom: Math.min(...plain) };
+  let most = worth(best.zoom);
   // Columns of this length would have the shape of the room, if each were as wide as the picture is now.
   const snug = along / Math.sqrt(plain[0] * plain[1]);
   let limit = Math.min((STEP * along) / plain[1], scrolls ? LONGEST_FOLDED * along : 1.5 * snug);
@@ -51,7 +71,7 @@ export function bestFit(
     const isUsable = !scrolls || (wide >= Math.min(1, plain[0]) && long >= 1 / LONGEST_FOLDED);
     // Far from fitting, each further fold is hardly noticed.
     const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 4 + cost / 8);
-    if (isUsable && value > most) [best, most] = [scopes, value];
+    if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long) }, value];
     if (long >= ample || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
   }
   return best;

@@ -29,6 +29,10 @@ export interface Frame {
   tailShift: number;
 }
 
+/** How far from the left of a scope's content a net must enter, to pass the head of its title. */
+export const titleInset = ({ width, tailWidth = 0 }: LayoutBox): number =>
+  Math.max(0, Math.ceil(width - tailWidth) + TITLE_CLEARANCE - PADDING);
+
 /** `title` is absent at the top level, which has no border. */
 export function frame(parts: Part[], direction: Direction, title?: LayoutBox): Frame {
   const down = direction === "down";

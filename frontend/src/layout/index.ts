@@ -24,7 +24,7 @@ function solve(input: LayoutInput, cache: LayoutCache): Layout {
   const strands = cut(input);
   const arranged = arrangeScopes(input, strands, cache);
   agreeOnPorts(input, arranged, cache);
-  const draw = (folding?: Folding) => drawScopes(input, arranged, cache, folding);
+  const draw = (folding?: Folding, tight?: boolean) => drawScopes(input, arranged, cache, folding, tight);
   const scopes = Array.isArray(folds) ? draw(foldsBefore(folds)) : bestFit(input, folds, draw);
   cache.trim();
   return assemble(input, scopes, strands.roots);

@@ -36,6 +36,10 @@ export interface Sizes {
   labelHeight: number[];
   /** Where labels prefer to be: 1 for the side of greater x, -1 for the other. */
   labelSide: number;
+  /** Links give up running straight, to make the drawing narrow. */
+  tight: boolean;
+  /** In a tight drawing, how far in nets must enter to pass the scope's title. */
+  inset: number;
 }
 
 export function problemKey({ span, netStart, labelled, pinBox, pinSlot, inward = [] }: Problem): string {
@@ -43,6 +47,6 @@ export function problemKey({ span, netStart, labelled, pinBox, pinSlot, inward =
 }
 
 export function sizesKey(sizes: Sizes): string {
-  const { halfWidth, height, weight, pinOffset, labelWidth, labelHeight, labelSide } = sizes;
-  return `${halfWidth};${height};${weight};${pinOffset};${labelWidth};${labelHeight};${labelSide}`;
+  const { halfWidth, height, weight, pinOffset, labelWidth, labelHeight, labelSide, tight, inset } = sizes;
+  return `${halfWidth};${height};${weight};${pinOffset};${labelWidth};${labelHeight};${labelSide};${tight};${inset}`;
 }

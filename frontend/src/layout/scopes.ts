@@ -5,11 +5,11 @@ import { bend } from "./bend";
 import type { LayoutCache } from "./cache";
 import { type Fold, inColumns, possibleFolds } from "./columns";
 import { draw } from "./draw";
-import { type Frame, frame, type Part } from "./frame";
+import { type Frame, frame, type Part, titleInset } from "./frame";
 import { type Problem, problemKey, type Sizes, sizesKey, TOP } from "./problem";
 import { findU, setSkipsAside, type U } from "./skips";
 import type { Cut, Piece, Strand } from "./strands";
-import { LABEL_HEIGHT, type LayoutInput } from "./types";
+import { LABEL_HEIGHT, type LayoutBox, type LayoutInput } from "./types";
 
 export interface Arranged extends Piece {
   arrangement: Arrangement;
@@ -114,6 +114,7 @@ export function drawScopes(
   arranged: Arranged[][],
   cache: LayoutCache,
   folding?: Folding,
+  tight = false,
 ): Scope[] {
   const { boxes, direction } = input;
   const scopes: Scope[] = new Array(boxes.length + 1);
@@ -121,7 +122,7 @@ export function drawScopes(
     let weight = 0;
     const parts = arranged[scope].map((piece): Placed => {
       const { arrangement, strands, ported } = piece;
-      const sizes = measure(input, piece, scopes);
+      const sizes = measure(input, piece, scopes, boxes[scope], tight);
       for (const held of sizes.weight) weight += held;
       const plain = cache.remember(`sizes ${arrangement.id};${sizesKey(sizes)}`, () =>
         draw(arrangement, sizes),
@@ -143,7 +144,13 @@ export function drawScopes(
   return scopes;
 }
 
-function measure({ boxes, nets, direction }: LayoutInput, piece: Arranged, scopes: Scope[]): Sizes {
+function measure(
+  { boxes, nets, direction }: LayoutInput,
+  piece: Arranged,
+  scopes: Scope[],
+  title: LayoutBox | undefined,
+  tight: boolean,
+): Sizes {
   const down = direction === "down";
   const sizes: Sizes = {
     halfWidth: [],
@@ -153,6 +160,8 @@ function measure({ boxes, nets, direction }: LayoutInput, piece: Arranged, scope
     labelWidth: [],
     labelHeight: [],
     labelSide: down ? 1 : -1,
+    tight,
+    inset: tight && down && title ? titleInset(title) : 0,
   };
   for (const box of piece.boxes) {
     const { width, height, open, weight = 1 } = boxes[box];

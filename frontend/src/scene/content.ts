@@ -41,7 +41,11 @@ export function tellingName(box: Box): string {
   if (box.detail) return box.detail;
   const name = lastSegment(box.name);
   const stem = name.replace(/^node_/, "").replace(/(_\d+|-op\d+)$/, "");
-  return stem === shortType(box) || /^\d+$/.test(name) ? "" : name;
+  return (stem.toLowerCase() === shortType(box).toLowerCase() && stem !== name.replace(/_\d+$/, "")) ||
+    stem === shortType(box) ||
+    /^\d+$/.test(name)
+    ? ""
+    : name;
 }
 
 /** A scalar or short list says most by its value, and anything else by its shape. */

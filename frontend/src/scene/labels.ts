@@ -10,7 +10,7 @@ const WIDEST = 200;
 const LEAST_AWAITED = 100;
 /** Inferred shapes tend to have a dimension or two more than the declared ones around them. */
 const AWAITED_EXTRA = 45;
-const COUNT_ROOM = 36;
+const COUNT_ROOM = 24;
 const SYMBOL = /[\p{L}_][\p{L}\p{N}_]*/gu;
 
 /** Of tensors that travel together, the one whose shape says most: the first with the most dimensions. */

@@ -5,7 +5,7 @@ import type { Direction, Layout, LayoutInput, Rect, Segment } from "../layout/ty
 import type { Scene } from "./types";
 
 /** No folding would bring more boxes than this into view. */
-const MOST_FOLDED = 400;
+export const MOST_FOLDED = 400;
 
 export function layoutInput(
   { boxes, nets }: Scene,

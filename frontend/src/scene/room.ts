@@ -10,10 +10,11 @@ export const LEGIBLE = 10 / NOTE.size;
 export const END_MARGIN = 14;
 export const SIDE_MARGIN = 52;
 
+/** A layout has a little padding of its own, which will do as a margin. */
 export const roomOn = ({ width, height }: { width: number; height: number }): Room => ({
-  width: Math.max(1, width - END_MARGIN - SIDE_MARGIN) / LEGIBLE,
-  height: Math.max(1, height - 2 * END_MARGIN) / LEGIBLE,
-  ample: 1.3,
+  width: Math.max(1, width - SIDE_MARGIN) / LEGIBLE,
+  height: Math.max(1, height) / LEGIBLE,
+  ample: 1.2,
   scrolls: true,
 });
 

@@ -43,24 +43,29 @@ export function fitted(rect: Rect, size: Size): Pose {
     (size.width - END_MARGIN - SIDE_MARGIN) / rect.width,
     (size.height - 2 * END_MARGIN) / rect.height,
   ];
-  const pose = centredOn(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
-  const underTools = SIDE_MARGIN - (size.width - rect.width * pose.k) / 2;
-  return { ...pose, x: pose.x - clamp(underTools, 0, SIDE_MARGIN) };
+  return clearOfTools(rect, size, clamp(Math.min(wide, high), 0.0005, LARGEST_FIT));
+}
+
+function clearOfTools(rect: Rect, size: Size, k: number): Pose {
+  const pose = centredOn(rect, size, k);
+  const beside = Math.max(0, size.width - rect.width * k) / 2;
+  return { ...pose, x: pose.x - clamp(SIDE_MARGIN - beside, 0, beside) };
 }
 
 /** The whole picture if its text can then be read, and otherwise its start, at a size that can. */
 export function firstLook(bounds: Rect, start: Rect, size: Size, direction: Direction): Pose {
   const whole = fitted(bounds, size);
   if (whole.k >= LEGIBLE) return whole;
-  const [onAll, onStart] = [bounds, start].map((rect) => centredOn(rect, size, LEGIBLE));
-  // What is too large fills the canvas, with no empty half beside its start.
-  const offset = (axis: "x" | "y", length: "width" | "height", margin: number, isFlow: boolean): number => {
-    const least = size[length] - margin - bounds[length] * LEGIBLE;
-    return least >= END_MARGIN ? onAll[axis] : isFlow ? margin : clamp(onStart[axis], least, margin);
+  const [onAll, onStart] = [clearOfTools(bounds, size, LEGIBLE), centredOn(start, size, LEGIBLE)];
+  const offset = (axis: "x" | "y", length: "width" | "height", isFlow: boolean): number => {
+    const spare = size[length] - bounds[length] * LEGIBLE;
+    if (spare >= 0) return onAll[axis];
+    // What is too large fills the canvas, with no empty half beside its start.
+    return isFlow ? END_MARGIN : clamp(onStart[axis], spare - END_MARGIN, END_MARGIN);
   };
   return {
-    x: offset("x", "width", MARGIN, direction === "right"),
-    y: offset("y", "height", END_MARGIN, direction === "down"),
+    x: offset("x", "width", direction === "right"),
+    y: offset("y", "height", direction === "down"),
     k: LEGIBLE,
   };
 }

@@ -161,7 +161,8 @@ class _Picture:
         """The room that the picture may take for the sake of opening these, if any."""
         share = self.share(group) / len(group)
         if all("block" in box for box in group) and share <= _MOST:
-            return None  # its title says what it is
+            # Its title says what it is, but a router and its experts are what sets such a model apart.
+            return DESKTOP if group[0]["block"] == "experts" and self._is_in_stack() else None
         if is_wrapper and share > _LARGE_SHARE:
             return _SCROLLING
         if share > _MOST:
@@ -173,6 +174,10 @@ class _Picture:
         if any(map(self._hides_structure, group)):
             return DESKTOP
         return DESKTOP if share > _LARGE_SHARE and len(self._blocks_in(group[0]["id"])) > 1 else None
+
+    def _is_in_stack(self) -> bool:
+        """Stacks open last, so from then on only their members' parts are tried."""
+        return any(id in self._repeats for id in self.open)
 
     def _blocks_in(self, id: str) -> list[Box]:
         return [box for box in self.drawn(id) if box["openable"] and _ops(box) > _FEW_OPERATORS]
@@ -186,7 +191,7 @@ class _Picture:
             if 2 * _ops(heaviest) <= _ops(box):
                 break
             if "block" in heaviest:
-                return any(id in self._repeats for id in self.open)
+                return self._is_in_stack()
             box = heaviest
         return False
 
