@@ -54,7 +54,7 @@ class Result:
     groups: list[Group]  # empty if no difference was found
     uncompared: list[Uncompared]
     structure_only: bool
-    movement: Movement | None  # None if no pair of weights differs in its values or its type
+    movement: Movement | None  # None if no pair of weights differs in its values, its type or its format
 
     @property
     def verdict(self) -> Verdict:
@@ -103,7 +103,7 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
         if not (structure_only or across):
             weights = weight_pairs.learned(right)
             pairs = pairs if are_checkpoints else weight_pairs.by_matching(matching, weights)
-            if changes.values or moved.has_other_types(pairs):
+            if changes.values or a.model.format != b.model.format or moved.has_other_types(pairs):
                 movement = Movement(moved.drifts(pairs, weights), moved.partners, moved.cause)
         gaps = uncompared.gather(matching, values, versions)
     groups = edits.groups(matching, changes)

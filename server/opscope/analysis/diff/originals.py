@@ -79,6 +79,11 @@ class Reopened:
         return self.opened.home(place.within(self.opened.model))
 
     @property
+    def is_outline(self) -> bool:
+        may_be = self._original and self._original.fetch and not self._obstacle
+        return bool(may_be and isinstance(self._parsed, OpenModel) and self._parsed.is_outline)
+
+    @property
     def opened(self) -> OpenModel:
         """Raises ReadError."""
         if self._obstacle:

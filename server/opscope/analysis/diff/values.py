@@ -46,7 +46,7 @@ class Values:
 
     def alike(self, a: Side, b: Side) -> Pairs:
         """The weights that start with the same values, as no other weight of either model does."""
-        if a.across:
+        if a.across or self._a.is_outline or self._b.is_outline:  # a request for each would be needed
             return []
         left, right = _by_start(a, self._a), _by_start(b, self._b)
         return [(xs[0], ys[0]) for key, xs in left.items() if len(xs) == len(ys := right.get(key, [])) == 1]

@@ -16,6 +16,7 @@ class Architecture(NamedTuple):
     # Without `.weight` or `.bias`, unless that changes too. `#` is a layer's number, and `*` any expert's.
     names: Mapping[str, str]
     conversions: tuple[Conversion, ...] = ()
+    head: str | None = "ForCausalLM"  # how the name of its class ends; None if the tensors decide
 
     def translated(self, name: str) -> str | None:
         layer = _NAME.fullmatch(name)
@@ -78,6 +79,12 @@ _DEEPSEEK = {
     **_shared("shared_experts"),
     **_layers("exp_probs_b.bias=mlp.gate.e_score_correction_bias"),
     **_pairs(
+        """eh_proj=eh_proj embed_tokens=embed_tokens enorm=enorm hnorm=hnorm
+        shared_head_head=shared_head.head shared_head_norm=shared_head.norm""",
+        "blk.#.nextn.",
+        "model.layers.#.",
+    ),
+    **_pairs(
         """q_a=q_a_proj q_a_norm=q_a_layernorm q_b=q_b_proj kv_a_mqa=kv_a_proj_with_mqa
         kv_a_norm=kv_a_layernorm kv_b=kv_b_proj k_b=k_b_proj v_b=v_b_proj""",
         "blk.#.attn_",
@@ -139,9 +146,9 @@ ARCHITECTURES = {
     "phi3": Architecture(settings.phi3, _PHI3),
     "deepseek2": Architecture(settings.deepseek2, _DEEPSEEK),
     "gpt-oss": Architecture(settings.gpt_oss, _GPT_OSS),
-    "gpt2": Architecture(settings.gpt2, _GPT2, ("linear-out-in",)),
+    "gpt2": Architecture(settings.gpt2, _GPT2, ("linear-out-in",), "LMHeadModel"),
     "gptneox": Architecture(settings.gptneox, _NEOX, ("qkv-in-thirds",)),
-    "bert": Architecture(settings.bert, _BERT),
-    "t5": Architecture(settings.t5, _T5),
-    "t5encoder": Architecture(settings.t5, _T5),
+    "bert": Architecture(settings.bert, _BERT, head=None),
+    "t5": Architecture(settings.t5, _T5, head="ForConditionalGeneration"),
+    "t5encoder": Architecture(settings.t5, _T5, head="EncoderModel"),
 }

@@ -5,6 +5,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from opscope.checkpoints import Description, Entry, NotDerivable, described_model, names_model
+from opscope.checkpoints.families import FAMILIES
 from opscope.formats.gguf import metadata, parts, published
 from opscope.formats.gguf.architectures import ARCHITECTURES, Architecture
 from opscope.formats.gguf.keys import Keys
@@ -35,7 +36,12 @@ def read(source: Source) -> Model:
         model = names_model(_FORMAT, entries, f"No graph is derived, because {cause}.", source.limits)
     else:
         family, conversions = settings.pop("model_type"), frozenset(architecture.conversions)
-        description = Description(family, settings, entries, dtype=_RUNS_IN, conversions=conversions)
+        classes = (
+            name
+            for name in FAMILIES[family].classes
+            if architecture.head and name.endswith(architecture.head)
+        )
+        description = Description(family, settings, entries, next(classes, ""), _RUNS_IN, conversions)
         model = described_model(_FORMAT, description, source.limits)
     model.metadata |= metadata.described(whole)
     model.named_files = whole.other_files

@@ -10,6 +10,12 @@ from opscope.ir import Json
 Settings = dict[str, Json]  # with the family as "model_type"
 
 _MOST_LAYERS = 10_000
+_YARN = {
+    "beta_fast": "beta_fast",
+    "beta_slow": "beta_slow",
+    "attn_factor": "attention_factor",
+    "truncate": "truncate",
+}
 _SIGMOID = 2  # as `expert_gating_func`
 
 
@@ -78,13 +84,15 @@ def deepseek2(keys: Keys) -> Settings:
     suffix = "_mla" if keys.whole("attention.key_length_mla", 0) else ""
     keys.pass_over(*(f"attention.{key}" for key in ("key_length", "value_length", "value_length_mla")))
     keys.pass_over("attention.head_count_kv", "expert_feed_forward_length")
-    keys.only("nextn_predict_layers", 0)
+    speculative = keys.whole("nextn_predict_layers", 0)  # they are among the blocks, and run apart
     rotated, found = keys.whole("rope.dimension_count"), _stack(keys, "deepseek_v3") | _rope(keys)
     if multiplier := keys.real("rope.scaling.yarn_log_multiplier", 0):
         scale = round(multiplier * 10, 6)
         found["rope_scaling"] = (found["rope_scaling"] or {}) | {"mscale": scale, "mscale_all_dim": scale}
     return found | {
         **_experts(keys, "n_routed_experts"),
+        "num_hidden_layers": found["num_hidden_layers"] - speculative,
+        "num_nextn_predict_layers": speculative,
         "rms_norm_eps": keys.real("attention.layer_norm_rms_epsilon"),
         "tie_word_embeddings": not keys.has_tensor("output.weight"),
         "num_key_value_heads": found["num_attention_heads"],
@@ -227,12 +235,14 @@ def _rope(keys: Keys) -> Settings:
     scaling: Settings = {}
     if kind != "none" and (kind != "linear" or factor != 1):
         scaling = {"rope_type": kind, "factor": factor}
-    for key, setting in (("yarn_beta_fast", "beta_fast"), ("yarn_beta_slow", "beta_slow")):
-        if kind == "yarn" and f"rope.scaling.{key}" in keys:
-            scaling[setting] = keys.real(f"rope.scaling.{key}")
+    for key, setting in _YARN.items() if kind == "yarn" else ():
+        if (stated := f"rope.scaling.yarn_{key}") in keys:
+            scaling[setting] = bool(keys.whole(stated)) if key == "truncate" else keys.real(stated)
+    keys.only("rope.scaling.yarn_ext_factor", 1)
     if keys.has_tensor("rope_factors_long.weight"):
         scaling = {"rope_type": "longrope", "attention_factor": keys.real("rope.scaling.attn_factor", 1)}
-    keys.only("rope.scaling.attn_factor", scaling.get("attention_factor", 1))
+    else:
+        keys.only("rope.scaling.attn_factor", 1)
     if scaling.get("rope_type") in ("yarn", "longrope"):
         trained = keys.whole("rope.scaling.original_context_length", keys.whole("context_length"))
         scaling["original_max_position_embeddings"] = trained
