@@ -11,6 +11,7 @@ from opscope.bundle.storage.texts import Deadline, Expression, Texts
 from opscope.ir import Call
 from tests.bundle.models import HOSTILE_NAMES, Sketch
 from tests.structure.nets import Net
+from tests.structure.transformers import Transformer
 
 
 @pytest.fixture
@@ -212,3 +213,11 @@ def test_an_operator_is_found_by_the_name_of_its_dissolved_scope(opened):
     projection = opened(model).projection()
     (hit,) = projection.search("q_proj")["hits"]
     assert projection.details(hit["link"]["id"])["box"]["detail"] == "q_proj"
+
+
+def test_blocks_are_found_by_their_kind(opened):
+    projection = opened(Transformer().decoder(2)).projection("full", [])
+    assert names(projection, "block:attention") == ["attention"] * 2
+    assert projection.search("block:rope|kv-cache", False)["total"] == 8
+    assert projection.search("block:feed-forward op:MatMul", False)["total"] == 6
+    assert projection.search("block:experts", False)["total"] == 0

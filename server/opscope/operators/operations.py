@@ -77,12 +77,13 @@ Setting = Literal[
     "inputs",  # the width of a linear layer's operand
     "k",
     "kv_heads",
+    "lookback",  # how many positions before its own a token sees
     "outputs",  # the width of a linear layer's result
     "rotary",  # attention rotates queries and keys itself
     "scalar",  # the second operand of arithmetic, where that is an attribute
     "strides",
     "transposed",  # of a matrix product's second operand
-    "window",
+    "window",  # how many positions a token sees, its own included
 ]
 SettingNames = dict[Setting, tuple[str, ...]]
 
@@ -121,6 +122,7 @@ class AttentionSlots(NamedTuple):
     value: int
     masks: frozenset[int]
     projects: bool = False  # it holds the weights of Q, K and V itself
+    is_causal: bool = False  # whatever its settings
 
 
 def activation_named(name: object) -> Operation | None:

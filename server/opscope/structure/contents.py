@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cached_property
 from itertools import pairwise
 
 from opscope.operators import Meaning
@@ -49,16 +50,26 @@ class Contents:
         self._spelled = spelled
         self._maker = maker
         flow = maker.flow
-        self._all = nodes = sorted(members, key=flow.rank.__getitem__)
-        self._nodes = [index for index in nodes if maker.noise[index] == Noise.NONE] or nodes
+        self._members = members
+        noise = maker.noise
+        self._nodes = [index for index in members if not noise[index]] or members
         self._counts = Counter([flow.meanings[index].category for index in self._nodes])
+
+    @cached_property
+    def _all(self) -> list[int]:
+        """In the order that data flows, and without what passes no data on."""
+        maker = self._maker
+        return sorted(filter(maker.streams.__getitem__, self._members), key=maker.flow.rank.__getitem__)
+
+    @cached_property
+    def _written(self) -> dict[int, tuple[str, str]]:
+        return {index: self._as_written(index) for index in sorted(self._nodes, key=self._place)}
 
     def operators(self) -> str:
         """The main operator types in order of appearance: `Conv·BN·Relu`."""
-        meanings, nodes = self._maker.flow.meanings, sorted(self._nodes, key=self._place)
-        if any(self._as_written(index)[1] in _TELLING for index in nodes):
-            nodes = [index for index in nodes if not _only_moves(meanings[index])]
-        found = dict(map(self._as_written, nodes))
+        meanings, written = self._maker.flow.meanings, self._written
+        tells = any(category in _TELLING for _, category in written.values())
+        found = dict(written[index] for index in written if not (tells and _only_moves(meanings[index])))
         for minor in _MINOR:
             major = {op: category for op, category in found.items() if category != minor}
             if len(found) > _MOST_TYPES and major:
@@ -77,8 +88,9 @@ class Contents:
         """A node's rank; for arithmetic on weights, that of the operator which applies its result."""
         flow, static = self._maker.flow, self._maker.static
         for _ in range(_MOST_TYPES):
-            if index in static and flow.readers[index]:
-                index = flow.readers[index][0]
+            if index not in static or not flow.readers[index]:
+                break
+            index = flow.readers[index][0]
         return flow.rank[index]
 
     def _as_written(self, index: int) -> tuple[str, str]:
@@ -95,7 +107,7 @@ class Contents:
     def modest_title(self) -> str:
         """Where too few operators say what the block is for, so that a list of them would be no title."""
         flow = self._maker.flow
-        written = [self._as_written(index) for index in self._nodes]
+        written = self._written.values()
         categories = Counter(category for _, category in written)
         types = {op for op, category in written if category not in _TELLING}
         telling = sum(categories[category] for category in _TELLING)
@@ -126,12 +138,16 @@ class Contents:
 
     def _data(self, index: int) -> list[int]:
         """The distinct nodes that pass it something computed from the model's inputs."""
-        static = self._maker.static
-        return [source for source in dict.fromkeys(self._maker.streams[index]) if source not in static]
+        static, sources = self._maker.static, self._maker.streams[index]
+        return [
+            source
+            for source in (dict.fromkeys(sources) if len(sources) > 1 else sources)
+            if source not in static
+        ]
 
     def _is_modulated(self, layer: int) -> bool:
         """Whether a layer's result only scales and shifts what the rest normalizes."""
-        kinds = {category for _, category in map(self._as_written, self._nodes)}
+        kinds = {category for _, category in self._written.values()}
         if "normalization" not in kinds or "activation" in kinds:
             return False
         reached = {layer}
@@ -140,11 +156,12 @@ class Contents:
                 if self._maker.flow.meanings[index].category in ("reduction", "normalization"):
                     return False
                 reached.add(index)
-        return set(self._data(layer)).isdisjoint(self._all)
+        return set(self._data(layer)).isdisjoint(self._members)
 
     def _kind_of_layers(self, dense: int) -> str:
         meanings, convolutions = self._maker.flow.meanings, self._counts["convolution"]
-        merges = self._merges()
+        can_merge = any(meanings[index].joins or meanings[index].concatenates for index in self._nodes)
+        merges = self._merges() if can_merge else {}
         residuals = sum(meanings[index].joins and uneven for index, uneven in merges.items())
         concatenations = [index for index in merges if meanings[index].concatenates]
         if residuals and not concatenations:
@@ -164,11 +181,14 @@ class Contents:
 
     def _merges(self) -> dict[int, bool]:
         """The nodes where paths that parted meet again, and whether these crossed unequally many layers."""
-        layers = self._maker.layers
+        layers, streams = self._maker.layers, self._maker.streams
         origins: dict[int, int] = {}  # a bit for each tensor from outside; bits are reused when they run out
         crossed: dict[int, int] = {}
         merges = {}
         for index in self._all:
+            if len(streams[index]) == 1 and (only := streams[index][0]) in crossed and origins[only]:
+                origins[index], crossed[index] = origins[only], crossed[only] + layers[index]
+                continue
             sources = self._data(index)
             reached = shared = 0
             for source in sources:
@@ -187,7 +207,7 @@ class Contents:
 
     def _each_extends(self, concatenations: list[int]) -> bool:
         """Whether each concatenation appends new features to what came in, or to the one before."""
-        inside = set(self._all)
+        inside = set(self._members)
         if inside.issuperset(self._data(concatenations[0])):
             return False
         return all(
@@ -200,7 +220,7 @@ class Contents:
         maker = self._maker
         if any(map(maker.layers.__getitem__, self._nodes)):
             return ""
-        sources = {source for index in self._all for source in self._data(index)}.difference(self._all)
+        sources = {source for index in self._all for source in self._data(index)}.difference(self._members)
         if len(sources) != 1:
             return ""
         (source,) = sources
@@ -208,18 +228,21 @@ class Contents:
         is_input = maker.flow.meanings[source].role == "input" and node.graph == maker.flow.model.main
         return node.name if is_input and node.name.isidentifier() and len(node.name) <= _LONGEST_INPUT else ""
 
+    def _in_order(self, wanted: list[int]) -> list[int]:
+        return sorted(filter(wanted.__getitem__, self._nodes), key=self._maker.flow.rank.__getitem__)
+
     def tally(self) -> str:
         """The layers that it holds, counted: `3 Conv, 1 Gemm`."""
         maker = self._maker
         nodes = maker.flow.model.nodes
-        counts = Counter([nodes[index].op for index in self._nodes if maker.layers[index]])
+        counts = Counter([nodes[index].op for index in self._in_order(maker.layers)])
         return ", ".join(f"{count} {self._short(op)}" for op, count in counts.most_common(2))
 
     def weight_shape(self) -> str:
         """The shape of the first layer's weight."""
         flow = self._maker.flow
-        for index in self._nodes:
-            for value in flow.model.nodes[index].inputs if self._maker.layers[index] else ():
+        for index in self._in_order(self._maker.layers):
+            for value in flow.model.nodes[index].inputs:
                 if value and value.producer >= 0 and flow.constants.folded[value.producer]:
                     shape = flow.constants.shape(flow.constants.stored.get(value, value)) or ()
                     if len(shape) > 1:

@@ -71,14 +71,15 @@ class Finisher:
             if part.origin == "declared":
                 return Scope(part.name, "declared", [], match.title, False, match.block, match.facts), outer
             return Scope(match.title, "inferred", [], "", False, match.block, match.facts), outer
+        origin = part.origin or "declared"
+        kind = self._maker.flow.model.scope_types.get(part.path) if origin == "declared" else None
+        if kind and not part.name.endswith(kind) and not _CONTAINER.match(kind):
+            return Scope(part.name, origin, [], kind), outer
         if template not in self._titles:
             self._titles[template] = self._describe(template)
         holds, detail = self._titles[template]
-        origin = part.origin or "declared"
         if origin == "declared":
-            kind = self._maker.flow.model.scope_types.get(part.path, "")
-            tells = kind and not part.name.endswith(kind) and not _CONTAINER.match(kind)
-            return Scope(part.name, origin, [], kind if tells else holds), outer
+            return Scope(part.name, origin, [], holds), outer
         if part.name or origin == "repeat":
             detail = holds if part.layers or part.name == "loop" else ""
             return Scope(part.name, origin, [], detail, part.parallel), outer
@@ -100,8 +101,11 @@ class Finisher:
         """What a part holds, and a second line for when that is its title."""
         if part.origin == "repeat":
             return "", ""
+        kind = self._by_blocks(part)
+        if kind and (part.origin == "declared" or part.name):
+            return kind, ""
         contents = Contents(self._maker, self._counted(part), self._spelled)
-        if kind := self._by_blocks(part) or contents.kind() or self._several(part):
+        if kind := kind or contents.kind() or self._several(part):
             return kind, contents.tally() or contents.operators()
         if part.layers > 3 and (part.origin == "declared" or part.name):
             return contents.tally(), ""
@@ -191,7 +195,9 @@ class Finisher:
 
 
 def _title_from_children(scope: Scope, is_root: bool) -> None:
-    inner = [child for child in scope.children if isinstance(child, Scope)]
+    inner = [child for child in scope.children if type(child) is Scope]
+    if not inner:
+        return
     if scope.origin == "repeat":
         scope.name = span([member.name for member in inner])
         scope.detail = inner[0].detail

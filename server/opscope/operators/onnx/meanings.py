@@ -256,7 +256,7 @@ MEANINGS.perform(
         "select": "Where QLinearWhere",
         "relu": "Relu",
         "gelu": "Gelu BiasGelu FastGelu QuickGelu",
-        "silu": "Swish",
+        "varies": "Swish",
         "sigmoid": "Sigmoid QLinearSigmoid",
         "hard_sigmoid": "HardSigmoid",
         "tanh": "Tanh",

@@ -9,7 +9,7 @@ from opscope.operators.costs import Rule
 from opscope.operators.onnx import costs, documentation, meanings, packed, revisions
 from opscope.operators.onnx.checks import signatures
 from opscope.operators.onnx.dtypes import DTYPES
-from opscope.operators.operations import USUAL_NAMES, AttentionSlots
+from opscope.operators.operations import USUAL_NAMES, AttentionSlots, Operation
 from opscope.operators.operator_set import Documentation, Standing, Versioned
 from opscope.operators.shapes import Rules
 from opscope.operators.sharing import FusedCache, Sharing, sharing_table
@@ -19,6 +19,7 @@ _STANDARD = ("", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
 _ONNXRUNTIME = ("com.microsoft", "com.ms.internal")
 _FALLBACK = "org.pytorch.aten"  # of the operator that hands its work back to the exporting framework
 _DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype"})
+_SWISHES: dict[float, Operation] = {1: "silu", 1.702: "gelu"}
 _SEPARATE = FusedCache((3, 4))
 _PAGED = FusedCache((3, 4), in_place=True)
 _FUSED_CACHES = {
@@ -44,6 +45,7 @@ class Onnx(OperatorSet):
         "heads": ("num_heads", "q_num_heads"),
         "inputs": ("K",),
         "kv_heads": ("kv_num_heads",),
+        "lookback": ("left_window_size",),
         "outputs": ("N",),
         "rotary": ("do_rotary",),
         "transposed": ("transB",),
@@ -59,8 +61,15 @@ class Onnx(OperatorSet):
         return meanings.meaning(op)
 
     def attention_slots(self, node: Node) -> AttentionSlots:
-        is_standard = (node.domain, node.op) == ("", "Attention")
-        return AttentionSlots(0, 1, 2, frozenset({3})) if is_standard else super().attention_slots(node)
+        if (node.domain, node.op) == ("", "Attention"):
+            return AttentionSlots(0, 1, 2, frozenset({3}))
+        is_causal = node.op == "GroupQueryAttention" and node.attributes.get("causal") != 0
+        return super().attention_slots(node)._replace(is_causal=is_causal)
+
+    def operation_of(self, node: Node) -> Operation | None:
+        """Swish is SiLU by default, and with one slope the quick approximation of GELU."""
+        slope = node.attributes.get("alpha", 1)
+        return _SWISHES.get(round(slope, 3)) if isinstance(slope, int | float) else None
 
     def is_idle(self, node: Node) -> bool:
         return node.op == "Concat" and len(node.inputs) == 1

@@ -79,7 +79,7 @@ def fused(wiring: Wiring, masks: Masks, node: int) -> Match | None:
     value = value if value >= 0 else key if key >= 0 else query
     ends = {"Q": query, "K": key if key >= 0 else value, "V": value}
     applied = [masks.of(operand) for slot, operand in enumerate(operands) if operand and slot in slots.masks]
-    facts = heads.of_fused(wiring, node)
+    facts = heads.of_fused(wiring, node) | ({"causal": True} if slots.is_causal else {})
     cache = operators.fused_cache(wiring.nodes[node])
     if cache and any(operand and slot in cache.slots for slot, operand in enumerate(operands)):
         facts["cache"] = True

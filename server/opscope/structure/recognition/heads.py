@@ -129,6 +129,8 @@ def of_fused(wiring: Wiring, node: int) -> Facts:
     for name in ("heads", "kv_heads", "head_size", "window"):
         if number := wiring.count(node, name):
             found[name] = number
+    if lookback := wiring.count(node, "lookback"):
+        found["window"] = lookback + 1
     if "heads" in found:
         found.setdefault("kv_heads", found["heads"])
     if wiring.setting(node, "causal") in (1, True):

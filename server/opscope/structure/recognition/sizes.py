@@ -89,10 +89,11 @@ def precision(wiring: Wiring, layers: list[int]) -> str:
         for slot, value in enumerate(wiring.nodes[layer].inputs):
             if value and slot in slots:
                 stored = constants.stored.get(value, value)
-                if (
-                    stored.data
-                    and len(stored.type.shape or ()) > 1
-                    and dtypes.is_quantized(stored.type.dtype)
-                ):
+                if stored.data and len(stored.type.shape or ()) > 1 and _is_quantized(stored.type.dtype):
                     found.add(stored.type.dtype or "")
     return ", ".join(sorted(found))
+
+
+def _is_quantized(dtype: str | None) -> bool:
+    block = dtypes.block(dtype)
+    return dtypes.is_quantized(dtype) or (block is not None and block.elements > 1)
