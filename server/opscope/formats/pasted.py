@@ -6,6 +6,8 @@ model stays, for the reader to complain about.
 """
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from opscope.ir import ReadError
 from opscope.parsing.cleaned import Cleaned
@@ -55,38 +57,47 @@ _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x1b\n]*+\x1b\\|[
 _QUOTES = {"“": '"', "”": '"'}
 
 
-def clean(text: str) -> Cleaned:
+class Language(NamedTuple):
+    """How to know a model's own lines, if it is not a text proto, JSON or a table."""
+
+    start: Callable[[str], int | None]  # where its first line starts
+    code: re.Pattern[str]  # matches at the start of any line that may be its last
+
+
+def clean(text: str, language: Language | None = None) -> Cleaned:
     """Return the model's own text. Lines end in a line feed, and each keeps its number."""
     notes: list[str] = []
     if "\x1b" in text:
         text, count = _TERMINAL_CODE.subn("", text)
         notes += ["a terminal's colour codes"] if count else []
-    start, is_table = _start(text)
+    start, is_table = _start(text, language)
     unnumbered = without_gutter(text, _EDGE if start is None else start, known=start is not None)
     if unnumbered is not None:
         notes.append("line numbers")
         text = unnumbered
-        start, is_table = _start(text)
+        start, is_table = _start(text, language)
     if start is None or is_table:
         # A table's own reader knows a row from a title.
         if "```" in text or "~~~" in text:
             text = _FENCE.sub("", text)
             notes.append("a code fence")
     else:
-        text = _body(text, start, notes)
+        text = _body(text, start, language.code if language else _CODE, notes)
         text = _plain(text, _QUOTES, "typographic quotation marks", notes)
     return Cleaned(_plain(text, _SPACES, "no-break spaces", notes), notes)
 
 
-def _start(text: str) -> tuple[int | None, bool]:
+def _start(text: str, language: Language | None) -> tuple[int | None, bool]:
     """Where the model's first line starts, and whether that is a row of a table."""
+    if language:
+        return language.start(text), False
     opener = _OPENER.search(text, 0, _EDGE)
     if row := _TABLE_ROW.search(text, 0, opener.start() if opener else _EDGE):
         return text.rfind("\n", 0, row.start() + 1) + 1, True
     return (opener.start() if opener else None), False
 
 
-def _body(text: str, start: int, notes: list[str]) -> str:
+def _body(text: str, start: int, code: re.Pattern[str], notes: list[str]) -> str:
     title = text[:start]
     fences = list(_FENCE.finditer(title))
     fenced = len(fences) % 2 == 1
@@ -96,7 +107,7 @@ def _body(text: str, start: int, notes: list[str]) -> str:
             title.count("\n", 0, stray.start()) + 1,
         )
     closing = _FENCE.search(text, start) if fenced else None
-    end = _end(text, start, closing.start() if closing else len(text))
+    end = _end(text, start, closing.start() if closing else len(text), code)
     footer = text[end:]
     if not title.strip() and not footer.strip():
         return text
@@ -107,14 +118,14 @@ def _body(text: str, start: int, notes: list[str]) -> str:
     return "\n" * title.count("\n") + text[start:end] + "\n"
 
 
-def _end(text: str, start: int, end: int) -> int:
+def _end(text: str, start: int, end: int, code: re.Pattern[str]) -> int:
     """Where the model's last line ends; `end` if the model seems to be cut short."""
     floor = max(start, end - _EDGE)
     lines = text[floor:end].split("\n")
     position = end
     following = ""
     for line in reversed(lines):
-        if _CODE.match(line):
+        if code.match(line):
             is_open = line.rstrip().endswith(("{", "[", "<", ",", ":", "=>"))
             is_cut_field = following and any(field.startswith(following) for field in _FIELDS)
             return end if is_open or is_cut_field else position
