@@ -28,6 +28,7 @@ class Builder:
         self.binding = binding
         self.dtype = dtype
         self.conversions = conversions
+        self.has_cache = True  # not under a head that never generates
         self._limits = limits
         self._module = ""  # with a dot at its end
         self._path: tuple[str, ...] = ()
@@ -104,8 +105,9 @@ class Builder:
 
     def keep(self, name: str, value: Value) -> None:
         """An output that only the next run needs."""
-        value.name = name
-        self._kept.append(value)
+        if self.has_cache:
+            value.name = name
+            self._kept.append(value)
 
     def finish(self) -> Model:
         for value in (*self._results, *self._kept):

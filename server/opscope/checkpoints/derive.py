@@ -39,12 +39,21 @@ def _derived(format: str, description: Description, limits: Limits) -> Model:
     if description.architecture and description.architecture not in family.classes:
         raise NotDerivable(f"the class {quoted(description.architecture)} is not among those that are known")
     causes = []
-    for architecture in [description.architecture] if description.architecture else family.classes:
+    for architecture in _candidates(description, family):
         try:
             return _built(format, description, family, architecture, limits)
         except NotDerivable as cause:
             causes.append(cause)
     raise causes[0]
+
+
+def _candidates(description: Description, family: Family) -> list[str]:
+    """Tools that save a model without its head, as sentence-transformers does, may leave the class as it was."""
+    if not description.architecture:
+        return list(family.classes)
+    names = (entry.known_as or entry.name for entry in description.tensors or ())
+    is_bare = description.tensors and not any(name.startswith(f"{family.base}.") for name in names)
+    return [description.architecture, *([family.bare] if is_bare and family.bare else [])]
 
 
 def _built(format: str, description: Description, family: Family, architecture: str, limits: Limits) -> Model:

@@ -174,7 +174,8 @@ def _discriminate(encoder: Encoder, b: Builder, s: Settings) -> None:
 def _family(encoder: Encoder, defaults: dict[str, Json], ignored: str = "", **heads: Head) -> Family:
     heads = {"Model": _bare, **heads, "ForTokenClassification": _tag, "ForQuestionAnswering": _answer}
     classes: dict[str, Build] = {encoder.name + name: partial(head, encoder) for name, head in heads.items()}
-    return Family(encoder.base, classes, defaults, {"position_embedding_type": "absolute"}, ignored)
+    fixed = {"position_embedding_type": "absolute"}
+    return Family(encoder.base, classes, defaults, fixed, ignored, bare=f"{encoder.name}Model")
 
 
 _COMMON = {"vocab_size": 30522, "max_position_embeddings": 512, "tie_word_embeddings": True}

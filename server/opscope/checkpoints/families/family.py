@@ -19,3 +19,4 @@ class Family:
     fixed: Mapping[str, Json] = field(default_factory=dict)  # settings that are understood at one value alone
     ignored: str = ""  # settings that published files have, and that do not change this family's computation
     renames: Renames = ()
+    bare: str = ""  # the class without a head, if published files mislabel it

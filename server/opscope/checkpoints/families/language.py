@@ -59,6 +59,7 @@ class Language:
         b.output("logits", token(b, scores, -1))
 
     def _tag(self, b: Builder, s: Settings) -> None:
+        b.has_cache = False
         b.output(
             "logits", linear(b, self.tagger, self._hidden(b, s, self.base), s.size(self.width), s.labels())
         )

@@ -127,7 +127,7 @@ class _Layers:
     kind: str
     norms_first: bool
     key_bias: bool = True
-    keeps_cache: bool = True
+    labels: int = 2  # by default
 
     def __call__(self, b: Builder, s: Settings, x: Value, source: Value | None = None) -> Value:
         side = "decoder" if source else "encoder"
@@ -137,10 +137,7 @@ class _Layers:
         feed = FeedForward(width, s.size(f"{side}_ffn_dim"), activation, "fc1", "fc2", None, True)
         norm, own = _norm(s), replace(cross, is_causal=bool(source))
         for layer in b.layers("layers", s.size(f"{side}_layers"), f"{self.kind}{side.title()}Layer"):
-            kept = [
-                f"present.{layer}.{of}" if source and self.keeps_cache else ""
-                for of in ("decoder", "encoder")
-            ]
+            kept = [f"present.{layer}.{of}" if source else "" for of in ("decoder", "encoder")]
             blocks = {"self_attn_layer_norm": partial(own, b, "self_attn", kind=kind, cache=kept[0])}
             if source:
                 attend = partial(cross, b, "encoder_attn", kind=kind, source=source, cache=kept[1])
@@ -155,9 +152,9 @@ def _norm(s: Settings) -> Norm:
     return Norm(s.size("d_model"), 1e-5)
 
 
-def _bart(b: Builder, s: Settings, layers: _Layers, base: str) -> Value:
+def _bart(b: Builder, s: Settings, layers: _Layers, base: str, source: str = "source") -> Value:
     width, rows = s.size("d_model"), s.size("max_position_embeddings") + 2
-    inputs = {"encoder": _ids(b, "input_ids", "source"), "decoder": _ids(b, "decoder_input_ids", "sequence")}
+    inputs = {"encoder": _ids(b, "input_ids", source), "decoder": _ids(b, "decoder_input_ids", "sequence")}
     states: list[Value] = []
     _tie(b, s)
     with b.scope(base, f"{layers.kind}Model"):
@@ -190,10 +187,11 @@ def _bart_bare(layers: _Layers, b: Builder, s: Settings) -> None:
 
 def _bart_classify(layers: _Layers, b: Builder, s: Settings) -> None:
     """From the closing token, which is the last of a sequence that has no padding."""
-    x, width = token(b, _bart(b, s, replace(layers, keeps_cache=False), "model"), -1), s.size("d_model")
+    b.has_cache = False
+    x, width = token(b, _bart(b, s, layers, "model", source="sequence"), -1), s.size("d_model")
     with b.scope("classification_head", "ClassificationHead"):
         x = b.op("Tanh", linear(b, "dense", x, width, width))
-        b.output("logits", linear(b, "out_proj", x, width, s.labels(3)))
+        b.output("logits", linear(b, "out_proj", x, width, s.labels(layers.labels)))
 
 
 def _sides(layers: int, heads: int, hidden: int) -> dict[str, Json]:
@@ -261,7 +259,7 @@ FAMILIES = {
         feed_forward_proj="gated-gelu",
         scale_decoder_outputs=False,
     ),
-    "bart": _bart_family(_Layers("Bart", norms_first=False)),
+    "bart": _bart_family(_Layers("Bart", norms_first=False, labels=3)),
     "mbart": _bart_family(_Layers("MBart", norms_first=True)),
     "whisper": Family(
         "model",
@@ -278,7 +276,7 @@ FAMILIES = {
             "max_target_positions": 448,
         },
         ignored="""num_hidden_layers classifier_proj_size use_weighted_layer_sum median_filter_width
-        apply_spec_augment mask_time_prob mask_time_length mask_time_min_masks mask_feature_prob mask_feature_length
-        mask_feature_min_masks""",
+        apply_spec_augment mask_time_prob mask_time_length mask_time_min_masks mask_feature_prob
+        mask_feature_length mask_feature_min_masks""",
     ),
 }

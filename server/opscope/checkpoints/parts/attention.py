@@ -60,7 +60,7 @@ class Attention:
                 k = b.regroup(norm(b, "k_norm", b.regroup(k, groups, size)), groups * size)
             if self.rotary:
                 q, k = self.rotary(b, q, self.heads, size), self.rotary(b, k, groups, size)
-            x, *present = self._attend(b, [q, k, v], score_bias, groups, 3 if cache else 1)
+            x, *present = self._attend(b, [q, k, v], score_bias, groups, 3 if cache and b.has_cache else 1)
             for part, value in zip(("key", "value"), present, strict=False):
                 b.keep(f"{cache}.{part}", self._still_seen(b, value))
             if gate:
