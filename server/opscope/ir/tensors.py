@@ -54,7 +54,8 @@ class Weight(Struct, frozen=True, gc=False, array_like=True):
     published: Published | None = None
     # If it looks like an attention mask: how many positions the last one sees, or 0 for all of them.
     reach: int | None = None
-    causal: bool = False  # it has a reach, and hides from the first position all that come after it
+    # Whether it hides from the first position all that come after it. False if both ends see all.
+    causal: bool | None = None
     is_implied: bool = False  # by a configuration, so that `values` has all of it and no file does
 
 

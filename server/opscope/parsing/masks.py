@@ -63,7 +63,8 @@ def note_reach(value: Value, read: Read, offset: int, length: int) -> None:
     first, last = ([row[at : at + width] for at in range(0, size, width)] for row in rows)
     if (reach := _reach(first, last)) is not None:
         itself, *later = first[sizes[-1] - sizes[-2] :]
-        causal = itself == last[-1] != later[0] and len(set(later)) == 1
+        hides_later = itself == last[-1] != later[0] and len(set(later)) == 1
+        causal = True if hides_later else False if first == last and not reach else None
         value.data = replace(value.data, reach=reach, causal=causal)
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from opscope.operators import Meaning
 from opscope.structure.parts import LAYERS, Parts
 from opscope.structure.recognition import Match
-from opscope.structure.tree import Block, Noise
+from opscope.structure.tree import Block
 
 _MOST_TYPES = 4
 _MANY_TYPES = 9  # of light operators, beside which a layer no longer stands for its block

@@ -70,7 +70,7 @@ class Finisher:
         if match := template.match:
             if part.origin == "declared":
                 return Scope(part.name, "declared", [], match.title, False, match.block, match.facts), outer
-            return Scope(match.title, "inferred", [], "", False, match.block, match.facts), outer
+            return Scope(match.title, "inferred", [], match.detail, False, match.block, match.facts), outer
         origin = part.origin or "declared"
         kind = self._maker.flow.model.scope_types.get(part.path) if origin == "declared" else None
         if kind and not part.name.endswith(kind) and not _CONTAINER.match(kind):
@@ -117,6 +117,10 @@ class Finisher:
 
     def _by_blocks(self, part: Part) -> str:
         """`transformer layer` and the like, for a scope whose layers are nearly all in recognised blocks."""
+        if part.layers == 1 and any(
+            child.match and child.match.block == "patch-embedding" for child in part.parts
+        ):
+            return "patch embedding" if part.name else "embeddings"
         attentions, networks, layers = self._count_sublayers(part)
         if not layers or part.layers - layers > _MOST_OTHER_LAYERS * (attentions > 0):
             return ""

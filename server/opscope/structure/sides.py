@@ -183,10 +183,10 @@ class Sides:
         return self._flow.format.operators(node.domain).bare_name(node.op)
 
 
-def mask_form(table: Value) -> tuple[int, bool]:
+def mask_form(table: Value) -> tuple[int, bool | None]:
     """What is known of a stored mask's values."""
     data = table.data
-    return (data.reach, data.causal) if data and data.reach is not None else (-1, False)
+    return (data.reach, data.causal) if data and data.reach is not None else (-1, None)
 
 
 def listed(flow: Flow, value: Value) -> list[str]:

@@ -10,11 +10,17 @@ from opscope.bundle.storage.tables import Tables
 from opscope.bundle.storage.trees import CATEGORIES
 from opscope.ir import Node, TensorType, Value
 from opscope.ir.numbers import exact_shape
-from opscope.operators import Meaning
+from opscope.operators import Category, Meaning
 from opscope.structure import wording
 
 CONTROL_PORT = "^"
 _MAX_ROWS = 6
+# A block that is spelled out has the colour of the operator that it stands for.
+_BLOCK_CATEGORIES: dict[str, Category] = {
+    "attention": "attention",
+    "norm": "normalization",
+    "activation": "activation",
+}
 _MAX_HOPS = 8
 _MAX_SLOT_LENGTH = 16
 # Exporters write int64's limits, or nearly those, for "to the end".
@@ -118,6 +124,8 @@ def _scope_box(visible: Visible, place: Place) -> Box:
             found["figures"] = ", ".join(figures)
     if (category := tree.category.item(scope)) >= 0:
         found["category"] = CATEGORIES[category]
+    if block_category := _BLOCK_CATEGORIES.get(found.get("block", "")):
+        found["category"] = block_category
     if hidden := visible.hidden_before.item(end) - visible.hidden_before.item(start):
         found["hidden"] = hidden
     if tree.origins[scope] == "repeat":

@@ -46,7 +46,10 @@ def spelled_out(wiring: Wiring, masks: Masks, softmax: int) -> Match | None:
     applied = [mask for node in applying for mask in _masks_beside(wiring, masks, node, streams)]
 
     first = path.index(masking[0]) if masking else len(path)
-    steps = [Match("scores", set(path[:first])), Match("weighted sum", {core.weighting})]
+    steps = [
+        Match("scores", set(path[:first]), detail="Q·K"),
+        Match("weighted sum", {core.weighting}, detail="softmax·V"),
+    ]
     if masking:
         is_mask = any(mask.is_certain for mask in applied) or "select" in map(wiring.op, masking)
         steps.append(Match("mask" if is_mask else "mask or bias", set(path[first:])))

@@ -35,9 +35,7 @@ class Masks:
         if mask not in self._known:
             is_stored = wiring.flow.constants.folded[mask.producer]
             causal, is_certain = (
-                (self._is_causal(mask) or None, mask.type.dtype == "bool")
-                if is_stored
-                else self._read(mask.producer)
+                (self._is_causal(mask), mask.type.dtype == "bool") if is_stored else self._read(mask.producer)
             )
             window = self._sides.window(mask)
             self._known[mask] = Mask(causal, window or 0, is_certain or window is not None)
@@ -69,14 +67,15 @@ class Masks:
                 seen.update(inputs)
         return True if is_causal else None if is_open else False, is_certain
 
-    def _is_causal(self, constant: Value) -> bool:
+    def _is_causal(self, constant: Value) -> bool | None:
         data = self._wiring.flow.constants.stored.get(constant, constant).data
-        return data is not None and data.causal
+        return data.causal if data else None
 
     def _is_matrix(self, node: int) -> bool:
         """Whether it reads a stored tensor that could relate queries to keys."""
         wiring = self._wiring
-        shapes = (known(wiring.stored_shape(value))[-2:] for value in wiring.constants(node))
+        constants = [value for value in wiring.constants(node) if self._is_causal(value) is not False]
+        shapes = (known(wiring.stored_shape(value))[-2:] for value in constants)
         return any(len(sizes) == 2 and 1 not in sizes for sizes in shapes)
 
     def _is_position(self, node: int) -> bool:

@@ -16,4 +16,5 @@ class Match(Struct, eq=False):
     core: list[int] = []  # the nodes whose declared scope is the block's. If none, it moves out to hold all
     entry: int = -1  # the node whose result it works on
     exit: int = -1  # the node that makes its result
+    detail: str = ""  # the second line of a step
     settled: bool = True  # nothing inside it is left to recover
