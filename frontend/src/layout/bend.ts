@@ -55,10 +55,16 @@ export function bend(
   // A band for each level on the way down, one for the foot, and one for each level on the way up.
   const last = levels.length - 1;
   const before = seamsOf(arrangement, drawing);
+  const [above, below] = [rankOf(levels[last].source), rankOf(levels[last].target)];
+  const middle = (above + below) >> 1;
+  // What lies inside the last skip is shared between the arms, but an open scope cannot flow upwards.
+  const frames = problem.pinBox.filter((_, pin) => problem.pinSlot[pin] >= 0);
+  const turned = Math.max(middle, ...frames.map((box) => layers.ranking.first[box])) + 1;
   const seams = [
     ...levels.slice(1).map(({ source }) => rankOf(source)),
-    rankOf(levels[last].source) + 1,
-    ...levels.map(({ target }) => rankOf(target)).reverse(),
+    middle,
+    turned,
+    ...levels.slice(0, last).map(({ target }) => rankOf(target)).reverse(),
   ].map((rank): Seam => ({ ...(before[rank] as Seam), onto: undefined }));
   const [intoFoot, outOfFoot] = [seams[last], seams[last + 1]];
   const spans = spansOf(problem, sizes, drawing, seams);

@@ -19,18 +19,18 @@ const MOST_LANES = 6;
 const GUTTER = 20;
 /** Against the cost of a fold with one net, which is 1. */
 const LANE_COST = 0.25;
-const AT_FRAME_COST = 0.6;
+const BETWEEN_FRAMES_COST = 0.5;
 const UNEVEN_COST = 0.8;
 
 export interface Fold extends Seam {
   /** The boxes in the first rank after it. */
   boxes: number[];
-  /** It lies just before or after an open scope, where a reader expects a break. */
-  atFrame: boolean;
+  /** It lies between two open scopes, where a reader expects a break. */
+  betweenFrames: boolean;
 }
 
-export const foldCost = ({ lanes, atFrame }: Fold): number =>
-  (atFrame ? AT_FRAME_COST : 1) + LANE_COST * Math.max(0, lanes.length - 1);
+export const foldCost = ({ lanes, betweenFrames }: Fold): number =>
+  (betweenFrames ? BETWEEN_FRAMES_COST : 1) + LANE_COST * Math.max(0, lanes.length - 1);
 
 const resumeOf = ({ y, end, onto }: Seam): number => (onto ? end : y);
 
@@ -38,17 +38,19 @@ const turnRoom = ({ lanes }: Seam): number => TURN_CLEARANCE + TURN_SPACING * Ma
 
 export function possibleFolds(arrangement: Arrangement, drawing: Drawing): Fold[] {
   const folds = seamsOf(arrangement, drawing).map(
-    (seam): Fold | undefined => seam && { ...seam, boxes: [], atFrame: false },
+    (seam): Fold | undefined => seam && { ...seam, boxes: [], betweenFrames: false },
   );
   const { first, last } = arrangement.layers.ranking;
   first.forEach((rank, box) => {
     folds[rank]?.boxes.push(box);
   });
   const { pinBox, pinSlot } = arrangement.problem;
-  pinBox.forEach((box, pin) => {
-    if (pinSlot[pin] < 0) return;
-    for (const fold of [folds[first[box]], folds[last[box] + 1]]) if (fold) fold.atFrame = true;
-  });
+  const frames = pinBox.filter((_, pin) => pinSlot[pin] >= 0);
+  const starts = new Set(frames.map((box) => first[box]));
+  for (const box of frames) {
+    const fold = folds[last[box] + 1];
+    if (fold) fold.betweenFrames = starts.has(last[box] + 1);
+  }
   return folds.filter((fold): fold is Fold => !!fold?.boxes.length && fold.lanes.length <= MOST_LANES);
 }
 

@@ -8,7 +8,7 @@ import type { LayoutInput, Room } from "./types";
 const STEP = 0.92;
 const MOST_TRIES = 16;
 /** What a fold with one net must gain, to be worth following. Inside a scope it must gain that twice. */
-const FOLD_GAIN = 1.06;
+const FOLD_GAIN = 1.1;
 /** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
 const OVERFLOWING = 0.7;
 const LONGEST_FOLDED = 1.6;
@@ -70,7 +70,7 @@ function bestFolding(
     const [wide, long] = zoomsOf(scopes);
     const isUsable = !scrolls || (wide >= Math.min(1, plain[0]) && long >= 1 / LONGEST_FOLDED);
     // Far from fitting, each further fold is hardly noticed.
-    const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 4 + cost / 8);
+    const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 2.5 + cost / 8);
     if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long) }, value];
     if (long >= ample || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
   }

@@ -123,6 +123,7 @@ function scopeContent(box: Box, words: SceneWords): Content {
   const [title, detail] = scopeLines(box, words);
   const note = [fitText(detail, NOTE, box.figures ? 200 : 170), size].filter(Boolean).join(" · ");
   const content = twoLines(title, note, scopeBadge(box), BUTTON + 8, box.origin === "repeat");
+  if (!note && !box.category && box.origin === "group") content.height = FRAME_HEADER;
   return withStrip(content, stripOfRepeat(box, words), BUTTON + 8);
 }
 
@@ -134,7 +135,7 @@ export function frameContent(box: Box, members: number | null, words: SceneWords
   const isCall = box.kind === "op";
   const lines = isCall ? [shortType(box), tellingName(box)] : scopeLines(box, words);
   const title = fitText(lines[0], TITLE, WIDEST_TITLE);
-  const note = members === null ? fitText(lines[1], NOTE, box.figures ? 200 : 130) : "";
+  const note = members === null ? fitText(lines[1], NOTE, box.figures ? 200 : 160) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: scopeBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
   if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };

@@ -31,8 +31,9 @@ export function refill(
   });
   const nets = scene.nets.map((net) => ({ ...net }));
   addLabels(nets, words, (net) => old.nets[net].room);
+  // A skip leaves by the side of its source, and comes after the line that the label stands beside.
   const starts = new Map(
-    layout.segments.filter(({ parent }) => parent < 0).map(({ net, points }) => [net, points[0]]),
+    layout.segments.filter(({ parent }) => parent < 0).reverse().map(({ net, points }) => [net, points[0]]),
   );
   const labels = layout.labels.map((label): Label => {
     const [end, width] = [label.x + label.width, nets[label.net].room];

@@ -14,7 +14,7 @@ export const SIDE_MARGIN = 52;
 export const roomOn = ({ width, height }: { width: number; height: number }): Room => ({
   width: Math.max(1, width - SIDE_MARGIN) / LEGIBLE,
   height: Math.max(1, height) / LEGIBLE,
-  ample: 1.2,
+  ample: 1.3,
   scrolls: true,
 });
 

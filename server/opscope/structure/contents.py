@@ -10,6 +10,8 @@ from opscope.structure.parts import LAYERS, Parts
 from opscope.structure.recognition import Match
 from opscope.structure.tree import Block
 
+U_SHAPED = "U-shaped block"
+
 _MOST_TYPES = 4
 _MANY_TYPES = 9  # of light operators, beside which a layer no longer stands for its block
 _MOST_RESIDUAL_LAYERS = 8
@@ -171,7 +173,7 @@ class Contents:
         if concatenations and not residuals:
             nodes = self._maker.flow.model.nodes
             if any(_UPSAMPLES.search(nodes[index].op) for index in self._nodes):
-                return "U-shaped block" if self._counts["pooling"] and self._are_skips(merges) else ""
+                return U_SHAPED if self._counts["pooling"] and self._are_skips(merges) else ""
             if all(map(merges.get, concatenations)) and self._each_extends(concatenations):
                 return "densely connected layer" if len(concatenations) == 1 else "dense block"
             nested = set(concatenations[:-1]) <= set(self._data(concatenations[-1]))

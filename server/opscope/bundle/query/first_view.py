@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from opscope.bundle.page_types import Box, ScopeView
 from opscope.bundle.query.room import DESKTOP, LAPTOP, Size, fits, rows_of
+from opscope.structure.contents import U_SHAPED
 
 MAX_BOXES = 60
 
@@ -153,7 +154,13 @@ class _Picture:
     def _candidates(self, id: str) -> list[tuple[str, list[Box]]]:
         """The levels of a U stay closed, so that they can face each other."""
         arms = self._arms(id)
-        if (arms and self._try(arms, _SCROLLING, unframed=True)) or self._is_u(id):
+        if arms and self._try(arms, _SCROLLING, unframed=True):
+            return []
+        inner = [box for box in self.drawn(id) if box.get("origin") == "inferred" and box["name"] == U_SHAPED]
+        if len(inner) == 1 and self._try([inner[0]["id"]], _SCROLLING, unframed=True):
+            self._candidates(inner[0]["id"])
+            return []
+        if self._is_u(id):
             return []
         return [(id, group) for group in _alike(self.drawn(id))]
 
