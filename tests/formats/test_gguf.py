@@ -1,3 +1,5 @@
+import io
+import json
 import math
 import random
 import struct
@@ -14,9 +16,11 @@ from opscope.formats.gguf.tensors import DTYPES
 from opscope.ir import Limits, dtypes
 from opscope.loading.opened import open_model
 from opscope.pipeline import weights
+from tests.cli.conftest import run  # noqa: F401
 from tests.formats import gguf_samples as samples
 from tests.formats.nets import save
 from tests.fuzz import gguf as fuzz
+from tests.support.server import client_of, running_server
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
 DECODED = [type for type in library.quants._type_traits if dtypes.is_in_blocks(type.name.lower())]
@@ -184,3 +188,17 @@ def test_damage_raises_nothing_but_a_read_error():
                 fuzz.run(bytes(data))
                 refused -= 1
     assert 50 < refused < 550
+
+
+def test_a_split_model_is_pushed_whole_and_gives_its_values_on_a_server(saved, tmp_path, run):  # noqa: F811
+    keys, tensors = samples.llama()
+    second = sorted(saved(samples.split(keys, tensors, 3), "parts").iterdir())[1]
+    name = "blk.1.ffn_down.weight"
+    listed = json.loads(run("weights", second, "--json", "--no-values")[1])["weights"]
+    node = next(row["id"] for row in listed if row["name"] == name)
+    with running_server(tmp_path / "data", "--workers", "1") as url, client_of(url) as client:
+        model = "/api/v1/models/" + run("push", second, "--server", url)[1].strip().rpartition("/")[2]
+        assert client.get(f"{model}/summary").json() == opscope.load(second).summary()
+        np.testing.assert_array_equal(
+            np.load(io.BytesIO(client.get(f"{model}/weights/{node}/npy").content)), tensors[name]
+        )

@@ -29,8 +29,12 @@ class Server:
 
 
 def environment(**variables):
-    """This process's, without any settings of the person who runs the tests."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("OPSCOPE_")} | variables
+    """This process's, without any settings of the person who runs the tests.
+
+    It reaches no hub, unless a test has turned that on for its own.
+    """
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OPSCOPE_")}
+    return {"HF_HUB_OFFLINE": "1"} | inherited | variables
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from tests.support.server import client_of
 from tests.support.uploads import MULTIPART, chain_bytes, multipart, upload
 
 OPENAPI = Api().openapi()
+HUB_ID = "team/net"
 _numbers = itertools.count(1)
 
 
@@ -84,6 +85,8 @@ class Site:
             parts["body"].pop("expected", None)  # made up, it would be refused as out of date
         if path.endswith("/marks"):
             del parts["body"]["search"]
+        elif path == "/api/v1/imports":
+            parts["body"]["id"] = HUB_ID
         elif path.endswith("/comparison"):
             parts["path"]["model_id"] += f"~{self.other_id}"
         elif path.startswith("/api/v1/projects") and parts["body"]:

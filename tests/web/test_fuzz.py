@@ -13,10 +13,12 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from tests.formats import gguf_samples
 from tests.support.accounts import new_account
 from tests.support.backends import postgresql
+from tests.support.hub import running_hub
 from tests.support.server import PATIENCE_SECONDS, running_server
-from tests.web.fuzzing import OPENAPI, Site
+from tests.web.fuzzing import HUB_ID, OPENAPI, Site
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 OPERATIONS = [result.ok() for result in schemathesis.openapi.from_dict(OPENAPI).get_all_operations()]
@@ -38,6 +40,9 @@ def site(request, tmp_path_factory):
             database = stack.enter_context(postgresql()).new_database()
             token = new_account(data_dir, "ada", "--admin", database_url=database)
             env = {"OPSCOPE_AUTH": "true", "OPSCOPE_DATABASE_URL": database}
+        hub = stack.enter_context(running_hub())
+        hub.publish(HUB_ID, {"model.gguf": gguf_samples.gguf(*gguf_samples.llama(layers=1))})
+        env |= hub.environment(tmp_path_factory.mktemp("home")) | {"OPSCOPE_HUB": "true"}
         url = stack.enter_context(running_server(data_dir, "--workers=1", "--log-level=error", env=env))
         site = Site(url, token)
         stack.callback(site.client.close)

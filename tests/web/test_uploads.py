@@ -54,6 +54,7 @@ def test_an_upload_is_listed_parsed_and_given_back(client, tmp_path):
         "versions": 1,
         "previous": None,
         "owner": None,
+        "origin": None,
         "trashed": None,
         "trashed_versions": 0,
         "role": "admin",

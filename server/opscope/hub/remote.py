@@ -12,6 +12,7 @@ from opscope.loading.detect import header_of
 from opscope.loading.outlines import HEAD_BYTES
 
 _REQUESTS_AT_ONCE = 8
+_MOST_HEADS = 512  # that are held in memory
 _MOST_BESIDE_HEADERS = 2**25  # bytes of one file; the index of a thousand experts has some millions
 
 
@@ -34,9 +35,9 @@ class Remote:
     @cached_property
     def has_outline(self) -> bool:
         """Whether the model opens without its weights. If not, its files are needed whole."""
-        headed = {name for name, head in self._heads.items() if header_of(name, head)}
-        return bool(headed) and all(
-            size <= _MOST_BESIDE_HEADERS for name, size in self.sizes.items() if name not in headed
+        plain = [name for name, head in self._heads.items() if not header_of(name, head)]
+        return len(plain) < len(self._heads) and all(
+            self.sizes[name] <= _MOST_BESIDE_HEADERS for name in plain
         )
 
     def fetch(self, name: str, offset: int, length: int) -> Iterator[bytes]:
@@ -51,5 +52,6 @@ class Remote:
         def head(name: str) -> bytes:
             return b"".join(self.client.fetch(name, 0, min(self.sizes[name], HEAD_BYTES)))
 
+        names = list(self.sizes)[:_MOST_HEADS]
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-            return dict(zip(self.sizes, threads.map(head, self.sizes), strict=True))
+            return dict(zip(names, threads.map(head, names), strict=True))

@@ -1,11 +1,10 @@
 import type { JSX } from "preact";
-import { words } from "../common/preferences";
 import { hubWords } from "../text/hub";
 import { info, openId, sending, typedId } from "./opening";
 
 export function IdField(): JSX.Element | null {
   if (!info.value?.hub) return null;
-  const { label, lead } = hubWords.value;
+  const { label, lead, fetch } = hubWords.value;
   const open = (event: Event): void => {
     event.preventDefault();
     void openId(typedId.value.trim());
@@ -27,7 +26,7 @@ export function IdField(): JSX.Element | null {
         }}
       />
       <button type="submit" disabled={!typedId.value.trim() || !!sending.value}>
-        {words.value.start.open}
+        {fetch}
       </button>
     </form>
   );
