@@ -9,7 +9,8 @@ _STEPS = "product add mul div sub neg root mean sigmoid softmax reshape transpos
 SPELLINGS = {
     format: dict(zip(_STEPS.split(), ops.split(), strict=True))
     for format, ops in {
-        "onnx": "MatMul Add Mul Div Sub Neg Sqrt ReduceMean Sigmoid Softmax Reshape Transpose Slice Concat Tile",
+        "onnx": """MatMul Add Mul Div Sub Neg Sqrt ReduceMean Sigmoid Softmax Reshape Transpose Slice Concat
+            Tile""",
         "pt2": "matmul add mul div sub neg sqrt mean sigmoid softmax view permute slice cat expand",
         "tensorflow": """BatchMatMulV2 AddV2 Mul RealDiv Sub Neg Sqrt Mean Sigmoid Softmax Reshape Transpose
             StridedSlice ConcatV2 Tile""",
