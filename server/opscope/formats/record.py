@@ -90,6 +90,27 @@ class Runtime(NamedTuple):
     runner: "Lazy[type[Runner]]"
 
 
+class Live(NamedTuple):
+    """A model in the caller's memory, with what to call it with."""
+
+    model: object
+    arguments: tuple[object, ...] = ()
+    keywords: Mapping[str, object] = {}
+    needs_values: bool = True  # otherwise its weights may be left out
+
+    @staticmethod
+    def failure(error: Exception) -> str:
+        """A framework's message can run to pages."""
+        first = next(filter(str.strip, str(error).splitlines()), "")
+        return f"{type(error).__name__}: {first.strip():.400}"
+
+
+class Serialised(NamedTuple):
+    path: Path  # a file of any format
+    reason: str = ""  # why it has no graph
+    shapes: Mapping[str, tuple[int, ...]] = {}  # of the example, where the file does not keep them
+
+
 class FolderModel(NamedTuple):
     """A folder that is a checkpoint. Unlike one with a mark, it may hold other models too."""
 
@@ -123,8 +144,8 @@ class Format:
     # The models among a repository's files, going by names alone. For each file or folder that is one, the
     # files that it needs. Each of them is short, or of a form that has a `header`.
     offered: Callable[[Sequence[str]], Mapping[str, list[str]]] | None = None
-    # The bytes of an object of the format's own library, or None for any other object.
-    serialise: Lazy[Callable[[object], bytes | None]] | None = None
+    # Writes an object of the format's own library into a folder, and gives None for any other object.
+    serialise: Lazy[Callable[[Live, Path], Serialised | None]] | None = None
     # By the name that `export --to` takes.
     writers: Mapping[str, Lazy[Callable[[Excerpt], bytes]]] = field(default_factory=dict)
     # Writes part of a model as a model. `export --to` takes the format's own name for that.

@@ -14,7 +14,9 @@ from opscope.ir.original import Original
 NAME = "model"
 
 
-def written(model: object, example: object, limits: Limits, needs_values: bool) -> tuple[Original, Serialised]:
+def written(
+    model: object, example: object, limits: Limits, needs_values: bool
+) -> tuple[Original, Serialised]:
     """The file is removed when the `Original` is no longer in use."""
     folder = Path(tempfile.mkdtemp(prefix="opscope-"))
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast, get_args
 
 from opscope.ir import input_shapes
@@ -12,7 +13,6 @@ from opscope.pipeline.locating import locate
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from os import PathLike
     from pathlib import Path
 
     from opscope.analysis import Analysis, Scan
@@ -157,18 +157,48 @@ class LoadedModel:
 
 
 def load(
-    path: str | PathLike[str], dims: Mapping[str, int] | None = None, *, shapes: Shapes | None = None
+    path: object,
+    dims: Mapping[str, int] | None = None,
+    *,
+    shapes: Shapes | None = None,
+    example: object = None,
 ) -> LoadedModel:
-    """Read the model in a file or folder or with an `hf://` id, or raise `ReadError`.
+    """Read the model in a file or folder, with an `hf://` id or in memory, or raise `ReadError`.
 
     `dims` gives sizes to symbolic dimensions, such as `{"batch": 8}`; names that the model lacks are
     ignored. `shapes` gives inputs their shapes, such as `{"x": [1, 3, 224, 224]}`, and raises `ValueError` if
-    one does not fit. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
+    one does not fit. `example` is what to call a model in memory with: a tuple of arguments, or a dictionary
+    of them by name. Limits such as `OPSCOPE_MAX_OPERATORS` come from the environment.
     """
+    loaded = load_any(path, sizes_of(dims, shapes), example)
+    check_shapes(loaded._model, loaded._dims)
+    return loaded
+
+
+def load_any(
+    model: object, sizes: Mapping[str, int], example: object, needs_values: bool = True
+) -> LoadedModel:
     from opscope.settings import ReadSettings
 
-    loaded = load_original(locate(path, ReadSettings().limits), sizes_of(dims, shapes))
-    check_shapes(loaded._model, loaded._dims)
+    limits = ReadSettings().limits
+    if isinstance(model, str | PathLike):
+        if example is not None:
+            raise TypeError(
+                "example is for a model in memory; give the inputs of a file their sizes with shapes"
+            )
+        return load_original(locate(model, limits), sizes)
+
+    from opscope.pipeline import live
+
+    original, made = live.written(model, example, limits, needs_values)
+    loaded = load_original(original, sizes)
+    loaded._model.provenance_reason = made.reason or loaded._model.provenance_reason
+    if made.shapes:
+        from opscope.analysis import Given
+
+        # What the caller states outranks the example.
+        with_example = input_shapes.merged(input_shapes.as_dims(made.shapes), sizes)
+        loaded._dims = sizes if Given(loaded._model, with_example).refusal() else with_example
     return loaded
 
 

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from opscope.ir import input_shapes
-from opscope.pipeline.load import LoadedModel, check_shapes, sizes_of
-from opscope.pipeline.locating import locate
+from opscope.pipeline.load import LoadedModel, check_shapes, load_any, sizes_of
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from opscope.ir import Model
     from opscope.pipeline.load import Shapes
 
 _UNNAMED = "model"
@@ -30,6 +28,7 @@ def show(
     dims: Mapping[str, int] | None = None,
     *,
     shapes: Shapes | None = None,
+    example: object = None,
     scope: str | None = None,
     theme: Literal["light", "dark"] | None = None,
     inline: bool | None = None,
@@ -39,6 +38,7 @@ def show(
 
     It starts no server and returns at once: the page holds the graph, and outlives the process. Its
     temporary file is removed after five minutes.
+    `dims`, `shapes` and `example` are as for `load`.
     Raises `ReadError` for a model that cannot be read, and `ValueError` for an unknown `scope` or a
     model that is too large for one page.
     """
@@ -50,38 +50,18 @@ def show(
         raise ValueError("inline=True needs a Jupyter kernel, and this process is not one")
     sizes = sizes_of(dims, shapes)
 
-    from opscope import structure
     from opscope.export import files
     from opscope.export.request import Request
 
     name = Path(model).absolute().name if isinstance(model, str | os.PathLike) else _UNNAMED
-    if isinstance(model, LoadedModel):
-        read, tree, sizes = model._model, model._structure, input_shapes.merged(model._dims, sizes)
-    else:
-        read = _read(model)
-        tree = structure.build(read)
+    loaded = model if isinstance(model, LoadedModel) else load_any(model, sizes, example, needs_values=False)
+    read, tree, sizes = loaded._model, loaded._structure, input_shapes.merged(loaded._dims, sizes)
     check_shapes(read, sizes)
     page = files.render(name, read, tree, Request(to="html", dims=sizes, scope=scope, theme=theme))
     if inline is not False and _is_in_kernel():
         _display(name, page, height)
     else:
         _open(page)
-
-
-def _read(model: object) -> Model:
-    from tempfile import TemporaryDirectory
-
-    from opscope import loading
-    from opscope.settings import ReadSettings
-
-    limits = ReadSettings().limits
-    if isinstance(model, str | os.PathLike):
-        original = locate(model, limits)
-        return loading.read(original.path, name=original.name, limits=limits)
-    content = model if isinstance(model, bytes | bytearray | memoryview) else _serialised(model)
-    with TemporaryDirectory(prefix="opscope-") as folder:
-        (path := Path(folder, _UNNAMED)).write_bytes(content)
-        return loading.read(path, alone=True, limits=limits)
 
 
 def _is_in_kernel() -> bool:
@@ -108,14 +88,3 @@ def _open(page: bytes) -> None:
     if not (platform.has_desktop() and webbrowser.open(path.as_uri())):
         note = f"no browser could be opened; for {_KEPT_MINUTES} minutes, the page is {path}"
         print(f"opscope: {note}", file=sys.stderr)
-
-
-def _serialised(model: object) -> bytes:
-    from opscope import formats
-
-    for format in formats.built_in():
-        if format.serialise and (content := format.serialise()(model)) is not None:
-            return content
-    titles = " or ".join(format.title for format in formats.built_in() if format.serialise)
-    kind = type(model).__name__
-    raise TypeError(f"show() takes a path, bytes, a model in memory ({titles}) or a loaded model, not {kind}")

@@ -1,6 +1,7 @@
 import json
 
 from tests.formats import json_samples as js
+from tests.formats.keras_samples import h5
 from tests.formats.nets import WIDTH, by_name
 
 
@@ -21,5 +22,6 @@ def keras(net):
 
 FORMS = {
     "Keras": lambda net: js.keras(keras(net)),
+    "Keras HDF5": lambda net: h5(keras(net), {}),
     "Keras JSON": lambda net: json.dumps(keras(net)),
 }

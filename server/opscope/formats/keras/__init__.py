@@ -1,14 +1,15 @@
-"""Keras models, from their JSON configuration alone."""
+"""Keras models, from their JSON configuration, and their HDF5 files."""
 
 from opscope.formats import pasted
 from opscope.formats.keras import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
+from opscope.formats.record import Conventions, Form, Format, Lazy
 
 FORMAT = Format(
     name="keras",
     title="Keras",
     forms=(
         Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive")),
+        Form(recognition.is_hdf5, Lazy(f"{__name__}.h5:read")),
         Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
     ),
     operator_sets=(
@@ -20,10 +21,5 @@ FORMAT = Format(
         allows_cycles=True,  # a layer is one operator, even if it is called on its own result
         tolerated=("dtype-mismatch",),  # Keras works out every type anew
     ),
-    lookalikes=(
-        Lookalike(
-            rb"\x89HDF\r\n",
-            "this is an HDF5 (.h5) file, which is not read; load it in Keras and save it as a .keras file",
-        ),
-    ),
+    serialise=Lazy(f"{__name__}.live:serialise"),
 )

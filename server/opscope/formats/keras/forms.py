@@ -6,6 +6,7 @@ import msgspec
 
 from opscope.formats.keras import graph, layers
 from opscope.formats.keras.recognition import CONFIG, METADATA
+from opscope.formats.keras.saved import Saved, SavedWeights
 from opscope.ir import Model, ReadError
 from opscope.parsing import jsontext, values, zipped
 from opscope.parsing.assembly import Assembly, quoted
@@ -29,17 +30,24 @@ def read_json(source: Source) -> Model:
 
 
 def _read(source: Source, document: Any) -> Model:
+    if (model := read_with_weights(source, document, None)) is None:
+        raise ReadError(
+            f"the Keras model {quoted(str(document['class_name']))} is a subclass, whose graph is Python "
+            "code and is not in the file; give the model itself to opscope.show, or export it to ONNX"
+        )
+    return model
+
+
+def read_with_weights(source: Source, document: Any, groups: dict[str, list[Saved]] | None) -> Model | None:
+    """None for a subclass. Without `groups`, the weights are those that the configuration implies."""
     assembly = Assembly("keras", source)
     try:
         record = msgspec.convert(document, layers.Record)
         if not record.is_model:
-            raise ReadError(
-                f"the Keras model {quoted(record.class_name)} is a subclass, whose graph is Python code "
-                "and is not in the file; rebuild it as keras.Model(inputs, outputs), or export it to ONNX"
-            )
+            return None
         root = layers.parse(record, assembly)
     except msgspec.ValidationError as error:
         raise ReadError(f"the Keras configuration is damaged: {error}") from None
-    graph.build(root, assembly)
+    graph.build(root, assembly, SavedWeights(root, groups) if groups and any(groups.values()) else None)
     assembly.model.metadata["Model class"] = values.text(record.class_name)
     return assembly.finish()

@@ -5,24 +5,36 @@ results of each.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
+
+from msgspec.structs import replace
 
 from opscope.formats.keras import layer_weights, settings
 from opscope.formats.keras.layers import Layer, shape_of
 from opscope.formats.keras.operands import Operands, Step
 from opscope.formats.keras.runs import Run, Runs
+from opscope.formats.keras.saved import Expected, Saved, SavedWeights
 from opscope.ir import Node, TensorType, Value, Weight
-from opscope.operators.keras.meanings import OPERANDS_PER_CALL, RESULTS_PER_CALL, meaning, policy_dtypes
+from opscope.operators.keras.meanings import (
+    OPERANDS_PER_CALL,
+    RESULTS_PER_CALL,
+    meaning,
+    policy_dtypes,
+    without_rank,
+)
+from opscope.operators.keras.shapes import has_rule
 from opscope.parsing import unshown, values
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.stored import recorded
 
 _TOO_LITTLE_SAID = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
+_ANY_SHAPES: list[layer_weights.Shape] = [(1,) * 6] * 3
 
 
-def build(root: Layer, assembly: Assembly) -> None:
-    _Builder(root, assembly).build()
+def build(root: Layer, assembly: Assembly, saved: SavedWeights | None = None) -> None:
+    _Builder(root, assembly, saved).build()
 
 
 def _leaves(
@@ -37,12 +49,14 @@ def _leaves(
 
 
 class _Builder:
-    def __init__(self, root: Layer, assembly: Assembly) -> None:
+    def __init__(self, root: Layer, assembly: Assembly, saved: SavedWeights | None) -> None:
         self._root = root
+        self._saved = saved
         self._assembly = assembly
         self._model = assembly.model
         self._runs = Runs(assembly)
         self._shared_weights: dict[int, list[Value | None]] = {}
+        self._shared_others: dict[int, list[Value]] = {}
 
     def build(self) -> None:
         root = self._root
@@ -61,6 +75,8 @@ class _Builder:
         )
         for layer, node in nodes.items():
             self._add_operator(layer, node, runs[layer], operands)
+        for saved in self._saved.unclaimed() if self._saved else ():
+            self._add_saved(saved.name, saved, ())
         for key, value in outputs:
             self._model.add(0, Node("output", key or value.name, inputs=[value]))
         for index, node in enumerate(self._model.nodes):
@@ -98,10 +114,19 @@ class _Builder:
             if shapes and not shapes[0] and len(runs) == 1:
                 first.operands[0].type = TensorType(first.operands[0].type.dtype, record.built_shape)
             shapes[:1] = [record.built_shape]
+        later = [value for run in runs[1:] for value in run.operands + run.extras]
+        if self._saved:
+            slots, others = self._saved_weights(self._saved, layer, node.path, shapes)
+            node.inputs = [*_in_slots(record.class_name, first.operands, slots), *first.extras, *later]
+            if record.is_custom or not has_rule(without_rank(record.class_name)):
+                node.inputs += others
+            else:  # its rules would take them for masks or states
+                node.controls = tuple(value.producer for value in others)
+            self._model.add(0, node)
+            return
         stored = (
             None if record.is_custom else [] if record.domain else self._weights(layer, node.path, shapes)
         )
-        later = [value for run in runs[1:] for value in run.operands + run.extras]
         node.inputs = [*_in_slots(record.class_name, first.operands, stored or []), *first.extras, *later]
         index = self._model.add(0, node)
         if stored is None or (any(stored) and layer_weights.has_more(settings.simplified(record.config))):
@@ -109,6 +134,25 @@ class _Builder:
                 f"The configuration does not tell the weights of this {quoted(record.class_name)} layer."
             )
             self._assembly.report("unknown-weights", "info", message, index)
+
+    def _saved_weights(
+        self, saved: SavedWeights, layer: Layer, path: tuple[str, ...], shapes: list[layer_weights.Shape]
+    ) -> tuple[list[Value | None], list[Value]]:
+        """Those that have a slot, and the others."""
+        shared = layer.record.shared_object_id  # the same layer in two nested models is saved with each
+        if shared in self._shared_weights:
+            return self._shared_weights[shared], self._shared_others[shared]
+        slots, rest = saved.in_slots(layer, _expected(layer, shapes))
+        found = [self._add_saved(f"{layer.name}/{each.name}", each, path) if each else None for each in slots]
+        others = [self._add_saved(f"{layer.name}/{each.name}", each, path) for each in rest]
+        if shared is not None:
+            self._shared_weights[shared], self._shared_others[shared] = found, others
+        return found, others
+
+    def _add_saved(self, name: str, saved: Saved, path: tuple[str, ...]) -> Value:
+        value = Value(name, saved.type, replace(saved.weight, purpose="parameter"))
+        self._model.add(0, Node("weight", name, outputs=[value], path=path))
+        return value
 
     def _weights(
         self, layer: Layer, path: tuple[str, ...], shapes: list[layer_weights.Shape]
@@ -135,6 +179,16 @@ class _Builder:
         if shared is not None:
             self._shared_weights[shared] = found
         return found
+
+
+def _expected(layer: Layer, shapes: list[layer_weights.Shape]) -> Expected:
+    """Where the layer's input has no known shape, the names of its weights can still be told."""
+    record, config = layer.record, settings.simplified(layer.record.config)
+    for given in () if record.domain else (shapes, _ANY_SHAPES):
+        with suppress(*_TOO_LITTLE_SAID):
+            listed = layer_weights.of(record.class_name, config, given, is_own=record.module is not None)
+            return [each and (each[0], each[1] if given is shapes else None) for each in listed]
+    return []
 
 
 def _note_unshown(node: Node, layer: Layer, config: settings.Config) -> None:

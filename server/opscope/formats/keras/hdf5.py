@@ -13,7 +13,12 @@ from opscope.parsing.limits import enforce
 from opscope.parsing.source import Source
 from opscope.parsing.weights import elements
 
-_BUILT_IN_FILTERS = (h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32, h5py.h5z.FILTER_LZF)
+_BUILT_IN_FILTERS = (
+    h5py.h5z.FILTER_DEFLATE,
+    h5py.h5z.FILTER_SHUFFLE,
+    h5py.h5z.FILTER_FLETCHER32,
+    h5py.h5z.FILTER_LZF,
+)
 _MAX_ELEMENTS = 2**42
 _ATTRIBUTES = ("model_config", "keras_version", "backend", "name")
 _LISTS = ("layer_names", "weight_names")
@@ -23,12 +28,6 @@ class Dataset(NamedTuple):
     path: str
     type: TensorType
     weight: Weight
-
-
-class Place(NamedTuple):
-    """The `Weight.record` of a dataset whose bytes do not lie in the file as they are."""
-
-    path: str
 
 
 class Contents:
@@ -49,7 +48,7 @@ class Contents:
             self.datasets[path] = self._dataset(path, item)
 
     def _dataset(self, path: str, dataset: Any) -> Dataset:
-        weight = stored.recorded(Weight(), self._source, Place(path))
+        weight = stored.recorded(Weight(), self._source, path)
         if dataset.is_virtual:  # even its shape can come from other files
             return Dataset(path, TensorType(), weight)
         if (dataset.size or 0) > _MAX_ELEMENTS:
@@ -84,10 +83,10 @@ def plain_offset(dataset: Any) -> int | None:
     return offset
 
 
-def read(file: IO[bytes], place: Place) -> elements.Arrays:
+def read(file: IO[bytes], path: str) -> elements.Arrays:
     """A dataset that was compressed or put into chunks afterwards, as `h5repack` does."""
     with opened(file) as root:
-        dataset = root[place.path]
+        dataset = root[path]
         settings = dataset.id.get_create_plist()
         filters = {settings.get_filter(at)[0] for at in range(settings.get_nfilters())}
         if dataset.is_virtual or dataset.external:

@@ -22,11 +22,16 @@ def serialise(live: Live, folder: Path) -> Serialised | None:
         connected.save(path := folder / "model.keras")
     except Exception as error:
         if not (model.built and model.weights):
-            raise ReadError(f"the Keras model has no graph, and is not built yet. {live.failure(error)}") from error
+            raise ReadError(
+                f"the Keras model has no graph, and is not built yet. {live.failure(error)}"
+            ) from error
         model.save_weights(path := folder / "model.weights.h5")
         return Serialised(path, f"Keras could not give the model's graph. {live.failure(error)}")
     pairs = zip(connected.inputs, examples, strict=False) if len(examples) == len(connected.inputs) else ()
-    return Serialised(path, shapes={_name(given): tuple(map(int, each.shape)) for given, each in pairs if hasattr(each, "shape")})
+    return Serialised(
+        path,
+        shapes={given.name: tuple(map(int, each.shape)) for given, each in pairs if hasattr(each, "shape")},
+    )
 
 
 def _connected(keras: Any, model: Any, live: Live) -> Any:
@@ -48,8 +53,3 @@ def _connected(keras: Any, model: Any, live: Live) -> Any:
     if getattr(model, "inputs", None):  # a Sequential, now that it is built
         return model
     return keras.Model([*arguments, *keywords.values()], model.call(*arguments, **keywords), name=model.name)
-
-
-def _name(tensor: Any) -> str:
-    name: str = tensor.name
-    return name

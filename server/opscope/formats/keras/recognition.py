@@ -20,3 +20,7 @@ def is_archive(source: Source) -> bool:
 def is_json(source: Source) -> bool:
     text = source.text or ""
     return jsontext.is_object_with(text, "class_name") and bool(_LAYER_LIST.search(text, 0, _HEAD_CHARACTERS))
+
+
+def is_hdf5(source: Source) -> bool:
+    return source.data[:8] == b"\x89HDF\r\n\x1a\n"

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from opscope.formats.keras.layer_weights import Shape, Weights
+from opscope.formats.keras.layer_weights import Shape
 from opscope.formats.keras.layers import Layer
 from opscope.ir import ReadError, TensorType, Weight
 from opscope.parsing.assembly import quoted
 
 if TYPE_CHECKING:  # with it comes h5py
     from opscope.formats.keras.hdf5 import Contents
+
+Expected = list[tuple[str, Shape | None] | None]  # by slot; None is one that the layer lacks
 
 TOP_LEVEL = "top_level_model_weights"
 _MOST_PARTS = 32  # of a name, among which a layer's is looked for
@@ -22,7 +24,6 @@ class Saved(NamedTuple):
     name: str  # as Keras lists it, such as `encoder/dense/kernel`
     type: TensorType
     weight: Weight
-
 
 
 def by_group(contents: "Contents") -> dict[str, list[Saved]]:
@@ -64,19 +65,23 @@ class SavedWeights:
             spans = ((first, end) for first in range(len(parts)) for end in range(len(parts), first, -1))
             names = ("/".join(parts[first:end]) for first, end in spans)
             if name := next(filter(leaves.__contains__, names), None):
-                self._own[max(leaves[name], key=lambda leaf: len({*_outer_names(leaf)} & {*parts}))].append(saved)
+                self._own[max(leaves[name], key=lambda leaf: len({*_outer_names(leaf)} & {*parts}))].append(
+                    saved
+                )
             else:
                 left.append(saved)
         return left
 
-    def in_slots(self, layer: Layer, expected: Weights | None) -> tuple[list[Saved | None], list[Saved]]:
+    def in_slots(self, layer: Layer, expected: Expected) -> tuple[list[Saved | None], list[Saved]]:
         """Those that the configuration expects, in their slots and under its names, and any others."""
         own = self._own.pop(layer, [])
         # A layer that was renamed has weights with its old name, in their order.
         pool = own or self._unclaimed.get([layer.name, *_outer_names(layer)][-1], [])
         slots: list[Saved | None] = []
-        for wanted in expected or ():
-            fitting = (at for at, each in enumerate(pool[:_MOST_SKIPPED]) if wanted and _fits(each, wanted[1]))
+        for wanted in expected:
+            fitting = (
+                at for at, each in enumerate(pool[:_MOST_SKIPPED]) if wanted and _fits(each, wanted[1])
+            )
             at = next(fitting, None)
             slots.append(pool.pop(at)._replace(name=wanted[0]) if wanted and at is not None else None)
         return slots, [each._replace(name=each.name.rpartition(f"{layer.name}/")[2]) for each in own]
@@ -89,7 +94,9 @@ def _fits(saved: Saved, shape: Shape | None) -> bool:
     own = saved.type.shape or ()
     if shape is None:
         return True
-    return len(own) == len(shape) and all(a == b or not isinstance(b, int) for a, b in zip(own, shape, strict=True))
+    return len(own) == len(shape) and all(
+        a == b or not isinstance(b, int) for a, b in zip(own, shape, strict=True)
+    )
 
 
 def _leaves(model: Layer) -> Iterator[Layer]:

@@ -21,7 +21,7 @@ _OWNERS = {
     **{word: (f"{word}_dense", f"_{word}_dense") for word in ("query", "key", "value", "output", "gate")},
 }
 _WRAPPERS = ("layer", "cell")
-_TRAINING = ("optimizer/", "metrics/", "_compile_", "_loss_tracker/")
+TRAINING = ("optimizer/", "metrics/", "_compile_", "_loss_tracker/")
 
 
 class Keras(WeightReader):
@@ -29,15 +29,19 @@ class Keras(WeightReader):
     has_rest = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        if weight.offset is not None:
+            return super().find(value, weight)
+        if isinstance(weight.record, str):  # a dataset of an .h5 file
+            return value.type, lambda: self._repacked(weight.record)
         if not self.files.member_names():
             raise NoValues("a Keras configuration holds no values; open the .keras file")
         import h5py
 
+        from opscope.formats.keras import hdf5
+
         with self.files.member(_MEMBER) as file, h5py.File(file, "r") as root:
             dataset = self._dataset(root, *weight.record)
-            is_bfloat = dataset.dtype.kind == "V" and dataset.attrs.get("dtype") == "bfloat16"
-            type = TensorType("bfloat16" if is_bfloat else dataset.dtype.name, dataset.shape)
-            offset = _offset(dataset)
+            type, offset = hdf5.type_of(dataset), hdf5.plain_offset(dataset)
         shape, expected = elements.shape_of(type), value.type.shape or ()
         if len(shape) != len(expected) or any(
             a not in (None, b) for a, b in zip(expected, shape, strict=True)
@@ -52,6 +56,12 @@ class Keras(WeightReader):
                 yield from elements.from_bytes(self.files.span(file, offset or 0, size), type.dtype)
 
         return type, reading
+
+    def _repacked(self, path: str) -> elements.Arrays:
+        from opscope.formats.keras import hdf5
+
+        with self.files.open() as file:
+            yield from hdf5.read(file, path)
 
     def home(self, value: Value) -> bytes | None:
         return self._whole
@@ -68,6 +78,8 @@ class Keras(WeightReader):
             return found | {_MEMBER: None} if is_needed else found
         import h5py
 
+        from opscope.formats.keras import hdf5
+
         with self.files.member(_MEMBER) as file, h5py.File(file, "r") as root:
             described = set()
             for node in self.model.nodes:
@@ -76,9 +88,9 @@ class Keras(WeightReader):
                         described.add(self._dataset(root, *weight.record).name.lstrip("/"))
             names: list[str] = []
             root.visit(names.append)  # which follows no link
-            others = [name for name in names if name not in described and not name.startswith(_TRAINING)]
+            others = [name for name in names if name not in described and not name.startswith(TRAINING)]
             spans = {
-                name: (_offset(item), item.nbytes)
+                name: (hdf5.plain_offset(item), item.nbytes)
                 for name in others
                 if isinstance(item := root[name], h5py.Dataset)
             }
@@ -106,13 +118,6 @@ class Keras(WeightReader):
             if _holds(group, name):
                 return group[name]
         raise NoValues(self.absent)
-
-
-def _offset(dataset: Any) -> int | None:
-    """HDF5 can also filter values, or take them from other files. Keras does neither."""
-    is_plain = not (dataset.external or dataset.dtype.byteorder == ">" or dataset.dtype.hasobject)
-    offset: int | None = dataset.id.get_offset() if is_plain else None
-    return offset
 
 
 def _holds(group: Any, name: str) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from google.protobuf import json_format
 
 from opscope.formats.onnx.graphs import build
 from opscope.formats.onnx.recognition import is_bare_graph, without_comments
+from opscope.formats.record import Live, Serialised
 from opscope.ir import Limits, Model, ReadError
 from opscope.parsing import census, jsontext, textproto, wire
 from opscope.parsing.limits import enforce
@@ -113,14 +115,15 @@ def _syntax_error(error: Exception, text: str) -> ReadError:
     return ReadError(f"the ONNX text cannot be parsed: {cause}", int(place[1]) if place else None)
 
 
-def serialise(model: object) -> bytes | None:
+def serialise(live: Live, folder: Path) -> Serialised | None:
     from google.protobuf.message import EncodeError
     from onnx import ModelProto
 
-    if not isinstance(model, ModelProto):
+    if not isinstance(live.model, ModelProto):
         return None
     try:
-        return model.SerializeToString()
+        (path := folder / "model.onnx").write_bytes(live.model.SerializeToString())
+        return Serialised(path)
     except (EncodeError, ValueError) as error:
         advice = "save it with external data, and show the path"
         raise ReadError(f"protobuf cannot write this model, as happens past 2 GiB; {advice}") from error

@@ -15,6 +15,7 @@ FORMAT = Format(
     weights=Lazy(f"{__name__}.weights:PyTorch"),
     # A script keeps every module's state.
     conventions=Conventions(leftovers=("unused-weight",), has_effects=False, resizable_inputs=True),
+    serialise=Lazy(f"{__name__}.live:serialise"),
     lookalikes=(
         Lookalike(
             rb"\x80[\x02-\x05](?:[c}\](]|\x95.{8}[^\x8a])",

@@ -49,7 +49,9 @@ def _exported(torch: Any, module: Any, live: Live) -> Any:
         return value.to("meta") if is_meta and isinstance(value, torch.Tensor) else value
 
     # A result of the model's own class, such as a cache, could be neither exported nor saved.
-    hook = module.register_forward_hook(lambda _module, _given, result: tuple(_tensors(torch, result)) or None)
+    hook = module.register_forward_hook(
+        lambda _module, _given, result: tuple(_tensors(torch, result)) or None
+    )
     try:
         with warnings.catch_warnings(action="ignore"):
             keywords = {key: placed(value) for key, value in live.keywords.items()}
@@ -82,7 +84,9 @@ def _outline(torch: Any, module: Any, stand_ins: "_StandIns", made: dict[int, An
         plain.original_name = type(module).__name__
         for table in ("_parameters", "_buffers"):
             own = getattr(module, table).items()
-            kept = {name: each for name, each in own if each is not None and not torch.nn.parameter.is_lazy(each)}
+            kept = {
+                name: each for name, each in own if each is not None and not torch.nn.parameter.is_lazy(each)
+            }
             getattr(plain, table).update({name: stand_ins.of(each) for name, each in kept.items()})
         for name, child in module._modules.items():
             plain._modules[name] = None if child is None else _outline(torch, child, stand_ins, made)
@@ -90,7 +94,7 @@ def _outline(torch: Any, module: Any, stand_ins: "_StandIns", made: dict[int, An
 
 
 class _StandIns:
-    """Where no values will be read, each weight is saved as one element. Tied ones stay tied."""
+    """Where no values will be read, a parameter is saved without them. Tied ones stay tied."""
 
     def __init__(self, torch: Any, live: Live) -> None:
         self._torch = torch
@@ -99,12 +103,11 @@ class _StandIns:
 
     def of(self, tensor: Any) -> Any:
         torch = self._torch
-        if not (self._is_needed and type(tensor) in (torch.Tensor, torch.nn.Parameter)) or tensor.is_quantized:
+        if not (self._is_needed and type(tensor) is torch.nn.Parameter) or tensor.is_quantized:
             return tensor
         if id(tensor) not in self._made:
             made = torch.empty(tensor.shape, dtype=tensor.dtype, device="meta")
-            is_parameter = isinstance(tensor, torch.nn.Parameter)
-            self._made[id(tensor)] = torch.nn.Parameter(made, requires_grad=False) if is_parameter else made
+            self._made[id(tensor)] = torch.nn.Parameter(made, requires_grad=False)
         return self._made[id(tensor)]
 
 

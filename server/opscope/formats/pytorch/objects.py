@@ -35,6 +35,8 @@ def fields(item: Any) -> dict[str, Any]:
 
 
 def class_of(item: Made) -> str:
+    if isinstance(name := fields(item).get("original_name"), str):  # of a module that stands in for another
+        return name[:_MAX_KEY_CHARACTERS]
     maker = item.maker
     if maker and maker.name == "_reconstructor" and item.arguments and isinstance(item.arguments[0], Name):
         maker = item.arguments[0]

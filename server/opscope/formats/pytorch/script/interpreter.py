@@ -271,7 +271,7 @@ def _is_instance(value: Any, type: ast.expr) -> bool:
         case ast.Tuple(choices):
             return any(_is_instance(value, choice) for choice in choices)
         case ast.Name("int" | "float" | "bool" as name) if is_constant(value):
-            return value.__class__.__name__ == name
+            return bool(value.__class__.__name__ == name)
         case ast.Name(name) if name in _TYPE_KINDS:
             return kind_of(value) == _TYPE_KINDS[name]
         case ast.Subscript(ast.Name(name)) | ast.Name(name):
