@@ -64,7 +64,10 @@ export function bend(
     ...levels.slice(1).map(({ source }) => rankOf(source)),
     middle,
     turned,
-    ...levels.slice(0, last).map(({ target }) => rankOf(target)).reverse(),
+    ...levels
+      .slice(0, last)
+      .map(({ target }) => rankOf(target))
+      .reverse(),
   ].map((rank): Seam => ({ ...(before[rank] as Seam), onto: undefined }));
   const [intoFoot, outOfFoot] = [seams[last], seams[last + 1]];
   const spans = spansOf(problem, sizes, drawing, seams);

@@ -12,6 +12,8 @@ const FOLD_GAIN = 1.1;
 /** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
 const OVERFLOWING = 0.7;
 const LONGEST_FOLDED = 1.6;
+/** What a picture is worth that leaves nearly all of the room's width empty. */
+const NARROW = 0.72;
 /** What each scope's title and border add to the length of what it holds. */
 const FRAME = 44;
 
@@ -20,10 +22,12 @@ const MOST_TIGHTENED = 80;
 
 interface Fit {
   scopes: Scope[];
+  /** How many times it would fit the room: whole, and across the flow. */
   zoom: number;
+  wide: number;
 }
 
-/** `draw` draws all scopes. Side paths bend to save width only where that makes a picture fit its screen. */
+/** `draw` draws all scopes. Side paths bend to save width only where that helps a picture to fit its screen. */
 export function bestFit(
   input: LayoutInput,
   room: Room,
@@ -32,7 +36,7 @@ export function bestFit(
   const loose = bestFolding(input, room, draw);
   if (loose.zoom >= 1 || !room.scrolls || input.boxes.length > MOST_TIGHTENED) return loose.scopes;
   const tight = bestFolding(input, room, (folding) => draw(folding, true));
-  return (tight.zoom >= 1 ? tight : loose).scopes;
+  return (tight.zoom >= 1 || (loose.wide < 1 && tight.wide > loose.wide) ? tight : loose).scopes;
 }
 
 function bestFolding(
@@ -49,12 +53,16 @@ function bestFolding(
     const { halfWidth, height } = scopes[boxes.length];
     return [across / (2 * halfWidth), along / height];
   };
-  const worth = (zoom: number): number => Math.min(zoom, ample) * (scrolls && zoom < 1 ? OVERFLOWING : 1);
+  const worth = (wide: number, long: number): number => {
+    const zoom = Math.min(wide, long, ample);
+    const filled = Math.min(1, NARROW + zoom / wide / 2);
+    return zoom * filled * (scrolls && zoom < 1 ? OVERFLOWING : 1);
+  };
 
   const unfolded = draw();
   const plain = zoomsOf(unfolded);
-  let best = { scopes: unfolded, zoom: Math.min(...plain) };
-  let most = worth(best.zoom);
+  let best = { scopes: unfolded, zoom: Math.min(...plain), wide: plain[0] };
+  let most = worth(...plain);
   // Columns of this length would have the shape of the room, if each were as wide as the picture is now.
   const snug = along / Math.sqrt(plain[0] * plain[1]);
   let limit = Math.min((STEP * along) / plain[1], scrolls ? LONGEST_FOLDED * along : 1.5 * snug);
@@ -70,8 +78,8 @@ function bestFolding(
     const [wide, long] = zoomsOf(scopes);
     const isUsable = !scrolls || (wide >= Math.min(1, plain[0]) && long >= 1 / LONGEST_FOLDED);
     // Far from fitting, each further fold is hardly noticed.
-    const value = worth(Math.min(wide, long)) / FOLD_GAIN ** Math.min(cost, 2.5 + cost / 8);
-    if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long) }, value];
+    const value = worth(wide, long) / FOLD_GAIN ** Math.min(cost, 2.5 + cost / 8);
+    if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long), wide }, value];
     if (long >= ample || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
   }
   return best;

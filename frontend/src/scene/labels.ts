@@ -7,7 +7,8 @@ import { fitText, textWidth } from "./text";
 import type { SceneNet } from "./types";
 
 const WIDEST = 200;
-const LEAST_AWAITED = 100;
+const LEAST_AWAITED = 104;
+const MOST_AWAITED = 150;
 /** Inferred shapes tend to have a dimension or two more than the declared ones around them. */
 const AWAITED_EXTRA = 45;
 const COUNT_ROOM = 24;
@@ -63,15 +64,14 @@ export function addLabels(nets: SceneNet[], words: SceneWords, roomOf = (_net: n
   });
 }
 
-/** Keeps room for the shapes that analysis has yet to find. */
+const isAwaited = ({ control, tensors }: SceneNet): boolean =>
+  !control && tensors.some(({ shape, container }) => !container && (!shape || shape.includes(null)));
+
+/** Keeps room for the shapes that analysis has yet to find, going by a typical one of those declared. */
 export function awaitLabels(nets: SceneNet[]): void {
-  const widest = nets.reduce((most, net) => Math.max(most, net.room), 0);
-  const room = Math.min(WIDEST, Math.max(LEAST_AWAITED, widest + AWAITED_EXTRA));
-  for (const net of nets) {
-    const isAwaited = net.tensors.some(
-      ({ shape, container }) => !container && (!shape || shape.includes(null)),
-    );
-    if (!net.control && isAwaited)
-      net.room = Math.max(net.room, room + (net.tensors.length > 1 ? COUNT_ROOM : 0));
-  }
+  const declared = nets.filter((net) => net.room && !isAwaited(net)).map((net) => net.room);
+  const typical = declared.sort((a, b) => a - b)[declared.length >> 1] ?? 0;
+  const room = Math.min(MOST_AWAITED, Math.max(LEAST_AWAITED, typical + AWAITED_EXTRA));
+  for (const net of nets.filter(isAwaited))
+    net.room = Math.max(net.room, room + (net.tensors.length > 1 ? COUNT_ROOM : 0));
 }

@@ -33,7 +33,10 @@ export function refill(
   addLabels(nets, words, (net) => old.nets[net].room);
   // A skip leaves by the side of its source, and comes after the line that the label stands beside.
   const starts = new Map(
-    layout.segments.filter(({ parent }) => parent < 0).reverse().map(({ net, points }) => [net, points[0]]),
+    layout.segments
+      .filter(({ parent }) => parent < 0)
+      .reverse()
+      .map(({ net, points }) => [net, points[0]]),
   );
   const labels = layout.labels.map((label): Label => {
     const [end, width] = [label.x + label.width, nets[label.net].room];

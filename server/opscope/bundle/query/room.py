@@ -13,6 +13,7 @@ _GAP = 32
 _FRAME = (60, 40)  # what an open scope's title, padding and the nets beside its boxes add
 _FOLD = (40, 40)  # what the turn from one column to the next adds
 _LETTER = 6.6
+_OP_NAME = 16  # letters
 _WIDTHS = (120, 290)
 
 
@@ -74,7 +75,8 @@ def _closed_size(box: Box) -> Size:
     if box["kind"] == "scope":
         rows, letters = 1, max(len(box["name"]), len(box.get("detail", "")) + 12 * bool(box.get("params")))
     elif box["kind"] == "op":
-        rows, letters = len(box.get("rows", ())), len(box.get("op", "")) + 6
+        own_name = box.get("detail") or box["name"].rpartition("/")[2]
+        rows, letters = len(box.get("rows", ())), len(box.get("op", "")) + min(len(own_name), _OP_NAME)
     else:
         rows, letters = 0, len(box["name"]) + 4
     width = min(max(_LETTER * letters + 40, _WIDTHS[0]), _WIDTHS[1])
