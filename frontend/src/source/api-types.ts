@@ -114,6 +114,7 @@ export interface AnalysisView {
   sizes: [string, number][];
   shapes: [string, string][];
   totals: Costs;
+  active_params?: number;
   memory: MemoryView;
   op_types: OpType[];
   findings: FindingView[];
@@ -145,6 +146,7 @@ export interface MemoryView {
   weight_bytes: number;
   constant_bytes: number;
   kv_cache_bytes: number | null;
+  kv_cache_bits?: number;
   kv_cache_formula?: string;
   peak_activation_bytes: number | null;
   total_bytes: number | null;
@@ -531,6 +533,7 @@ export interface DiffModel {
 export interface GraphTotals {
   ops: number;
   params: number | string;
+  active_params?: number | string;
   weight_bytes: number | string | null;
   macs: number | string | null;
   macs_formula?: string;
@@ -903,6 +906,8 @@ export interface Overview {
   format: string;
   format_title: string;
   has_documentation: boolean;
+  provenance: "file" | "derived" | "names";
+  provenance_reason: string;
   architecture: string[];
   ops: number;
   params: number;

@@ -55,6 +55,8 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
         findings=[finding_view(model, finding) for finding in model.findings],
         default_hide=default_switches(columns, model.main),
         is_comparison=is_comparison,
+        provenance=model.provenance,
+        provenance_reason=model.provenance_reason,
     )
     store.put_json("header", header)
     store.put_columns("columns", columns)

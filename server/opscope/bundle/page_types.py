@@ -9,7 +9,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from opscope.ir import Dim, Severity
+from opscope.ir import Dim, Provenance, Severity
 from opscope.operators import Category
 from opscope.structure.tree import Block, DepartureKind, Facts, Origin
 
@@ -223,6 +223,8 @@ class Overview(TypedDict):
     format: str
     format_title: str
     has_documentation: bool  # of its operators
+    provenance: Provenance
+    provenance_reason: str
     architecture: list[str]  # a few lines drawn from the blocks
     ops: int
     params: int
@@ -263,6 +265,7 @@ class MemoryView(TypedDict):
     weight_bytes: int
     constant_bytes: int
     kv_cache_bytes: int | None
+    kv_cache_bits: NotRequired[int]  # of each of its values, if all have the same
     kv_cache_formula: NotRequired[str]  # beside None
     peak_activation_bytes: int | None
     total_bytes: int | None
@@ -280,6 +283,7 @@ class AnalysisView(TypedDict):
     sizes: list[tuple[str, int]]  # of those that are bound
     shapes: list[tuple[str, str]]  # the inputs that a user can give a shape, each with the one it has, if any
     totals: Costs
+    active_params: NotRequired[int]  # of a mixture of experts: those that one token uses
     memory: MemoryView
     op_types: list[OpType]
     findings: list[FindingView]  # the readers' too; the first few hundred, gravest first

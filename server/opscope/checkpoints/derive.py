@@ -48,7 +48,7 @@ def _derived(format: str, description: Description, limits: Limits) -> Model:
 
 
 def _candidates(description: Description, family: Family) -> list[str]:
-    """Tools that save a model without its head, as sentence-transformers does, may leave the class as it was."""
+    """sentence-transformers saves a model without its head, and may leave the class as it was."""
     if not description.architecture:
         return list(family.classes)
     names = (entry.known_as or entry.name for entry in description.tensors or ())
@@ -68,7 +68,7 @@ def _built(format: str, description: Description, family: Family, architecture: 
     _add_leftovers(builder, binding.leftovers())
     model = builder.finish()
     model.metadata["Architecture"] = architecture
-    model.provenance_reason = f"The graph is derived from the configuration of a {architecture}. " + (
+    model.provenance_reason = f"The graph is derived from the configuration of {architecture}. " + (
         "Every stored tensor was checked against it."
         if binding.has_tensors
         else "There are no weights, so their sizes come from the configuration too."

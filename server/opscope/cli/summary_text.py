@@ -29,6 +29,11 @@ Children = Mapping[str | None, list[SummaryScope]]
 def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iterator[str]:
     totals = document["totals"]
     yield f"{name} ({document['format']})"
+    if reason := document.get("provenance_reason"):
+        yield printable(reason)
+    if document["provenance"] == "names":
+        yield from _stored_alone(document)
+        return
     yield from map(printable, document["architecture"])
     yield from _tensors("Inputs", document["inputs"])
     yield from _tensors("Outputs", document["outputs"])
@@ -54,6 +59,28 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
     if free := [symbol for symbol in document["symbols"] if symbol not in dims]:
         yield ""
         yield "For numbers, add " + " ".join(f"--dim {shlex.quote(f'{symbol}=N')}" for symbol in free)
+
+
+def _stored_alone(document: SummaryDocument) -> Iterator[str]:
+    """Without a graph nothing else is known."""
+
+    def weights(part: GraphTotals) -> str:
+        return _marked(_bytes(part["weight_bytes"]), part["unknown_weights"])
+
+    whole = document["totals"]
+    totals = [("Parameters", _params(whole)), ("Weights", weights(whole))]
+    yield from ("", *table([*totals, ("Constants", _bytes(whole["constant_bytes"]))], "<<"))
+    cells = [
+        (
+            name,
+            _params(part),
+            _share(part["params"], whole["params"], whole["unknown_weights"]),
+            weights(part),
+        )
+        for name, part in _scope_rows(document)
+    ]
+    if cells:
+        yield from ("", *table([("Scope", "Parameters", "Share", "Weights"), *cells], "<>>>"))
 
 
 def _tensors(title: str, tensors: list[GraphOutput]) -> Iterator[str]:
@@ -102,6 +129,7 @@ def _totals(totals: GraphTotals, assumption: str) -> list[tuple[str, str]]:
     return [
         ("Operators", _number(totals["ops"])),
         ("Parameters", _params(totals) + _left_out(unknown)),
+        *([("Active parameters", _number(totals["active_params"]))] if "active_params" in totals else []),
         ("MACs", _marked(macs, uncounted) + _left_out(uncounted)),
         ("Bytes written", _marked(written, unsized) + assumption + _left_out(unsized)),
     ]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from opscope.ir import Json, Model, Node, TensorType, Value
 from opscope.operators.checks import Check
-from opscope.operators.costs import Rule, uncountable
+from opscope.operators.costs import Rule, Site, uncountable
 from opscope.operators.meaning import Meaning
 from opscope.operators.operations import USUAL_NAMES, AttentionSlots, Operation
 from opscope.operators.shapes import Rules, Size
@@ -107,6 +107,10 @@ class OperatorSet:
         category = self.meaning(op).category
         multiplies = category in _MULTIPLYING or (category == "other" and _SOUNDS_MULTIPLYING.search(op))
         return uncountable if multiplies else None
+
+    def experts(self, site: Site) -> tuple[int, int] | None:
+        """For an operator whose weights are experts: how many a token visits, and how many there are."""
+        return None
 
     def rounds_in_cycles(self, model: Model, graph: int, size_of: Callable[[Value], Size]) -> dict[int, Size]:
         """How often each node runs that lies in a loop written as a cycle. `size_of` gives a scalar."""

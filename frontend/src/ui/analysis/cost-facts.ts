@@ -3,6 +3,7 @@ import { COST_NAMES, type CostName, formulaOf, isPartial, marked } from "../../s
 import type { Box, Costs } from "../../source/api-types";
 import { language, words } from "../common/preferences";
 import type { Fact } from "../panel/parts";
+import { store } from "../viewer/state";
 import { formulaText } from "./formula";
 import { analysis } from "./state";
 
@@ -34,7 +35,7 @@ export function costFacts(costs: Costs, listed: readonly CostName[] = COST_NAMES
     return [names[name], share ? `${text} (${share})` : text];
   });
   const operators = (count?: number): string | undefined =>
-    count ? words.value.scene.ops(count) : undefined;
+    count && store.value?.overview.provenance !== "names" ? words.value.scene.ops(count) : undefined;
   return [
     ...facts,
     [unknownWeights, operators(costs.unknown_weights)],

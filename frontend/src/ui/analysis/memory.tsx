@@ -1,12 +1,15 @@
 /** Will it fit? What one run needs, and where in the run it needs most. */
 
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { bytesText, shapeText } from "../../scene/format";
 import { marked } from "../../scene/measures";
 import type { MemoryView } from "../../source/api-types";
 import { words } from "../common/preferences";
 import { NodeLink } from "../panel/parts";
-import { model } from "../viewer/state";
+import { checkpointWords } from "../text/checkpoints";
+import { model, store } from "../viewer/state";
+import { atPrecision } from "./fit";
+import { cacheBits, FitControls, weightBits } from "./fit-controls";
 import { formulaText } from "./formula";
 import { MemoryPlot } from "./memory-plot";
 import { analysing, analysis } from "./state";
@@ -68,9 +71,13 @@ function Largest({ memory }: { memory: MemoryView }): JSX.Element | null {
   );
 }
 
-export function Memory(): JSX.Element | null {
+/** `children` are fields for the sizes that the estimate depends on. */
+export function Memory({ children }: { children?: ComponentChildren }): JSX.Element | null {
   if (!analysis.value) return null;
-  const { memory, totals } = analysis.value;
+  const { totals } = analysis.value;
+  const precision = { weights: weightBits.value, cache: cacheBits.value };
+  const memory = atPrecision(analysis.value.memory, totals.params, precision);
+  const provenance = store.value?.overview.provenance;
   const { memory: text, costs } = words.value;
   const gaps = {
     weight_bytes: totals.unknown_weights ?? 0,
@@ -79,19 +86,29 @@ export function Memory(): JSX.Element | null {
     peak_activation_bytes: memory.unsized,
   };
   const unsized = memory.unsized + memory.kv_cache_unsized;
+  const isPartial = Object.values(gaps).some(Boolean);
   const isBound = memory.total_bytes !== null;
   return (
     <section class="memory figures" aria-label={text.title} aria-busy={analysing.value}>
       <h3>
         {text.title}
-        <strong>{figure(memory.total_bytes, Object.values(gaps).some(Boolean))}</strong>
+        <strong>{figure(memory.total_bytes, isPartial)}</strong>
       </h3>
+      {children}
       <Parts memory={memory} gaps={gaps} />
+      {totals.params > 0 && <FitControls memory={memory} isPartial={isPartial} />}
       {!isBound && <p class="muted">{model.isEmbedded ? costs.exportedUnbound : text.needsSizes}</p>}
-      {isBound && unsized > 0 && <p class="muted">{text.unsized(unsized)}</p>}
+      {isBound && unsized > 0 && (
+        <p class="muted">
+          {provenance === "names" ? checkpointWords.value.onlyStored : text.unsized(unsized)}
+        </p>
+      )}
       <MemoryPlot memory={memory} />
       <Largest memory={memory} />
-      {isBound && <p class="muted">{text.leftOut}</p>}
+      {isBound && provenance === "derived" && !!memory.kv_cache_bytes && (
+        <p class="muted">{checkpointWords.value.onePass}</p>
+      )}
+      {isBound && provenance !== "names" && <p class="muted">{text.leftOut}</p>}
     </section>
   );
 }

@@ -13,10 +13,12 @@ import { formatTitle } from "../common/formats";
 import { words } from "../common/preferences";
 import { team } from "../team/loaded";
 import { isShared } from "../team/state";
+import { checkpointWords } from "../text/checkpoints";
 import { change } from "../viewer/change";
 import { focus } from "../viewer/edits";
 import { model, shown } from "../viewer/state";
 import { type Fact, Facts, metadataFacts, NodeLink, Section, TensorType } from "./parts";
+import { ProvenanceNote } from "./provenance";
 
 function Terminals({
   title,
@@ -50,6 +52,9 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
   const size: Fact[] = analysis.value
     ? costFacts(analysis.value.totals, ["params", "macs"])
     : [paramsFact(overview)];
+  const active = analysis.value?.active_params;
+  if (active) size.splice(1, 0, [checkpointWords.value.active, grouped(active)]);
+  const isDerived = overview.provenance === "derived";
   const Team = team.value;
   const root = shown.value?.view.root;
   return (
@@ -64,9 +69,10 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
           </ul>
         </Section>
       )}
-      <Symbols />
+      <ProvenanceNote />
+      {!isDerived && <Symbols />}
       <Findings findings={findings.value} />
-      <Memory />
+      <Memory>{isDerived && <Symbols />}</Memory>
       <Section title={panel.model}>
         <div class="figures" aria-busy={!!analysis.value && analysing.value}>
           <Facts

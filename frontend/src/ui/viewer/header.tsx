@@ -16,6 +16,7 @@ import { Brand, switchLanguage, switchTheme } from "../common/chrome";
 import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
 import { themeName, words } from "../common/preferences";
+import { ProvenanceTag } from "../panel/provenance";
 import { team } from "../team/loaded";
 import { comments, hasLibrary, hasNotes, isShared, showComments } from "../team/state";
 import { Breadcrumbs } from "./breadcrumbs";
@@ -169,6 +170,7 @@ export function Header(): JSX.Element {
         ) : (
           name
         )}
+        <ProvenanceTag />
         {isShared && <span class="tag">{viewer.readOnly}</span>}
         {Team && <Team.Versions />}
         <Breadcrumbs />

@@ -10,10 +10,13 @@ from opscope.analysis.costs.cost import FREE, Cost, formula, magnitude, number, 
 from opscope.analysis.costs.operators import Operators
 from opscope.analysis.costs.weights import weight_costs
 from opscope.analysis.shapes import Frame, Shapes, Size, is_known
+from opscope.operators.costs import Site, UncountableError
 from opscope.structure import Structure
 from opscope.structure.flow import Flow
 
 __all__ = ["FREE", "Cost", "Costs", "OperatorType", "formula", "magnitude", "number", "total"]
+
+_UNSEEN = Cost(uncounted=1, unsized=1)
 
 
 class OperatorType(NamedTuple):
@@ -56,6 +59,22 @@ class Costs:
         if not self.totals.uncounted:
             return []
         return [index for index, cost in self._count(self._shapes.main).whole.items() if cost.uncounted]
+
+    @cached_property
+    def active_params(self) -> int | None:
+        """All parameters but those of the experts that a token does not visit. None without experts."""
+        model, shapes, idle = self._model, self._shapes, list[int]()
+        operators = formats.named(model.format).operators
+        for index, cost in self._own_weights.items():
+            node = model.nodes[index]
+            site = Site(node, lambda value: shapes.of(value).tensor.shape)
+            try:
+                visited, count = operators(node.domain).experts(site) or (0, 0)
+            except (UncountableError, IndexError):
+                return None
+            if 0 < visited <= count:
+                idle.append(cost.params * (count - visited) // count)
+        return self.totals.params - sum(idle) if idle else None
 
     @cached_property
     def by_type(self) -> list[OperatorType]:
@@ -135,6 +154,8 @@ class Costs:
                 parts = [own[index], *(self._counted[inner].total for inner, _ in called.get(index, ()))]
                 if any(cost.macs != 0 for cost in parts):
                     own[index] = own[index]._replace(uncounted=1)
+        if model.provenance == "names":  # each parameter stands for a layer that cannot be seen
+            own = {index: _UNSEEN for index, cost in self._own_weights.items() if cost.params}
         whole = dict(own)
         for index, runs in called.items():
             whole[index] = total([own[index], *(_repeated(self._counted[f].total, n, 1) for f, n in runs)])

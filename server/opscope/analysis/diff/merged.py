@@ -20,6 +20,8 @@ class Merged:
         self._matching = matching
         a, b = matching.a.model, matching.b.model
         self.model = model = Model(b.format, main=b.main, opsets=b.opsets)
+        lesser = b if a.provenance == "file" or b.provenance == "names" else a
+        model.provenance, model.provenance_reason = lesser.provenance, lesser.provenance_reason
         model.scope_types = a.scope_types | b.scope_types
         model.graphs = [Graph(graph.id, graph.name) for graph in b.graphs]
         graphs = [

@@ -49,6 +49,8 @@ def estimate(flow: Flow, stored: Stored, shapes: Shapes, totals: Cost, symbols: 
     """A size is unknown, and not unbound, if it needs other symbols than `symbols`."""
     if not flow.model.graphs:
         return Memory(totals, Cache(), Peak(0))
+    if flow.model.provenance == "names":
+        return Memory(totals, Cache(unsized=1), Peak(0, unsized=1))
     dtype, bindable = flow.format.conventions.assumed_dtype, set(symbols)
 
     @cache

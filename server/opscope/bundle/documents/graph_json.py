@@ -54,7 +54,7 @@ def document(model: Model, structure: Structure, analysed: Analysis | None) -> G
         "format": model.format,
         "provenance": model.provenance,
         "symbols": list(analysed.symbols) if analysed else [],
-        "totals": writer.totals(),
+        "totals": model_totals(model, analysed.costs) if analysed else writer.totals(),
         "findings": findings(model, analysed.findings if analysed else None),
         "graphs": [writer.graph(index) for index in main_first(model.main, len(model.graphs))],
     }
@@ -78,6 +78,13 @@ def findings(model: Model, found: list[Finding] | None = None) -> list[GraphFind
         }
         for finding in (model.findings if found is None else found)
     ]
+
+
+def model_totals(model: Model, counted: costs.Costs) -> GraphTotals:
+    written = totals(sum(node.kind == "op" for node in model.nodes), counted.totals)
+    if counted.active_params is not None:
+        written["active_params"] = exact(counted.active_params)
+    return written
 
 
 def totals(ops: int, cost: Cost) -> GraphTotals:

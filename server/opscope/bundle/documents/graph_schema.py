@@ -14,6 +14,7 @@ class GraphTotals(TypedDict):
 
     ops: int
     params: int | str
+    active_params: NotRequired[int | str]  # of a whole model whose operators choose among experts
     weight_bytes: int | str | None
     macs: int | str | None
     macs_formula: NotRequired[str]

@@ -10,7 +10,7 @@ from opscope.bundle.documents.memory_schema import SummaryMemory, SummaryOperato
 from opscope.bundle.page_types import Link, MemoryPoint, MemoryView
 from opscope.bundle.storage.frames import Frame, Frames
 from opscope.bundle.storage.tables import Tables
-from opscope.ir import Dim, Model, node_id
+from opscope.ir import Dim, Model, dtypes, node_id
 from opscope.ir.numbers import exact, exact_shape
 
 
@@ -91,6 +91,9 @@ def for_page(tables: Tables, memory: Memory) -> MemoryView:
     }
     if formula := costs.formula(cache.bytes):
         view["kv_cache_formula"] = formula
+    widths = {dtypes.bits(spot.tensor.dtype) for spot in cache.spots}
+    if len(widths) == 1 and (bits := widths.pop()):
+        view["kv_cache_bits"] = bits
     return view
 
 

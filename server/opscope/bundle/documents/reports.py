@@ -82,7 +82,7 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
         "symbols": list(analysed.symbols),
         "inputs": inputs,
         "outputs": outputs,
-        "totals": graph_json.totals(sum(node.kind == "op" for node in model.nodes), analysed.costs.totals),
+        "totals": graph_json.model_totals(model, analysed.costs),
         "memory": memory_views.for_summary(model, analysed),
         "scopes": _scopes(model, structure.full[model.main], analysed) if model.graphs else [],
         "op_types": [

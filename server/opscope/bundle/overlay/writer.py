@@ -65,6 +65,8 @@ def write_overlay(tables: Tables, model: Model, analysed: Analysis, target: Path
         "complete_tensors": sum(count for code, count in uses.items() if _is_complete(values.types[code][0])),
         "has_devices": len(values.devices) > 1,
     }
+    if (active := analysed.costs.active_params) is not None:
+        summary["active_params"] = active
     with new_store(target, []) as store:
         store.put_json("summary", summary)
         store.put_columns("codes", writer.codes)

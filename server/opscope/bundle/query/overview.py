@@ -31,6 +31,8 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         "format": header.format,
         "format_title": tables.format.title,
         "has_documentation": tables.format.operators().has_documentation,
+        "provenance": header.provenance,
+        "provenance_reason": header.provenance_reason,
         "architecture": _architecture(visible),
         "ops": header.ops,
         "params": header.params,

@@ -14,7 +14,7 @@ from opscope.bundle.storage.columns import KINDS, Columns, Names
 from opscope.bundle.storage.edges import Edges, with_captures
 from opscope.bundle.storage.store import Store
 from opscope.bundle.storage.trees import Tree
-from opscope.ir import Kind, Node, Value, node_id
+from opscope.ir import Kind, Node, Provenance, Value, node_id
 from opscope.operators import Meaning
 
 _NODE_ID = re.compile(r"(?:g([0-9]{1,8})\.)?([a-z])([0-9]{1,9})")
@@ -34,6 +34,8 @@ class Header(Struct):
     findings: list[FindingView]
     default_hide: tuple[NoiseName, ...]
     is_comparison: bool = False
+    provenance: Provenance = "file"
+    provenance_reason: str = ""
 
 
 class Tables:

@@ -36,5 +36,8 @@ class Derived(OperatorSet):
     def listed_macs_rule(self, op: str) -> Rule | None:
         return _expert_product if op == "ExpertMatMul" else None
 
+    def experts(self, site: Site) -> tuple[int, int] | None:
+        return (site.integer("top_k"), site.integer("experts")) if site.node.op == "ExpertMatMul" else None
+
 
 OPERATORS = Derived()

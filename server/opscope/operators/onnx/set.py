@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from opscope.ir import Json, Node, TensorType
 from opscope.operators import Meaning, OperatorSet
 from opscope.operators.checks import Check
-from opscope.operators.costs import Rule
+from opscope.operators.costs import Rule, Site
 from opscope.operators.onnx import costs, documentation, meanings, packed, revisions
 from opscope.operators.onnx.checks import signatures
 from opscope.operators.onnx.dtypes import DTYPES
@@ -85,6 +85,10 @@ class Onnx(OperatorSet):
 
     def listed_macs_rule(self, op: str) -> Rule | None:
         return costs.RULES.get(op)
+
+    def experts(self, site: Site) -> tuple[int, int] | None:
+        count = site.operand(2)[0] if site.node.op in ("MoE", "QMoE") else None
+        return (site.integer("k", 1), count) if isinstance(count, int) else None
 
     def listed_sharing(self, op: str) -> Sharing | None:
         return _SHARING.get(op)
