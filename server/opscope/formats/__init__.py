@@ -14,6 +14,7 @@ BUILT_IN = (
     "gguf",
     "huggingface",
     "tflite",
+    "mlir",
     "tosa",
     "pt2",
     "pytorch",

@@ -1,0 +1,1 @@
+"""What all of MLIR's dialects share: calls and constants."""
