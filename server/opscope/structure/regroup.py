@@ -23,6 +23,7 @@ class Regrouper:
         self._maker = maker
         self.recogniser = Recogniser(maker.flow, maker.noise, maker.static, maker.sides)
         self._examined: set[int] = set()
+        self._sizes: dict[Match, int] = {}
 
     def regroup(self, scope: Part, parts: list[Part], is_root: bool = False) -> list[Part]:
         """The scope's children, with a scope for each block among them."""
@@ -56,7 +57,9 @@ class Regrouper:
         return sorted(nodes, key=flow.rank.__getitem__)
 
     def _shown(self, match: Match) -> int:
-        return sum(map(self._maker.shown.__getitem__, match.nodes))
+        if match not in self._sizes:
+            self._sizes[match] = sum(map(self._maker.shown.__getitem__, match.nodes))
+        return self._sizes[match]
 
     def _bring_home(self, scope: Part, matches: list[Match]) -> bool:
         """Move each block's strays to the scope of its layers. Say whether that changes the children."""

@@ -121,7 +121,7 @@ class Wiring:
         return sum(not self.noise[node] for node in nodes)
 
     def _data_operands(self, node: int) -> list[int]:
-        meaning, noise, feeders = self.meanings[node], self.noise, self.flow.feeders[node]
+        meaning, noise, feeders = self.meanings[node], self.noise, set(self.flow.feeders[node])
         if meaning.reads_shape or not feeders:
             return []
         found = [
@@ -176,7 +176,8 @@ class Wiring:
         passed = [node]
         for source in passed:
             for reader in self.flow.readers[source]:
-                if self.noise[reader] not in _ASIDE and source in self._data[reader]:
+                data = () if self.noise[reader] in _ASIDE else self._data[reader]
+                if len(data) > _MOST_PASSED or source in data:  # searching a vast join would take too long
                     if not self.passes(reader) or len(passed) > _MOST_PASSED:
                         found[reader] = None
                     elif reader not in passed:
