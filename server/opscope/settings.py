@@ -157,6 +157,10 @@ class ServeSettings(RunSettings):
     )
 
     @property
+    def allows_runs(self) -> bool:
+        return not self.auth if self.allow_run is None else self.allow_run
+
+    @property
     def prefix(self) -> str:
         """What comes before every route: empty, or such as `/tools/opscope`."""
         return urlsplit(self.public_url).path

@@ -23,7 +23,7 @@ class QuickTeam(Team):
 def team(tmp_path_factory):
     """It believes `X-Forwarded-For`, so that a test can come from an address of its own."""
     with team_server(
-        tmp_path_factory.mktemp("team"), "--trusted-proxies", "127.0.0.1", kind=QuickTeam
+        tmp_path_factory.mktemp("team"), "--trusted-proxies", "127.0.0.1", "--allow-run", kind=QuickTeam
     ) as team:
         yield team
 

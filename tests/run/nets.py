@@ -39,7 +39,8 @@ def encoder(path, layers=2, width=32, **saving):
             ;p@ = Softmax<axis=-1>(m@);c@ = MatMul(p@, v@);r@ = Add(c@, h@)
             ;mean@ = ReduceMean(r@, last);z@ = Sub(r@, mean@);sq@ = Pow(z@, two)
             ;var@ = ReduceMean(sq@, last);ve@ = Add(var@, eps);sd@ = Sqrt(ve@);n@ = Div(z@, sd@)
-            ;u@ = MatMul(n@, wup@);ub@ = Add(u@, b@);g@ = Relu(ub@);f@ = MatMul(g@, wdown@);o@ = Add(f@, n@)"""
+            ;u@ = MatMul(n@, wup@);ub@ = Add(u@, b@);g@ = Relu(ub@)
+            ;f@ = MatMul(g@, wdown@);o@ = Add(f@, n@)"""
         lines += [*body.replace("@", str(n)).split(";"), f"h{n + 1} = LayerNormalization(o{n}, gain{n})"]
     signature = f"g (int64[batch, seq] ids, int64[batch, seq] mask) => (float[batch, seq, {width}] h{layers})"
     model = onnx.load(write(path, f"{signature} {{ {' '.join(lines)} }}", **weights))
@@ -57,3 +58,10 @@ def convolutions(path):
         a = Conv<pads=[1,1,1,1]>(x, w0)  b = BatchNormalization(a, gain, shift, mean, variance)  c = Relu(b)
         d = Conv<pads=[1,1,1,1]>(c, w1)  e = Relu(d)  f = Conv<pads=[1,1,1,1]>(e, w2)  y = Tanh(f) }"""
     return write(path, text, **weights)
+
+
+def endless(folder):
+    text = """g (float[4] x) => (float[4] y) {
+        y = Loop(many, on, x) <body = b (int64 i, bool go, float[4] u) => (bool more, float[4] v) {
+            more = Identity(go)  v = Sin(u) }> }"""
+    return write(folder / "endless.onnx", text, many=np.array(2**62), on=np.array(True))

@@ -15,14 +15,6 @@ from opscope.pipeline.runs.process import Process
 from opscope.settings import RunSettings
 from tests.run import nets, planting
 
-ENDLESS = """g (float[4] x) => (float[4] y) {
-    y = Loop(many, on, x) <body = b (int64 i, bool go, float[4] u) => (bool more, float[4] v) {
-        more = Identity(go)  v = Sin(u) }> }"""
-
-
-def endless(folder):
-    return nets.write(folder / "endless.onnx", ENDLESS, many=np.array(2**62), on=np.array(True))
-
 
 def test_run_names_the_first_nan_and_saves_a_case_that_repeats_it(tmp_path, run):
     path = nets.write(
@@ -64,7 +56,7 @@ def test_without_the_extra_the_message_says_what_to_install(encoder, tmp_path, m
 
 
 def test_a_run_ends_at_its_limits(tmp_path, run):
-    status, _, errors = run("run", endless(tmp_path), "--max-run-seconds", "0.2")
+    status, _, errors = run("run", nets.endless(tmp_path), "--max-run-seconds", "0.2")
     assert (status, "max_run_seconds" in errors) == (2, True)
     text = "g (float[1] x) => (float[] y) { y = Expand(x, vast) }"
     greedy = nets.write(tmp_path / "greedy.onnx", text, vast=np.array([2**30]))
@@ -74,7 +66,7 @@ def test_a_run_ends_at_its_limits(tmp_path, run):
 
 def test_the_process_has_no_secret_and_its_crash_is_only_an_error(tmp_path, monkeypatch):
     monkeypatch.setenv("OPSCOPE_DATABASE_URL", "postgresql://user:secret@database/models")
-    job = Run(planting.file(endless(tmp_path)), Inputs())
+    job = Run(planting.file(nets.endless(tmp_path)), Inputs())
     with Process(job, local.caps_of(RunSettings()), tmp_path) as process:
         child = psutil.Process(process._process.pid)
         while not (environment := child.environ()):  # until it has started

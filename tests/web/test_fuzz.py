@@ -27,6 +27,8 @@ AWKWARD = ["a\x00b", "\ud800", "", "é" * 3000, "9" * 30, -(2**70), float("nan")
 NEVER_SUCCEED = {
     "POST /api/page/setup",  # there is an administrator
     "GET /api/page/progress/{token}",  # no upload is under way
+    # Each run would start a process, so running is off, and only what comes before it is tried.
+    *(operation.label for operation in OPERATIONS if "/run" in operation.path),
 }
 
 every_operation = pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
@@ -43,7 +45,9 @@ def site(request, tmp_path_factory):
         hub = stack.enter_context(running_hub())
         hub.publish(HUB_ID, {"model.gguf": gguf_samples.gguf(*gguf_samples.llama(layers=1))})
         env |= hub.environment(tmp_path_factory.mktemp("home")) | {"OPSCOPE_HUB": "true"}
-        url = stack.enter_context(running_server(data_dir, "--workers=1", "--log-level=error", env=env))
+        url = stack.enter_context(
+            running_server(data_dir, "--workers=1", "--no-allow-run", "--log-level=error", env=env)
+        )
         site = Site(url, token)
         stack.callback(site.client.close)
         yield site

@@ -23,6 +23,7 @@ export type AnySchema =
   | DiffLine
   | DiffModel
   | DiffNode
+  | DiffRefusal
   | DiffScope
   | DiffScopeDrift
   | DiffUncompared
@@ -60,6 +61,7 @@ export type AnySchema =
   | NewToken
   | NewUser
   | NewView
+  | NonFinite
   | OpType
   | Operand
   | OperatorDoc
@@ -75,6 +77,18 @@ export type AnySchema =
   | ProjectList
   | Quantization
   | Row
+  | RunCulprit
+  | RunDiff
+  | RunDocument
+  | RunEvent
+  | RunInput
+  | RunOperator
+  | RunOutput
+  | RunPaired
+  | RunParents
+  | RunRefusal
+  | RunStep
+  | RunTensor
   | SavedView
   | ScopeView
   | ScopesRequest
@@ -522,6 +536,7 @@ export interface DiffDocument {
   drift: DiffDrift | null;
   uncompared: DiffUncompared[];
   notes: string[];
+  run?: RunDiff;
 }
 export interface DiffModel {
   format: string;
@@ -608,6 +623,109 @@ export interface DiffUncompared {
   aspect: "values" | "attributes" | "versions" | "files" | "format";
   count: number;
   text: string;
+}
+/**
+ * Both models run on the same inputs. `culprits` has the worst first, and `steps` follows the data.
+ */
+export interface RunDiff {
+  verdict: "same" | "different" | "unknown";
+  runtime: string;
+  seed: number;
+  rtol: number;
+  atol: number;
+  dims: {
+    [k: string]: number;
+  };
+  guessed_dims: string[];
+  inputs: RunInput[];
+  a: RunPaired;
+  b: RunPaired;
+  outputs: RunOutput[];
+  culprits: RunCulprit[];
+  steps: RunStep[];
+  refused: DiffRefusal | null;
+  notes: string[];
+}
+/**
+ * `made` says how its values were made from the seed, and is null if they were given.
+ */
+export interface RunInput {
+  name: string;
+  dtype: string;
+  shape: number[];
+  count: number;
+  minimum: number | null;
+  maximum: number | null;
+  mean: number | null;
+  zeros: number;
+  nans: number;
+  infinities: number;
+  over_float16: number;
+  histogram: number[];
+  id: string;
+  source: "given" | "seed";
+  made: string | null;
+}
+/**
+ * Of the tensors that a model computes from its inputs, how many were compared.
+ */
+export interface RunPaired {
+  paired: number;
+  tensors: number;
+}
+/**
+ * A name is null in the model that lacks the output. `agrees` is null where that cannot be told.
+ */
+export interface RunOutput {
+  name_a: string | null;
+  name_b: string | null;
+  error: number | null;
+  largest_difference: number | null;
+  fault: ("shape" | "non-finite") | null;
+  agrees: boolean | null;
+}
+/**
+ * With all the operators of the step, in each model.
+ */
+export interface RunCulprit {
+  id_a: string;
+  id_b: string;
+  name: string;
+  op: string;
+  tensor_a: string;
+  tensor_b: string;
+  depth: number;
+  added_error: number | null;
+  accumulated_error: number | null;
+  largest_difference: number | null;
+  fault: ("shape" | "non-finite") | null;
+  ids_a: string[];
+  ids_b: string[];
+}
+/**
+ * A pair of tensors, and the operator of `b` that answers for what lies between them and earlier pairs.
+ *
+ * An error is relative, from 0 to 2, and null where it cannot be told. With a `fault` it is 2.
+ */
+export interface RunStep {
+  id_a: string;
+  id_b: string;
+  name: string;
+  op: string;
+  tensor_a: string;
+  tensor_b: string;
+  depth: number;
+  added_error: number | null;
+  accumulated_error: number | null;
+  largest_difference: number | null;
+  fault: ("shape" | "non-finite") | null;
+}
+export interface DiffRefusal {
+  id: string | null;
+  name: string | null;
+  op: string | null;
+  message: string;
+  model: "a" | "b";
 }
 /**
  * One tensor, or one node's control edges, as far as it concerns one scope.
@@ -892,6 +1010,19 @@ export interface NewView {
    */
   query: string;
 }
+/**
+ * `cause` says where the first such value is: in the operator's result, or in the tensor `origin`.
+ */
+export interface NonFinite {
+  id: string;
+  name: string;
+  op: string;
+  tensor: string;
+  nans: number;
+  infinities: number;
+  cause: "operator" | "mask" | "weight" | "input";
+  origin: string | null;
+}
 export interface OperatorDoc {
   title: string;
   text: string;
@@ -1027,6 +1158,80 @@ export interface Quantization {
   real_first: (number | string)[];
   real_minimum: number | null;
   real_maximum: number | null;
+}
+/**
+ * One run. `seconds` and `outputs` are those of the whole model, with the runtime's optimisations.
+ */
+export interface RunDocument {
+  schema_version: 1;
+  runtime: string;
+  seed: number;
+  dims: {
+    [k: string]: number;
+  };
+  guessed_dims: string[];
+  inputs: RunInput[];
+  outputs: RunTensor[];
+  seconds: number | null;
+  first_non_finite: NonFinite | null;
+  refused: RunRefusal | null;
+  operators: RunOperator[];
+  notes: string[];
+}
+/**
+ * One tensor of a run. The figures are of its finite numbers, and null if it has none.
+ *
+ * `histogram` divides the range into equal bins. For a large tensor it counts a sample.
+ */
+export interface RunTensor {
+  name: string;
+  dtype: string;
+  shape: number[];
+  count: number;
+  minimum: number | null;
+  maximum: number | null;
+  mean: number | null;
+  zeros: number;
+  nans: number;
+  infinities: number;
+  over_float16: number;
+  histogram: number[];
+}
+/**
+ * The runtime's own words. The rest is null if no single operator is the cause.
+ */
+export interface RunRefusal {
+  id: string | null;
+  name: string | null;
+  op: string | null;
+  message: string;
+}
+/**
+ * `tensors` has each result by its position, and null for one that the model omits.
+ */
+export interface RunOperator {
+  id: string;
+  name: string;
+  op: string;
+  seconds: number | null;
+  tensors: (RunTensor | null)[];
+}
+/**
+ * One line of the answer. `done` is null while it waits its turn. The last has a result or an error.
+ */
+export interface RunEvent {
+  done?: number | null;
+  error?: string;
+  run?: RunDocument;
+  diff?: RunDiff;
+  parents?: RunParents;
+}
+/**
+ * For each tree, each box of the main graph with the scope that holds it.
+ */
+export interface RunParents {
+  full: [string, string][];
+  declared: [string, string][];
 }
 export interface SavedView {
   id: string;

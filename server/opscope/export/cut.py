@@ -1,7 +1,8 @@
 """Chooses the nodes of a scope or a path, with their weights and borders, for a format's cutter."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from zipfile import ZipFile
 
 from opscope import formats, structure
 from opscope.analysis import shapes
@@ -22,6 +23,24 @@ def write(
     piece = choose(Wiring(opened.model, cutter.is_random), selection, dims)
     check_target(opened, target)
     return cutter.write(piece, target)
+
+
+def write_as_one(opened: OpenModel, selection: Selection, dims: Mapping[str, int], target: Path) -> str:
+    """For a download: the model, or a zip if it takes several files. Returns the extension."""
+    (folder := target.with_name("parts")).mkdir()
+    files = write(opened, selection, dims, folder / f"model.{opened.model.format}")
+    if len(files) > 1:
+        zip_up(files, folder, target)
+        return "zip"
+    files[0].rename(target)
+    return opened.model.format
+
+
+def zip_up(files: Iterable[Path], folder: Path, target: Path) -> None:
+    with ZipFile(target, "w") as archive:
+        for file in files:
+            archive.write(file, file.relative_to(folder))
+            file.unlink()
 
 
 def check_target(opened: OpenModel, target: Path) -> None:

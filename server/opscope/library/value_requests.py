@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from opscope.bundle.page_types import TreeName
+from opscope.export.request import Selection
 from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
 from opscope.library.entries import Entry
 from opscope.library.in_place import InPlace
 from opscope.library.sources import Sources
-from opscope.pipeline.messages import Export, MatchData, ReadWeight, WeightAnswer
+from opscope.pipeline.messages import Cut, Export, MatchData, ReadWeight, WeightAnswer
 from opscope.pipeline.pool import Pool
+from opscope.pipeline.runs.messages import NOT_HERE, ModelFile
 
 
 class Values:
@@ -22,7 +24,7 @@ class Values:
         self._in_place = in_place
 
     async def read_weight(self, entry: Entry, node: str, as_npy: bool, target: Path) -> WeightAnswer:
-        self._check_unchanged(entry)
+        self.check_unchanged(entry)
         if entry.path:
             source, alone = entry.path, False
         else:
@@ -32,7 +34,7 @@ class Values:
             entry.name, os.fsencode(source), alone, os.fsencode(target), node, as_npy, bool(fetch)
         )
         answer = await self._pool.read_weight(job, fetch)
-        self._check_unchanged(entry)
+        self.check_unchanged(entry)
         return answer
 
     async def match_data(self, entry: Entry, name: str, source: Path, tree: TreeName, target: Path) -> None:
@@ -48,6 +50,23 @@ class Values:
 
         await self._bundles.using(entry, write)
 
-    def _check_unchanged(self, entry: Entry) -> None:
+    async def cut(self, entry: Entry, part: Selection, dims: dict[str, int], target: Path) -> str:
+        """Returns the file's extension."""
+        file = await self.whole(entry, target.with_name("source"))
+        job = Cut(file.name, file.source, file.alone, part, dims, os.fsencode(target))
+        extension = await self._pool.cut(job, entry.size)
+        self.check_unchanged(entry)
+        return extension
+
+    async def whole(self, entry: Entry, work: Path) -> ModelFile:
+        """With all its weights on this machine. `work` is a folder that it may make for them."""
+        self.check_unchanged(entry)
+        if self._sources.fetch_for(entry):
+            raise ReadError(NOT_HERE, file=entry.name)
+        work.mkdir()
+        source, alone = await self._bundles.local_source(entry, work)
+        return ModelFile(entry.name, os.fsencode(source), alone)
+
+    def check_unchanged(self, entry: Entry) -> None:
         if entry.path and self._in_place.has_changed(entry):
             raise ReadError("the file has changed since it was opened; reload the page", file=entry.name)

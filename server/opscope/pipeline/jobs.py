@@ -24,6 +24,7 @@ from opscope.pipeline.messages import (
     Analyse,
     Build,
     Compare,
+    Cut,
     Done,
     Export,
     FindModels,
@@ -58,6 +59,8 @@ def perform(job: Job, limits: Limits, send: Send, ask: Ask) -> None:
             _analyse(job, send)
         case Compare():
             _compare(job, limits, send, ask)
+        case Cut():
+            send(Done(value_jobs.cut(job, limits)))
         case Export():
             _export(job)
             send(Done(None))

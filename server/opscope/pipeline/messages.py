@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from opscope.export.request import Selection
 from opscope.ir import Limits
 
 Stage = Literal["queued", "reading", "structuring", "writing"]
@@ -116,6 +117,17 @@ class Compare(Struct, tag=True):
     structure_only: bool = False
 
 
+class Cut(Struct, tag=True):
+    """Write part of a model as a model. The result is the file's extension."""
+
+    name: str
+    source: bytes
+    alone: bool
+    part: Selection
+    dims: dict[str, int]
+    target: bytes
+
+
 class Export(Struct, tag=True):
     """Write a file from a bundle's model. The sender names the function, which lies in a layer above."""
 
@@ -139,6 +151,7 @@ Job = (
     Build
     | Analyse
     | Compare
+    | Cut
     | Export
     | FindModels
     | ReadWeight

@@ -23,6 +23,7 @@ from opscope.pipeline.messages import (
     Build,
     Caps,
     Compare,
+    Cut,
     DamagedBundle,
     DiskFull,
     Done,
@@ -154,6 +155,12 @@ class Pool:
 
     async def export(self, job: Export) -> None:
         await self._run_by_size(job, _is_large(job.bundle), is_export=True)
+
+    async def cut(self, job: Cut, model_bytes: int) -> str:
+        async with (
+            self._one_of(self._analyses) if model_bytes > _QUICK_WEIGHT_BYTES else contextlib.nullcontext()
+        ):
+            return str(await self._run(job))
 
     async def find_models(self, name: str, folder: Path) -> list[Path]:
         found = msgspec.convert(await self._run(FindModels(name, os.fsencode(folder))), list[bytes])

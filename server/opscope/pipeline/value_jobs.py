@@ -8,13 +8,14 @@ import msgspec
 
 from opscope.analysis import own_data
 from opscope.bundle import Bundle
-from opscope.ir import Limits
+from opscope.export.request import ExportError
+from opscope.ir import Limits, ReadError
 from opscope.ir.original import Fetch, Original
 from opscope.ir.stored import NoValues
 from opscope.loading.opened import open_model
 from opscope.parsing.assembly import quoted
 from opscope.pipeline import scan, weights
-from opscope.pipeline.messages import MatchData, ReadWeight, ScanValues, WeightAnswer
+from opscope.pipeline.messages import Cut, MatchData, ReadWeight, ScanValues, WeightAnswer
 
 
 def read_weight(job: ReadWeight, limits: Limits, fetch: Fetch | None) -> WeightAnswer:
@@ -38,6 +39,16 @@ def read_weight(job: ReadWeight, limits: Limits, fetch: Fetch | None) -> WeightA
 def scan_values(job: ScanValues, limits: Limits) -> None:
     found = scan.of_file(Original(_path(job.source), limits, job.name, job.alone))
     _path(job.target).write_bytes(msgspec.json.encode(found))
+
+
+def cut(job: Cut, limits: Limits) -> str:
+    from opscope.export import cut  # late, so that a first view never waits for it
+
+    with open_model(_path(job.source), name=job.name, alone=job.alone, limits=limits) as opened:
+        try:
+            return cut.write_as_one(opened, job.part, job.dims, _path(job.target))
+        except ExportError as error:
+            raise ReadError(str(error)) from None
 
 
 def match_data(job: MatchData) -> None:

@@ -50,7 +50,7 @@ def matched(subjects: Sequence[Subject], shapes: Sequence[Shapes], originals: Se
         values = Values(
             *(Reopened(side.model, each, files) for side, each in zip((a, b), originals, strict=True))
         )
-        return match(a, b, lambda: values.alike(a, b))
+        return match(a, b, lambda: values.alike(a, b), [])
 
 
 def ends(in_a: Sequence[Value], in_b: Sequence[Value]) -> dict[Value, Value]:

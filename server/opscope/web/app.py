@@ -16,6 +16,7 @@ from opscope.web.middleware.guards import Compression, Guards
 from opscope.web.middleware.single_user import Alone
 from opscope.web.routes import (
     access,
+    cut,
     diff,
     export,
     imports,
@@ -26,6 +27,7 @@ from opscope.web.routes import (
     own_data,
     page,
     public,
+    runs,
     sso,
     weights,
 )
@@ -59,6 +61,8 @@ class Api(FastAPI):
             public.router,
             weights.router,
             diff.router,
+            cut.router,
+            runs.router,
             export.router,
             library.router,
             notes.router,

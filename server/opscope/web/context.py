@@ -12,6 +12,9 @@ from opscope.library.access.accounts import Accounts
 from opscope.library.access.caller import OWNER, STRANGER, Caller
 from opscope.library.errors import NotFound
 from opscope.library.library import Library
+from opscope.library.runs import Runs
+from opscope.pipeline.capacity import export_places
+from opscope.pipeline.runs.local import caps_of
 from opscope.settings import ServeSettings
 from opscope.web.schemas.models import Example, Progress
 
@@ -29,6 +32,11 @@ class Site:
     def accounts(self) -> Accounts | None:
         """None unless sign-in is required."""
         return Accounts(self.library.database) if self.settings.auth else None
+
+    @functools.cached_property
+    def runs(self) -> Runs:
+        workers = self.settings.workers
+        return Runs(self.library.values, caps_of(self.settings, workers), export_places(workers))
 
 
 def site_of(request: Request) -> Site:

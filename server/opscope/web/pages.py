@@ -1,6 +1,7 @@
 """The HTML shells. The frontend fills them, from the routes in `page_api`."""
 
 import contextlib
+import json
 import re
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -12,8 +13,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from opscope import formats
 from opscope.library import comparisons
 from opscope.library.access import shares
+from opscope.library.access.caller import Caller
 from opscope.library.entries import Entry
 from opscope.library.errors import InTrash, NotFound
+from opscope.pipeline.runs import runtimes
 from opscope.web import cookies
 from opscope.web.assets import NotBuilt, entry_files
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
@@ -137,9 +140,23 @@ def _viewer(request: Request, site: Site, entry: Entry) -> Response:
     site.library.bundles.prepare(entry)
     default_view = not {"tree", "hide"} & request.query_params.keys()
     role = caller_of(request).role(entry.project) or "shared"
-    data = {"model": entry.id, "name": entry.name, "role": role}
+    data = {
+        "model": entry.id,
+        "name": entry.name,
+        "role": role,
+        "running": _running(site, caller_of(request), entry),
+    }
     files = entry_files("src/viewer.tsx")
     return _render(request, "app.html", files=files, model=entry, preload_overview=default_view, data=data)
+
+
+def _running(site: Site, caller: Caller, entry: Entry) -> str:
+    """The formats that can be cut, those that can be run with what they lack, and what forbids a run."""
+    may_run = all(caller.may(side.project, "editor") for side in entry.sides or [entry])
+    barred = "off" if not site.settings.allows_runs else None if may_run else "role"
+    cuts = [format.name for format in formats.built_in() if format.cutter]
+    runs = {format.name: runtimes.missing(format.name) for format in formats.built_in() if format.runtime}
+    return json.dumps({"cuts": cuts, "runs": runs, "barred": barred})
 
 
 def _account_page(request: Request, **data: str) -> Response:

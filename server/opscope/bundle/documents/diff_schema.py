@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from opscope.bundle.documents.graph_schema import GraphTotals
 from opscope.ir import Kind
+from opscope.running.schema import RunDiff
 
 
 class DiffDifference(TypedDict):
@@ -136,3 +137,4 @@ class DiffDocument(TypedDict):
     drift: DiffDrift | None
     uncompared: list[DiffUncompared]
     notes: list[str]
+    run: NotRequired[RunDiff]  # only if both models were run

@@ -82,3 +82,19 @@ def ancestors_of(visible: Visible, place: Place) -> list[Place]:
             found.append(Place(frame.outer, False, frame.caller))
             inner = visible.owner(frame.caller)
     return found[::-1]
+
+
+def parents(visible: Visible) -> list[tuple[str, str]]:
+    """Each node and scope of the main graph, with the scope that holds it."""
+    tables, tree, frame = visible.tables, visible.tree, Frame(visible.tables.header.main)
+    graph_of = tables.columns.graph
+    ids = {
+        scope: id_of(visible, Place(frame, True, scope))
+        for scope, start in enumerate(tree.start.tolist())
+        if start < len(tree.node) and graph_of.item(tree.node.item(start)) == frame.graph
+    }
+    held = zip(tree.node.tolist(), tree.owner.tolist(), strict=True)
+    found = [(tables.id(node), ids[owner]) for node, owner in held if owner in ids]
+    return found + [
+        (id, ids[outer]) for scope, id in ids.items() if (outer := tree.parent.item(scope)) in ids
+    ]

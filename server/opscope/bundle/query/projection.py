@@ -25,7 +25,7 @@ from opscope.bundle.query.details import details, node_near, tensor_details
 from opscope.bundle.query.filters import NodeIndex
 from opscope.bundle.query.overview import overview, terminals
 from opscope.bundle.query.own_values import own_data
-from opscope.bundle.query.places import id_of, locate
+from opscope.bundle.query.places import id_of, locate, parents
 from opscope.bundle.query.scope_views import scope_views
 from opscope.bundle.query.search import Search
 from opscope.bundle.query.trace import Direction, Tracer
@@ -98,6 +98,9 @@ class Projection:
         """The nodes of a comparison's box, as each of its two models numbers them."""
         assert self._visible.compared
         return self._visible.compared.sides(locate(self._visible, id))
+
+    def parents(self) -> list[tuple[str, str]]:
+        return parents(self._visible)
 
     def own_data(self, matched: Matched) -> OwnData:
         return own_data(self._visible, matched)

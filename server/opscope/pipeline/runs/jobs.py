@@ -1,10 +1,9 @@
 """What the process that runs a model does."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from zipfile import ZipFile
 
 import msgspec
 import numpy as np
@@ -16,7 +15,7 @@ from opscope.ir import Limits, ReadError, TensorType, Value
 from opscope.ir.original import Original
 from opscope.loading.opened import OpenModel, open_model
 from opscope.pipeline.runs import messages, runtimes
-from opscope.pipeline.runs.messages import Cut, Inputs, Job, ModelFile, Run, RunDiff
+from opscope.pipeline.runs.messages import Inputs, Job, ModelFile, Run, RunDiff
 from opscope.running import given, inputs, single, sizes, statistics
 from opscope.running.subject import Subject, Values
 
@@ -31,8 +30,6 @@ def perform(job: Job, limits: Limits, work: Path, progress: Progress) -> None:
         opened = [stack.enter_context(_open(each, limits)) for each in files]
         try:
             match job:
-                case Cut():
-                    _cut(opened[0], job, work)
                 case Run():
                     _run(_subjects(opened, files, job.inputs)[0], job, work, progress)
                 case RunDiff():
@@ -104,7 +101,7 @@ def _write_case(subject: Subject, piece: Piece, kept: Values, work: Path) -> Non
         {value.name: kept[value] for value in each}
         for each in (piece.inputs, piece.outputs if is_complete else ())
     )
-    _zip([*files, *subject.cutter.write_sample(folder, taken, made)], folder, work)
+    cut.zip_up([*files, *subject.cutter.write_sample(folder, taken, made)], folder, work / messages.ZIP)
 
 
 def _as_run(types: Mapping[Value, TensorType], kept: Values) -> dict[Value, TensorType]:
@@ -125,19 +122,3 @@ def _compare(
     values = _given(subjects[0], asked)
     document = comparing.compare(subjects, originals, values, asked.dims, asked.seed, tolerance, progress)
     (work / messages.DOCUMENT).write_bytes(msgspec.json.encode(document))
-
-
-def _cut(opened: OpenModel, job: Cut, work: Path) -> None:
-    (folder := work / "cut").mkdir()
-    files = cut.write(opened, job.part, job.dims, folder / f"model.{opened.model.format}")
-    if len(files) == 1:
-        files[0].rename(work / messages.MODEL)
-    else:
-        _zip(files, folder, work)
-
-
-def _zip(files: Iterable[Path], folder: Path, work: Path) -> None:
-    with ZipFile(work / messages.ZIP, "w") as archive:
-        for file in files:
-            archive.write(file, file.relative_to(folder))
-            file.unlink()

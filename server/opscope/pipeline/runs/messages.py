@@ -6,7 +6,7 @@ from opscope.export.request import Selection
 from opscope.ir import Limits
 
 RTOL, ATOL = 1e-4, 0.0
-NOT_HERE = "only its outline was fetched; download the model to run it"
+NOT_HERE = "only its outline was fetched; download the model to run or cut it"
 
 
 class RunError(Exception):
@@ -55,17 +55,9 @@ class RunDiff(Struct, tag=True):
     atol: float = ATOL
 
 
-class Cut(Struct, tag=True):
-    """Writes the part as a model, or a zip if that takes several files. Nothing is run."""
-
-    model: ModelFile
-    part: Selection
-    dims: dict[str, int]
-
-
-Job = Run | RunDiff | Cut
+Job = Run | RunDiff
 # In the job's folder.
-ORDER, DOCUMENT, MODEL, ZIP = "order.json", "document.json", "model", "files.zip"
+ORDER, DOCUMENT, ZIP = "order.json", "document.json", "files.zip"
 
 
 class Order(Struct):

@@ -28,7 +28,7 @@ from opscope.pipeline.runs.messages import (
     RunError,
 )
 
-_CHECK_SECONDS = 0.05
+CHECK_SECONDS = 0.05
 _REPLIES: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 
 
@@ -61,18 +61,20 @@ class Process:
         self._listener.join()
 
     def wait(self, on_progress: Callable[[float], None] = lambda _: None) -> None:
-        """Raises RunError or ReadError. `on_progress` is called often, and cancels the run by raising."""
-        while True:
-            try:
-                return self._conclude(self._outcome.get(timeout=_CHECK_SECONDS))
-            except queue.Empty:
-                on_progress(self.done)
-            if time.monotonic() > self._deadline:
-                raise RunError(
-                    past_limit(f"the run takes longer than {self._caps.seconds:g} s", "max_run_seconds")
-                )
-            if platform.memory_used(self._process.pid) > self._caps.memory_bytes:
-                return self._conclude(OutOfMemory())
+        while not self.has_ended(CHECK_SECONDS):
+            on_progress(self.done)
+
+    def has_ended(self, patience: float = 0) -> bool:
+        """To be asked often, since it also watches the limits. Raises RunError or ReadError if it failed."""
+        with suppress(queue.Empty):
+            self._conclude(self._outcome.get(timeout=patience))
+            return True
+        if time.monotonic() > self._deadline:
+            excess = f"the run takes longer than {self._caps.seconds:g} s"
+            raise RunError(past_limit(excess, "max_run_seconds"))
+        if platform.memory_used(self._process.pid) > self._caps.memory_bytes:
+            self._conclude(OutOfMemory())
+        return False
 
     def _conclude(self, reply: Reply | None) -> None:
         match reply:

@@ -29,6 +29,7 @@ _GRAPH = Rule("guest", body=LARGE_BODY)
 _GRAPH_JOB = Rule("guest", body=LARGE_BODY, lane="jobs")
 _ACCOUNT = _VIEWER = Rule("account")
 _EDITOR = Rule("account", "editor")
+_RUN = Rule("account", "editor", body=None, lane="uploads")
 _PROJECT_ADMIN = Rule("account", "admin")
 _ADMINISTRATOR = Rule("administrator")
 
@@ -70,6 +71,12 @@ RULES: dict[str, Rule] = {
     "GET /api/v1/models/{model_id}/weights/{node}": _GRAPH_JOB,
     "GET /api/v1/models/{model_id}/weights/{node}/npy": Rule("account", lane="jobs"),
     "GET /api/v1/models/{model_id}/diff/{other_id}": Rule("account", lane="jobs"),
+    "GET /api/v1/models/{model_id}/cut": Rule("account", lane="jobs"),  # it holds weights
+    # Running. The routes also ask whether the operator allows it.
+    "POST /api/v1/models/{model_id}/run": _RUN,
+    "POST /api/v1/models/{model_id}/run/case": _RUN,
+    "POST /api/v1/models/{model_id}/run/diff/{other_id}": _RUN,
+    "POST /api/page/models/{model_id}/run": _RUN,
     # The viewer
     "GET /api/page/models/{model_id}/overview": _GRAPH,
     "GET /api/page/models/{model_id}/analysis": _GRAPH_JOB,

@@ -37,18 +37,18 @@ async def own_data(
     name = label(name or "your data")
     async with site.library.scratch.folder() as work:
         source, target = work / "data", work / "matched"
-        await _receive(request, name, source)
+        await receive_file(request, name, source, MAX_DATA_BYTES)
         await unless_disconnected(request, site.library.values.match_data(entry, name, source, tree, target))
         body = await asyncio.to_thread(target.read_bytes)
     return Response(body, headers={"Cache-Control": "no-store"}, media_type="application/json")
 
 
-async def _receive(request: Request, name: str, target: Path) -> None:
-    too_large = HTTPException(413, f"{name}: it is larger than {MAX_DATA_BYTES // 2**20} MiB, the limit")
-    if int(request.headers.get("content-length", 0)) > MAX_DATA_BYTES:
+async def receive_file(request: Request, name: str, target: Path, most: int) -> None:
+    too_large = HTTPException(413, f"{name}: it is larger than {most // 2**20} MiB, the limit")
+    if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     with target.open("wb") as file:
         async for chunk in request.stream():
-            if file.tell() + len(chunk) > MAX_DATA_BYTES:
+            if file.tell() + len(chunk) > most:
                 raise too_large
             await asyncio.to_thread(file.write, chunk)
