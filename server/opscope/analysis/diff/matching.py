@@ -22,13 +22,15 @@ _MOVED_NAME = 0.5  # the cost of a name that goes to another node, where that of
 _LOST_VALUES = 2  # of a weight's values, which outweigh its name and its reader's
 
 
-def match(a: Side, b: Side, same_values: Callable[[], Pairs], certain: Pairs) -> Matching:
+def match(
+    a: Side, b: Side, same_values: Callable[[], Pairs], certain: Iterable[tuple[int, int]] = ()
+) -> Matching:
     """Exporters number their names, so one insertion can hand each name to the next node.
 
     Where names give a doubtful result, structure alone has a try, and the shorter account wins. Where
     weights came or went, structure cannot say which of several equal layers did, so their values have a try.
     """
-    named = certain + [(x, b.names[key]) for key, x in a.names.items() if key in b.names]
+    named = [*certain, *((x, b.names[key]) for key, x in a.names.items() if key in b.names)]
     if "names" in (a.model.provenance, b.model.provenance):
         return _without_edges(Matching(a, b), named, same_values)
     best = _complete(Matching(a, b), named)

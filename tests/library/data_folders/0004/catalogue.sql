@@ -81,6 +81,7 @@ CREATE TABLE "models" (
 	folded_text TEXT NOT NULL,
 	owner TEXT,
 	trashed DATETIME,
+	origin TEXT,
 	CONSTRAINT pk_models PRIMARY KEY (id),
 	CONSTRAINT fk_models_project_id FOREIGN KEY(project_id) REFERENCES projects (id),
 	CONSTRAINT uq_models_project_id_name_version UNIQUE (project_id, name, version)
@@ -88,20 +89,20 @@ CREATE TABLE "models" (
 INSERT INTO "models" VALUES('93a4ca4b8b5911130c2b2de4','模型.onnxtxt','onnx',2,126,'d36e9f6a7f601f15caa83893f9b2739aebccdca8a99173b1f64d8af17f669e0a','2026-12-26 07:43:53.502053','default',1,'','模型.onnxtxt','模型.onnxtxt
 onnx
 
-root','root',NULL);
+root','root',NULL,NULL);
 INSERT INTO "models" VALUES('68cff529ab1dcd1917ca17b0','folder','onnx',2,141,'52825c1251b37e0c89b45b405e1811c8e8da9ca15c00089d509e112a8c031807','2026-12-26 07:43:53.657915','default',1,'','folder','folder
 onnx
 
-root','root',NULL);
+root','root',NULL,NULL);
 INSERT INTO "models" VALUES('02d61a0721118185c64756b6','net.onnxtxt','onnx',2,126,'d36e9f6a7f601f15caa83893f9b2739aebccdca8a99173b1f64d8af17f669e0a','2026-12-26 07:43:53.832562','baccbbe992b4df42',1,'','net.onnxtxt','net.onnxtxt
 onnx
 
-root','root','2026-12-26 07:43:54.135728');
+root','root','2026-12-26 07:43:54.135728',NULL);
 INSERT INTO "models" VALUES('07a7b96793311e92348d1c1e','net.onnxtxt','onnx',2,126,'d36e9f6a7f601f15caa83893f9b2739aebccdca8a99173b1f64d8af17f669e0a','2026-12-26 07:43:53.989157','baccbbe992b4df42',2,'Described','net.onnxtxt','net.onnxtxt
 onnx
 described
 root
-prod','root',NULL);
+prod','root',NULL,NULL);
 CREATE TABLE noted_files (
 	model_id TEXT NOT NULL, 
 	path TEXT NOT NULL, 
