@@ -10,10 +10,11 @@ SOONER |= {"kokoro": 10, "scoped-10k": 10, "nomask-10k": 10, "heavy-1g": 15}
 UPLOADED = ("minilm", "heavy-1g")
 REOPENED = ("minilm", "heavy-1g", "scoped-100k", "scoped-1m")
 HUGE = ("inline-10g", "external-10g")
+CHECKPOINTS = ("config-llama3-70b", "sharded-140g")
 
 PLAN = [
     *((model, viewer) for model in [*SOONER, "flat-10k", "scoped-100k"] for viewer in ("opscope", *PEERS)),
-    *((model, "opscope") for model in ("scoped-1m", *HUGE)),
+    *((model, "opscope") for model in ("scoped-1m", *HUGE, *CHECKPOINTS)),
     *((model, viewer) for model in UPLOADED for viewer in ("opscope-upload", "bare-upload")),
     *((model, "opscope-again") for model in ("example", *REOPENED)),
 ]
@@ -54,6 +55,10 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
     yield compared("scoped-1m ÷ scoped-100k: server heap", million, hundred_k, 12, "server_heap_mb")
     for model in HUGE:
         yield compared(f"{model} ÷ heavy-1g", (model, "opscope"), heavy, 2)
+    for model in CHECKPOINTS:
+        opened = model, "opscope"
+        yield compared(f"{model} ÷ minilm", opened, ("minilm", "opscope"), 1.5)
+        yield [opened], Target(f"Server heap on {model}", of(*opened, "server_heap_mb"), "≤", 200, " MB")
     for model in REOPENED:
         measure = f"{model} opened before ÷ the smallest example, likewise"
         yield compared(measure, (model, "opscope-again"), ("example", "opscope-again"), 1.5)

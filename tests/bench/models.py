@@ -7,7 +7,7 @@ from pathlib import Path
 import onnx
 from huggingface_hub import hf_hub_download
 
-from tests.bench import sparse, synthetic
+from tests.bench import checkpoints, sparse, synthetic
 
 ROOT = Path(__file__).parents[2]
 CACHE = ROOT / ".bench"
@@ -17,15 +17,19 @@ PUBLISHED = {
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "8fbea51ea711f2af"),
 }
 EXAMPLES = [path for path in (ROOT / "static" / "examples").iterdir() if path.name != "index.json"]
-NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, "example"]
+NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, "example"]
 
 
 def obtain(name: str) -> Path:
-    """The file of the model called `name`. Any other name is taken as a path."""
+    """The file or folder of the model called `name`. Any other name is taken as a path."""
     if name not in NAMES:
         return Path(name)
     if name == "example":
         return min(EXAMPLES, key=lambda path: path.stat().st_size)
+    if name in checkpoints.MODELS:
+        CACHE.mkdir(exist_ok=True)
+        checkpoints.MODELS[name](CACHE / name)
+        return CACHE / name
     path = CACHE / f"{name}.onnx"
     if not path.exists():
         CACHE.mkdir(exist_ok=True)

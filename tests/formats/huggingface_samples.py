@@ -89,3 +89,40 @@ def llama_shapes(config=LLAMA):
 def filled(shapes, seed=0, dtype=np.float16):
     random = np.random.default_rng(seed)
     return {name: random.normal(size=shape).astype(dtype) for name, shape in shapes.items()}
+
+
+def quantized(out, into, group, bits=4, seed=0):
+    """Codes as inputs by outputs, with the scales and zero points of each group of inputs."""
+    random = np.random.default_rng(seed)
+    scales = random.uniform(0.5, 2, (into // group, out)).astype(np.float16)
+    return random.integers(0, 2**bits, (into, out)), scales, random.integers(1, 2**bits, scales.shape)
+
+
+def _words(codes, bits, order):
+    """Along the last axis."""
+    grouped = codes.reshape(len(codes), -1, 32 // bits)
+    return (
+        sum(grouped[..., at] << (bits * place) for place, at in enumerate(order))
+        .astype(np.uint32)
+        .view(np.int32)
+    )
+
+
+def gptq(module, codes, scales, zeros, bits=4, groups=None):
+    order = range(32 // bits)
+    groups = np.arange(len(codes)) // (len(codes) // len(scales)) if groups is None else groups
+    return {
+        f"{module}.qweight": _words(codes.T, bits, order).T,
+        f"{module}.qzeros": _words(zeros - 1, bits, order),
+        f"{module}.scales": scales,
+        f"{module}.g_idx": groups.astype(np.int32),
+    }
+
+
+def awq(module, codes, scales, zeros):
+    order = (0, 2, 4, 6, 1, 3, 5, 7)
+    return {
+        f"{module}.qweight": _words(codes, 4, order),
+        f"{module}.qzeros": _words(zeros, 4, order),
+        f"{module}.scales": scales,
+    }

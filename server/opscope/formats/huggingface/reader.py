@@ -139,7 +139,9 @@ def _pipeline(repository: Repository, index: Config) -> Model:
             gathered.append(shards.gathered(repository, f"{component}/{weights}"))
             quantization = Quantization(config.get("quantization_config"), repository.source.for_values)
             entries += [_inside(component, entry) for entry in quantization.unpacked(gathered[-1].entries)]
-        elif config or not (names or re.search("tokenizer|scheduler|extractor|processor", component)):
+        elif CONFIG in names or not (
+            names or re.search("tokenizer|scheduler|extractor|processor", component)
+        ):
             absent.append(component)
     if not entries:
         raise ReadError("there are no weights to list in its components' folders; open the whole folder")

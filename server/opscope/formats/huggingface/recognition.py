@@ -16,7 +16,9 @@ _WEIGHTS = re.compile(
     r"(?P<late>\.\w+)??\.(?P<kind>safetensors|bin)(?P<index>\.index(?P<of>\.\w+)?\.json)?"
 )
 SHARD = re.compile(r"(.*-)(\d{1,6})(-of-(\d{1,6})(?:\.\w+)?\.(?:safetensors|bin))", re.S)
-_SAFETENSORS = re.compile(rb"....\0\0\0\0\{\s*[\"}]|.{8}\{\"(?:__metadata__\":|[^\"]*\":\{\"dtype\":)", re.S)
+_SAFETENSORS = re.compile(
+    rb"....\0\0\0\0\{\s*[\"}]|.{8}\{\"(?:__metadata__\":|[^\"]*\": ?\{\"dtype\":)", re.S
+)
 _OBJECT = re.compile(r"\s*\{")
 _KEYS = re.compile(
     r'"(?:model_type|peft_type|_diffusers_version|transformers_version)"\s*:\s*"|"architectures"\s*:\s*\['
