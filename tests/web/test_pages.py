@@ -37,6 +37,7 @@ def test_a_hostile_name_stays_text(client):
     body = {"data-state": "loading", "data-root": "", "data-model": model_id, "data-name": name}
     (found,) = page.all("body")
     assert json.loads(found.pop("data-formats"))["onnx"] == "ONNX"
+    assert json.loads(found.pop("data-running"))["barred"] is None
     assert found == body | {"data-role": "admin"}
     assert name in page.text
     assert not page.all("img")

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { Icon } from "../ui/common/icon";
 import { words } from "../ui/common/preferences";
+import { CutItems } from "../ui/run/buttons";
 import { CommandItems, MenuButton } from "../ui/viewer/menu";
 import { model } from "../ui/viewer/state";
 
@@ -17,6 +18,7 @@ export function ExportMenu(): JSX.Element {
       {!model.isEmbedded && !model.isComparison && (
         <CommandItems names={["saveCsv", "saveMarkdown", "saveJson"]} />
       )}
+      <CutItems />
     </MenuButton>
   );
 }

@@ -26,14 +26,20 @@ const neutral = ({ surface, frameLine, muted }: Theme): Swatch => ({
 const STEP = 0.4;
 
 export function byMeasure({ boxes }: Scene, measure: Measure, theme: Theme, words: SceneWords): Colouring {
-  const values = boxes.map((box) => sumOver(box, measure.of));
+  const values = boxes.map((box) =>
+    measure.isPeak
+      ? drawnBy(box).reduce((most, each) => Math.max(most, measure.of(each) ?? 0), 0)
+      : sumOver(box, measure.of),
+  );
   // Open scopes and the rest of a repeat hold so much that they would flatten the scale.
   const most = values.reduce(
     (most, value, at) =>
       boxes[at].look === "frame" || boxes[at].look === "rest" ? most : Math.max(most, value),
     0,
   );
-  const floors = theme.heat.map((_, step) => (step ? most * STEP ** (theme.heat.length - step) : 0));
+  const floors = theme.heat.map(
+    (_, step) => measure.floor?.(step) ?? (step ? most * STEP ** (theme.heat.length - step) : 0),
+  );
   const swatchOf = (value: number): Swatch =>
     theme.heat[floors.findLastIndex((floor) => value > floor)] ?? neutral(theme);
   // A sum that leaves something out could belong to any higher step, so it takes none below the top.

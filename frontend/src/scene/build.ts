@@ -3,7 +3,7 @@
 import type { Box, ScopeView } from "../source/api-types";
 import { closedContent, closedLook, frameContent, restContent } from "./content";
 import type { SceneWords } from "./format";
-import { awaitLabels } from "./labels";
+import { addLabels, awaitLabels, type Observed } from "./labels";
 import { connect, type Level } from "./nets";
 import { tagsOf } from "./pattern";
 import { addProxies } from "./proxies";
@@ -15,6 +15,8 @@ export interface SceneOptions {
   proxies: boolean;
   /** Analysis may still fill in shapes. */
   awaitsShapes?: boolean;
+  /** Tensors as a run saw them. */
+  observed?: Observed;
   /** Scopes that have no border or title while they are open. */
   unframed?: readonly string[];
 }
@@ -22,7 +24,7 @@ export interface SceneOptions {
 export function buildScene(
   view: View,
   scopes: Scopes,
-  { words, proxies, awaitsShapes, unframed = [] }: SceneOptions,
+  { words, proxies, awaitsShapes, observed, unframed = [] }: SceneOptions,
 ): Scene {
   const boxes: SceneBox[] = [];
   const root = scopes.get(view.root);
@@ -74,6 +76,10 @@ export function buildScene(
   // An edge that ends on a scope itself needs a border to end on.
   for (const net of unframed.length ? scene.nets : [])
     for (const end of [net.source, ...net.targets]) boxes[end].unframed = false;
+  if (observed) {
+    for (const net of scene.nets) net.tensors = net.tensors.map(observed);
+    addLabels(scene.nets, words);
+  }
   if (awaitsShapes) awaitLabels(scene.nets);
   return proxies ? addProxies(scene) : scene;
 }

@@ -14,8 +14,12 @@ const AWAITED_EXTRA = 45;
 const COUNT_ROOM = 24;
 const SYMBOL = /[\p{L}_][\p{L}\p{N}_]*/gu;
 
+/** With a few words that follow its shape, such as its range in a run. */
+type Noted = Tensor & { note?: string };
+export type Observed = (tensor: Tensor) => Noted;
+
 /** Of tensors that travel together, the one whose shape says most: the first with the most dimensions. */
-const mainTensor = ({ tensors }: SceneNet): Tensor =>
+const mainTensor = ({ tensors }: SceneNet): Noted =>
   tensors.reduce((main, each) => ((each.shape?.length ?? 0) > (main.shape?.length ?? 0) ? each : main));
 
 export const isInferred = (net: SceneNet): boolean => !!mainTensor(net).inferred;
@@ -55,10 +59,10 @@ export function addLabels(nets: SceneNet[], words: SceneWords, roomOf = (_net: n
   const shortened = (size: string | number | null) =>
     typeof size === "string" ? size.replace(SYMBOL, (symbol) => symbols.get(symbol) ?? symbol) : size;
   nets.forEach((net, index) => {
-    const { container, shape } = mainTensor(net);
+    const { container, shape, note } = mainTensor(net);
     const room = net.control ? 0 : roomOf(index);
     const own = container ?? shapeText(shape?.map(shortened) ?? null, words);
-    const text = net.tensors.length > 1 ? bundleText(net, own, room, words) : own;
+    const text = net.tensors.length > 1 ? bundleText(net, own, room, words) : note ? `${own} · ${note}` : own;
     net.label = room ? fitText(text, LABEL, room) : "";
     net.room = Math.ceil(textWidth(net.label, LABEL));
   });

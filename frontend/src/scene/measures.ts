@@ -10,6 +10,10 @@ export interface Measure {
   text(value: number): string;
   /** Whether `of` leaves something out. */
   isPartial?(box: Box): boolean;
+  /** Several boxes have the greatest of their values, and not the sum. */
+  isPeak?: boolean;
+  /** Above what each step of colour begins, if that does not depend on what is in view. */
+  floor?(step: number): number;
 }
 
 export const COST_NAMES = ["params", "weight_bytes", "macs", "activation_bytes"] as const;

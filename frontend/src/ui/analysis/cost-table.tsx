@@ -45,7 +45,10 @@ function columns(): Map<string, DataMeasure> {
     name,
     { ...costMeasure(name), label: words.value.costs.names[name], total: totals?.[name] ?? 0 },
   ]);
-  return new Map([...(byType.value ? [] : dataMeasures.value), ...costs]);
+  return new Map([
+    ...(byType.value ? [] : [...dataMeasures.value].filter(([, { isPeak }]) => !isPeak)),
+    ...costs,
+  ]);
 }
 
 /** The column that was clicked, else the one that colours the graph, else the most telling one. */

@@ -4,6 +4,7 @@ import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { Measure } from "../../scene/measures";
 import type { OwnData } from "../../source/api-types";
 import { sendOwnData } from "../../source/model";
+import { runMeasures } from "../run/result";
 import { type Answer, asked } from "../viewer/answers";
 import { colour, model, shown } from "../viewer/state";
 import { valueText } from "./units";
@@ -41,15 +42,14 @@ export function addData(file: File): void {
     stopColouring();
     isKept.value = false;
     dataFiles.value = dataFiles.value.filter((each) => each.key !== key);
-    if (colour.value.startsWith(key)) colour.value = [...dataMeasures.value.keys()][0] ?? "";
+    if (colour.value.startsWith(key)) colour.value = [...fileMeasures.value.keys()][0] ?? "";
   };
   // A refusal has been read by now. The columns of earlier files stay.
   for (const each of dataFiles.value) if (each.answer.value.error && !each.answer.value.retry) each.remove();
   dataFiles.value = [...dataFiles.value, { key, file, answer, remove }];
 }
 
-/** By the name that colouring and sorting know each column by. */
-export const dataMeasures = computed(() => {
+const fileMeasures = computed(() => {
   const columns = dataFiles.value.flatMap(
     ({ key, file, answer }) =>
       answer.value.value?.columns.map((column, at) => ({ key: key + at, file, ...column })) ?? [],
@@ -66,3 +66,8 @@ export const dataMeasures = computed(() => {
     }),
   );
 });
+
+/** With those of a run, by the name that colouring and sorting know each column by. */
+export const dataMeasures = computed(
+  () => new Map<string, DataMeasure>([...fileMeasures.value, ...runMeasures.value]),
+);

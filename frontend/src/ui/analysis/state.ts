@@ -60,7 +60,8 @@ export const colouring = computed(() => {
   const [scene, theme, name] = [shown.value?.picture.scene, THEMES[themeName.value], colour.value];
   if (!scene) return undefined;
   const text = words.value.scene;
-  if (model.isComparison) return showsDrift.value ? byDrift(scene, theme, text) : byChange(scene, theme);
   const own = dataMeasures.value.get(name);
-  return own ? byMeasure(scene, own, theme, text) : colourBy(scene, name, theme, text);
+  if (own) return byMeasure(scene, own, theme, text);
+  if (model.isComparison) return showsDrift.value ? byDrift(scene, theme, text) : byChange(scene, theme);
+  return colourBy(scene, name, theme, text);
 });

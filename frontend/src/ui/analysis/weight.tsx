@@ -20,7 +20,11 @@ const listed = (values: (number | string)[], total: number): JSX.Element => (
   <code>{values.map(numberText).join(", ") + (total > values.length ? ", …" : "")}</code>
 );
 
-function Histogram({ histogram, minimum, maximum }: WeightSummary): JSX.Element | null {
+export function Histogram({
+  histogram,
+  minimum,
+  maximum,
+}: Pick<WeightSummary, "histogram" | "minimum" | "maximum">): JSX.Element | null {
   const most = Math.max(...histogram);
   if (!(most > 0) || minimum === maximum) return null;
   // A bin that holds anything stays visible: outliers are what people look for.

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 /** Outlines on a 20-unit grid. */
 const PATHS = {
   plus: "M10 4v12M4 10h12",
+  play: "M6 4l10 6-10 6z",
   minus: "M4 10h12",
   close: "M5 5l10 10M15 5L5 15",
   check: "M4 10.5l4 4 8-9",

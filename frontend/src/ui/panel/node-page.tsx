@@ -10,6 +10,7 @@ import { dataMeasures } from "../analysis/own-data";
 import { WeightValues } from "../analysis/weight";
 import { words } from "../common/preferences";
 import { Differences } from "../compare/differences";
+import { Measured } from "../run/tensor";
 import { team } from "../team/loaded";
 import { driftWords } from "../text/drift";
 
@@ -50,6 +51,7 @@ function Operands({ title, operands }: { title: string; operands: Operand[] }): 
               {!control && <TensorType tensor={tensor} />}
               {!control && tensor.name !== ends[0]?.name && <div class="muted">{breakable(tensor.name)}</div>}
               <Links links={ends} more={more_ends} />
+              <Measured tensor={tensor} />
               {stored && !model.isComparison && !model.isEmbedded && (
                 <WeightValues key={stored} node={stored} />
               )}

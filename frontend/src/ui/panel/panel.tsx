@@ -6,6 +6,7 @@ import type { TensorDetails } from "../../source/api-types";
 import { focusGraph } from "../canvas/graph";
 import { Alert } from "../common/chrome";
 import { remembered, words } from "../common/preferences";
+import { Measured } from "../run/tensor";
 import { details } from "../viewer/answers";
 import { query, store } from "../viewer/state";
 import { ModelPage } from "./model-page";
@@ -63,6 +64,7 @@ function TensorPage({ tensor, producer, consumers, more_consumers }: TensorDetai
           [panel.consumers, <Links key="consumers" links={consumers} more={more_consumers} />],
         ]}
       />
+      <Measured tensor={tensor} />
     </>
   );
 }

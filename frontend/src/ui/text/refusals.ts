@@ -19,6 +19,7 @@ const named = (field: string): string => FIELDS[field] ?? `“${field}”`;
 
 const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "no-page": () => "此地址没有任何内容。",
+  "run-off": () => "此服务器不运行模型。运维人员可用 --allow-run 开启。",
   "no-model": () => "没有这个模型。它可能已被删除，或者文件已被移走。",
   "no-project": () => "没有这个项目。",
   "no-note": () => "此模型没有这条内容，它可能已被删除。",

@@ -9,6 +9,7 @@ import type { TraceRequest } from "../../source/api-types";
 import { apiSource, type Projection, type Sizes } from "../../source/model";
 import { ScopeStore } from "../../source/scope-store";
 import { errorText, words } from "../common/preferences";
+import { observed } from "../run/result";
 import { askAgain, isPassing } from "./answers";
 import { arrange } from "./arrange";
 import { foldsFor } from "./folds";
@@ -94,7 +95,7 @@ async function apply(edit: Edit, first: Projection | undefined, signal: AbortSig
   const { unframed } = store.overview;
   const awaitsShapes = !store.sizes && !model.isComparison && !analysisFailure.peek();
   const options = { words: words.peek().scene, proxies: useProxies.peek(), awaitsShapes, unframed };
-  const scene = buildScene(view, store.scopes, options);
+  const scene = buildScene(view, store.scopes, { ...options, observed: observed.peek() });
   const before = aim.to === "stay" && shown.peek()?.picture;
   const picture =
     (before && refill(before, scene, options.words)) ||

@@ -10,6 +10,7 @@ import { moveTo, pressArrow } from "../canvas/graph";
 import type { IconName } from "../common/icon";
 import { words } from "../common/preferences";
 import { places, stepThroughChanges } from "../compare/state";
+import { culprits, stepThroughCulprits } from "../run/actions";
 import { commentingOn, hasNotes, showComments, teamDialog } from "../team/state";
 import type { Words } from "../text/en";
 import { cancelChanges, change, type Edit, fail } from "./change";
@@ -56,6 +57,14 @@ const stepping =
     const repeat = currentRepeat();
     return repeat?.stepping && editing(edits.step(repeat.id, (member) => member + by));
   };
+
+/** Among a numerical diff's culprits while they are listed, and else among a comparison's edits. */
+const moving =
+  (by: 1 | -1): Command["action"] =>
+  () =>
+    culprits.value.length
+      ? () => stepThroughCulprits(by)
+      : places.value.length > 0 && (() => stepThroughChanges(by));
 
 const tracing =
   (direction: "up" | "down"): Command["action"] =>
@@ -192,12 +201,12 @@ export const COMMANDS: Record<CommandName, Command> = {
   nextChange: {
     keys: ["n"],
     icon: "downstream",
-    action: () => places.value.length > 0 && (() => stepThroughChanges(1)),
+    action: moving(1),
   },
   previousChange: {
     keys: ["N"],
     icon: "upstream",
-    action: () => places.value.length > 0 && (() => stepThroughChanges(-1)),
+    action: moving(-1),
   },
   folds: flag(state.useFolds),
   proxies: flag(state.useProxies),

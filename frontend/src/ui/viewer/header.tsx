@@ -17,6 +17,7 @@ import { formatName } from "../common/formats";
 import { Icon } from "../common/icon";
 import { themeName, words } from "../common/preferences";
 import { ProvenanceTag } from "../panel/provenance";
+import { RunButton } from "../run/buttons";
 import { team } from "../team/loaded";
 import { comments, hasLibrary, hasNotes, isShared, showComments } from "../team/state";
 import { Breadcrumbs } from "./breadcrumbs";
@@ -178,6 +179,7 @@ export function Header(): JSX.Element {
       <div class="bar-group">
         <FindingsButton />
         {!model.isComparison && <Questions />}
+        <RunButton />
         <ViewMenu />
       </div>
       <div class="bar-group">

@@ -16,6 +16,8 @@ import { Minimap } from "../canvas/minimap";
 import { language } from "../common/preferences";
 import { ChangesDrawer } from "../compare/drawer";
 import { Panel } from "../panel/panel";
+import { RunDrawer } from "../run/drawer";
+import { showRun } from "../run/result";
 import { team } from "../team/loaded";
 import { showComments } from "../team/state";
 import { followAddress } from "./address";
@@ -35,7 +37,7 @@ function Viewer(): JSX.Element {
   return (
     <div class="viewer">
       <Header />
-      {model.isComparison && <ChangesDrawer />}
+      {showRun.value ? <RunDrawer /> : model.isComparison && <ChangesDrawer />}
       {showCosts.value && <CostsDrawer />}
       {Team && showComments.value && <Team.CommentsDrawer />}
       <main>
@@ -70,6 +72,14 @@ void Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS)
 // These decide what the picture holds.
 for (const setting of [language, useProxies, useFolds])
   setting.subscribe(() => shown.peek() && change(keepPlace));
+
+// The drawers share one place.
+effect(() => {
+  if (showRun.value) showCosts.value = showComments.value = false;
+});
+effect(() => {
+  if (showCosts.value || showComments.value) showRun.value = false;
+});
 
 showCosts.subscribe((open) => open && retryAnalysis());
 
