@@ -130,7 +130,7 @@ def test_values_come_from_their_shards_and_settings_are_compared(saved):
     assert opscope.load(first).weight(name)["maximum"] == TENSORS[name].max()
 
     def verdict(config, tensors, base=first):
-        return opscope.diff(base, saved(folder(config, tensors))).to_dict()["verdict"]
+        return opscope.diff(opscope.load(base), opscope.load(saved(folder(config, tensors)))).to_dict()["verdict"]
 
     assert verdict(LLAMA, TENSORS) == "same"
     assert verdict(LLAMA, TENSORS | {name: -TENSORS[name]}) == "different"
