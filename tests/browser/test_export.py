@@ -1,6 +1,7 @@
 """Exported files in a browser that has no network, and the viewer's Export menu."""
 
 import csv
+import io
 import json
 import struct
 import subprocess
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from tests.browser import samples
 from tests.browser.viewer import Viewer, serious_faults
@@ -131,6 +133,10 @@ def test_the_menu_saves_the_view_as_it_stands(view, offline, encoder, tmp_path):
 
     size = struct.unpack(">II", download(viewer, "PNG")[16:24])
     assert size == (2 * int(root.get("width")), 2 * int(root.get("height")))
+
+    (slide,) = PdfReader(io.BytesIO(download(viewer, "slide"))).pages
+    assert slide.mediabox.width / slide.mediabox.height == pytest.approx(16 / 9, abs=0.01)
+    assert "3 / 4" in slide.extract_text()
 
     assert json.loads(download(viewer, "JSON")) == json.loads(export(encoder, "json", dims={"batch": 3}))
     assert download(viewer, "CSV") == export(encoder, "csv", dims={"batch": 3})

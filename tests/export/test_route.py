@@ -8,10 +8,28 @@ from tests.support.uploads import detail, stored
 
 
 @pytest.fixture(scope="module")
-def ask(tmp_path_factory):
+def served(tmp_path_factory):
     with running_server(tmp_path_factory.mktemp("data"), "--workers", "1") as url, client_of(url) as client:
-        address = stored(client, ("net.onnx", blocks().SerializeToString())).replace("/v1/", "/page/")
-        yield lambda query="", **body: client.post(f"{address}/export?{query}", json=body)
+        yield client, stored(client, ("net.onnx", blocks().SerializeToString()))
+
+
+@pytest.fixture
+def ask(served):
+    client, address = served[0], served[1].replace("/v1/", "/page/")
+    return lambda query="", **body: client.post(f"{address}/export?{query}", json=body)
+
+
+@pytest.mark.parametrize(("to", "kind"), [("pdf", "application/pdf"), ("png", "image/png")])
+def test_a_figure_is_the_one_that_the_command_draws(served, net, to, kind):
+    client, address = served
+    answer = client.get(f"{address}/figure?to={to}&fit=16:9&depth=1")
+    assert (answer.headers["content-type"], answer.content) == (kind, export(net, to, fit=16 / 9, depth=1))
+
+
+@pytest.mark.parametrize(("query", "cause"), [("fit=wide", "not a ratio"), ("scope=absent", "no scope")])
+def test_a_bad_figure_is_refused_with_its_cause(served, query, cause):
+    client, address = served
+    assert cause in detail(client.get(f"{address}/figure?{query}"), 422)
 
 
 @pytest.mark.parametrize("to", ["csv", "md", "html"])

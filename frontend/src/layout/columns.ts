@@ -18,7 +18,7 @@ import type { Sizes } from "./problem";
 const MOST_LANES = 6;
 const GUTTER = 20;
 /** Against the cost of a fold with one net, which is 1. */
-const LANE_COST = 0.25;
+const LANE_COST = 0.3;
 const BETWEEN_FRAMES_COST = 0.5;
 const UNEVEN_COST = 0.8;
 

@@ -1,5 +1,16 @@
 import { expect, test } from "vitest";
-import { edge, group, LEAVES, op, RESIDUAL, range, sceneOf, tensor, wiring } from "./testing/models";
+import {
+  edge,
+  group,
+  LEAVES,
+  op,
+  RESIDUAL,
+  range,
+  repeated,
+  sceneOf,
+  tensor,
+  wiring,
+} from "./testing/models";
 
 const flat = (boxes, edges) => sceneOf([{ id: "root", boxes, edges }]);
 const pair = (edges) => flat([op("a"), op("b")], edges);
@@ -52,4 +63,29 @@ test.each([
   [{ shape: ["num_boxes", "num_classes"] }, "num_boxes×num_classes"],
 ])("the label of %j is %j", (type, label) => {
   expect(pair([edge("t", 0, [1], { tensor: tensor("t", type) })]).nets[0].label).toBe(label);
+});
+
+test("one net runs from a scope to each reader, with just the tensors that it reads", () => {
+  const boxes = [group("a"), op("b"), op("c"), op("d")];
+  const { nets } = flat(boxes, [edge("own", 0, [1]), edge("shared", 0, [1, 2, 3])]);
+  expect(nets.map(({ targets, tensors }) => [targets, tensors.map(({ key }) => key)])).toEqual([
+    [[1], ["own", "shared"]],
+    [[2, 3], ["shared"]],
+  ]);
+});
+
+test.each([
+  ["2×8×8 (2)", [2, 8, 8]],
+  ["2×8×8, … (2)", [2]],
+])("tensors that travel together are labelled %s", (label, shape) => {
+  const edges = [shape, [2, 8, 8]].map((each, at) =>
+    edge("", 0, [1], { tensor: tensor(`t${at}`, { shape: each }) }),
+  );
+  expect(pair(edges).nets[0].label).toBe(label);
+});
+
+test("what only the hidden members of a stack read is still drawn", () => {
+  const [root, layers] = repeated(4);
+  const edges = layers.edges.map((each) => (each.tensor.key === "mask" ? { ...each, targets: [3] } : each));
+  expect(wiring(sceneOf([root, { ...layers, edges }], ["layers"]))).toContain("mask>layers more");
 });

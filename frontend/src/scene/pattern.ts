@@ -4,7 +4,7 @@ import type { Box } from "../source/api-types";
 import type { SceneWords } from "./format";
 import { type Font, fitText, textWidth } from "./text";
 
-export const KEY_FONT: Font = { size: 11, bold: false };
+export const KEY_FONT: Font = { size: 12, bold: false };
 export const STRIP_HEIGHT = 10;
 export const KEY_ROW = 15;
 /** The room of the sample before a key's text. */

@@ -16,14 +16,15 @@ MAX_BOXES = 60
 
 # Shares of the model:
 _MIN_SHARE = 0.02  # a smaller part is not worth the room
+_SMALL_SHARE = 0.05
 _LARGE_SHARE = 0.3
 _MOST = 0.6
 _WRAPPER_SHARE = 0.85  # of its parent's operators
 
 _SCROLLING = Size(DESKTOP.width, 1.5 * DESKTOP.height)  # which beats leaving most of the model in one box
 _FEW_OPERATORS = 5
-_MOST_OPEN_STACKS = 2  # an encoder and a decoder; more are the stages of one network
 _U_LEVELS = 3
+_MOST_SKIPS = 200
 
 _NUMBERING = re.compile(r"[\d\W_]+")
 
@@ -37,15 +38,19 @@ def first_view(root: str, view: Callable[[str], ScopeView], small: bool) -> Firs
     picture = _Picture(root, view, small)
     picture.open_parts(root)
     # Only now is it known how many stacks there are.
-    stacks = [box for box in picture.closed() if _is_stack(box) and picture.share([box]) >= _MIN_SHARE]
-    major = [box for box in stacks if picture.share([box]) >= _LARGE_SHARE / 3]
-    if len(major) <= _MOST_OPEN_STACKS and picture.share(major) > (
-        _MOST if major != stacks else _LARGE_SHARE
-    ):
-        picture.open_members(major)
-    elif small:
-        picture.open_members(stacks)
+    stacks = [box for box in picture.closed() if _is_stack(box)]
+    picture.open_members(_telling(stacks, picture.share) or stacks * small)
     return FirstView([picture.view(id) for id in picture.open], picture.unframed)
+
+
+def _telling(stacks: list[Box], share: Callable[[list[Box]], float]) -> list[Box]:
+    """Those whose layer is the model: one that is most of it, or an encoder and a decoder."""
+    largest = sorted(stacks, key=lambda box: share([box]), reverse=True)
+    if share(largest[:1]) > _MOST:
+        return largest[:1]
+    major = [box for box in largest[:2] if share([box]) > _SMALL_SHARE]
+    are_stages = share(largest[len(major) :]) > _SMALL_SHARE
+    return major if share(major) > _LARGE_SHARE and not are_stages else []
 
 
 def _ops(box: Box) -> int:
@@ -75,6 +80,8 @@ def _alike(siblings: list[Box]) -> list[list[Box]]:
 
 def _nesting(spans: set[tuple[int, int]]) -> int:
     """How many of these lie each inside the last."""
+    if len(spans) > _MOST_SKIPS:
+        return 0
     depths: dict[tuple[int, int], int] = {}
     for start, end in sorted(spans):
         around = (depth for (first, last), depth in depths.items() if first < start and last > end)
@@ -112,9 +119,12 @@ class _Picture:
 
     def open_parts(self, top: str) -> None:
         """Opens what lies in an open scope, down to its stacks and recognised blocks."""
+        least = 0 if self._small else _MIN_SHARE * self.share(self.drawn(top))
         candidates = self._candidates(top)
         while candidates:
             parent, group = best = max(candidates, key=lambda candidate: self.share(candidate[1]))
+            if self.share(group) < least:
+                break
             candidates.remove(best)
             ids = [box["id"] for box in group]
             is_wrapper = len(group) == 1 and self._wraps(group[0], parent)
@@ -130,7 +140,7 @@ class _Picture:
                 self._repeats.add(box["id"])
                 box = self.view(box["id"])["boxes"][0]
             members += [box["id"]] * box["openable"]
-        if self._try(ids + members, DESKTOP):
+        if ids and self._try(ids + members, DESKTOP):
             for id in members:
                 self.open_parts(id)
 
@@ -176,8 +186,6 @@ class _Picture:
             return DESKTOP
         if self._small:
             return LAPTOP
-        if self.share(group) < _MIN_SHARE:
-            return None
         if any(map(self._hides_structure, group)):
             return DESKTOP
         return DESKTOP if share > _LARGE_SHARE and len(self._blocks_in(group[0]["id"])) > 1 else None

@@ -90,6 +90,8 @@ async def get_figure(
         ratio = None if fit is None else exporting.ratio(fit)
     except exporting.ExportError as error:
         raise HTTPException(422, f"fit: {error}") from error
+    async for _ in request.stream():  # the next message can then only say that the client has left
+        pass
     entry = await site.library.get(model_id)
     wanted = exporting.Request(
         to=to,
