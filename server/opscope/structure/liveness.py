@@ -115,6 +115,8 @@ class Liveness:
                 if not self._callers[graph]:
                     waiting += self._enter(graph, False)
                 self._callers[graph].append(node)
+                if not self._ports[node.graph, "output"]:  # any result may be meant
+                    waiting += self._ports[graph, "output"]
                 pairs = zip(node.inputs, self._ports[graph, "input"], strict=False)
                 operands = [value for value, target in pairs if is_live[target]]
             else:
