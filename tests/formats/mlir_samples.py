@@ -84,6 +84,93 @@ def function(body, arguments="", name="main"):
     return f"func.func @{name}({arguments}) {{\n{body}\n}}\n"
 
 
+class _Lines:
+    """Writes StableHLO as JAX prints it. A value is its name and its shape."""
+
+    def __init__(self):
+        self.lines, self.arguments, self.locations, self.scope = [], [], {}, ""
+
+    def argument(self, name, *shape):
+        self.arguments.append(f'%arg{len(self.arguments)}: {tensor(shape)} loc("{name}")')
+        return f"%arg{len(self.arguments) - 1}", shape
+
+    def weight(self, name, *shape):
+        return self.argument(f"params['{self.scope}']['{name}']", *shape)
+
+    def add(self, written, operands, shape):
+        name = f"%{len(self.lines)}"
+        types = f"({', '.join(tensor(each) for _, each in operands)}) -> " if operands else ""
+        location = self.locations.setdefault(f"{self.scope}/{written.split()[0]}", len(self.locations))
+        text = written.format(*(each for each, _ in operands))
+        self.lines.append(f"    {name} = {text} : {types}{tensor(shape)} loc(#loc{location})")
+        return name, shape
+
+    def constant(self, value):
+        return self.add(f"stablehlo.constant dense<{value:e}>", [], ())
+
+    def each(self, op, x, y=None, axes=()):
+        """A second operand of another shape is broadcast first, its axes becoming `axes`."""
+        y = self.constant(y) if isinstance(y, float) else y
+        if y and y[1] != x[1]:
+            y = self.add(f"stablehlo.broadcast_in_dim {{}}, dims = {list(axes)}", [y], x[1])
+        return self.add(f"stablehlo.{op} {{}}" + ", {}" * bool(y), [x, y] if y else [x], x[1])
+
+    def sum(self, x):
+        written = (
+            f"stablehlo.reduce({{}} init: {{}}) applies stablehlo.add across dimensions = [{len(x[1]) - 1}]"
+        )
+        return self.add(written, [x, self.constant(0)], x[1][:-1])
+
+    def dot(self, x, y, summed, shape, batch=""):
+        batch = batch and f"batching_dims = {batch}, "
+        return self.add(
+            f"stablehlo.dot_general {{}}, {{}}, {batch}contracting_dims = {summed}", [x, y], shape
+        )
+
+    def norm(self, x):
+        mean, second = (
+            self.each("divide", self.sum(each), 32.0) for each in (x, self.each("multiply", x, x))
+        )
+        variance = self.each("subtract", second, self.each("multiply", mean, mean))
+        factor = self.each("rsqrt", self.each("add", variance, 1e-6))
+        scaled = self.each("multiply", self.each("subtract", x, mean, (0, 1)), factor, (0, 1))
+        return self.each("multiply", scaled, self.weight("scale", 32), (2,))
+
+
+def tensor(shape):
+    return f"tensor<{''.join(f'{size}x' for size in shape)}f32>"
+
+
+def transformer(layers):
+    """About 45 operators for each layer, whose weights are arguments."""
+    code, stream, wide = _Lines(), (1, 16, 32), (1, 16, 64)
+    x = code.argument("x", *stream)
+    for layer in range(layers):
+        code.scope = f"layer_{layer}/attention"
+        y = code.norm(x)
+        q, k, v = (code.dot(y, code.weight(name, 32, 4, 8), "[2] x [0]", (1, 16, 4, 8)) for name in "qkv")
+        scores = code.dot(q, k, "[3] x [3]", (1, 4, 16, 16), "[0, 2] x [0, 2]")
+        scores = code.each("exponential", code.each("multiply", scores, 0.35))
+        scores = code.each("divide", scores, code.sum(scores), (0, 1, 2))
+        y = code.dot(scores, v, "[3] x [1]", (1, 4, 16, 8), "[0, 1] x [0, 2]")
+        y = code.add("stablehlo.transpose {}, dims = [0, 2, 1, 3]", [y], (1, 16, 4, 8))
+        x = code.each("add", x, code.dot(y, code.weight("o", 4, 8, 32), "[2, 3] x [0, 1]", stream))
+        code.scope = f"layer_{layer}/mlp"
+        y = code.add("call @relu({})", [code.dot(x, code.weight("up", 32, 64), "[2] x [0]", wide)], wide)
+        x = code.each("add", x, code.dot(y, code.weight("down", 64, 32), "[2] x [0]", stream))
+    type = tensor(wide)
+    relu = f"""  func.func private @relu(%arg0: {type}) -> {type} {{
+    %cst = stablehlo.constant dense<0.000000e+00> : {type}
+    %0 = stablehlo.maximum %arg0, %cst : {type}
+    return %0 : {type}
+  }}"""
+    head = f"module @jit_net {{\n  func.func public @main({', '.join(code.arguments)}) -> {tensor(stream)} {{"
+    locations = (f'#loc{at} = loc("jit(net)/{name}")' for name, at in code.locations.items())
+    return "\n".join(
+        [head, *code.lines, f"    return {x[0]} : {tensor(stream)}", "  }", relu, "}", *locations, ""]
+    )
+
+
 def number(value):
     more = next(more for more in range(8) if value < 128 << 7 * more)
     return ((value << 1 | 1) << more).to_bytes(more + 1, "little")

@@ -181,6 +181,51 @@ def test_bytecode_gives_operators_scopes_and_values(path):
     assert product.path == ("dense",)
 
 
+def embedding(module):
+    """A TensorFlow graph that hands two tensors to a module."""
+    given = "attr { key: 'dtype' value { type: DT_FLOAT } }"
+    written = "".join(f"\\{byte:03o}" for byte in module)
+    return f"""node {{ name: 'w' op: 'Placeholder' {given} }}
+node {{ name: 'x' op: 'Placeholder' {given} }}
+node {{ name: 'y' op: 'XlaCallModule' input: 'w' input: 'x'
+  attr {{ key: 'module' value {{ s: '{written}' }} }} }}
+"""
+
+
+def test_a_module_inside_a_tensorflow_graph_is_opened_or_else_marked_as_uncounted(path):
+    model = opscope.load(path(embedding(samples.dense_layer())))
+    assert counts(model) == (4, 24, 0) and model.weight("%3")["first"] == [1, 2, 3, 4]
+    damaged = opscope.load(path(embedding(samples.dense_layer()[:-9])))
+    assert counts(damaged)[2] == 1
+    assert "unopened-module" in [finding["code"] for finding in damaged.to_dict()["findings"]]
+
+
+def test_an_export_with_open_sizes_is_one_graph(path):
+    size, rows = "tensor<i32>", "tensor<?x4xf32>"
+    wrapper = f"""%0 = stablehlo.get_dimension_size %arg0, dim = 0 : ({rows}) -> {size}
+    %1 = call @_wrapped_jax_export_main(%0, %arg0) : ({size}, {rows}) -> {rows}
+    return %1 : {rows}"""
+    network = f"""%0 = stablehlo.reshape %arg0 : ({size}) -> tensor<1xi32>
+    %1 = stablehlo.tanh %arg1 : {rows}
+    return %1 : {rows}"""
+    inner = function(network, f'%arg0: {size}, %arg1: {rows} loc("x")', "_wrapped_jax_export_main")
+    model = loading.read(path(function(wrapper, f"%arg0: {rows}") + inner))
+    wiring = [(node.name or node.op, [value.producer for value in node.inputs]) for node in model.nodes]
+    steps = [("stablehlo.get_dimension_size", [0]), ("stablehlo.reshape", [1]), ("stablehlo.tanh", [0])]
+    assert wiring == [("x", []), *steps, ("%1", [3])]
+
+
+def test_a_transformer_layer_as_flax_writes_it_has_its_blocks(path):
+    document = opscope.load(path(samples.transformer(1))).to_dict()
+    items, blocks = list(document["graphs"][0]["children"]), {}
+    for item in items:
+        items += item.get("children", ())
+        blocks[item.get("block")] = item.get("facts")
+    assert blocks["norm"] == {"kind": "layer"}
+    assert blocks["attention"].items() >= {"heads": 4, "head_size": 8, "width": 32}.items()
+    assert blocks["feed-forward"] == {"gated": False, "width": 32, "hidden": 64, "activation": "relu"}
+
+
 def test_bytecode_of_another_dialect_says_how_to_get_text(path):
     with pytest.raises(ReadError, match="print it as text"):
         loading.read(path(samples.dense_layer().replace(b"vhlo", b"tosa")))

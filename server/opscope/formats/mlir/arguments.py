@@ -20,7 +20,6 @@ def find_weights(assembly: Assembly) -> None:
     arguments = [index for index in members if model.nodes[index].kind == "input"]
     if len(arguments) < 2 or any(call.graph == model.main for node in model.nodes for call in node.calls):
         return
-    _name_by_callee(model)
     weights = _weights(model, arguments)
     if not weights:
         return
@@ -37,20 +36,6 @@ def find_weights(assembly: Assembly) -> None:
         "The file does not hold their values."
     )
     assembly.report("weights-as-arguments", "info", message, min(weights))
-
-
-def _name_by_callee(model: Model) -> None:
-    """With open sizes, `jax.export` wraps the function whose arguments have the names."""
-    for call in (model.nodes[index] for index in model.graphs[model.main].nodes):
-        if call.calls and model.graphs[call.calls[0].graph].name == "_wrapped_jax_export_main":
-            inner = (model.nodes[index] for index in model.graphs[call.calls[0].graph].nodes)
-            for value, named in zip(call.inputs, inner, strict=False):
-                outer = model.nodes[value.producer] if value and value.producer >= 0 else named
-                if outer.kind == named.kind == "input" and outer.name.startswith("%"):
-                    outer.name = outer.outputs[0].name = (
-                        outer.name if named.name.startswith("%") else named.name
-                    )
-            return
 
 
 def _weights(model: Model, arguments: list[int]) -> set[int]:

@@ -12,7 +12,12 @@ FORMAT = Format(
         Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
         Form(recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean),
     ),
-    operator_sets=(Lazy("opscope.operators.tensorflow.set:OPERATORS"),),
+    operator_sets=(
+        Lazy("opscope.operators.tensorflow.set:OPERATORS"),
+        # For the modules that JAX embeds:
+        Lazy("opscope.operators.stablehlo.set:OPERATORS"),
+        Lazy("opscope.operators.mlir.set:OPERATORS"),
+    ),
     weights=Lazy(f"{__name__}.weights:TensorFlow"),
     conventions=Conventions(leftovers=("dead-operator",), has_notes=True),
     folder_marks=recognition.GRAPH_FILES,

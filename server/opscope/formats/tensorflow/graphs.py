@@ -44,6 +44,7 @@ class Library:
     # A few bytes can declare any number of outputs, so those come out of an allowance.
     spare_outputs: int
     paths: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    modules: list[tuple[int, bytes]] = field(default_factory=list)  # of StableHLO, each with its caller
     shown: dict[bytes, Json] = field(default_factory=dict)  # attribute values, by their encoding
 
     def path(self, name: str) -> tuple[str, ...]:
@@ -124,6 +125,8 @@ class GraphBuilder:
             self.assembly.report_missing_function(op, index)
         elif op.startswith("InitializeTableFromTextFile"):
             unshown.undecoded(node, "table")
+        elif op == "XlaCallModule" and "module" in attributes:
+            self.library.modules.append((index, attributes["module"].s))
         attributes.pop("_output_shapes", None)
         self._add_attributes(node, index, attributes, {"Device": proto.device} if proto.device else {})
         return index

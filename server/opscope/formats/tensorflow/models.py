@@ -63,6 +63,11 @@ def _add_meta_graph(assembly: Assembly, meta: Any, spare_outputs: int, *, is_sho
         main = graphs[0]
     for graph, function in zip(graphs, functions, strict=True):
         _add_function(GraphBuilder(library, graph), function, network if graph == main else None, builder)
+    if library.modules:
+        from opscope.formats.tensorflow.embedded import open_module  # few models need MLIR's parsers
+
+        for index, module in library.modules:
+            open_module(assembly, index, module)
     return main
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from opscope.formats.tensorflow.tensors import TYPED_FIELDS
 from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues
+from opscope.parsing.mlir import arrays
+from opscope.parsing.mlir.document import Elements
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.listed import Listed
@@ -23,6 +25,8 @@ class TensorFlow(WeightReader):
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
         type, tensor = value.type, weight.record
+        if isinstance(tensor, Elements):  # of an embedded module
+            return arrays.find(tensor)
         if tensor is None or not tensor.ByteSize():
             is_constant = self.model.nodes[value.producer].op.endswith(("Const", "Constant"))
             raise NoValues(self.absent if is_constant or type.dtype is None else _VARIABLE)
@@ -35,7 +39,8 @@ class TensorFlow(WeightReader):
 
     def home(self, value: Value) -> bytes | None:
         if value.data and value.data.record is not None:
-            return self.own_digest if value.data.record.ByteSize() else None
+            record = value.data.record
+            return self.own_digest if isinstance(record, Elements) or record.ByteSize() else None
         if value.producer < 0:  # the file of a lookup table
             return digest_of(each or b"" for each in self._assets.values()) if self._assets else None
         return self._checkpoint

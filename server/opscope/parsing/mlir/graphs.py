@@ -5,10 +5,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from opscope.ir import Call, Json, Node, Value, Weight
-from opscope.operators.mlir.names import is_constant
+from opscope.operators.mlir.names import CALLS, call_of, is_constant
 from opscope.parsing import values
 from opscope.parsing.assembly import Assembly, quoted
-from opscope.parsing.mlir import bodies, constants, literals, locations, signatures
+from opscope.parsing.mlir import bodies, constants, literals, locations, signatures, wrappers
 from opscope.parsing.mlir.document import UNTYPED, Argument, Block, Document, Operation, Traits, Type
 from opscope.parsing.mlir.symbols import Function, Symbols, Table
 
@@ -26,6 +26,7 @@ _CALLEES = ("", "callee", "f", "decomposition")
 class _Shared(NamedTuple):
     """What the operations with the same traits have in common."""
 
+    op: str
     domain: str
     attributes: dict[str, Json]
     calls: tuple[Call, ...]
@@ -49,6 +50,7 @@ class Builder:
         self._document = document
         self.symbols = Symbols()
         self.symbols.collect(document.operations, self.symbols.anywhere.new_child())
+        wrappers.unwrap(self.symbols)
         self._splats: set[Value] = set()  # the constants that repeat one value
         self._stored_by_name: list[Node] = []  # the constants that are a global or a resource
         self.elided: list[int] = []  # the constants whose values are left out
@@ -160,7 +162,9 @@ class Builder:
 
     def _operator(self, graph: int, operation: Operation, around: tuple[str, ...]) -> int:
         traits, model, index = operation.traits, self._model, len(self._model.nodes)
-        domain, attributes, calls, missing, data, own_name = self._shared.get(traits) or self._share(traits)
+        op, domain, attributes, calls, missing, data, own_name = self._shared.get(traits) or self._share(
+            traits
+        )
         name, path, metadata = self._spots.get(operation.location) or self._spot(operation.location)
         operands, regions = operation.operands, operation.regions
         if regions:
@@ -177,7 +181,7 @@ class Builder:
         node = Node(
             "op",
             own_name or name,
-            traits.name,
+            op,
             inputs,
             outputs,
             attributes,
@@ -254,7 +258,9 @@ class Builder:
             attributes[label] = values.text(
                 f"{attributes[label]}, {symbol}" if label in attributes else symbol
             )
-        data = None
+        op, data = traits.name, None
+        if op in CALLS and traits.symbols:
+            op = call_of(op, values.text(traits.symbols[0][1]))
         if is_constant(traits.name):
             type = traits.types[0] if traits.types else UNTYPED
             data = constants.describe(holder, type, self._document, self._assembly.source)
@@ -262,7 +268,7 @@ class Builder:
         elif traits.value:
             attributes["value"] = literals.as_attribute(traits.value)
         shared = _Shared(
-            traits.name.partition(".")[0], attributes, tuple(calls), missing, data, values.text(name)
+            op, traits.name.partition(".")[0], attributes, tuple(calls), missing, data, values.text(name)
         )
         self._shared[traits] = shared
         return shared

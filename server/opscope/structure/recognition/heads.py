@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opscope.structure.recognition.lanes import Lane
 from opscope.structure.recognition.projections import Projection
-from opscope.structure.recognition.sizes import known, reshaped_sizes, result_sizes, widths
+from opscope.structure.recognition.sizes import known, makes_heads, reshaped_sizes, result_sizes, widths
 from opscope.structure.recognition.wiring import Wiring
 from opscope.structure.tree import Facts
 
@@ -66,11 +66,13 @@ def _split(wiring: Wiring, lanes: dict[str, Lane], name: str, width: int, latent
         nodes, others = nodes & others, set()
     reshapes = [node for node in nodes if wiring.op(node) == "reshape" and node not in wiring.small]
     reshapes.sort(key=lambda node: (node in others, wiring.rank[node]))
+    splitting = [found.layer for found in lane.last if makes_heads(wiring, found.layer)]
+    reshapes = splitting + reshapes
     is_linear = all(wiring.meanings[found.layer].category == "linear" for found in lane.last)
     moves = (
         wiring.meanings[node].category == "layout" and wiring.op(node) != "transpose" for node in lane.nodes
     )
-    is_whole = bool(width) and not any(moves)
+    is_whole = bool(width) and not splitting and not any(moves)
     return Split(width, reshapes if is_linear else [], others.intersection(reshapes), is_whole)
 
 

@@ -20,6 +20,8 @@ def spelled_out(wiring: Wiring, root: int) -> Match | None:
     if root in wiring.static or (source := wiring.source(root)) < 0:
         return None
     above = wiring.above(source, _ON_STATISTICS)
+    moments = _second_moment(wiring, above[-1])
+    above += moments
     reduction = above[-1]
     operation = wiring.op(reduction)
     members = {root, *above}
@@ -33,7 +35,7 @@ def spelled_out(wiring: Wiring, root: int) -> Match | None:
             entry = wiring.source(entry)
     values = {entry}  # what is normalized, before and after centring
     entry, centring = _before_centring(wiring, entry)
-    if operation == "variance":
+    if operation == "variance" or moments:
         centring = _centring_below(wiring, entry, reduction)
     members.update(centring)
     values.add(entry)
@@ -95,6 +97,14 @@ def _squares(wiring: Wiring, node: int) -> bool:
     return operation == "squared_difference" or (operation == "square" and bool(inputs))
 
 
+def _second_moment(wiring: Wiring, node: int) -> list[int]:
+    """For a variance that is `mean(x²) - mean(x)²`: the square of the mean, and the way back to the other."""
+    streams = wiring.streams[node]
+    if wiring.op(node) != "subtract" or len(streams) != 2 or not _squares(wiring, streams[1]):
+        return []
+    return [streams[1], *wiring.above(streams[0], _ON_STATISTICS)]
+
+
 def _before_centring(wiring: Wiring, node: int) -> tuple[int, list[int]]:
     """For `x - mean(x)`: x, and the nodes from the difference back to the mean."""
     streams = wiring.streams[node]
@@ -126,6 +136,11 @@ def _apply(wiring: Wiring, root: int, entry: int, members: set[int], values: set
             for source in wiring.streams[node]:
                 if source in values:
                     is_applied = is_applied or wiring.op(node) in ("multiply", "divide")
+                elif wiring.op(source) == "subtract" and wiring.scalar(source) == 0:  # Flax's RMS norm
+                    if wiring.source(source) != entry:
+                        return -1
+                    members.add(source)
+                    is_applied = True
                 elif source not in members:
                     # Some exporters centre twice: once for the variance, and once for the result.
                     value, centring = _before_centring(wiring, source)

@@ -1,5 +1,7 @@
 """The sizes that a file states or implies near a block, before any shape is inferred."""
 
+from math import prod
+
 from opscope.ir import Dim, Value, dtypes
 from opscope.structure.recognition.wiring import Wiring
 
@@ -60,8 +62,20 @@ def widths(wiring: Wiring, layer: int) -> tuple[int, int]:
             return (sizes[1], sizes[0]) if flipped else (sizes[0], sizes[1])
     if operation and operands and operands[0] and operands[0].producer in wiring.flow.feeders[layer]:
         before, after = known(operands[0].type.shape), result_sizes(wiring, layer)
-        return (before and before[-1]) or 0, (after and after[-1]) or 0
+        more = len(after) - len(before) if before and after else 0  # an axis for the heads
+        return _last_sizes(before, 1 + (more == -1)), _last_sizes(after, 1 + (more == 1))
     return 0, 0
+
+
+def _last_sizes(sizes: Sizes, count: int) -> int:
+    return prod(size or 0 for size in sizes[-count:]) if sizes else 0
+
+
+def makes_heads(wiring: Wiring, layer: int) -> bool:
+    """Whether a projection's result has an axis for the heads that its operand lacks."""
+    operand = wiring.nodes[layer].inputs[0] if wiring.nodes[layer].inputs else None
+    before = known(operand.type.shape) if operand else []
+    return bool(before) and len(result_sizes(wiring, layer)) == len(before) + 1
 
 
 def _matrix(wiring: Wiring, value: Value) -> Sizes:

@@ -58,7 +58,7 @@ class Wiring:
         meaning = self.meanings[node]
         if meaning.category == "embedding":
             return meaning.operation != "rope" and len(self.inputs[node]) < 2
-        return meaning.category in LAYERS or bool(self.nodes[node].calls)
+        return meaning.category in LAYERS or (bool(self.nodes[node].calls) and not meaning.operation)
 
     def is_input(self, node: int) -> bool:
         return self.meanings[node].role == "input"
@@ -233,7 +233,10 @@ class Wiring:
 
     def stored_shape(self, value: Value) -> tuple[int | str | None, ...] | None:
         constants = self.flow.constants
-        shape = constants.shape(value)
+        is_spread = (
+            self.op(value.producer) == "broadcast" and self.meanings[value.producer].role == "plumbing"
+        )
+        shape = None if is_spread else constants.shape(value)
         return constants.shape(constants.stored.get(value, value)) if shape is None else shape
 
     def scalar(self, node: int) -> float | None:
