@@ -8,10 +8,11 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 PACKAGE := pyproject.toml constraints.txt $(wildcard server/opscope/formats/*/*.proto)
 RUNTIME := .venv/.runtime
 TOOLS := .venv/.tools
+FRAMEWORKS := .venv-frameworks/.frameworks
 PEERS := .venv-bench/.peers
 MODULES := frontend/node_modules/.package-lock.json
 
-.PHONY: run build test lint format test-frontend test-python test-image bench dist constraints bytecode chromium servers
+.PHONY: run build test lint format test-frontend test-python test-image test-frameworks bench dist constraints bytecode chromium servers
 .NOTPARALLEL:
 
 run: $(RUNTIME) build
@@ -45,6 +46,9 @@ test-python: $(TOOLS) build bytecode chromium servers
 test-image: $(TOOLS)
 	$(BIN)/pytest --capture no tests/image/check_image.py $(ARGS)
 
+test-frameworks: $(FRAMEWORKS) build
+	KERAS_BACKEND=torch .venv-frameworks/bin/pytest tests/frameworks/check_*.py $(ARGS)
+
 bench: $(RUNTIME) $(PEERS) build bytecode
 	scripts/install-chromium .venv-bench/bin
 	.venv-bench/bin/python -m tests.bench --opscope $(BIN)/opscope $(ARGS)
@@ -67,7 +71,7 @@ chromium: $(TOOLS)
 servers:
 	scripts/install-servers
 
-.venv/pyvenv.cfg .venv-bench/pyvenv.cfg:
+.venv/pyvenv.cfg .venv-bench/pyvenv.cfg .venv-frameworks/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D) || { rm -f $@; false; }
 
@@ -81,6 +85,10 @@ $(TOOLS): $(PACKAGE) | .venv/pyvenv.cfg
 
 $(PEERS): tests/bench/requirements.txt | .venv-bench/pyvenv.cfg
 	.venv-bench/bin/python $(PIP_INSTALL) --requirement $<
+	touch $@
+
+$(FRAMEWORKS): $(PACKAGE) tests/frameworks/requirements.txt | .venv-frameworks/pyvenv.cfg
+	.venv-frameworks/bin/python $(PIP_INSTALL) --editable . --requirement tests/frameworks/requirements.txt
 	touch $@
 
 $(MODULES): frontend/package-lock.json

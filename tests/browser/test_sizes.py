@@ -92,3 +92,18 @@ def test_the_table_offers_the_rest_of_a_long_scope(view):
     drawer.get_by_role("button", name="Show 100 of 150 more").click()
     drawer.get_by_role("button", name="Show 50 more").click()
     expect(drawer.locator("tbody th .link")).to_have_count(250)
+
+
+def shapeless():
+    return nets.parsed("net (float[] x, float[8,256] w) => (y) { y = MatMul (x, w) }")
+
+
+def test_an_input_without_a_shape_is_given_one_and_the_link_keeps_it(view):
+    viewer = view(shapeless, **LAPTOP)
+    field = viewer.details.get_by_label("Shape of the input x")
+    field.fill("4x8")
+    field.press("Enter")
+    expect(viewer.details.get_by_role("region", name="Memory")).to_contain_text("4.13 KiB")
+    viewer.page.wait_for_url("**shape=x=4,8*")
+    viewer.page.reload()
+    expect(field).to_have_value("4, 8")

@@ -87,6 +87,11 @@ def test_a_payload_before_damage_is_named(tmp_path):
     assert "os.system" in str(refusal(tmp_path, pt.legacy({"w": WEIGHT, "x": Named("os system")})[:-3]))
 
 
+def test_a_function_that_a_known_one_would_call_counts_as_called(tmp_path):
+    handed = Call(Named("torch._tensor _rebuild_from_type_v2"), (Named("tools run"), None, (), None))
+    assert [severity for severity, _ in unsafe(tmp_path, pt.zipped([WEIGHT, handed]))] == ["warning"]
+
+
 def test_known_types_are_no_finding(tmp_path):
     arguments = pt.instance("argparse Namespace", {"device": Call(Named("torch device"), ("cpu",))})
     assert unsafe(tmp_path, pt.zipped({"weight": WEIGHT, "args": arguments})) == []

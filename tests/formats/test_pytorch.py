@@ -82,7 +82,11 @@ def test_a_whole_module_has_its_classes_and_knows_its_buffers(write, tmp_path):
     model = read(tmp_path, content)
     assert names(model, "weight")[:2] == ["stem.gain", "stem.norm.weight"]
     assert (model.metadata["Model class"], model.scope_types["stem",]) == ("Net", "Stem")
-    assert opscope.load(saved(tmp_path, content)).summary()["totals"]["params"] == 8
+    layer = node(model, "stem.norm")
+    assert (layer.op, layer.path, len(layer.inputs)) == ("BatchNorm2d", ("stem", "norm"), 3)
+    loaded = opscope.load(saved(tmp_path, content))
+    assert loaded.summary()["totals"]["params"] == 8
+    assert [each["code"] for each in loaded.check()["findings"]] == ["pickled-names"]
 
 
 def test_a_quantized_weight_has_its_own_scales(tmp_path):

@@ -193,7 +193,10 @@ class _Run:
     def _call(self, use: Use, maker: Any, arguments: Any) -> Made:
         maker = maker if isinstance(maker, Name) else COMPUTED
         self._machine.note(maker, use)
-        return Made(maker, arguments if type(arguments) is tuple else (arguments,))
+        made = Made(maker, arguments if type(arguments) is tuple else (arguments,))
+        if made.arguments and isinstance(made.arguments[0], Name):  # as `map` and `partial` take a function
+            self._machine.note(made.arguments[0], "called")
+        return made
 
     def _top(self) -> Made:
         """What is done to anything but an object is dropped, and reading goes on as Python's may."""

@@ -30,7 +30,11 @@ def serialise(live: Live, folder: Path) -> Serialised | None:
     pairs = zip(connected.inputs, examples, strict=False) if len(examples) == len(connected.inputs) else ()
     return Serialised(
         path,
-        shapes={given.name: tuple(map(int, each.shape)) for given, each in pairs if hasattr(each, "shape")},
+        shapes={
+            given._keras_history[0].name: tuple(map(int, each.shape))
+            for given, each in pairs
+            if hasattr(each, "shape")
+        },
     )
 
 

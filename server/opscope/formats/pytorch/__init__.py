@@ -11,7 +11,10 @@ FORMAT = Format(
         Form(recognition.is_legacy, Lazy(f"{__name__}.forms:read")),
         Form(recognition.is_tar, Lazy(f"{__name__}.forms:read")),
     ),
-    operator_sets=(Lazy("opscope.operators.aten.set:INFERRING"),),
+    operator_sets=(
+        Lazy("opscope.operators.aten.set:INFERRING"),
+        Lazy("opscope.operators.aten.modules:OPERATORS"),
+    ),
     weights=Lazy(f"{__name__}.weights:PyTorch"),
     # A script keeps every module's state.
     conventions=Conventions(leftovers=("unused-weight",), has_effects=False, resizable_inputs=True),

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from opscope import checkpoints
-from opscope.checkpoints.names import scopes_of
-from opscope.formats.pytorch import listing, objects
+from opscope.formats.pytorch import listing, modules, objects
 from opscope.formats.pytorch.containers import Container
 from opscope.formats.pytorch.listing import Found, Listing
 from opscope.ir import Finding, Model
@@ -24,11 +23,7 @@ def read(container: Container, root: Any, reason: str = "") -> Model:
     reason = reason or (_NO_FORWARD if found.modules else _WEIGHTS_ONLY)
     entries = listing.entries(container, found.tensors)
     model = checkpoints.names_model("pytorch", entries, reason, container.source.limits)
-    for module in found.modules:
-        if module.name:
-            model.scope_types[scopes_of(module.name)] = objects.class_of(module.record)
-        else:
-            model.metadata["Model class"] = objects.class_of(module.record)
+    modules.arrange(model, found)
     if found.prefix:
         model.metadata["Weights under"] = values.text(found.prefix[:-1])
     if "Model class" not in model.metadata or found.prefix:

@@ -16,7 +16,7 @@ def read(source: Source) -> Model:
         else:
             model = checkpoint.read(container, container.root)
     found = list(callables.findings(container.machine.names, is_script))
-    if not model.nodes and all(finding.severity != "error" for finding in found):
+    if not (model.nodes or is_script) and all(finding.severity != "error" for finding in found):
         raise ReadError(" ".join(["this PyTorch file holds no tensors.", *(each.message for each in found)]))
     model.findings[:0] = found
     model.metadata["Form"] = "TorchScript" if is_script else f"torch.save ({container.form.lower()})"

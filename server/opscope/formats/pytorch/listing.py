@@ -70,7 +70,7 @@ class Listing:
             seen.add(id(item))
             parts = objects.fields(item)
             self._container.machine.spend(len(parts))  # many objects may share one state
-            if isinstance(item, Made) and ("_modules" in parts or "training" in parts) and item.maker:
+            if isinstance(item, Made) and item.maker and _is_module(item.maker, parts):
                 self.modules.append(Module(".".join(self._keys(trail)), owner := item))
                 enforce(limits, "max_text_bytes", characters := characters + len(self.modules[-1].name))
             if parts.keys() >= {"state", "param_groups"}:  # an optimizer, whatever its key
@@ -171,6 +171,10 @@ class Listing:
         named: list[Found | Module] = [*self.tensors, *self.modules]
         for each in named:
             each.name = f"{each.name}.".removeprefix(self.prefix)[:-1]
+
+
+def _is_module(maker: Name, parts: dict[str, Any]) -> bool:
+    return "_modules" in parts or ("training" in parts and maker.module.startswith("__torch__"))
 
 
 def tensors(source: Source, file: str | None = None) -> tuple[list[Entry], Container]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from opscope.formats.pytorch import objects
 from opscope.formats.record import Live, Serialised
 
 
@@ -81,6 +82,7 @@ def _outline(torch: Any, module: Any, stand_ins: "_StandIns", made: dict[int, An
     """The tree in plain modules, since the caller's classes and hooks may not be picklable."""
     if id(module) not in made:
         made[id(module)] = plain = torch.nn.Module()
+        vars(plain).update(objects.settings(vars(module)))
         plain.original_name = type(module).__name__
         for table in ("_parameters", "_buffers"):
             own = getattr(module, table).items()

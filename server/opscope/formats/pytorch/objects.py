@@ -44,9 +44,9 @@ def class_of(item: Made) -> str:
 
 
 def is_plain(item: Any) -> bool:
-    if isinstance(item, tuple | list) and not isinstance(item, Name):
-        return len(item) <= _MAX_SHOWN_ITEMS and all(isinstance(each, int | float) for each in item)
-    return isinstance(item, str | int | float)
+    if type(item) in (tuple, list):
+        return len(item) <= _MAX_SHOWN_ITEMS and all(type(each) in (int, float, bool) for each in item)
+    return type(item) in (str, int, float, bool)
 
 
 def settings(found: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -70,9 +70,9 @@ def fold(trace: Trace, op: str, name: str, arguments: list[Any]) -> Any:
             return _on_list(trace, "extend" if op == "aten::add_" else name, first, listed, rest)
         if name in _ON_CONSTANTS and all(map(is_constant, arguments)):
             return _on_constants(name, arguments)
-    except (LookupError, ArithmeticError, ValueError):
+    except LookupError:
         raise Raises from None
-    except TypeError:  # another overload, or an index that is computed
+    except (TypeError, ArithmeticError, ValueError):  # another overload, or a result such as infinity
         return OPEN
     if name in ("eq", "ne") and len(rest) == 1 and {kind_of(first), kind_of(rest[0])} == {"numbers", "text"}:
         return name == "ne"

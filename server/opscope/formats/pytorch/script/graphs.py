@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from opscope.formats.pytorch.modules import relative_name
 from opscope.formats.pytorch.script.values import Block, Scope, Step, Unsupported, Wire
 from opscope.ir import UNKNOWN, Call, Node, TensorType, Value
 from opscope.operators.aten.meanings import meaning
@@ -130,17 +131,10 @@ class Graphs:
         """Each call of a module is a scope of its own, as in an exported program: `relu`, `relu@1`."""
         if scope and scope not in paths:
             outer = self._path(graph, scope.parent, paths)
-            name = _relative(scope.name, scope.parent.name if scope.parent else "")
+            name = relative_name(scope.name, scope.parent.name if scope.parent else "")
             earlier = self._calls[graph, (*outer, name)]
             self._calls[graph, (*outer, name)] += 1
             paths[scope] = path = (*outer, f"{name}@{earlier}" if earlier else name)
             self._assembly.check_nesting(len(path))
             self._model.scope_types[path] = scope.kind
         return paths[scope]
-
-
-def _relative(module: str, parent: str) -> str:
-    """A numbered child keeps its container's name, `layer1.0`, since `0` alone says nothing."""
-    own = module.removeprefix(f"{parent}.")
-    is_numbered = own != module and own.partition(".")[0].isdigit()
-    return f"{parent.rpartition('.')[2]}.{own}" if is_numbered else own

@@ -9,7 +9,7 @@ from opscope.formats.pytorch.script.code import Code
 from opscope.formats.pytorch.script.interpreter import Interpreter
 from opscope.formats.pytorch.script.state import State
 from opscope.formats.pytorch.script.trace import Trace
-from opscope.formats.pytorch.script.values import Instance, Raises, Unsupported, Wire
+from opscope.formats.pytorch.script.values import Instance, Raises, Step, Unsupported, Wire
 from opscope.ir import Model, Node, TensorType, Value
 from opscope.parsing import values
 from opscope.parsing.assembly import Assembly
@@ -60,7 +60,7 @@ class _Script:
 
         model.add_graph(method)
         self._add_inputs(arguments.inputs, graphs.input_dtypes(live, trace.block.steps))
-        self._add_weights(state)
+        self._add_weights(state, live)
         built = graphs.Graphs(self._assembly, live, self._values)
         built.add(0, trace.block)
         for name, wire in results:
@@ -75,10 +75,16 @@ class _Script:
             self._values[wire] = value
             self.model.add(0, Node("input", wire.name, outputs=[value]))
 
-    def _add_weights(self, state: State) -> None:
-        found = list(state.stored.values())
+    def _add_weights(self, state: State, live: set[Wire | Step]) -> None:
+        """Without the single numbers that nothing reads, such as each normalisation's count of batches."""
+        kept = {
+            wire: each
+            for wire, each in state.stored.items()
+            if wire in live or each.view.count != 1 or each.purpose == "parameter"
+        }
+        found = list(kept.values())
         nodes = []
-        for wire, each in zip(state.stored, listing.entries(self._archive, found), strict=True):
+        for wire, each in zip(kept, listing.entries(self._archive, found), strict=True):
             name = wire.name or each.name
             self._values[wire] = value = Value(name, each.type, each.weight)
             attributes = {"tied_to": values.plain(state.tied[wire])} if wire in state.tied else {}
