@@ -203,7 +203,7 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
     if not inner:
         return
     if scope.origin == "repeat":
-        scope.name = span([member.name for member in inner])
+        scope.name = span([member.name for member in inner], shows_gaps=scope.parallel)
         scope.detail = inner[0].detail
     elif len(scope.children) == 1 and inner and inner[0].origin == "repeat" and not (is_root or scope.block):
         only = inner[0]

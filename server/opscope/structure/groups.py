@@ -29,12 +29,14 @@ def _buckets(keyed: Iterable[tuple[Hashable, int]], smallest: int) -> list[Membe
 
 
 def _type(maker: Parts, part: Part) -> str | None:
-    node = maker.flow.model.nodes[part.nodes[0]]
-    return None if part.origin else node.op or node.kind
+    model = maker.flow.model
+    node = model.nodes[part.nodes[0]]
+    # In a tree of names, the weights are all that there is to see.
+    return None if part.origin or model.provenance == "names" else node.op or node.kind
 
 
 def has_many_of_a_type(maker: Parts, parts: list[Part]) -> bool:
-    if len(parts) < SMALLEST_GROUP:
+    if len(parts) < SMALLEST_GROUP or maker.flow.model.provenance == "names":
         return False
     counts = Counter(_type(maker, part) for part in parts if not part.origin)
     return max(counts.values(), default=0) >= SMALLEST_GROUP

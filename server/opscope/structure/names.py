@@ -29,8 +29,8 @@ def without_last_number(name: str) -> str:
     return "".join([*pieces[:-2], pieces[-1]])
 
 
-def span(names: Sequence[str]) -> str:
-    """One title for a series: `layers.0–23` where only one number changes."""
+def span(names: Sequence[str], shows_gaps: bool = False) -> str:
+    """One title for a series: `layers.0–23` where only one number changes, or with gaps `layers.1, 3 … 7`."""
     if len(set(names)) == 1:
         return names[0]
     pieces = [_NUMBER.split(name) for name in names]
@@ -39,7 +39,10 @@ def span(names: Sequence[str]) -> str:
         if len(changing) == 1 and changing[0] % 2:
             at = changing[0]
             numbers = sorted((piece[at] for piece in pieces), key=lambda digits: (len(digits), digits))
-            return "".join([*pieces[0][:at], f"{numbers[0]}–{numbers[-1]}", *pieces[0][at + 1 :]])
+            text = f"{numbers[0]}–{numbers[-1]}"
+            if shows_gaps and int(numbers[-1][-9:]) - int(numbers[0][-9:]) >= len(numbers):
+                text = f"{numbers[0]}, {numbers[1]} … {numbers[-1]}" if numbers[3:] else ", ".join(numbers)
+            return "".join([*pieces[0][:at], text, *pieces[0][at + 1 :]])
     return f"{names[0]} … {names[-1]}"
 
 

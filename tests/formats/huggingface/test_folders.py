@@ -88,6 +88,13 @@ def test_a_pipeline_shows_each_component_once_and_says_which_it_lacks(saved):
     assert (tops, whole["totals"]["unknown_weights"]) == ({"unet": 10, "vae": LLAMA_PARAMS}, 0)
 
 
+def test_a_tree_of_names_folds_alike_layers_and_shows_each_tensor(saved):
+    shapes = {f"h.{layer}.{own}": (1 + layer % 2,) for layer in range(8) for own in "abcdef"}
+    scopes = opscope.load(saved(safetensors(filled(shapes | {"head": (2,)})))).summary()["scopes"]
+    made = [(scope["name"], scope["origin"]) for scope in scopes if scope["origin"] != "declared"]
+    assert made == [("h.0, 2 … 6", "repeat"), ("h.1, 3 … 7", "repeat")]
+
+
 def test_shards_that_no_memory_holds_are_counted_from_their_headers(tmp_path):
     checkpoints.sharded(tmp_path)
     assert told(tmp_path) == ("derived", 70_553_706_496)
@@ -130,7 +137,9 @@ def test_values_come_from_their_shards_and_settings_are_compared(saved):
     assert opscope.load(first).weight(name)["maximum"] == TENSORS[name].max()
 
     def verdict(config, tensors, base=first):
-        return opscope.diff(opscope.load(base), opscope.load(saved(folder(config, tensors)))).to_dict()["verdict"]
+        return opscope.diff(opscope.load(base), opscope.load(saved(folder(config, tensors)))).to_dict()[
+            "verdict"
+        ]
 
     assert verdict(LLAMA, TENSORS) == "same"
     assert verdict(LLAMA, TENSORS | {name: -TENSORS[name]}) == "different"
