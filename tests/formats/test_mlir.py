@@ -123,7 +123,7 @@ def test_other_dialects_keep_their_edges_types_and_attributes(path):
     assert generic.attributes["indexing_maps"] == ["affine_map<(d0, d1) -> (d0, d1)>"] * 2
     assert generic.attributes["body"][1:] == ["%1 = arith.select %0, %arg0, %outer0 : float32", "return %1"]
     inner = [model.nodes[index] for index in model.graphs[loop.calls[0].graph].nodes]
-    assert [node.name or node.op for node in inner] == ["%i", "%sum", "arith.addf", "%0"]
+    assert [node.name or node.op for node in inner] == ["%i", "%sum", "arith.addf", "result"]
     assert inner[2].inputs[1] is layer.outputs[0] and not model.findings
     assert counts(opscope.load(path(OTHERS)))[2] > 0
 
@@ -212,7 +212,7 @@ def test_an_export_with_open_sizes_is_one_graph(path):
     model = loading.read(path(function(wrapper, f"%arg0: {rows}") + inner))
     wiring = [(node.name or node.op, [value.producer for value in node.inputs]) for node in model.nodes]
     steps = [("stablehlo.get_dimension_size", [0]), ("stablehlo.reshape", [1]), ("stablehlo.tanh", [0])]
-    assert wiring == [("x", []), *steps, ("%1", [3])]
+    assert wiring == [("x", []), *steps, ("result", [3])]
 
 
 def test_a_transformer_layer_as_flax_writes_it_has_its_blocks(path):
@@ -235,6 +235,7 @@ def test_bytecode_of_another_dialect_says_how_to_get_text(path):
     ("old", "new", "verdict"),
     [
         ("%y", "%renamed", "same"),
+        ("%s ", "%7 ", "same"),
         ("2.5e-01", "2.6e-01", "different"),
         ("ugt", "ult", "different"),
         ("(d0, d1)>", "(d1, d0)>", "different"),

@@ -32,6 +32,8 @@ class Entries:
         self._attributes = attributes
         self._types = types
         self._values: dict[Entry, Json] = {}
+        # Abridged, since entries are shared, and each level of lists could double the size.
+        self._parts: dict[Entry, Json] = {}
         self._texts: dict[Entry, str] = {}
         self._parsed: dict[str, Type] = {}
         self._places: dict[Entry, Place] = {}
@@ -63,7 +65,8 @@ class Entries:
         entry = outer.among(self._types, index)
         if entry not in self._texts:
             self._texts[entry] = self._decode_type(entry, depth + 1)
-        return self._texts[entry]
+        text = self._texts[entry]
+        return values.text(text) if depth and not text.startswith("!quant.") else text
 
     def _decode_type(self, entry: Entry, depth: int) -> str:
         cursor, code = self._open(entry, depth)
@@ -94,7 +97,7 @@ class Entries:
 
     def _quantized(self, cursor: Cursor, depth: int, has_axis: bool) -> str:
         is_signed = cursor.number() & 1
-        storage, expressed = self._text(cursor, depth).lstrip("ui"), self._text(cursor, depth)
+        storage, expressed = self._text(cursor, depth).lstrip("ui")[:8], self._text(cursor, depth)[:16]
         if has_axis:
             expressed += f":{cursor.number()}"
             low, high = cursor.signed(), cursor.signed()
@@ -132,11 +135,12 @@ class Entries:
     def attribute(self, outer: Cursor, depth: int = 0, index: int | None = None) -> Json:
         entry = outer.among(self._attributes, index)
         if entry not in self._values:
-            value = self._decode_attribute(entry, depth + 1)
-            # Entries are shared, so that each level of lists could double the size.
-            is_long = depth > 3 and len(text := json.dumps(value)) > values.MAX_CHARACTERS
-            self._values[entry] = values.text(text) if is_long else value
-        return self._values[entry]
+            self._values[entry] = self._decode_attribute(entry, depth + 1)
+        if depth and entry not in self._parts:
+            text = json.dumps(value := self._values[entry])
+            is_long = len(text) > values.MAX_CHARACTERS and not isinstance(value, str)
+            self._parts[entry] = values.text(text) if is_long else value
+        return (self._parts if depth else self._values)[entry]
 
     def _decode_attribute(self, entry: Entry, depth: int) -> Json:
         cursor, code = self._open(entry, depth)

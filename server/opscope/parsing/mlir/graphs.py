@@ -1,5 +1,6 @@
 """From a document's functions and regions to graphs."""
 
+import re
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ _REGIONS: dict[str, tuple[tuple[str, int | None, int | None], ...]] = {
     "tosa.while_loop": _LOOP,
     **dict.fromkeys(("stablehlo.if", "mhlo.if", "tosa.cond_if", "scf.if"), (("then", 1, 0), ("else", 1, 0))),
 }
+_NUMBERED = re.compile(r"^%(?:arg|iterArg_?)?\d*$")  # each form numbers arguments in its own way
 _CALLEES = ("", "callee", "f", "decomposition")
 
 
@@ -108,8 +110,8 @@ class Builder:
             for operation in block.operations:
                 if operation is not end:
                     self._define(self._operator(graph, operation, around), hidden)
-        for name in end.operands if end else ():
-            node = Node("output", name)
+        for position, name in enumerate(end.operands if end else ()):
+            node = Node("output", f"result{position or ''}")
             node.inputs = self._operands([name], model.add(graph, node))
         for index, slot in self._waiting:
             inputs = model.nodes[index].inputs
@@ -131,11 +133,11 @@ class Builder:
         nodes = [
             Node(
                 "input",
-                self._document.place(argument.location).name or value.name,
+                self._document.place(argument.location).name or _NUMBERED.sub(f"%arg{position}", value.name),
                 outputs=[value],
                 attributes=_more_of((argument.type,)),
             )
-            for argument, value in zip(block.arguments, made, strict=True)
+            for position, (argument, value) in enumerate(zip(block.arguments, made, strict=True))
         ]
         return [self._model.add(graph, node) for node in nodes]
 

@@ -11,7 +11,7 @@ NOWHERE = Place()
 MAX_DEPTH = 16
 
 # A string before `:line` is a file, and any other is a name. A fused location's own data is neither.
-_PART = re.compile(rf"({STRING})(?::(\d++))?|(#[\w$.]++)|fused<[^>]{{0,256}}+>")
+_PART = re.compile(rf"({STRING})(?::(\d++))?|(#[\w$.]++)|fused<[^>]{{0,256}}+>|\".*")
 _WRAPPER = re.compile(r"p?jit\(.*\)|.*->.*|while|body|cond|branch_\d+_fun|closed_call")
 
 

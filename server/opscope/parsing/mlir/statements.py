@@ -50,7 +50,7 @@ def operation(name_item: Item, results: list[str], items: list[Item], aliases: A
     before, stated, after = _around_signature(items, aliases, is_generic)
     statement = _Statement(Traits(name), aliases)
     statement.take(before)
-    junk = (item for item in after if item.kind not in ("region", "(", "{"))
+    junk = (item for item in after if item.kind not in ("region", "(", "{", "location"))
     if is_strict and (stray := next((each for each in junk if each.content not in _BETWEEN_REGIONS), None)):
         raise Malformed(f"`{aliases.text([stray])[:40]}` is out of place after the type of {name}", stray.at)
     statement.take(after)

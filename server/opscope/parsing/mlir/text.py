@@ -32,7 +32,7 @@ _DICTIONARY = re.compile(
     rf"{GAP}(?:\}}|(?!(?:\w++\.)?(?:return|yield|terminator)\b)(?:[\w$.-]++|{STRING}){GAP}[=,}}])"
 )
 _ELEMENTS_TYPE = re.compile(r"\s*+:\s*+(?=[\w!])")
-_RESOURCE = re.compile(rf'([\w$.-]++|{STRING})\s*+:\s*+"|#-\}}|{STRING}|[\w$.-]++')
+_RESOURCE = re.compile(rf'([\w$.-]++|{STRING})\s*+:\s*+"|#-\}}|{STRING}|".*|[\w$.-]++')
 _UNFINISHED = frozenset({",", ":", "->", "="})
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _ELEMENTS = frozenset({"dense", "dense_resource", "sparse", "opaque"})
