@@ -7,7 +7,7 @@ from pathlib import Path
 import onnx
 from huggingface_hub import hf_hub_download
 
-from tests.bench import checkpoints, sparse, synthetic
+from tests.bench import checkpoints, deployed, sparse, synthetic
 
 ROOT = Path(__file__).parents[2]
 CACHE = ROOT / ".bench"
@@ -17,7 +17,7 @@ PUBLISHED = {
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "8fbea51ea711f2af"),
 }
 EXAMPLES = [path for path in (ROOT / "static" / "examples").iterdir() if path.name != "index.json"]
-NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, "example"]
+NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, *deployed.MODELS, "example"]
 
 
 def obtain(name: str) -> Path:
@@ -29,6 +29,10 @@ def obtain(name: str) -> Path:
     if name in checkpoints.MODELS:
         CACHE.mkdir(exist_ok=True)
         checkpoints.MODELS[name](CACHE / name)
+        return CACHE / name
+    if name in deployed.MODELS:
+        CACHE.mkdir(exist_ok=True)
+        (CACHE / name).write_bytes(deployed.MODELS[name]())
         return CACHE / name
     path = CACHE / f"{name}.onnx"
     if not path.exists():

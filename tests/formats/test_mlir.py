@@ -276,6 +276,11 @@ def test_pasted_text_opens(path):
     assert not loading.read(path(f"// RUN: opt %s\n{OTHERS}// end\n")).findings
 
 
+def test_xlas_own_text_says_what_to_save_instead(path):
+    with pytest.raises(ReadError, match="save StableHLO instead"):
+        loading.read(path("HloModule jit_f\n\nENTRY main.2 {\n  ROOT x.1 = f32[2]{0} parameter(0)\n}\n"))
+
+
 def test_limits_are_named(path):
     with pytest.raises(ReadError, match="max_nesting"):
         loading.read(path(function("acme.scope { " * 70 + "acme.op" + " }" * 70)))

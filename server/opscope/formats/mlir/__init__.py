@@ -1,7 +1,7 @@
 """MLIR: text in any dialect, and StableHLO's portable bytecode."""
 
 from opscope.formats.mlir import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 
 FORMAT = Format(
     name="mlir",
@@ -17,4 +17,11 @@ FORMAT = Format(
     ),
     weights=Lazy(f"{__name__}.weights:Mlir"),
     conventions=Conventions(calls_by_position=True, leftovers=("dead-operator",)),
+    lookalikes=(
+        Lookalike(
+            rb"\s*HloModule ",
+            "this is XLA's HLO text, which is not read; save StableHLO instead, "
+            "as `jax.jit(f).lower(x).as_text()` gives it",
+        ),
+    ),
 )
