@@ -125,8 +125,9 @@ def deeply_nested():
 def long_chain():
     """Unlike scopes in a row, each with shape arithmetic."""
     net, x = Net(), "x"
-    for step in range(20):
-        x = net.op(f"/step{step}/Elu", "Elu", x, alpha=float(step))
+    kinds = "Abs Acos Asin Atan Ceil Cos Cosh Erf Exp Floor Log Neg Elu Relu Round Sign Sin Sinh Sqrt Tan"
+    for step, op in enumerate(kinds.split()):
+        x = net.op(f"/step{step}/{op}", op, x)
         x = net.op(f"/step{step}/Reshape", "Reshape", x, net.op(f"/step{step}/Shape", "Shape", x))
     return net.model([_tensor("x")], x)
 

@@ -100,6 +100,7 @@ def test_the_picture_follows_the_window_until_the_camera_is_moved(viewer):
         return viewer.settle().selected["width"]
 
     viewer.press("h")
-    assert size_at(420) < 0.8 * size_at(720)
+    assert size_at(720) < 0.9 * size_at(1000)
+    assert size_at(420) == size_at(300)  # it has stopped shrinking, to stay legible
     viewer.press("Shift+ArrowUp")
-    assert size_at(420) == size_at(720)
+    assert size_at(720) == size_at(1000)

@@ -1,20 +1,20 @@
 /** Saves the view as it stands. Pictures are drawn here; the server writes the rest. */
 
+import { layout } from "../layout";
 import { canvasSurface } from "../paint/canvas-surface";
 import { toPdf } from "../paint/pdf";
 import type { PdfFont } from "../paint/pdf-text";
 import { toSvg } from "../paint/svg";
 import { THEMES } from "../paint/theme";
-import { layoutInput, Picture } from "../scene/picture";
-import { roomOfShape } from "../scene/room";
+import { layoutInput, MOST_FOLDED, Picture } from "../scene/picture";
+import { roomOfFigure } from "../scene/room";
 import { request, respond } from "../source/http";
 import { dimParameters, pagePath } from "../source/model";
 import { dataMeasures } from "../ui/analysis/own-data";
 import { colouring } from "../ui/analysis/state";
 import { chosenTheme, themeName, words } from "../ui/common/preferences";
-import { arrange } from "../ui/viewer/arrange";
 import { currentQuery } from "../ui/viewer/history";
-import { colour, dims, model, notice, shown } from "../ui/viewer/state";
+import { colour, dims, model, notice, shown, useFolds } from "../ui/viewer/state";
 import { colourTitle, figureArea, paintFigure, pngScale } from "./figure";
 
 export type ServerFormat = "html" | "csv" | "md" | "json";
@@ -28,15 +28,23 @@ function save(content: Blob, extension: string): void {
 const keyTitle = (): string =>
   dataMeasures.value.get(colour.value)?.label ?? colourTitle(colour.value, words.value);
 
+/** The picture on screen, folded as a figure is. With a `ratio`, it fills that shape. */
+function asFigure(picture: Picture, ratio?: number): Picture {
+  const { scene, direction } = picture;
+  if (scene.boxes.length > MOST_FOLDED) return picture;
+  const room = ratio || useFolds.value ? roomOfFigure(direction, ratio) : undefined;
+  return new Picture(scene, layout(layoutInput(scene, direction, room)), direction);
+}
+
 export function saveSvg(): void {
   if (!shown.value) return;
-  const svg = toSvg(shown.value.picture, THEMES[themeName.value], colouring.value, keyTitle());
+  const svg = toSvg(asFigure(shown.value.picture), THEMES[themeName.value], colouring.value, keyTitle());
   save(new Blob([svg], { type: "image/svg+xml" }), "svg");
 }
 
 export async function savePng(): Promise<void> {
   if (!shown.value) return;
-  const { picture } = shown.value;
+  const picture = asFigure(shown.value.picture);
   const area = figureArea(picture, colouring.value, keyTitle());
   const scale = pngScale(area);
   const tooLarge = new Error(words.value.exporting.tooLarge);
@@ -53,16 +61,10 @@ export async function savePng(): Promise<void> {
   save(png, "png");
 }
 
-/** With a `ratio`, the view is folded afresh to fill that shape. */
 export async function savePdf(ratio?: number): Promise<void> {
   if (!shown.value) return;
-  let { picture } = shown.value;
-  const [colours, title, { scene, direction }] = [colouring.value, keyTitle(), picture];
+  const [picture, colours, title] = [asFigure(shown.value.picture, ratio), colouring.value, keyTitle()];
   const fonts = await request<PdfFont[]>("/static/build/export/pdf-fonts.json");
-  if (ratio) {
-    const input = layoutInput(scene, direction, roomOfShape(ratio));
-    picture = new Picture(scene, await arrange(input, new AbortController().signal), direction);
-  }
   const { pdf, lacking } = toPdf(fonts, picture, THEMES[themeName.value], colours, title, ratio);
   save(new Blob([pdf], { type: "application/pdf" }), "pdf");
   if (lacking.length) notice.value = words.value.exporting.noFont(lacking[0]);

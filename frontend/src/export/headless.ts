@@ -9,7 +9,7 @@ import { toSvg } from "../paint/svg";
 import { THEMES, type ThemeName } from "../paint/theme";
 import { buildScene } from "../scene/build";
 import { layoutInput, Picture } from "../scene/picture";
-import { roomOfShape, USUAL_ROOM } from "../scene/room";
+import { roomOfFigure } from "../scene/room";
 import { viewOf } from "../scene/view";
 import type { ScopeView } from "../source/api-types";
 import { en } from "../ui/text/en";
@@ -45,8 +45,7 @@ export function draw(request: string): string {
   const view = { ...viewOf(root, open), unrolled: new Set(unroll ? open : []) };
   const byId = new Map(scopes.map((scope) => [scope.id, scope]));
   const scene = buildScene(view, byId, { words: en.scene, proxies: true, unframed });
-  // Someone who turns a figure sideways, and names no shape, wants one strip.
-  const room = ratio ? roomOfShape(ratio) : direction === "down" ? USUAL_ROOM : undefined;
+  const room = roomOfFigure(direction, ratio ?? undefined);
   const picture = new Picture(scene, layout(layoutInput(scene, direction, room)), direction);
   const theme = THEMES[themeName];
   const colouring = colourBy(scene, colour, theme, en.scene);

@@ -32,8 +32,9 @@ def open_scopes(projection: Projection, root: str, request: Request) -> list[Sco
 
 
 def unframed(projection: Projection, root: str, request: Request) -> list[str]:
-    """A depth counts frames, so with one every open scope has its own."""
-    return _first(projection, root).unframed if request.depth is None else []
+    """Those that the viewer draws without a frame, and the wrappers in a scope's own first view."""
+    own = _first(projection, root).unframed if request.depth is None else []
+    return [*projection.overview()["unframed"], *own]
 
 
 def _first(projection: Projection, root: str) -> FirstView:
