@@ -19,7 +19,7 @@ _HARMLESS = re.compile(
     |do_sample|early_stopping|temperature|top_[kp]|typical_p|(min|max)_length|num_beams?(_groups)?
     |(encoder_)?no_repeat_ngram_size|num_return_sequences|bad_words_ids|remove_invalid_values
     |force_bos_token_to_be_generated|router_jitter_noise|sbert_ce_default_activation_function
-    |sentence_transformers""",
+    |sentence_transformers|(model_)?name|description|notes?|comments?|remarks?|authors?|license""",
     re.VERBOSE,
 )
 

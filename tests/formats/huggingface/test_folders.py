@@ -41,6 +41,12 @@ def test_a_checkpoint_opens_from_any_of_its_files_and_names_the_others(given, sa
     assert {given or "config.json", *loading.named_files(path, Limits())} == SHARDED.keys()
 
 
+def test_a_configuration_opens_as_it_is_pasted(saved):
+    text = json.dumps(LLAMA | {"notes": "mine"}, indent=2)
+    for pasted in (f"Here it is:\n```json\n{text}\n```\n", f"// mine\n{text}", text.encode("utf-16")):
+        assert told(saved(pasted)) == ("derived", LLAMA_PARAMS)
+
+
 def test_shards_need_no_index_and_no_configuration(saved):
     assert told(saved(lacking(INDEX))) == ("derived", LLAMA_PARAMS)
     assert (
@@ -89,7 +95,7 @@ def test_a_pipeline_shows_each_component_once_and_says_which_it_lacks(saved):
 
 
 def test_a_tree_of_names_folds_alike_layers_and_shows_each_tensor(saved):
-    shapes = {f"h.{layer}.{own}": (1 + layer % 2,) for layer in range(8) for own in "abcdef"}
+    shapes = {f"h.{layer}.{own}": (2,) for layer in range(8) for own in ("abcdef", "mn")[layer % 2]}
     scopes = opscope.load(saved(safetensors(filled(shapes | {"head": (2,)})))).summary()["scopes"]
     made = [(scope["name"], scope["origin"]) for scope in scopes if scope["origin"] != "declared"]
     assert made == [("h.0, 2 … 6", "repeat"), ("h.1, 3 … 7", "repeat")]

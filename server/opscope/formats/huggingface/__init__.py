@@ -1,6 +1,6 @@
 """Hugging Face folders, their configurations, and safetensors files."""
 
-from opscope.formats import derived
+from opscope.formats import derived, pasted
 from opscope.formats.huggingface import recognition
 from opscope.formats.record import Form, Format, Lazy
 
@@ -13,7 +13,7 @@ FORMAT = Format(
             Lazy(f"{__name__}.reader:read_weights"),
             header=Lazy(f"{__name__}.safetensors:read_ahead"),
         ),
-        Form(recognition.is_json, Lazy(f"{__name__}.reader:read_json"), text=True),
+        Form(recognition.is_json, Lazy(f"{__name__}.reader:read_json"), text=True, clean=pasted.clean),
     ),
     operator_sets=derived.OPERATOR_SETS,
     weights=Lazy(f"{__name__}.weights:HuggingFace"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from opscope.formats.record import FolderModel
 from opscope.ir import model_files
+from opscope.parsing import jsontext
 from opscope.parsing.source import Source
 
 CONFIG, ADAPTER, PIPELINE = "config.json", "adapter_config.json", "model_index.json"
@@ -19,7 +20,6 @@ SHARD = re.compile(r"(.*-)(\d{1,6})(-of-(\d{1,6})(?:\.\w+)?\.(?:safetensors|bin)
 _SAFETENSORS = re.compile(
     rb"....\0\0\0\0\{\s*[\"}]|.{8}\{\"(?:__metadata__\":|[^\"]*\": ?\{\"dtype\":)", re.S
 )
-_OBJECT = re.compile(r"\s*\{")
 _KEYS = re.compile(
     r'"(?:model_type|peft_type|_diffusers_version|transformers_version)"\s*:\s*"|"architectures"\s*:\s*\['
     r'|"weight_map"\s*:\s*\{'
@@ -35,7 +35,7 @@ def is_safetensors(source: Source) -> bool:
 
 def is_json(source: Source) -> bool:
     text = source.text or ""
-    return bool(_OBJECT.match(text) and _KEYS.search(text, 0, _HEAD))
+    return jsontext.is_object_with(text, r"\w+") and bool(_KEYS.search(text, 0, _HEAD))
 
 
 def is_standard(name: str) -> bool:

@@ -68,7 +68,8 @@ class Repository:
         with self.blaming(name):
             if (size := self.size(name) or 0) > _MAX_JSON_BYTES:
                 raise ReadError(f"it is larger than {_MAX_JSON_BYTES:,} bytes, which no configuration is")
-            written = text.decode(self.read(name, 0, size), self.source.limits)
+            written = self.source.text if name == self.own else None  # less what was pasted around it
+            written = written or text.decode(self.read(name, 0, size), self.source.limits)
             try:
                 found = msgspec.json.decode(written)
             except (msgspec.DecodeError, RecursionError):  # Python also writes NaN and Infinity

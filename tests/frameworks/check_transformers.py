@@ -4,15 +4,17 @@ import json
 
 import numpy as np
 import pytest
+import torch
+import transformers
+from safetensors.torch import save_file
+from torch.utils.flop_counter import FlopCounterMode
+from transformers.integrations.mxfp4 import convert_moe_packed_tensors
 
-torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
-
-from torch.utils.flop_counter import FlopCounterMode  # noqa: E402
-
-import opscope  # noqa: E402
-from opscope.checkpoints.families import FAMILIES  # noqa: E402
-from tests.frameworks.derived_runner import run  # noqa: E402
+import opscope
+from opscope.checkpoints.families import FAMILIES
+from opscope.loading.opened import open_model
+from opscope.pipeline import weights
+from tests.frameworks.derived_runner import run
 
 BATCH, SEQUENCE, SOURCE = 2, 11, 7
 DIMS = {"batch": BATCH, "sequence": SEQUENCE, "source": SOURCE}
@@ -211,3 +213,36 @@ def test_a_configuration_that_states_nothing_has_the_counts_of_the_defaults(fami
     assert summary["totals"]["params"] == sum(tensor.numel() for tensor in model.parameters())
     if family not in ("qwen3_next", "gemma3"):  # the latter counts its image tokens, which needs values
         assert summary["totals"]["macs"] == counted(model, feeds_of(summary), "meta")[1]
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_pickled_weights_give_the_same_graph_and_count_a_tied_matrix_once(shards, tmp_path):
+    model = (
+        transformers.MistralForCausalLM(configured("mistral", TINY["mistral"])).eval().requires_grad_(False)
+    )
+    model.config.save_pretrained(tmp_path)
+    state = model.state_dict()
+    state["model.layers.0.mlp.up_proj.weight"] = state["model.layers.0.mlp.up_proj.weight"].T.contiguous().T
+    files = (
+        [f"pytorch_model-0000{at + 1}-of-00003.bin" for at in range(shards)]
+        if shards > 1
+        else ["pytorch_model.bin"]
+    )
+    homes = {name: files[at % shards] for at, name in enumerate(state)}
+    for file in files:
+        torch.save({name: state[name] for name in state if homes[name] == file}, tmp_path / file)
+    if shards > 1:
+        (tmp_path / "pytorch_model.bin.index.json").write_text(json.dumps({"weight_map": homes}))
+    summary = loaded(tmp_path).summary()
+    assert summary["totals"]["params"] == sum(tensor.numel() for tensor in model.parameters())
+    feeds = feeds_of(summary)
+    np.testing.assert_allclose(run(tmp_path, feeds)["logits"], counted(model, feeds)[0].logits, atol=1e-5)
+
+
+def test_mxfp4_values_are_those_that_transformers_decodes(tmp_path):
+    blocks = torch.randint(0, 256, (3, 5, 2, 16), dtype=torch.uint8)
+    scales = torch.randint(120, 134, (3, 5, 2), dtype=torch.uint8)
+    save_file({"a_blocks": blocks, "a_scales": scales}, tmp_path / "packed")
+    with open_model(tmp_path / "packed") as opened:
+        values = weights.array(opened.tensor(opened.model.nodes[0].outputs[0]))
+    assert np.array_equal(values, convert_moe_packed_tensors(blocks, scales).float().transpose(1, 2))
