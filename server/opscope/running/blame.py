@@ -1,11 +1,11 @@
 """From measured pairs of tensors to the operators that answer for them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from opscope.analysis.diff.pairs import NONE, Matching
 from opscope.ir import Value, node_id
 from opscope.running import distance, settling
-from opscope.running.distance import Tolerance
+from opscope.running.distance import Distance, Tolerance
 from opscope.running.lockstep import Pass
 from opscope.running.schema import RunCulprit, RunStep
 from opscope.running.subject import Subject
@@ -30,10 +30,25 @@ class Blame:
     def steps(self) -> list[RunStep]:
         return sorted((step for step, _, _ in self._steps.values()), key=lambda step: step["depth"])
 
-    def culprits(self, outputs: Collection[Value], tolerance: Tolerance) -> list[RunCulprit]:
-        """Steps that add a real error which does not die away before the outputs."""
+    def culprits(self, outputs: Mapping[Value, Distance], tolerance: Tolerance) -> list[RunCulprit]:
+        """Steps that add a real error which does not die away before these outputs.
+
+        If none does and the outputs differ even so, the optimised run has kept what died away in this one.
+        """
+        if self._found.refusal:
+            return self._reaching(set(self._found.measures), tolerance)
+        moved = {
+            value
+            for value, apart in outputs.items()
+            if apart.error is None or tolerance.is_passed_by(apart, _REACH_SHARE)
+        }
+        found = self._reaching(moved, tolerance)
+        if not found and any(map(tolerance.is_passed_by, outputs.values())):
+            return self._reaching(set(self._found.measures), tolerance)
+        return found
+
+    def _reaching(self, reaching: set[Value], tolerance: Tolerance) -> list[RunCulprit]:
         measures = self._found.measures
-        reaching = set(measures if self._found.refusal else outputs)
         worst: dict[str, RunCulprit] = {}
         for value in reversed(measures):
             measure, (step, in_a, in_b) = measures[value], self._steps[value]

@@ -47,13 +47,13 @@ def compare(
     if found.refusal and not (refusal and refusal[0] < found.refusal[0]):
         refusal = found.refusal
     blame = Blame(a, b, matching, found)
-    culprits = blame.culprits(outputs, tolerance)
     stepwise = {
         value: distance.UNKNOWN if blame.depends_on_chance(value) else found.measures[value].accumulated
         for value in outputs
         if value in found.measures
     }
     apart = stepwise if is_random or refusal else deployed
+    culprits = blame.culprits(apart, tolerance)
     rows = _output_rows(a, b, outputs, apart, tolerance)
     unshared = [each["name"] for each in sides[1].feeds.described if each["source"] == "seed"]
     is_empty = all(each == distance.EMPTY for each in apart.values())

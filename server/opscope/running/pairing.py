@@ -77,9 +77,7 @@ def candidates(a: Subject, b: Subject, matching: Matching, outputs: dict[Value, 
 
     partners = [(x, y) for y in b.operators if (x := matching.in_a[y]) != NONE]
     for x, y in partners:
-        # What only prepares a weight is part of the step that reads it, unless it was edited itself.
-        stands_out = b.wiring.meanings[y].requantizes or matching.a.labels[x] != matching.b.labels[y]
-        propose(zip(nodes_a[x].outputs, nodes_b[y].outputs, strict=False), stands_out)
+        propose(zip(nodes_a[x].outputs, nodes_b[y].outputs, strict=False), even_static=True)
     for x, y in partners:
         if nodes_a[x].op == nodes_b[y].op:
             propose(zip(nodes_a[x].inputs, nodes_b[y].inputs, strict=False))

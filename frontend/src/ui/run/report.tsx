@@ -7,7 +7,7 @@ import { valueText } from "../analysis/units";
 import { breakable, Section } from "../panel/parts";
 import { runWords } from "../text/run";
 import { chosenPart, saveCase } from "./actions";
-import { noteText } from "./figures";
+import { noteText, rangeText } from "./figures";
 import { ColourChoice, Inputs, Notes, OperatorLink, Refusal, Rows } from "./parts";
 import { typeOf } from "./tensor";
 
@@ -67,7 +67,7 @@ export function RunReport(run: RunDocument): JSX.Element {
             total={wide.length}
             rows={wide
               .slice(0, MOST_OPERATORS)
-              .map(({ operator, tensor }) => [<OperatorLink key="link" {...operator} />, noteText(tensor)])}
+              .map(({ operator, tensor }) => [<OperatorLink key="link" {...operator} />, rangeText(tensor)])}
           />
         </Section>
       )}
