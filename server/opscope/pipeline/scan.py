@@ -33,7 +33,13 @@ def of_loaded(model: Model, original: Original) -> Scan:
 
 
 def of_file(file: Original) -> Scan:
+    """For a page, which asks unbidden. Shards can add up to more than is fair to read for that."""
     with collector_off(), open_original(file) as opened:
+        numbers, most = _numbers(opened.model), file.limits.max_file_bytes
+        places = {(data.file, data.offset): data.length or 0 for value in numbers if (data := value.data)}
+        if sum(places.values()) > most and not opened.is_outline:
+            cause = f"together they have more than {most:,} bytes, so only `opscope check` reads them"
+            return Scan(unread=len(numbers), cause=f'"{numbers[0].name:.200}": {cause}')
         return _scan(opened)
 
 

@@ -8,7 +8,10 @@ import pytest
 import opscope
 from opscope import loading
 from opscope.ir import Limits, ReadError
+from opscope.ir.original import Original
+from opscope.pipeline import scan
 from tests.bench import checkpoints
+from tests.formats import pytorch_samples
 from tests.formats.generated.onnx import FORMS
 from tests.formats.huggingface_samples import LLAMA, LLAMA_PARAMS, filled, folder, llama_shapes, safetensors
 from tests.formats.nets import chain
@@ -54,6 +57,14 @@ def test_shards_need_no_index_and_no_configuration(saved):
         == told(saved(lacking("config.json", INDEX)))
         == ("names", LLAMA_PARAMS)
     )
+
+
+@pytest.mark.parametrize("write", [pytorch_samples.zipped, pytorch_samples.legacy])
+def test_pickled_weights_are_bound_too_unless_they_are_cut_short(write, saved):
+    whole = write({name: pytorch_samples.tensor(array) for name, array in TENSORS.items()})
+    assert told(saved(folder(LLAMA) | {"pytorch_model.bin": whole})) == ("derived", LLAMA_PARAMS)
+    with pytest.raises(ReadError, match=r"pytorch_model\.bin: .*cut short"):
+        loading.read(saved(folder(LLAMA) | {"pytorch_model.bin": whole[:-100]}))
 
 
 def test_a_stranger_beside_a_checkpoint_is_not_given_its_configuration(saved):
@@ -104,6 +115,7 @@ def test_a_tree_of_names_folds_alike_layers_and_shows_each_tensor(saved):
 def test_shards_that_no_memory_holds_are_counted_from_their_headers(tmp_path):
     checkpoints.sharded(tmp_path)
     assert told(tmp_path) == ("derived", 70_553_706_496)
+    assert "only `opscope check` reads them" in scan.of_file(Original(tmp_path, Limits())).cause
 
 
 def lying(**fields):
