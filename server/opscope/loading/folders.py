@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from opscope import formats
-from opscope.formats.record import FolderModel
+from opscope.formats.record import FolderModel, Format
 from opscope.ir import model_files
 from opscope.loading import refusals
 from opscope.loading.detect import HEAD_BYTES, detect
@@ -22,9 +22,23 @@ _SAMPLE_BYTES = 2**18
 
 def find_models(folder: Path) -> Iterator[Path]:
     """Yield the model files, and folders that are one model, under `folder`, in the order of their names."""
-    found = [path for path in _entries(folder) if path.is_dir() or looks_like_model(path)]
+    found = [path for path in _entries(folder) if path.is_dir() or _is_own_model(path)]
     holders = {parent for path in found for parent in path.parents}
     return (path for path in found if path not in holders or ((own := _checkpoint(path)) and own.has_weights))
+
+
+def _is_own_model(file: Path) -> bool:
+    """Bare weights can begin like anything."""
+    return looks_like_model(file) and not any(descriptions_of(file))
+
+
+def descriptions_of(weights: Path) -> Iterator[Path]:
+    """The files beside this one that, by their names and formats, may describe it."""
+    for format in formats.built_in():
+        for name in format.described_by(weights.name) if format.described_by else ():
+            path = model_files.beside(weights, name)
+            if path and path != weights and _format_of(path) is format:
+                yield path
 
 
 def entry_of(path: Path) -> Path:
@@ -99,12 +113,17 @@ def _head(path: Path, size: int) -> bytes:
 
 
 def looks_like_model(path: Path) -> bool:
+    return _format_of(path) is not None
+
+
+def _format_of(path: Path) -> Format | None:
     sample = _head(path, _SAMPLE_BYTES)
     try:
         if sample.startswith(archives.GZIP):
             sample = archives.inflated_head(path, _SAMPLE_BYTES)
         if text.is_text(sample[:HEAD_BYTES]):
             sample = text.decodable(sample)
-        return detect(Source(path.name, sample)) is not None
+        match = detect(Source(path.name, sample))
     except Exception:  # one odd file must not end a listing
-        return False
+        return None
+    return match.format if match else None

@@ -62,7 +62,20 @@ def read(
     with collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
-        return _read_file(path, None if alone else path, job)
+        if alone:
+            return _read_file(path, None, job)
+        return _read_description(path, job) or _read_file(path, path, job)
+
+
+def _read_description(weights: Path, job: _Job) -> Model | None:
+    """The model beside a file of bare weights, if they are its weights."""
+    for path in folders.descriptions_of(weights) if weights.is_file() else ():
+        with errors_named(path.name):
+            model = _read_file(path, path, replace(job, name=path.name))
+        if weights.name in model.named_files:
+            model.named_files[path.name] = path.stat().st_size
+            return model
+    return None
 
 
 def named_files(path: Path, limits: Limits) -> dict[str, int | None]:
@@ -134,7 +147,7 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
             cleaned.report(match.set_aside, model.findings)
             return model
     if not archives.is_archive(head):
-        raise ReadError(refusals.unrecognised(text.is_text(head)))
+        raise ReadError(refusals.unrecognised(text.is_text(head)) + refusals.if_bare_weights(job.name))
     if job.wrappings == _MOST_WRAPPINGS or job.gaps:
         raise ReadError("archives inside archives are not read this deep; unpack it first")
     return _read_archive(path, head, given, replace(job, wrappings=job.wrappings + 1))

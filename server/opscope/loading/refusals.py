@@ -34,3 +34,11 @@ def unrecognised(is_text: bool) -> str:
     if is_text:
         return f"this text is not a model in a known format ({titles})"
     return f"this is not a model in a known format ({titles}), or it is damaged or cut short"
+
+
+def if_bare_weights(name: str) -> str:
+    """A clause to add, for a file that is named as some format's weights are."""
+    own = name.rpartition("/")[2]
+    asked = (format.described_by(own) for format in formats.built_in() if format.described_by)
+    wanted = " or ".join(dict.fromkeys(names[0] for names in asked if names))
+    return f"; if it holds only weights, open it together with {wanted}" if wanted else ""
