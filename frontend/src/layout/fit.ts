@@ -80,6 +80,8 @@ function bestFolding(
     // Far from fitting, each further fold is hardly noticed.
     const value = worth(wide, long) / FOLD_GAIN ** Math.min(cost, 2.5 + cost / 8);
     if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long), wide }, value];
+    // Any limit between this picture's length and its own would give it again.
+    limit = Math.min(limit, along / long);
     if (long >= ample || wide < 0.7 * Math.max(most, scrolls ? 1 : 0)) break;
   }
   return best;

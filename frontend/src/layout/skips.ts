@@ -97,6 +97,15 @@ export function findU(piece: Piece, boxes: LayoutBox[]): U | undefined {
   const skips = all.filter(({ source, target }) => targets.has(target) && step(source) <= step(inner.source));
   const first = Math.min(...skips.map(({ source }) => step(source)));
   const path = main.path.slice(first, step(outer.target) + 1);
+  // Where as many other nets join the path, they would cross more in a U than they do in a column.
+  const others = piece.strands.filter(
+    (strand) =>
+      !skips.some((skip) => skip.strand === strand) &&
+      strand.ends.some(
+        (end, at) => at > 0 && path.indexOf(end) > 0 && step(end) !== step(strand.ends[0]) + 1,
+      ),
+  );
+  if (others.length > levels.length) return undefined;
   // A light stem may lose the main path to a heavier side input, and still have a skip.
   const stem = piece.strands.find(({ ends: [source, ...readers] }) => {
     const isAside = source >= 0 && !steps.has(source) && !boxes[source].open && readers.length === 2;
