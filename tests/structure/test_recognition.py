@@ -25,7 +25,7 @@ def only(model, kind):
 
 
 def lines(model):
-    return wording.summed_up(wording.blocks_in(build(model).full[model.main]))
+    return wording.summed_up(model, build(model))
 
 
 @pytest.mark.parametrize("format", SPELLINGS)
@@ -247,6 +247,12 @@ def test_a_cast_is_plumbing_only_if_it_changes_nothing():
 )
 def test_real_exports_are_summed_up(corpus, name, expected):
     assert lines(loading.read(corpus.parent / "zoo" / "exports" / name))[0] == expected
+
+
+def test_a_model_that_is_much_convolution_says_so_first(corpus):
+    unet = loading.read(corpus.parent / "zoo" / "exports" / "unet.onnx")
+    kernels = [node.inputs[1] for node in unet.nodes if node.op == "Conv"]
+    assert lines(unet)[0].startswith(f"{len(kernels)} convolutions with ")
 
 
 @pytest.mark.parametrize("names", [("vit.onnx", "vit_qdq.onnx", "vit.pt2"), ("qwen3.onnx", "qwen3.pt2")])

@@ -25,6 +25,7 @@ from opscope.bundle.storage.store import Store, new_store, open_store
 from opscope.bundle.storage.tables import Header, Tables
 from opscope.bundle.storage.trees import build_tree, scopes_of
 from opscope.ir import Model
+from opscope.structure import wording
 from opscope.structure.tree import Stored, Structure
 
 # Part of every bundle's name. Raise it when the same file would give a different bundle.
@@ -57,6 +58,7 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
         is_comparison=is_comparison,
         provenance=model.provenance,
         provenance_reason=model.provenance_reason,
+        architecture=wording.summed_up(model, structure),
     )
     store.put_json("header", header)
     store.put_columns("columns", columns)

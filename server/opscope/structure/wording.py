@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from msgspec import Struct
 
+from opscope import formats
+from opscope.ir import Model
 from opscope.structure.recognition.activations import TITLES as ACTIVATIONS
 from opscope.structure.recognition.norms import TITLES as NORMS
-from opscope.structure.tree import Block, Facts, Scope
+from opscope.structure.tree import Block, Facts, Scope, Structure
 
 Line = list[str]  # phrases
 
 _MOST_STACKS = 6
+_LEAST_CONVOLUTIONS, _LEAST_SHARE = 3, 0.2
 
 
 class _Layer(Struct):
@@ -65,7 +69,24 @@ def blocks_in(root: Scope) -> Iterator[tuple[Block, Facts]]:
         pending += [child for child in reversed(scope.children) if isinstance(child, Scope)]
 
 
-def summed_up(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
+def summed_up(model: Model, structure: Structure) -> list[str]:
+    if not model.graphs:
+        return []
+    return [*_convolution_line(model, structure), *_layer_lines(blocks_in(structure.full[model.main]))]
+
+
+def _convolution_line(model: Model, structure: Structure) -> Line:
+    """Without it, the few attention layers of a U-Net or a vocoder would pass for the model."""
+    meaning = formats.named(model.format).meaning
+    weighted = zip(compress(model.nodes, structure.params), filter(None, structure.params), strict=True)
+    sizes = [size for node, size in weighted if meaning(node).category == "convolution"]
+    if len(sizes) < _LEAST_CONVOLUTIONS or any(structure.unknown_weights):
+        return []
+    share = sum(sizes) / sum(structure.params)
+    return [f"{len(sizes)} convolutions with {share:.0%} of the parameters"] if share >= _LEAST_SHARE else []
+
+
+def _layer_lines(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
     """A line for each kind of layer, and one for what they are made with. Empty without attention."""
     layers: list[_Layer] = []
     networks: list[Facts] = []

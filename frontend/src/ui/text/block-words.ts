@@ -63,6 +63,7 @@ const PHRASES: [RegExp, string][] = [
   [/^(\d+) layers?$/, "$1 层"],
   [/^(\d+) attention layers?$/, "$1 个注意力层"],
   [/^(\d+) (?:attention )?layers? more$/, "另有 $1 层"],
+  [/^(\d+) convolutions with (\d+%) of the parameters$/, "$1 个卷积，占参数的 $2"],
   [/^(\d+) experts\b/, "$1 个专家"],
   [/(^|\()(\d+) chosen(?=$|\))/, "$1选 $2 个"],
   [/^hidden width(?= \d+$)/, "隐藏宽度"],

@@ -76,9 +76,7 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
         "schema_version": 1,
         "format": model.format,
         "provenance": model.provenance,
-        "architecture": wording.summed_up(
-            wording.blocks_in(structure.full[model.main]) if model.graphs else ()
-        ),
+        "architecture": wording.summed_up(model, structure),
         "symbols": list(analysed.symbols),
         "inputs": inputs,
         "outputs": outputs,

@@ -12,7 +12,6 @@ from opscope.bundle.query.scope_views import scope_view
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.columns import KINDS
 from opscope.bundle.storage.frames import Frame, Place
-from opscope.structure import wording
 from opscope.structure.tree import Noise
 
 _MAX_TERMINALS = 50
@@ -33,7 +32,7 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         "has_documentation": tables.format.operators().has_documentation,
         "provenance": header.provenance,
         "provenance_reason": header.provenance_reason,
-        "architecture": _architecture(visible),
+        "architecture": header.architecture,
         "ops": header.ops,
         "params": header.params,
         "unknown_weights": int(tables.columns.unknown_weights.sum()),
@@ -47,13 +46,6 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
         "unframed": unframed,
         "scopes": scopes,
     }
-
-
-def _architecture(visible: Visible) -> list[str]:
-    tree = visible.tables.tree("full")
-    first = tree.roots[visible.tables.header.main]
-    last = tree.after.item(first)
-    return wording.summed_up(block for scope, block in tree.blocks.items() if first <= scope < last)
 
 
 def terminals(visible: Visible) -> Terminals:

@@ -36,6 +36,7 @@ class Header(Struct):
     is_comparison: bool = False
     provenance: Provenance = "file"
     provenance_reason: str = ""
+    architecture: list[str] = []
 
 
 class Tables:
