@@ -87,6 +87,12 @@ def test_a_tensor_that_is_only_held_otherwise_is_no_fault(tmp_path):
     assert [each["id_b"] for each in diff(tmp_path, a, b)["culprits"]] == ["o5"]
 
 
+def test_a_fault_that_gives_a_later_operators_values_stays_where_it_is(tmp_path):
+    rest = "p, q = Split<num_outputs=2>(c)  d = Concat<axis=0>(q, p)  y = Mul(d, w)"
+    a, b = (f"s = Sin(x)  k = Cos(x)  c = Concat<axis=0>({order})  {rest}" for order in ("s, k", "k, s"))
+    assert [each["id_b"] for each in diff(tmp_path, a, b)["culprits"]] == ["o2"]
+
+
 def test_what_shows_nothing_is_never_the_same(tmp_path):
     lost = "a = Sqrt(x)  y = Neg(a)"
     assert diff(tmp_path, lost, lost)["verdict"] == "unknown"

@@ -16,6 +16,7 @@ from opscope.running.subject import Subject, Values
 
 Progress = Callable[[float], None]
 _FIRST_PASS = 0.6  # of the progress; each later pass takes this share of what is left
+_HIDDEN = "Operator by operator an output goes wrong, which the runtime's optimisations hide on this machine."
 
 
 def compare(
@@ -53,6 +54,9 @@ def compare(
         if value in found.measures
     }
     apart = stepwise if is_random or refusal else deployed
+    # A CPU computes a chain of float16 operators in float32, which hides an overflow that a GPU would have.
+    hidden = {y: each for y, each in stepwise.items() if each.fault and not apart[y].fault}
+    apart = apart | hidden
     culprits = blame.culprits(apart, tolerance)
     rows = _output_rows(a, b, outputs, apart, tolerance)
     unshared = [each["name"] for each in sides[1].feeds.described if each["source"] == "seed"]
@@ -65,6 +69,8 @@ def compare(
     elif is_random or is_empty or any(row["agrees"] is None and row["name_a"] is not None for row in rows):
         verdict = "unknown"
     notes = list(_notes(rows, apart, is_random, is_empty, unshared))
+    if hidden:
+        notes.append(_HIDDEN)
     if verdict == "different" and not culprits and not refusal:
         notes.append(_why_no_culprit(any(map(tolerance.is_passed_by, stepwise.values())), blame))
     feeds = sides[0].feeds

@@ -120,10 +120,18 @@ def _better_twins(
         same_type = [x for x in twins if a.model.nodes[x.producer].op == op]
         twins = same_type if measure else same_type or twins
         if twins and not (measure and measure.twin in twins):
-            better[value] = twins[-1:]
+            # A fault can give what a later operator gave. Only a twin from another branch is a mix-up.
+            if not (measure and _is_in_line(a, measure.twin, twins[-1])):
+                better[value] = twins[-1:]
         elif measure and measure.closer and is_suspect(measure.added):
             better[value] = [measure.closer]
     return better
+
+
+def _is_in_line(subject: Subject, x: Value, y: Value) -> bool:
+    """Whether one is computed from the other."""
+    before = subject.wiring.ordered
+    return x.producer in before([y.producer]) or y.producer in before([x.producer])
 
 
 def _doubtful_regions(

@@ -4,6 +4,8 @@ import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
+
 from opscope.analysis.shapes import Shapes
 from opscope.formats.programs import Data, Ran, Refused
 from opscope.ir import Value, dtypes
@@ -55,6 +57,7 @@ class Stream:
                     raise
                 self._todo.extendleft((nodes[len(nodes) // 2 :], nodes[: len(nodes) // 2]))
                 continue
+            nodes = self._up_to_overflow(nodes, ran)
             self.values |= ran.values
             self.done += len(nodes)
             yield nodes, ran
@@ -62,6 +65,21 @@ class Stream:
             self._unread.subtract(value for index in nodes for value in wiring.reads[index])
             for value in [value for value in self.values if self._unread[value] <= 0]:
                 del self.values[value]
+
+    def _up_to_overflow(self, nodes: list[int], ran: Ran) -> list[int]:
+        """A CPU hands float16 results on as float32, so what follows an overflow must run again to see it."""
+        results = self._subject.wiring.results
+        for at, index in enumerate(nodes[:-1]):
+            if any(_is_infinite_half(ran.values[value]) for value in results(index)):
+                self._todo.appendleft(rest := nodes[at + 1 :])
+                for value in (value for later in rest for value in results(later)):
+                    del ran.values[value]
+                return nodes[: at + 1]
+        return nodes
+
+
+def _is_infinite_half(data: Data) -> bool:
+    return isinstance(data, np.ndarray) and data.dtype == np.float16 and bool(np.isinf(data).any())
 
 
 def _pieces(subject: Subject, shapes: Shapes, order: list[int]) -> Iterator[list[int]]:
