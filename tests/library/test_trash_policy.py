@@ -51,3 +51,10 @@ def test_what_was_trashed_under_an_unrecorded_setting_gets_the_usual_time_from_t
         assert overdue() == 0
         trash_policy.state(connection, 39)
         assert overdue() == 1
+
+
+def test_a_library_is_tidied_in_the_days_after_its_upgrade(new_place):
+    place = new_place("folder")
+    lay_out("0003", place.folder)
+    with place.opened() as (database, uploads), database.reading() as connection:
+        assert uploads.purge(trash_policy.overdue(connection)) == []

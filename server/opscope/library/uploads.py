@@ -147,7 +147,7 @@ class Uploads:
     def purge(self, which: ColumnElement[bool]) -> list[str]:
         """Remove models for good. Returns the contents that no model has any more."""
         with self._database.reading() as connection:
-            if not connection.scalar(select(exists().where(which))):
+            if not connection.scalar(select(exists().select_from(models).where(which))):
                 return []
         with self._database.writing() as connection:
             gone = remove_models(connection, which, with_derived=self.bucket is not None)
