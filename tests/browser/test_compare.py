@@ -45,20 +45,21 @@ def test_choosing_the_other_model_in_the_viewer(page, urls):
 
 
 def test_closed_scopes_count_their_changes(viewer):
-    assert viewer.texts().count("Δ 1") == 3
+    assert viewer.texts().count("Δ 2") == 1  # on the stack's two members that are not shown
     expect(viewer.row("block.1")).to_contain_text("Δ 1")
-    expect(viewer.row("block.0")).not_to_contain_text("Δ")
+    expect(viewer.page.locator('[role=treeitem][title="block.0"]')).not_to_contain_text("Δ")
 
 
 def test_next_and_previous_change(viewer):
-    seen = []
+    seen, drawn = [], set()
     for key in "nnnnnN":
         viewer.press(key)
+        drawn |= set(viewer.texts())
         seen.append(viewer.name.inner_text() or viewer.title.inner_text())
     places = ["/block.1/Tanh", "/block.2/Relu", "/head/Softmax", "stem.weight"]
     assert seen == [*places, places[0], places[-1]]
     expect(drawer(viewer.page)).to_contain_text("4 / 4")
-    assert {"+", "−", "Δ"} <= set(viewer.texts())  # the marks that need no colour
+    assert {"+", "−", "Δ"} <= drawn  # the marks that need no colour
 
 
 def test_the_list_marks_the_change_that_is_shown(viewer):

@@ -36,5 +36,5 @@ def test_labels_are_drawn_and_found_in_chinese(view):
     viewer = view(samples.masked_layers, "open=", locale="zh-CN")
     expect(viewer.page.locator("dt", has_text="生成工具")).to_be_visible()
     expect(viewer.page.get_by_role("link", name="默认项目")).to_be_visible()
-    assert any(text.startswith("前馈网络") for text in viewer.texts())
-    expect(viewer.search("前馈网络").first).to_contain_text("layers.0")
+    assert any(text.startswith("残差块") for text in viewer.texts())
+    expect(viewer.search("残差块").first).to_contain_text("layers.0")
