@@ -151,8 +151,9 @@ def test_stored_masks_are_told_apart_by_their_last_row():
         data += struct.pack("<64f", *(-1e9 * (not 0 <= q - k < window) for q in range(8) for k in range(8)))
         x = net.op("Softmax", net.op("Add", net.dense(x, at=at), mask, at=at), at=at)
     model = net.end(x)
-    assert stack_of(model).variety is None
-    note_reaches(model, data, None)
+    assert stack_of(model).variety.variants == []
+    model.stored_bytes = lambda _, start, size: data[start : start + size]
+    note_reaches(model)
     variants = stack_of(model).variety.variants
     assert [(each.label, each.members) for each in variants] == [
         ("sliding window 3", [0, 2]),

@@ -461,6 +461,7 @@ export interface VarietyView {
   variants: VariantView[];
   more_variants: number;
   indices: DepartureView[];
+  uncompared: string[];
 }
 export interface VariantView {
   number: number;
@@ -1324,6 +1325,7 @@ export interface SummaryOperator {
 export interface SummaryScope {
   variants?: GraphVariant[];
   indices?: GraphDifference[];
+  uncompared?: string[];
   id: string;
   name: string;
   parent: string | null;

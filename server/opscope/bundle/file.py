@@ -65,7 +65,7 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
     store.put_columns("names", build_names(model))
     store.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
     store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
-    bare = msgspec.structs.replace(model, nodes=[], scope_types={})
+    bare = msgspec.structs.replace(model, nodes=[], scope_types={}, stored_bytes=None)
     store.put_json("model", (bare, list(model.scope_types.items()), structure.stored))
     visible = visible_of(Tables(store), "full", header.default_hide)
     store.put_json("overview", overview(visible, header.default_hide))

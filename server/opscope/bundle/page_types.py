@@ -179,6 +179,7 @@ class VarietyView(TypedDict):
     variants: list[VariantView]
     more_variants: int
     indices: list[DepartureView]
+    uncompared: list[str]
 
 
 class Details(TypedDict):

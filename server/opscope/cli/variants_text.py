@@ -15,7 +15,7 @@ _MAX_LINE = 110
 
 
 def lines(scopes: list[SummaryScope]) -> Iterator[str]:
-    repeats = [scope for scope in scopes if "variants" in scope]
+    repeats = [scope for scope in scopes if "variants" in scope or "uncompared" in scope]
     if not repeats:
         return
     names = {scope["id"]: scope["name"] for scope in scopes}
@@ -26,13 +26,16 @@ def lines(scopes: list[SummaryScope]) -> Iterator[str]:
     for repeat in repeats[:_MAX_REPEATS]:
         around = names.get(repeat["parent"] or "")
         yield "  " + shortened(f"{repeat['name']} in {around}" if around else repeat["name"], _MAX_LINE)
-        for variant in repeat["variants"][:_MAX_VARIANTS]:
+        variants = repeat.get("variants", [])
+        for variant in variants[:_MAX_VARIANTS]:
             listed = shortened(_ranges(variant["members"], members[repeat["id"]]), _MAX_LINE)
             yield f"    {len(variant['members'])} × {printable(variant['label'])}: {listed}"
             for difference in variant["differences"][:_MAX_DIFFERENCES]:
                 yield "      " + printable(_sentence(difference))
             yield from _more(len(variant["differences"]) - _MAX_DIFFERENCES, 6)
-        yield from _more(len(repeat["variants"]) - _MAX_VARIANTS, 4)
+        yield from _more(len(variants) - _MAX_VARIANTS, 4)
+        if uncompared := ", ".join(repeat.get("uncompared", ())):
+            yield f"    not compared by value: {shortened(uncompared, _MAX_LINE)}"
     yield from _more(len(repeats) - _MAX_REPEATS, 2)
 
 

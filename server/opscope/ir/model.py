@@ -95,6 +95,8 @@ class Model(Struct, eq=False):
     provenance_reason: str = ""  # a sentence: what the graph was derived from, or why there is none
     # The format's own record of the file, for its cutter and runner. Set only under `Source.for_values`.
     record: Any = None
+    # Gives bytes by a `Weight`'s file, offset and length, while the files are there. It is never stored.
+    stored_bytes: Any = None
 
     def add_graph(self, name: str, is_function: bool = False) -> int:
         self.graphs.append(Graph(f"g{len(self.graphs)}", name, is_function=is_function))

@@ -17,6 +17,7 @@ from opscope.parsing import archives, cleaned, masks, text, text_census
 from opscope.parsing.gaps import Gaps
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Origin, Source, ignore_progress
+from opscope.parsing.stored_bytes import StoredBytes
 
 _DEFAULT_LIMITS = Limits()
 _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
@@ -138,7 +139,8 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
             if job.gaps:
                 outlines.forget_unheld(model, path, job.gaps)
             else:
-                masks.note_reaches(model, data, given)
+                model.stored_bytes = StoredBytes(path, given)
+                masks.note_reaches(model)
             if job.kept:
                 job.kept.origins[model] = origin
             enforce(job.limits, "max_operators", sum(graph.counts.get("op", 0) for graph in model.graphs))

@@ -1,16 +1,13 @@
 """How far a stored attention mask reaches. Nothing else tells a windowed layer from a global one."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import groupby, islice
 from math import prod
-from mmap import mmap
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from opscope.ir import Model, Node, Value, model_files
+from opscope.ir import Model, Node, Value
 
 _FEWEST_KEYS = 8  # a convolution's kernel is smaller
 _LONGEST_ROW = 2**17  # bytes
@@ -19,22 +16,11 @@ _MOST_MASKS = 256
 Read = Callable[[int, int], bytes]  # from an offset, so many bytes
 
 
-def note_reaches(model: Model, data: bytes | mmap, given: Path | None) -> None:
+def note_reaches(model: Model) -> None:
     """For the masks that the reader has placed, in the model's own file or in one beside it."""
-
-    def read(file: str | None, start: int, size: int) -> bytes:
-        if file is None:
-            return data[start : start + size]
-        with suppress(OSError):  # which is reported where the tensor's values are asked for
-            if given and (path := model_files.beside(given, file)):
-                with path.open("rb") as opened:
-                    opened.seek(start)
-                    return opened.read(size)
-        return b""
-
     for _, value in candidates(model.nodes):
         if (stored := value.data) and stored.offset is not None and stored.length:
-            note_reach(value, partial(read, stored.file), stored.offset, stored.length)
+            note_reach(value, partial(model.stored_bytes, stored.file), stored.offset, stored.length)
 
 
 def candidates(nodes: list[Node]) -> Iterator[tuple[Node, Value]]:

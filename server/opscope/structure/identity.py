@@ -1,11 +1,13 @@
 """What makes operators, and sets of them, identical or of one kind."""
 
 from collections.abc import Hashable
+from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
 from opscope.ir import Node, Value
 from opscope.ir.topology import strong_components
+from opscope.structure.fingerprints import Fingerprints
 from opscope.structure.flow import Flow
 from opscope.structure.operands import (
     COUNTING,
@@ -14,10 +16,12 @@ from opscope.structure.operands import (
     Shape,
     attributes_of,
     commutes,
+    is_learned,
     is_matrix,
     is_table,
     row_of,
     unpacked,
+    unshown_of,
 )
 from opscope.structure.tree import Noise
 
@@ -25,6 +29,7 @@ _LAYERS = WEIGHTED - {"normalization"}
 _SIZED_BY_ATTRIBUTES = ("convolution", "linear", "recurrent", "embedding", "attention")
 _CALIBRATED = ("scale", "zero_point", "min", "max")
 _MOST_STEPS = 6
+_MOST_BEFORE_COSINE = 16
 
 
 def _digest(what: object) -> int:
@@ -63,6 +68,7 @@ class Identity:
         self.type_hashes = [0] * count
         self.kins = [0] * count  # a layer's weight shapes alone, and 0 for what has no such weights
         self.tables: dict[int, list[Value]] = {}  # the masks and the like that a node reads, as stored
+        self.fingerprints = Fingerprints(flow.model)
         self.graph_forms: dict[int, int] = {}
         self._graph_kins: dict[int, int] = {}
         self._known_labels: dict[Hashable, _Label] = {}
@@ -76,6 +82,8 @@ class Identity:
         for graphs in strong_components(callees, range(len(orders))):
             for graph in graphs:
                 self._label(orders[graph])
+                if "cos" in flow.operations:
+                    self._note_frequencies(orders[graph])
                 if graph in called:
                     self.graph_forms[graph] = self.form(orders[graph]).number
                     self._graph_kins[graph] = sum(map(self.kins.__getitem__, orders[graph]))
@@ -167,8 +175,10 @@ class Identity:
                     key.append(self._drawn_weight(index, value) or True)
                 else:
                     key.append(True)
-            if node.attributes or node.calls:
-                key.append(self._settings(node) if node.calls else repr(attributes_of(node)))
+            if node.calls or node.unshown:
+                key.append(self._settings(node))
+            elif node.attributes:
+                key.append(repr(attributes_of(node)))
             found = known.get(quick := tuple(key))
             if found is None:
                 found = known[quick] = self._describe(index)
@@ -178,6 +188,23 @@ class Identity:
             if slots:
                 rows = [node.inputs[slot] for slot in slots]
                 self.tables[index] = [stored.get(value, value) for value in rows if value]
+
+    def _note_frequencies(self, order: list[int]) -> None:
+        """A vector is a table, and no bias or scale, where a cosine is taken of what it makes."""
+        flow, meanings = self._flow, self._flow.meanings
+        for start in [index for index in order if meanings[index].operation == "cos"]:
+            near = [start]
+            for index in islice(near, _MOST_BEFORE_COSINE):
+                if self.kins[index] or self._noise[index] == Noise.SHAPE or meanings[index].joins:
+                    continue
+                near += flow.feeders[index]
+                for slot, value in enumerate(flow.model.nodes[index].inputs):
+                    if value and value.producer >= 0 and flow.constants.folded[value.producer]:
+                        stored = flow.constants.stored.get(value, value)
+                        if row_of(flow, index, slot, value).setting is None and not is_learned(stored):
+                            self.fingerprints.frequencies.add(stored)
+                            if stored not in self.tables.setdefault(index, []):
+                                self.tables[index].append(stored)
 
     def _describe(self, index: int) -> _Label:
         flow = self._flow
@@ -250,6 +277,9 @@ class Identity:
             settings and self._flow.format.meaning(node).category == "quantization"
         ):
             settings = [item for item in settings if item[0] not in _CALIBRATED]
+        for name, value in unshown_of(node):
+            found = self.fingerprints[value]
+            settings.append((f"{name} values" if name in node.attributes else name, found and found.digest))
         if not node.calls:
             return settings
         names = [self._flow.model.graphs[call.graph].name for call in node.calls]

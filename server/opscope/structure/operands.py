@@ -13,6 +13,7 @@ WEIGHTED = frozenset({"convolution", "linear", "recurrent", "normalization", "em
 
 Shape = tuple[Dim, ...]
 
+_MULTIPLYING = WEIGHTED - {"embedding"}  # what is looked up may be a table of positions
 _LEARNED = ("parameter", "variable", "scale")
 COUNTING = ("int32", "int64", "uint32", "uint64", "bool", "string")
 _SYMMETRIC = re.compile(
@@ -38,6 +39,15 @@ def is_matrix(shape: Shape | None) -> bool:
 def attributes_of(node: Node) -> list[tuple[str, object]]:
     """Those that are not names or private notes."""
     return sorted([item for item in node.attributes.items() if item[0] != "name" and item[0][:1] != "_"])
+
+
+def unshown_of(node: Node) -> list[tuple[str, Value]]:
+    """What decides its behaviour beyond its attributes, such as a lambda's code. Calibration does not."""
+    return [
+        (name, value)
+        for name, value in sorted(node.unshown.items() if node.unshown else ())
+        if "quantization" not in name and not (name in node.attributes and _text(value))
+    ]
 
 
 def commutes(node: Node, meaning: Meaning) -> bool:
@@ -71,12 +81,16 @@ def row_of(flow: Flow, index: int, slot: int, value: Value) -> Row:
 
 
 def is_table(meaning: Meaning, slot: int, row: Row) -> bool:
-    """Whether it may be a mask or the like: too large to show, and not what a layer has learned."""
-    is_weight = meaning.category in WEIGHTED and slot in meaning.weight_slots
+    """Whether it may be a mask, positions or indices: too large to show, and no layer's factor."""
+    is_weight = meaning.category in _MULTIPLYING and slot in meaning.weight_slots
     if row.setting is not None or row.shape is None or is_weight or _is_scale(meaning, slot):
         return False
-    is_bias = len(row.shape) == 4 and 1 not in row.shape[1:]  # one for each head
-    return is_matrix(row.shape) and not is_bias
+    return is_matrix(row.shape) or _is_counting(meaning, row.dtype)
+
+
+def is_learned(value: Value) -> bool:
+    """By the file's own word."""
+    return value.data is not None and value.data.purpose in _LEARNED
 
 
 def unpacked(flow: Flow, index: int, slot: int, shape: Shape) -> Shape:
@@ -107,7 +121,7 @@ def _rescales(flow: Flow, index: int) -> bool:
 
 
 def _is_setting(meaning: Meaning, slot: int, stored: Value, shape: Shape | None) -> bool:
-    if stored.data and stored.data.purpose in _LEARNED:
+    if is_learned(stored):
         return False
     if meaning.scale_slots and _is_scale(meaning, slot):
         return False
@@ -115,8 +129,12 @@ def _is_setting(meaning: Meaning, slot: int, stored: Value, shape: Shape | None)
         return False
     if slot in meaning.shape_slots or not stored.data or (shape is not None and set(shape) <= {1}):
         return True
-    is_bias = meaning.joins and stored.type.dtype == "int32"  # a quantized one
-    return stored.type.dtype in COUNTING and not is_bias
+    return _is_counting(meaning, stored.type.dtype)
+
+
+def _is_counting(meaning: Meaning, dtype: str | None) -> bool:
+    is_bias = meaning.joins and dtype == "int32"  # a quantized one
+    return dtype in COUNTING and not is_bias
 
 
 def _text(value: Value) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from opscope.ir import Value
 from opscope.structure.constants import passed_operands
-from opscope.structure.operands import WEIGHTED, Row, commutes, is_idle, is_table, row_of
+from opscope.structure.operands import WEIGHTED, Row, commutes, is_idle, row_of
 from opscope.structure.parts import Parts
 from opscope.structure.tree import Noise
 
@@ -88,7 +88,7 @@ class Outline:
 
     def _operands(self, index: int) -> list[Operand]:
         maker, flow = self.maker, self.maker.flow
-        nodes, meaning = flow.model.nodes, flow.meanings[index]
+        nodes = flow.model.nodes
         found = []
         for slot, value in enumerate(nodes[index].inputs):
             if value is None or value.producer < 0:
@@ -111,7 +111,7 @@ class Outline:
             elif flow.constants.folded[source]:
                 row = row_of(flow, index, slot, value)
                 stored = flow.constants.stored.get(value, value)
-                found.append(Operand(slot, stored, -1, row, is_table(meaning, slot, row)))
+                found.append(Operand(slot, stored, -1, row, stored in maker.identity.tables.get(index, ())))
             elif maker.noise[source] == Noise.SHAPE:
                 found.append(Operand(slot, value, sizes=maker.sides.sizes(source)))
             else:

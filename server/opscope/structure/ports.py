@@ -1,10 +1,12 @@
 """What the members of a stack read from outside themselves."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from opscope.ir import Value
+from opscope.ir import TensorType, Value
+from opscope.structure.fingerprints import Fingerprint
 from opscope.structure.identity import Form
+from opscope.structure.operands import COUNTING, is_learned, unshown_of
 from opscope.structure.parts import Parts
 from opscope.structure.sides import mask_form
 from opscope.structure.tree import Noise
@@ -19,10 +21,55 @@ class Ports:
         self._maker = maker
         self._owners = {index: position for position, form in enumerate(forms) for index in form.order}
         self._read = [self._values(form, set(form.order)) for form in forms]
+        self._forms = forms
         self._readers: dict[Value, set[int]] = defaultdict(set)
         for position, values in enumerate(self._read):
             for value in values:
                 self._readers[value].add(position)
+        self._contents: dict[Value, Hashable] = {}
+        self._uncompared: set[Value] = set()
+        self._compare_tables()
+
+    def _compare_tables(self) -> None:
+        """Tables with equal values are one. One like no other may be learned, and is no difference."""
+        folded, fingerprints = self._maker.flow.constants.folded, self._maker.identity.fingerprints
+        alike: dict[TensorType, list[Value]] = defaultdict(list)
+        for value, readers in self._readers.items():
+            if folded[value.producer] and len(readers) < len(self._forms) and not is_learned(value):
+                alike[value.type].append(value)
+        for tables in alike.values():
+            found = {value: each for value in tables if (each := fingerprints[value])}
+            if len(found) < len(tables):
+                self._uncompared.update(value for value in tables if not self.is_shared(value))
+                continue
+            readers_of: dict[Fingerprint, set[int]] = defaultdict(set)
+            for value, each in found.items():
+                readers_of[each] |= self._readers[value]
+            for value, each in found.items():
+                if each.is_fixed or len(readers_of[each]) > 1:
+                    self._contents[value] = value.type, each.digest
+                else:
+                    self._uncompared.add(value)
+
+    def uncompared(self, positions: list[int]) -> list[str]:
+        """What these members hold that may differ unmarked, if others hold the like."""
+        flow, identity = self._maker.flow, self._maker.identity
+        found: dict[str, None] = {}
+        counts = Counter(value.type for value in self._uncompared)
+        for index in (index for position in positions for index in self._forms[position].order):
+            node, meaning = flow.model.nodes[index], flow.meanings[index]
+            if not node.unshown and not (counts and index in identity.tables):
+                continue
+            names = [name for name, value in unshown_of(node) if not identity.fingerprints[value]]
+            names += [
+                "×".join(map(str, value.type.shape or ()))
+                for value in identity.tables.get(index, ())
+                if value in self._uncompared and counts[value.type] > 1
+                if meaning.operation != "gather" or value.type.dtype in COUNTING  # else it picks weights
+            ]
+            op = flow.format.operators(node.domain).bare_name(node.op)
+            found |= dict.fromkeys(f"{op} {name}".strip() for name in names)
+        return list(found)
 
     def tokens(self, position: int) -> tuple[Hashable, ...]:
         """Members of one form with equal tokens do not differ."""
@@ -42,7 +89,7 @@ class Ports:
         if lag := self.lag(value, position):
             return lag
         if maker.flow.constants.folded[source]:
-            return value if self.is_shared(value) else (_OWN, mask_form(value))
+            return self._contents.get(value) or (value if self.is_shared(value) else (_OWN, mask_form(value)))
         history = maker.sides.history(source)
         if self.is_shared(value):
             return (history.exact, value.port) if history else value

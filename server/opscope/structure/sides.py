@@ -7,7 +7,7 @@ from opscope.ir import Value
 from opscope.ir.topology import post_order
 from opscope.structure.flow import Flow
 from opscope.structure.identity import Identity
-from opscope.structure.operands import attributes_of, commutes, is_idle
+from opscope.structure.operands import attributes_of, commutes, is_idle, is_learned
 from opscope.structure.tree import Noise
 
 COMPUTED = "?"  # a size that is only known when the model runs
@@ -62,7 +62,7 @@ class Sides:
     def _made(self, index: int) -> History:
         flow, identity = self._flow, self._identity
         meaning = flow.meanings[index]
-        sources = [found for source in flow.feeders[index] if (found := self._histories[source])]
+        sources = [each for source in flow.feeders[index] if (each := self._histories[source])]
         if meaning.role == "input":
             return History(0, hash((0, index)))
         if len(sources) == 1 and (
@@ -72,10 +72,12 @@ class Sides:
         recipes, exacts = [each.recipe for each in sources], [each.exact for each in sources]
         if commutes(flow.model.nodes[index], meaning):
             recipes, exacts = sorted(recipes), sorted(exacts)
-        tables = [value.producer for value in identity.tables.get(index, ())]
         label = identity.labels[index]
-        recipes += [hash(mask_form(value)) for value in identity.tables.get(index, ())]
-        return History(hash((label, *recipes)), hash((label, *exacts, *tables)))
+        for table in identity.tables.get(index, ()):
+            found = None if is_learned(table) else identity.fingerprints[table]
+            recipes.append(hash(found if found and found.is_fixed else mask_form(table)))
+            exacts.append(hash(found) if found else table.producer)
+        return History(hash((label, *recipes)), hash((label, *exacts)))
 
     def sizes(self, index: int) -> tuple[str, ...]:
         """What shape arithmetic yields, as far as constants decide it: `?`, `? 2` or `16` for each size."""

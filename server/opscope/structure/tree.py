@@ -72,6 +72,7 @@ class Variety(Struct):
 
     variants: list[Variant]  # the usual one first, which has no departures; empty if there is only that
     indices: list[Departure]
+    uncompared: list[str] = []  # tables and settings in which they may differ unmarked: "Add 1×1×2048×2048"
 
 
 class Scope(Struct, eq=False):

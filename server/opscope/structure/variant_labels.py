@@ -39,6 +39,8 @@ def _words(departure: Departure, side: str) -> str:
             words = "no mask" if side == ABSENT else "other mask" if is_own else _USUAL
         case "shift" | "precision" | "operator":
             words = side
+        case "attribute" if "(checksum " in side:
+            words = f"other {departure.what.partition(' ')[2]}" if is_own else _USUAL
         case "attribute":
             words = f"{departure.what.partition(' ')[2]} {side}"
         case "constant" | "weight":

@@ -42,8 +42,9 @@ class Roster:
 
     @cached_property
     def variety(self) -> Variety | None:
+        uncompared = self._ports.uncompared([copies[0] for copies in self.copies])
         if len(self.copies) == 1:
-            return None
+            return Variety([], [], uncompared) if uncompared else None
         usual = max(self.copies, key=len)
         variants, indices = self._against(usual)
         commonest = max(variants, key=lambda variant: (len(variant.members), -variant.members[0]))
@@ -52,10 +53,10 @@ class Roster:
             usual = max((copies for copies in self.copies if copies[0] in members), key=len)
             variants, indices = self._against(usual)
         if len(variants) == 1:
-            return Variety([], indices) if indices else None
+            return Variety([], indices, uncompared) if indices or uncompared else None
         variants.sort(key=lambda variant: (bool(variant.departures), variant.members[0]))
         label(variants)
-        return Variety(variants, indices)
+        return Variety(variants, indices, uncompared)
 
     def _compare(self, own: list[int], usual: list[int]) -> Found:
         """The last of each stands for it, since the first member of a stack reads no other."""
@@ -138,7 +139,7 @@ def renamed(variety: Variety | None, names: dict[int, int] | None) -> Variety | 
         )
         for variant in variety.variants
     ]
-    return Variety(variants, variety.indices)
+    return replace(variety, variants=variants)
 
 
 def _place(departure: Departure) -> tuple[str, ...]:

@@ -63,6 +63,7 @@ export function Variety({ variety, isMember }: { variety: VarietyView; isMember:
       </ul>
       {variety.more_variants > 0 && <p class="muted">{scene.more(variety.more_variants)}</p>}
       <Departures departures={variety.indices} />
+      {variety.uncompared.length > 0 && <p>{text.uncompared(variety.uncompared.join(", "))}</p>}
     </Section>
   );
 }

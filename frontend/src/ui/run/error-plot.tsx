@@ -28,11 +28,13 @@ function columnsOf(steps: RunStep[]): { step: RunStep; accumulated: number; ids:
   const hasError = (held: RunStep[]): boolean => held.some((each) => each.accumulated_error !== 0);
   const all = [...columns.values()];
   const first = all.findIndex(hasError);
-  return all.filter((held, at) => at < first || at === all.length - 1 || hasError(held)).map((held) => ({
-    step: held.reduce((worst, each) => ((each.added_error ?? 0) > (worst.added_error ?? 0) ? each : worst)),
-    accumulated: held.reduce((most, each) => Math.max(most, each.accumulated_error ?? 0), 0),
-    ids: new Set(held.map(({ id_b }) => id_b)),
-  }));
+  return all
+    .filter((held, at) => at < first || at === all.length - 1 || hasError(held))
+    .map((held) => ({
+      step: held.reduce((worst, each) => ((each.added_error ?? 0) > (worst.added_error ?? 0) ? each : worst)),
+      accumulated: held.reduce((most, each) => Math.max(most, each.accumulated_error ?? 0), 0),
+      ids: new Set(held.map(({ id_b }) => id_b)),
+    }));
 }
 
 export function ErrorPlot({ steps }: { steps: RunStep[] }): JSX.Element | null {

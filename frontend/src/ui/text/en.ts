@@ -22,6 +22,7 @@ export const en = {
     added: (operators: string) => `Also has ${operators}`,
     removed: (operators: string) => `Lacks ${operators}`,
     index: (range: string) => `Each member has its own: ${range}`,
+    uncompared: (tables: string) => `Not compared by value, so members may differ in: ${tables}`,
   },
   common: {
     close: "Close",

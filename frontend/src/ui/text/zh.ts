@@ -23,6 +23,7 @@ export const zh: Words = {
     added: (operators) => `多出 ${operators}`,
     removed: (operators) => `缺少 ${operators}`,
     index: (range) => `每个成员各不相同：${range}`,
+    uncompared: (tables) => `以下内容未按数值比较，成员之间可能不同：${tables}`,
   },
   common: {
     close: "关闭",

@@ -238,6 +238,8 @@ def add_variety(written: GraphVariety, model: Model, scope: Scope) -> None:
         ]
     if scope.variety and scope.variety.indices:
         written["indices"] = list(map(difference, scope.variety.indices))
+    if scope.variety and scope.variety.uncompared:
+        written["uncompared"] = scope.variety.uncompared[:]
 
 
 def first_node(scope: Scope) -> int:

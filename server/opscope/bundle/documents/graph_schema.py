@@ -95,6 +95,7 @@ class GraphVariety(TypedDict):
 
     variants: NotRequired[list[GraphVariant]]
     indices: NotRequired[list[GraphDifference]]
+    uncompared: NotRequired[list[str]]
 
 
 class GraphScope(GraphVariety):

@@ -47,4 +47,5 @@ def variety_view(visible: Visible, place: Place) -> VarietyView | None:
         "variants": [variant_view(number, variety.variants[number]) for number in numbers[:_MAX_VARIANTS]],
         "more_variants": max(len(numbers) - _MAX_VARIANTS, 0),
         "indices": [departure_view(each, False) for each in variety.indices],
+        "uncompared": variety.uncompared[:_MAX_MEMBERS],
     }
