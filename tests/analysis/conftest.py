@@ -1,4 +1,6 @@
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -15,7 +17,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def published():
     """The path of a model from Hugging Face. Once it is in the hub's cache, the hub is not asked again."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     from tests.bench.models import PUBLISHED
@@ -25,7 +27,8 @@ def published():
         if isinstance(cached := try_to_load_from_cache(*wanted), str):
             return Path(cached)
         try:
-            return Path(hf_hub_download(*wanted))
+            with mock.patch.object(constants, "HF_HUB_OFFLINE", os.environ["TESTS_GIVEN_OFFLINE"] != "0"):
+                return Path(hf_hub_download(*wanted))
         except LocalEntryNotFoundError as error:  # a model that the hub does not have raises another
             pytest.skip(f"the hub cannot be reached: {error.__cause__!r}")
 
