@@ -17,6 +17,8 @@ from opscope import formats
 from opscope.formats.record import Form, Format
 from opscope.ir import Limits, Model, ReadError
 from opscope.loading import find_models, read
+from opscope.loading.folders import edition_of, entry_of
+from tests.formats.nets import chain, forms_of, save
 
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 ONNX = (EXAMPLES / "transformer.onnx").read_bytes()
@@ -165,6 +167,27 @@ def test_external_data_is_looked_for_beside_the_model(read_members, tmp_path):
 def test_several_models_are_listed(read_members):
     with pytest.raises(ReadError, match=r"^given: it holds several models \(a.onnx, b/c.pbtxt\)"):
         read_members({"a.onnx": ONNX, "b/c.pbtxt": GRAPH})
+
+
+@pytest.mark.parametrize("name", formats.BUILT_IN)
+def test_a_model_that_opened_before_its_neighbour_could_be_read_still_opens(name, tmp_path):
+    for title, write in forms_of(name).items():
+        folder = tmp_path / title
+        folder.mkdir()
+        save(write(chain(2)), folder / "a")
+        if any(edition_of(entry_of(place)) > 1 for place in find_models(folder)):
+            model = read(fill(folder, {"z.onnx": ONNX}))
+            assert (model.metadata["File"], model.findings[-1].code) == ("z.onnx", "other-files"), title
+
+
+def test_a_checkpoint_does_not_hide_a_model_that_opened_before_it_could_be_read(read_members):
+    members = {"config.json": b'{"model_type": "novel"}', "model.safetensors": b"", "net.bin": ONNX}
+    assert read_members(members).metadata["File"] == "net.bin"
+
+
+def test_the_forms_of_the_first_edition_stay_as_they_were_released():
+    counts = {each.name: sum(form.edition == 1 for form in each.forms) for each in formats.built_in()}
+    assert sum(counts.values()) == 19 and not counts["pytorch"]
 
 
 def test_a_damaged_neighbour_is_mentioned(read_members):

@@ -19,6 +19,10 @@ if TYPE_CHECKING:  # with it comes NumPy
 T = TypeVar("T")
 ReadHeader = Callable[[Read, int, Limits], object]  # also takes the file's size
 
+# Counts the releases that added forms. A folder's model is sought among earlier editions' forms first, so
+# that one which was stored opens as the same model when its other files become readable too.
+EDITION = 2
+
 _MOST_REMEMBERED = 256  # domains, of which a file may name any number
 
 
@@ -44,6 +48,7 @@ class Form:
     # If the reader needs only part of a file: reads that part, in few pieces. Such a file may have any size,
     # and opens from a hub without its weights.
     header: Lazy[ReadHeader] | None = None
+    edition: int = EDITION  # the first that read it
 
 
 class Lookalike(NamedTuple):

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from opscope import formats
-from opscope.formats.record import FolderModel, Format
+from opscope.formats.record import EDITION, FolderModel
 from opscope.ir import model_files
 from opscope.loading import refusals
-from opscope.loading.detect import HEAD_BYTES, detect
+from opscope.loading.detect import HEAD_BYTES, Match, detect
 from opscope.parsing import archives, text
 from opscope.parsing.source import Source
 
@@ -37,7 +37,7 @@ def descriptions_of(weights: Path) -> Iterator[Path]:
     for format in formats.built_in():
         for name in format.described_by(weights.name) if format.described_by else ():
             path = model_files.beside(weights, name)
-            if path and path != weights and _format_of(path) is format:
+            if path and path != weights and (match := _match_of(path)) and match.format is format:
                 yield path
 
 
@@ -86,9 +86,10 @@ def _entries(folder: Path) -> Iterator[Path]:
         subfolders[:] = sorted(
             name for name in set(subfolders) - owned if not _is_passed_over(Path(parent, name))
         )
-        names = sorted(set(files) - _later_parts(files) - owned)
+        names = sorted(set(files) - _later_parts(files))
         paths = (Path(parent, name) for name in names if not archives.is_clutter(name))
-        yield from (path for path in paths if model_files.is_file_in(path, folder))
+        inside = (path for path in paths if model_files.is_file_in(path, folder))
+        yield from (path for path in inside if path.name not in owned or edition_of(path) < EDITION)
 
 
 def _later_parts(names: list[str]) -> set[str]:
@@ -113,17 +114,23 @@ def _head(path: Path, size: int) -> bytes:
 
 
 def looks_like_model(path: Path) -> bool:
-    return _format_of(path) is not None
+    return _match_of(path) is not None
 
 
-def _format_of(path: Path) -> Format | None:
+def edition_of(path: Path) -> int:
+    """As `Form.edition`. A plug-in may have been there from the start."""
+    if (match := _match_of(path)) is None:
+        return EDITION
+    return match.form.edition if match.format.name in formats.BUILT_IN else 1
+
+
+def _match_of(path: Path) -> Match | None:
     sample = _head(path, _SAMPLE_BYTES)
     try:
         if sample.startswith(archives.GZIP):
             sample = archives.inflated_head(path, _SAMPLE_BYTES)
         if text.is_text(sample[:HEAD_BYTES]):
             sample = text.decodable(sample)
-        match = detect(Source(path.name, sample))
+        return detect(Source(path.name, sample))
     except Exception:  # one odd file must not end a listing
         return None
-    return match.format if match else None

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -202,28 +203,35 @@ def _refuse_large_stranger(gzipped: Path) -> None:
 def _read_folder(folder: Path, job: _Job) -> Model:
     """Looks can mislead (a log with no graph, weights that begin like a model), so reading decides.
 
-    The only file that holds a graph is the model. Otherwise it is the checkpoint whose folder holds the rest.
+    The model is the only file with a graph, among the forms of the earliest edition that has any. Otherwise
+    it is the checkpoint whose folder holds the rest.
     """
     places = list(folders.find_models(folder))
     is_held = bool(places) and all(places[0] in place.parents for place in places[1:]) and places[0].is_dir()
     if is_held:  # such as the checkpoints of earlier steps of its training
         places[1:] = [place for place in places[1:] if not place.is_dir()]
     names = [folders.entry_of(place).relative_to(folder).as_posix() for place in places]
+    editions = {name: folders.edition_of(folder / name) if names[1:] else 0 for name in names}
     read: dict[str, Model] = {}
     failures: dict[str, ReadError] = {}
     graphs: list[str] = []
-    for name in names:
-        if len(graphs) > 1 or len(read) > _MOST_TRIED:
+    is_settled = False
+    for edition, group in groupby(sorted(names, key=editions.__getitem__), editions.__getitem__):
+        for name in group:
+            if (len(graphs) > 1 or len(read) > _MOST_TRIED) and not (is_held and name == names[0]):
+                continue
+            member = replace(job, name=f"{job.name}/{name}")
+            try:
+                with errors_named(member.name):
+                    read[name] = _read_file(folder / name, folder / name, member)
+            except ReadError as error:
+                failures[name] = error
+            else:
+                graphs += [name] if read[name].provenance == "file" else []
+        is_all_tried = len(read) + len(failures) == sum(own <= edition for own in editions.values())
+        if is_settled := len(graphs) == 1 and is_all_tried:
             break
-        member = replace(job, name=f"{job.name}/{name}")
-        try:
-            with errors_named(member.name):
-                read[name] = _read_file(folder / name, folder / name, member)
-        except ReadError as error:
-            failures[name] = error
-        else:
-            graphs += [name] if read[name].provenance == "file" else []
-    if len(graphs) == 1 and len(read) + len(failures) == len(names):
+    if is_settled:
         chosen = graphs[0]
     elif is_held or len(read) == 1:
         chosen = names[0] if is_held else next(iter(read))

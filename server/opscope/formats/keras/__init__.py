@@ -8,9 +8,11 @@ FORMAT = Format(
     name="keras",
     title="Keras",
     forms=(
-        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive")),
+        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), edition=1),
         Form(recognition.is_hdf5, Lazy(f"{__name__}.h5:read")),
-        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
+        Form(
+            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+        ),
     ),
     operator_sets=(
         Lazy("opscope.operators.keras.set:OPERATORS"),

@@ -8,9 +8,11 @@ FORMAT = Format(
     name="mindspore",
     title="MindSpore",
     forms=(
-        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
-        Form(recognition.is_summary, Lazy(f"{__name__}.forms:read_summary")),
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+        Form(
+            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+        ),
+        Form(recognition.is_summary, Lazy(f"{__name__}.forms:read_summary"), edition=1),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
     ),
     operator_sets=(Lazy("opscope.operators.mindspore.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:MindSpore"),

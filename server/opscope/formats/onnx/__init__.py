@@ -8,15 +8,24 @@ FORMAT = Format(
     name="onnx",
     title="ONNX",
     forms=(
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
         Form(
             recognition.is_text_proto,
             Lazy(f"{__name__}.forms:read_text_proto"),
             text=True,
             clean=pasted.clean,
+            edition=1,
         ),
-        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
-        Form(recognition.is_syntax, Lazy(f"{__name__}.forms:read_syntax"), text=True, clean=pasted.clean),
+        Form(
+            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+        ),
+        Form(
+            recognition.is_syntax,
+            Lazy(f"{__name__}.forms:read_syntax"),
+            text=True,
+            clean=pasted.clean,
+            edition=1,
+        ),
     ),
     operator_sets=(Lazy("opscope.operators.onnx.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Onnx"),

@@ -8,8 +8,10 @@ FORMAT = Format(
     name="pt2",
     title="PyTorch",
     forms=(
-        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive")),
-        Form(recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean),
+        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), edition=1),
+        Form(
+            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+        ),
     ),
     operator_sets=(Lazy("opscope.operators.aten.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Pt2"),

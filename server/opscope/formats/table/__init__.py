@@ -7,7 +7,9 @@ from opscope.formats.table import recognition
 FORMAT = Format(
     name="table",
     title="Layer table",
-    forms=(Form(recognition.is_table, Lazy(f"{__name__}.forms:read"), text=True, clean=pasted.clean),),
+    forms=(
+        Form(recognition.is_table, Lazy(f"{__name__}.forms:read"), text=True, clean=pasted.clean, edition=1),
+    ),
     operator_sets=(Lazy("opscope.operators.table.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Table"),
     conventions=Conventions(

@@ -8,9 +8,11 @@ FORMAT = Format(
     name="tensorflow",
     title="TensorFlow",
     forms=(
-        Form(recognition.is_event_file, Lazy(f"{__name__}.events:read")),
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
-        Form(recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean),
+        Form(recognition.is_event_file, Lazy(f"{__name__}.events:read"), edition=1),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
+        Form(
+            recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean, edition=1
+        ),
     ),
     operator_sets=(
         Lazy("opscope.operators.tensorflow.set:OPERATORS"),

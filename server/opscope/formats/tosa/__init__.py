@@ -8,8 +8,8 @@ FORMAT = Format(
     name="tosa",
     title="TOSA",
     forms=(
-        Form(recognition.is_binary, Lazy(f"{__name__}.binary:read")),
-        Form(recognition.is_json, Lazy(f"{__name__}.text:read"), text=True, clean=pasted.clean),
+        Form(recognition.is_binary, Lazy(f"{__name__}.binary:read"), edition=1),
+        Form(recognition.is_json, Lazy(f"{__name__}.text:read"), text=True, clean=pasted.clean, edition=1),
     ),
     operator_sets=(Lazy("opscope.operators.tosa.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Tosa"),
