@@ -76,7 +76,7 @@ servers:
 	$(PYTHON) -m venv $(@D) || { rm -f $@; false; }
 
 $(RUNTIME): $(PACKAGE) | .venv/pyvenv.cfg
-	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable .
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable '.[run]'
 	touch $@
 
 $(TOOLS): $(PACKAGE) | .venv/pyvenv.cfg

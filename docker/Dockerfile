@@ -16,7 +16,7 @@ COPY pyproject.toml constraints.txt hatch_build.py README.md ./
 COPY server/ server/
 COPY --from=frontend /src/static/ static/
 RUN python3 -m venv /opt/opscope \
-    && /opt/opscope/bin/pip install --no-cache-dir --constraint constraints.txt '.[hosting]'
+    && /opt/opscope/bin/pip install --no-cache-dir --constraint constraints.txt '.[hosting,run]'
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin opscope \
