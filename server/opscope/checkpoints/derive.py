@@ -63,6 +63,7 @@ def _built(format: str, description: Description, family: Family, architecture: 
     settings = Settings(description.settings, family.defaults)
     settings.expect(**family.fixed)
     settings.ignore(family.ignored)
+    settings.check_code(family.adopted)
     family.classes[architecture](builder, settings)
     settings.check_all_read()
     _add_leftovers(builder, binding.leftovers())

@@ -11,8 +11,11 @@ from opscope.parsing.assembly import quoted
 _MAX_SIZE = 2**31
 # What has no part in a forward pass: notes of tools, and settings of tokenizers, training and generation.
 _HARMLESS = re.compile(
-    r"""_.*|.*_(version|token_ids?|token_index|tokens|penalty|pdrop|loss_coef|loss_alpha)|.*(dropout|layerdrop).*
-    |(init|initializer|output|return|summary|forced|unsloth|tokenizer|gradient_checkpointing|finetun)[\w.]*
+    r"""_.*|.*_(version|token_ids?|token_index|penalty|pdrop|loss_coef|loss_alpha)|.*(dropout|layerdrop).*
+    |(initializer|return|summary|forced|unsloth|tokenizer|gradient_checkpointing|finetun)[\w.]*
+    |init_(xavier_)?std|output_(attentions|hidden_states|past|scores|logits|router_logits)
+    |((min|max)_new|(begin_)?suppress|(additional_)?special)_tokens|model_max_length|max_seq(uence)?_len(gth)?
+    |(use_)?flash_(attn|attention)(_2)?
     |architectures|model_type|(torch_)?dtype|use_bfloat16|use_cache|cache_implementation|attn_implementation
     |id2label|label2id|num_labels|problem_type|task_specific_params|transformers\.js_config|name_or_path|prefix
     |is_encoder_decoder|tie_word_embeddings|torchscript|tf_legacy_loss|chunk_size_feed_forward|pretraining_tp
@@ -89,6 +92,16 @@ class Settings:
         for key, value in only.items():
             if self.get(key) not in (None, value):
                 raise self.refusal(key)
+
+    def check_code(self, adopted: str) -> None:
+        """A repository's own code may compute anything. `adopted` is the module that transformers took in."""
+        named = self.get("auto_map") or {}
+        if not isinstance(named, dict):
+            raise self.refusal("auto_map")
+        for role, target in named.items():
+            module = str(target).rpartition("--")[2].partition(".")[0]
+            if role.startswith(("AutoModel", "AutoConfig")) and module.partition("_")[2] != (adopted or None):
+                raise self.refusal("auto_map")
 
     def ignore(self, keys: str) -> None:
         self._read.update(keys.split())

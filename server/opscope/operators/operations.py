@@ -45,6 +45,7 @@ Operation = Literal[
     "matmul",  # a weight on the right is inputs × outputs, unless it is `transposed`
     "dense",  # its weight is outputs × inputs
     "attention",  # the whole of it: scores, softmax and weighted sum
+    "linear_attention",  # a recurrence over a state of fixed size, in place of scores
     "experts",  # all the experts of a mixture, given the router's scores or choices
     "rope",
     "layer_norm",

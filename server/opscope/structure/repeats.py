@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from opscope.structure.level import Level, Members
-from opscope.structure.names import stem
+from opscope.structure.names import stem, without_last_number
 from opscope.structure.parts import Part, Parts, enclose
 from opscope.structure.regions import are_many
 from opscope.structure.variants import Roster
@@ -40,10 +40,13 @@ def stack_repeats(level: Level) -> Level:
     ]
     level = level.gather(runs, lambda parts: _stack(maker, parts, rosters[parts[0]], False))
 
-    rows: dict[tuple[int, int], Members] = defaultdict(list)
+    # With no edges, all parts lie side by side. Only their names keep `layer2.0` apart from `layer3.0`.
+    is_unwired = maker.flow.model.provenance == "names"
+    rows: dict[tuple[int, int, str], Members] = defaultdict(list)
     for number, alike in enumerate(_lookalikes(level)):
         for position in alike:
-            rows[number, level.generations[position]].append(position)
+            container = without_last_number(level.parts[position].name) if is_unwired else ""
+            rows[number, level.generations[position], container].append(position)
     found = [row for row in rows.values() if _worth_a_row(level, row)]
     return level.gather(found, lambda parts: _stack(maker, parts, Roster(maker, parts), True))
 

@@ -72,7 +72,19 @@ def blocks_in(root: Scope) -> Iterator[tuple[Block, Facts]]:
 def summed_up(model: Model, structure: Structure) -> list[str]:
     if not model.graphs:
         return []
-    return [*_convolution_line(model, structure), *_layer_lines(blocks_in(structure.full[model.main]))]
+    layers = _layer_lines(blocks_in(structure.full[model.main]), _linear_attentions(model))
+    return [*_convolution_line(model, structure), *layers]
+
+
+def _linear_attentions(model: Model) -> int:
+    nodes = map(model.nodes.__getitem__, model.graphs[model.main].nodes)
+    kinds = Counter((node.domain, node.op) for node in nodes if node.kind == "op")
+    operators = formats.named(model.format).operators
+    return sum(
+        n
+        for (domain, op), n in kinds.items()
+        if operators(domain).meaning(op).operation == "linear_attention"
+    )
 
 
 def _convolution_line(model: Model, structure: Structure) -> Line:
@@ -86,7 +98,7 @@ def _convolution_line(model: Model, structure: Structure) -> Line:
     return [f"{len(sizes)} convolutions with {share:.0%} of the parameters"] if share >= _LEAST_SHARE else []
 
 
-def _layer_lines(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
+def _layer_lines(blocks: Iterable[tuple[Block, Facts]], linear: int) -> list[str]:
     """A line for each kind of layer, and one for what they are made with. Empty without attention."""
     layers: list[_Layer] = []
     networks: list[Facts] = []
@@ -113,10 +125,14 @@ def _layer_lines(blocks: Iterable[tuple[Block, Facts]]) -> list[str]:
         )
     listed = list(stacks.values())
     # Where most feed-forward networks follow no attention, the layers with one are not all the layers.
-    noun = "layer" if len(layers) <= 2 * len(networks) <= 4 * len(layers) else "attention layer"
+    noun = (
+        "layer" if len(layers) <= 2 * len(networks) <= 4 * len(layers) and not linear else "attention layer"
+    )
     lines = [_stack_line(stack, _role(stack, listed), noun) for stack in listed[:_MOST_STACKS]]
     if rest := sum(map(len, listed[_MOST_STACKS:])):
         lines.append([f"{_counted(rest, noun)} more"])
+    if linear:
+        lines.append([_counted(linear, "linear-attention layer")])
     for facts in (*(layer.attention for layer in layers), *networks):
         others |= dict.fromkeys(_each(facts, rope="RoPE", cache="key-value cache") + _activation(facts))
     precisions = {facts.get("precision") for facts in (*(layer.attention for layer in layers), *networks)}

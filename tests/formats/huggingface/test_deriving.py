@@ -36,6 +36,13 @@ def test_a_checkpoint_has_the_costs_of_its_graph(saved):
         ({"architectures": ["LlamaForRanking"]}, TENSORS, 'class "LlamaForRanking"'),
         ({"residual_multiplier": 0.2}, TENSORS, '"residual_multiplier" is 0.2'),
         ({"sliding_window": 4}, TENSORS, '"sliding_window" is 4'),
+        ({"output_multiplier": 0.5}, TENSORS, '"output_multiplier" is 0.5'),
+        ({"num_memory_tokens": 8}, TENSORS, '"num_memory_tokens" is 8'),
+        ({"use_rope": False}, TENSORS, '"use_rope" is false'),
+        ({"use_qk_norm": True}, TENSORS, '"use_qk_norm" is true'),
+        ({"rope_scaling": {"type": "linear"}}, TENSORS, '"rope_scaling.factor" is null'),
+        ({"rope_scaling": {"type": "yarn", "factor": "x"}}, TENSORS, '"rope_scaling.factor" is "x"'),
+        ({"rope_scaling": {"type": "longrope", "long_factor": [1]}}, TENSORS, "1 numbers for 2 pairs"),
         ({"is_causal": False}, TENSORS, '"is_causal" is false'),
         ({"hidden_act": "xielu"}, TENSORS, '"hidden_act" is "xielu"'),
         ({"rope_scaling": {"type": "spiral"}}, TENSORS, '"rope_scaling.type" is "spiral"'),
@@ -70,6 +77,41 @@ def test_what_is_not_understood_gives_the_names_and_the_reason(settings, tensors
 def test_notes_and_settings_that_are_off_do_not_keep_a_graph_from_being_derived(saved):
     notes = {"_name_or_path": "a", "unsloth_version": "1", "eos_token_id": [1, 2], "use_alibi": False}
     assert loading.read(saved(folder(LLAMA | notes, TENSORS))).provenance == "derived"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model_type": "llama", "use_flash_attn": True, "is_decoder": True, "model_max_length": 9},
+        {"model_type": "llama", "auto_map": {"AutoTokenizer": ["own.Tokenizer", None]}},
+        {"model_type": "qwen3_moe", "use_qk_norm": True, "shared_expert_intermediate_size": 0},
+        {"model_type": "phi3", "auto_map": {"AutoModelForCausalLM": "a/b--modeling_phi3.Phi3ForCausalLM"}},
+        {"model_type": "deepseek_v3", "auto_map": {"AutoConfig": "configuration_deepseek.DeepseekV3Config"}},
+    ],
+    ids=lambda settings: settings["model_type"],
+)
+def test_what_repositories_add_without_effect_is_passed_over(settings, saved):
+    assert loading.read(saved(folder(settings | {"num_hidden_layers": 1}))).provenance == "derived"
+
+
+def test_only_the_code_that_transformers_took_in_is_trusted(saved):
+    with pytest.raises(ReadError, match="auto_map"):
+        loading.read(saved(folder({"model_type": "phi3", "auto_map": {"AutoModel": "modeling_own.Phi"}})))
+
+
+def test_a_mistral_may_slide_in_only_some_layers(saved):
+    layers = {"sliding_window": 8, "layer_types": ["full_attention", *["sliding_attention"] * 2]}
+    path = saved(folder(LLAMA | layers | {"model_type": "mistral", "architectures": []}))
+    memory = opscope.load(path, {"batch": 1, "sequence": 99}).summary()["memory"]
+    assert memory["kv_cache_bytes"] == 2 * 8 * 4 * (99 + 7 + 7)
+
+
+def test_layers_of_linear_attention_are_in_the_architecture(saved):
+    model = opscope.load(
+        saved(folder({"model_type": "qwen3_next", "num_hidden_layers": 4, "num_experts": 16}))
+    )
+    first, second, *_ = model.summary()["architecture"]
+    assert first.startswith("Decoder, 1 attention layer,") and second == "3 linear-attention layers"
 
 
 def test_an_unknown_architecture_without_weights_is_refused(saved):

@@ -112,6 +112,14 @@ def test_a_tree_of_names_folds_alike_layers_and_shows_each_tensor(saved):
     assert made == [("h.0, 2 … 6", "repeat"), ("h.1, 3 … 7", "repeat")]
 
 
+def test_a_tree_of_names_folds_only_within_a_container_and_keeps_the_order(saved):
+    blocks = [(stage, block) for stage in (1, 2) for block in range(3)]
+    shapes = {f"layer{s}.{b}.{own}": (2,) for s, b in blocks for own in ("abc" if b else "abcdown")}
+    scopes = opscope.load(saved(safetensors(filled(shapes)))).summary()["scopes"]
+    tops = [scope["name"] for scope in scopes if scope["parent"] is None]
+    assert tops == ["layer1.0", "layer1.1–2", "layer2.0", "layer2.1–2"]
+
+
 def test_shards_that_no_memory_holds_are_counted_from_their_headers(tmp_path):
     checkpoints.sharded(tmp_path)
     assert told(tmp_path) == ("derived", 70_553_706_496)

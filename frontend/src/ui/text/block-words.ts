@@ -62,6 +62,7 @@ const PHRASES: [RegExp, string][] = [
   [/^(\d+) KV heads?$/, "$1 个 KV 头"],
   [/^(\d+) layers?$/, "$1 层"],
   [/^(\d+) attention layers?$/, "$1 个注意力层"],
+  [/^(\d+) linear-attention layers?$/, "$1 个线性注意力层"],
   [/^(\d+) (?:attention )?layers? more$/, "另有 $1 层"],
   [/^(\d+) convolutions with (\d+%) of the parameters$/, "$1 个卷积，占参数的 $2"],
   [/^(\d+) experts\b/, "$1 个专家"],

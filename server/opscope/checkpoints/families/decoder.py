@@ -43,6 +43,9 @@ class Decoder:
         self, b: Builder, s: Settings, ids: Value, merge: Callable[[Value], Value] | None = None
     ) -> Value:
         """`merge` puts other inputs among the embeddings."""
+        s.ignore("is_decoder")  # it is one either way
+        # Other families' switches. Even one that is off must agree with what is built.
+        s.expect(use_rope=True, use_qk_norm=self.has_qk_norm)
         width, count = s.size("hidden_size"), s.size("num_hidden_layers")
         norm = Norm(width, s.number("rms_norm_eps"), True, self.has_offset_norms)
         activation = s.choice(self.activation, ACTIVATIONS)

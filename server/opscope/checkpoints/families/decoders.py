@@ -26,9 +26,16 @@ def _defaults(sizes: tuple[int | None, ...], context: int, **others: Json) -> di
 
 
 def _family(
-    decoder: Decoder, defaults: dict[str, Json], ignored: str = "", renames: Renames = (), **fixed: Json
+    decoder: Decoder,
+    defaults: dict[str, Json],
+    ignored: str = "",
+    renames: Renames = (),
+    adopted: str = "",
+    **fixed: Json,
 ) -> Family:
-    return Family("model", Language(decoder.name, decoder).classes(), defaults, fixed, ignored, renames)
+    return Family(
+        "model", Language(decoder.name, decoder).classes(), defaults, fixed, ignored, renames, adopted
+    )
 
 
 def _alternating(_s: Settings, layer: int) -> str:
@@ -141,10 +148,11 @@ FAMILIES = {
     "llama": _family(
         Decoder("Llama"),
         _defaults((32000, 4096, 11008, 32, 32, None), 2048, attention_bias=False, mlp_bias=False),
-        "is_llama_config max_sequence_length",
+        "is_llama_config",
     ),
     "mistral": _family(
-        Decoder("Mistral"), _defaults((32000, 4096, 14336, 32, 32, 8), 131072, sliding_window=4096)
+        Decoder("Mistral"),
+        _defaults((32000, 4096, 14336, 32, 32, 8), 131072, sliding_window=4096, layer_types=None),
     ),
     "mixtral": _family(
         Decoder("Mixtral", mixture=_mixtral),
@@ -179,6 +187,7 @@ FAMILIES = {
         _defaults((151936, 2048, 6144, 24, 32, 4), 32768, attention_bias=False, **_QWEN_WINDOWS)
         | _qwen_experts(768, 128, 8),
         "max_window_layers",
+        shared_expert_intermediate_size=0,
     ),
     "qwen3_next": _family(
         Decoder(
@@ -226,7 +235,7 @@ FAMILIES = {
             partial_rotary_factor=1.0,
             original_max_position_embeddings=4096,
         ),
-        "auto_map",  # its publisher's code, which transformers has since taken in
+        adopted="phi3",
         interpolate_factor=1,
         full_attn_mod=1,
     ),
@@ -252,7 +261,8 @@ FAMILIES = {
             rope_interleave=True,
             num_nextn_predict_layers=1,
         ),
-        "auto_map ep_size seq_aux",
+        "ep_size seq_aux",
+        adopted="deepseek",
         moe_layer_freq=1,
         scoring_func="sigmoid",
         topk_method="noaux_tc",

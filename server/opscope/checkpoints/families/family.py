@@ -19,4 +19,5 @@ class Family:
     fixed: Mapping[str, Json] = field(default_factory=dict)  # settings that are understood at one value alone
     ignored: str = ""  # settings that published files have, and that do not change this family's computation
     renames: Renames = ()
+    adopted: str = ""  # `NAME`, if transformers took in its publisher's `modeling_NAME.py`
     bare: str = ""  # the class without a head, if published files mislabel it

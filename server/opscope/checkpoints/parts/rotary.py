@@ -20,6 +20,7 @@ _SCALINGS = {
     "yarn": f"factor attention_factor beta_fast beta_slow mscale mscale_all_dim truncate {_ORIGINAL}",
     "longrope": f"factor attention_factor short_factor long_factor {_ORIGINAL}",
 }
+_PER_PAIR = ("short_factor", "long_factor")
 # Where a converter has stored the stretching as divisors of the frequencies.
 _DIVISORS = ("rope_freqs.weight", "rope_factors_short.weight", "rope_factors_long.weight")
 
@@ -65,9 +66,17 @@ def frequencies(
         stated = rope.get(name)
         if name == _ORIGINAL:
             stated = s.get(name) or stated
-        if stated is not None:
+        if stated is not None or (name == "factor" and kind not in ("yarn", "longrope")):
+            if not _is_sound(name, stated):
+                raise rope.refusal(name)
             found[name] = values.plain(stated)
     return found
+
+
+def _is_sound(name: str, stated: Json) -> bool:
+    if name in _PER_PAIR:
+        return isinstance(stated, list) and all(type(each) in (int, float) for each in stated)
+    return type(stated) in ((bool,) if name == "truncate" else (int, float))
 
 
 def position_ids(b: Builder, ids: Value) -> Value:
@@ -80,6 +89,10 @@ def tables(
 ) -> Rotary:
     if dim < 2 or dim % 2:
         raise NotDerivable(f"the settings rotate {dim} channels of each head, which do not form pairs")
+    for name in _PER_PAIR:
+        factors = attributes.get(name)
+        if isinstance(factors, list) and len(factors) != dim // 2 <= values.MAX_ITEMS:  # more are abridged
+            raise NotDerivable(f'"{name}" has {len(factors)} numbers for {dim // 2} pairs of channels')
     with b.scope("rotary_emb", "RotaryEmbedding"):
         stored = [name for name in _DIVISORS if b.binding.has_tensors and b.binding.find(name)]
         divisors = [b.stored(b.binding.take(name, (dim // 2,)), "fixed") for name in stored]

@@ -261,6 +261,7 @@ MEANINGS.perform(
         "hard_sigmoid": "HardSigmoid",
         "tanh": "Tanh",
         "softplus": "Softplus",
+        "linear_attention": "LinearAttention",
         "glu": "GeGLU SwiGLU BiasSplitGelu",
         "softmax": "Softmax BiasSoftmax QLinearSoftmax",
         "mean": "ReduceMean QLinearReduceMean",
