@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from opscope.ir import Node
 from opscope.structure.flow import Flow
 from opscope.structure.tree import Noise
 
@@ -44,6 +45,9 @@ def mark_noise(flow: Flow, order: list[int], static: list[int], noise: bytearray
         elif meaning.operation == "cast":
             if (target := _cast_target(flow, index)) and target == _operand_dtype(flow, index):
                 noise[index] = Noise.PLUMBING
+        elif meaning.operation == "broadcast":
+            if _keeps_shape(nodes[index]):
+                noise[index] = Noise.PLUMBING
         elif (meaning.concatenates or meaning.category == "dropout") and flow.format.operators(
             nodes[index].domain
         ).is_idle(nodes[index]):
@@ -60,6 +64,13 @@ def mark_noise(flow: Flow, order: list[int], static: list[int], noise: bytearray
         for index in order:
             if noise[index] == subject:
                 noise[index] = Noise.NONE
+
+
+def _keeps_shape(node: Node) -> bool:
+    """As the expansions do that PyTorch puts before a product of batches."""
+    shapes = [value.type.shape for value in (*node.inputs[:1], *node.outputs) if value]
+    is_sized = len(shapes) == 2 and all(isinstance(size, int) for size in shapes[0] or (None,))
+    return is_sized and shapes[0] == shapes[1]
 
 
 def _cast_target(flow: Flow, index: int) -> str | None:

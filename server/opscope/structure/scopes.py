@@ -51,10 +51,16 @@ def _parts(maker: Parts, nodes: list[int], depth: int) -> list[Part]:
     if len(nodes) == 1:
         return [maker.leaf(nodes[0], name)]
     child = maker.declared(nodes, path)
-    alone = child.shown == 1 and len(nodes) <= 1 + _MOST_HELPERS
+    alone = len(nodes) <= 1 + _MOST_HELPERS and (child.shown == 1 or _were_one(maker, nodes))
     if alone and all(maker.noise[index] != Noise.TRAINING for index in nodes):
         return [maker.leaf(index, name) for index in nodes]
     return [child]
+
+
+def _were_one(maker: Parts, nodes: list[int]) -> bool:
+    """Whether a compiler lowered one operator to these, each of which has its name."""
+    names = {maker.flow.model.nodes[index].name for index in nodes}
+    return len(names) == 1 and "" not in names and sum(map(maker.layers.__getitem__, nodes)) < 2
 
 
 def _children(maker: Parts, scope: Part) -> tuple[list[list[int]], list[list[int]]]:
