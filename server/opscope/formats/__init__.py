@@ -14,6 +14,7 @@ BUILT_IN = (
     "gguf",
     "huggingface",
     "tflite",
+    "executorch",
     "mlir",
     "tosa",
     "pt2",

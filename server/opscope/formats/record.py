@@ -73,6 +73,7 @@ class Conventions:
     leftovers: tuple[str, ...] = ()  # findings about what tracing leaves in healthy files
     assumed_dtype: str | None = None  # what to count bytes in, if the format never states a dtype
     resizable_inputs: bool = False  # an input's stated shape is an example, which the user may replace
+    paths_are_placements: bool = False  # they say where operators run, and cut across the model's blocks
     has_notes: bool = False  # its writers put names and notes among the attributes
     records_every_attribute: bool = False  # the reader keeps in `Node.unshown` all that it abridges
 

@@ -45,7 +45,9 @@ class Parts:
         self.noise = noise
         self.identity = identity = Identity(flow, noise, static)
         self.sides = Sides(flow, noise, identity)
-        self.paths = [node.path for node in flow.model.nodes]  # where each node goes; passes move some
+        # Where each node goes; passes move some.
+        is_scoped = not flow.format.conventions.paths_are_placements
+        self.paths = [node.path if is_scoped else () for node in flow.model.nodes]
         self.shown = list(noise.translate(bytes(kind == Noise.NONE for kind in range(256))))
         self.layers = [0] * len(noise)
         self._hashes = [0] * len(noise)

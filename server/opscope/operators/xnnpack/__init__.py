@@ -1,0 +1,1 @@
+"""XNNPACK's operators, as ExecuTorch's delegate names them."""
