@@ -68,12 +68,22 @@ def grouped(wiring: Wiring, norm: int) -> Match | None:
 
 
 def fused(wiring: Wiring, norm: int) -> Match | None:
+    if wiring.op(norm) == "layer_norm" and "axes" in wiring.meanings[norm].slots:
+        return grouped(wiring, norm) or _with_own_affine(wiring, norm)
     match = _norm(
         wiring, "rms" if wiring.op(norm) == "rms_norm" else "layer", {norm}, norm, wiring.source(norm), norm
     )
     if match and wiring.meanings[norm].joins:
         match.title, match.facts["adds"] = f"add + {match.title}", True
     return match
+
+
+def _with_own_affine(wiring: Wiring, norm: int) -> Match | None:
+    """For an operator that only standardizes, along any axes. The scale and shift are operators after it."""
+    members = {norm}
+    exit, scale = _add_affine(wiring, members, norm)
+    is_layer = wiring.setting(norm, "axes") == -1 or _is_over_features(wiring, norm, scale)
+    return _norm(wiring, "layer" if is_layer else "", members, norm, wiring.source(norm), exit)
 
 
 def _norm(wiring: Wiring, kind: str, members: set[int], anchor: int, entry: int, exit: int) -> Match | None:

@@ -215,7 +215,7 @@ class Wiring:
         numbers = stored.data.values if stored.data else None
         if stored is not value and numbers:
             made_by = self.meanings[value.producer]
-            if made_by.category == "quantization" or (
+            if made_by.category in ("quantization", "arithmetic") or (
                 len(numbers) > 1 and made_by.operation not in (None, "cast")
             ):
                 return None
