@@ -1,5 +1,8 @@
 """Large generated models in the formats that models are deployed in, by the name of their file."""
 
-from tests.formats import mlir_samples
+from tests.formats import mlir_samples, openvino_samples
 
-MODELS = {"stablehlo-10k.mlir": lambda: mlir_samples.transformer(240).encode()}
+MODELS = {
+    "openvino-10k.xml": lambda: openvino_samples.transformer(125).xml().encode(),
+    "stablehlo-10k.mlir": lambda: mlir_samples.transformer(240).encode(),
+}

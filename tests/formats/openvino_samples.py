@@ -15,7 +15,7 @@ class Port(NamedTuple):
     type: str
 
 
-def tag(name, inner="", **attributes):
+def tag(name, inner="", /, **attributes):
     written = "".join(f' {key}="{value}"' for key, value in attributes.items())
     return f"<{name}{written}>\n{inner}</{name}>\n" if inner else f"<{name}{written} />\n"
 

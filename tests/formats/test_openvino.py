@@ -172,7 +172,9 @@ def test_scopes(name, path):
 def test_pasted_text_is_the_same_model(tmp_path):
     xml = samples.control_flow().xml()
     pasted = loading.read(save(f"My model:\n```xml\n\n{xml}```\nThanks", tmp_path / "pasted"))
-    assert [node.op for node in pasted.nodes] == [n.op for n in loading.read(save(xml, tmp_path / "net")).nodes]
+    assert [node.op for node in pasted.nodes] == [
+        n.op for n in loading.read(save(xml, tmp_path / "net")).nodes
+    ]
 
 
 @pytest.mark.parametrize(

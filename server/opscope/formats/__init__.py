@@ -16,6 +16,7 @@ BUILT_IN = (
     "tflite",
     "executorch",
     "mlir",
+    "openvino",
     "tosa",
     "pt2",
     "pytorch",

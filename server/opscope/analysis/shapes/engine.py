@@ -57,7 +57,7 @@ class Engine:
         self._model = model
         self._format = formats.named(model.format)
         self._rules = self._format.operators().shape_rules()
-        has_sizes = self.inputs.symbols or self.given.types
+        has_sizes = self.inputs.symbols or self.given.types or self._dims
         if self._rules and self._rules.only_completes and not has_sizes and len(model.graphs) < 2:
             self._rules = None  # there is no size to carry, and no loop whose rounds must be found
         self._checks = self._format.operators().checks()  # they go by domain themselves

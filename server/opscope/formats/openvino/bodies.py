@@ -29,8 +29,12 @@ def connect(node: Node, layer: Element, section: str, operands: list[Value | Non
     """Rewrites the node's operands, and states the map among its attributes."""
     entries = children(layer, SECTIONS[section])
     own = _OWN_OPERANDS.get(node.op, 0)
-    back_edges = {edge.get("to-layer", ""): edge.get("from-layer", "") for edge in children(layer, "back_edges")}
-    given = {_layer(entry): entry for entry in entries if entry.tag == "input" and "purpose" not in entry.attrib}
+    back_edges = {
+        edge.get("to-layer", ""): edge.get("from-layer", "") for edge in children(layer, "back_edges")
+    }
+    given = {
+        _layer(entry): entry for entry in entries if entry.tag == "input" and "purpose" not in entry.attrib
+    }
     slots = {port.get("id"): slot for slot, port in enumerate(children(layer, "input"))}
     outer = {
         id: operands[slot] if (slot := slots.get(entry.get("external_port_id"))) is not None else None

@@ -24,7 +24,9 @@ _DEEPEST_NOTE = 4
 
 def parse(source: Source) -> Element:
     text = source.text or ""
-    if (at := text.find("<!DOCTYPE")) >= 0:  # only there can entities be defined, which may expand without end
+    if (
+        at := text.find("<!DOCTYPE")
+    ) >= 0:  # only there can entities be defined, which may expand without end
         raise ReadError("an OpenVINO model has no DOCTYPE; remove it", text.count("\n", 0, at) + 1)
     if text.count("<layer") > source.limits.max_operators:
         enforce(source.limits, "max_operators", sum(1 for _ in _LAYER.finditer(text)))

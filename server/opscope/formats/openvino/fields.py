@@ -66,7 +66,7 @@ def _scalar(text: str) -> bool | int | float | str:
         return {"true": True, "false": False}.get(text.lower(), text)
     wide = float(text)
     is_float32 = abs(wide) < 3e38 and struct.unpack("f", struct.pack("f", wide))[0] == wide
-    return values.float32(wide) if is_float32 else wide  # type: ignore[no-any-return]
+    return values.float32(wide) if is_float32 else wide
 
 
 def scope(name: str) -> str:

@@ -21,8 +21,11 @@ def blob_type(blob: Element, op: str, attributes: dict[str, Json], dtype: str | 
     if not (bits := dtypes.bits(dtype)):
         return TensorType(dtype)
     count = (fields.number(blob.get("size")) or 0) * 8 // bits
-    outputs, groups = attributes.get("output", attributes.get("out-size")), attributes.get("group", 1)
-    kernel = attributes.get("kernel") or [attributes[key] for key in ("kernel-y", "kernel-x") if key in attributes]
+    outputs: Json = attributes.get("output", attributes.get("out-size"))
+    groups = attributes.get("group", 1)
+    kernel = attributes.get("kernel") or [
+        attributes[key] for key in ("kernel-y", "kernel-x") if key in attributes
+    ]
     sizes = [outputs, groups, *kernel] if isinstance(kernel, list) else [None]
     if blob.tag != "weights" or not all(type(size) is int and size > 0 for size in sizes):
         return TensorType(dtype, (count,))

@@ -168,7 +168,9 @@ class _Builder:
             type = self.types[key] = TensorType(fields.dtype(key[0]), tuple(map(fields.number, key[1:])))
         return type
 
-    def stated_type(self, data: Element | None, ports: list[Element], precision: str | None = None) -> TensorType:
+    def stated_type(
+        self, data: Element | None, ports: list[Element], precision: str | None = None
+    ) -> TensorType:
         type = self.port_type(ports[0], precision) if ports else TensorType()
         if data is None or (shape := data.get("shape")) is None:
             return type

@@ -28,7 +28,10 @@ class OpenVino(WeightReader):
         if dtype in _UNREAD and weight.length:
             raise ReadError(f"values of the type {dtype} are not read")
         if dtype == NF4:
-            levels, codes = np.array(_NF4_LEVELS.split(), np.float32), self.raw(TensorType("uint4", shape), weight)
+            levels, codes = (
+                np.array(_NF4_LEVELS.split(), np.float32),
+                self.raw(TensorType("uint4", shape), weight),
+            )
             return TensorType("float32", shape), lambda: _first(
                 elements.count_of(value.type), (levels[part.view(np.uint8)] for part in codes())
             )

@@ -17,7 +17,10 @@ def loop(op: Op) -> Result:
     first, sources = op.calls[0].first_operand or 0, op.integers("carried_from", ())
     start = [op[first + at] for at in range(len(sources))]
     cuts = [(op[slot], cut) for slot, cut in enumerate(op.attributes.get("sliced", ()), first + len(start))]
-    parts = [each.shaped(each.shape and common.replaced(each.shape, cut["axis"], cut["part_size"])) for each, cut in cuts]
+    parts = [
+        each.shaped(each.shape and common.replaced(each.shape, cut["axis"], cut["part_size"]))
+        for each, cut in cuts
+    ]
 
     def run(carried: list[Tensor], times: Size = UNKNOWN) -> list[Tensor]:
         return op.call(0, [*carried, *parts], times)

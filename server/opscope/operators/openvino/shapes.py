@@ -1,4 +1,4 @@
-"""Carries an OpenVINO model's open sizes through its layers. Most are ONNX's or TensorFlow's in another form."""
+"""Carries an OpenVINO model's open sizes through its layers. Most are ONNX's in another form."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -36,7 +36,9 @@ def _rule(types: str) -> Callable[[Rule], Rule]:
         def typed(op: Op) -> Result:
             found = rule(op)
             pairs = zip([found] if isinstance(found, Tensor) else found, op.declared, strict=False)
-            return [each if each.dtype == said.dtype else elements.cast(each, said.dtype) for each, said in pairs]
+            return [
+                each if each.dtype == said.dtype else elements.cast(each, said.dtype) for each, said in pairs
+            ]
 
         RULES(types)(typed)
         return rule
@@ -46,7 +48,9 @@ def _rule(types: str) -> Callable[[Rule], Rule]:
 
 def _as(rules: Rules, type: str, op: Op, inputs: Sequence[Tensor | None] = (), **attributes: Json) -> Result:
     return rules.by_type["", type](
-        dataclasses.replace(op, type=type, version=_ONNX_VERSION, inputs=inputs or op.inputs, attributes=attributes)
+        dataclasses.replace(
+            op, type=type, version=_ONNX_VERSION, inputs=inputs or op.inputs, attributes=attributes
+        )
     )
 
 
@@ -72,8 +76,8 @@ _RENAMED = {name: name for name in _ALIKE.split()} | {
 
 _rule(
     f"""{meanings.UNARY} BatchNormInference Clamp CumSum Elu FakeConvert FakeQuantize GRN Gelu
-    GroupNormalization HSigmoid HSwish HardSigmoid Inverse LRN LogSoftmax MVN Mish NormalizeL2 PReLU PRelu ReLU
-    Relu Reverse ReverseSequence Roll ScatterElementsUpdate ScatterNDUpdate Selu ShuffleChannels Sigmoid
+    GroupNormalization HSigmoid HSwish HardSigmoid Inverse LRN LogSoftmax MVN Mish NormalizeL2 PReLU PRelu
+    ReLU Relu Reverse ReverseSequence Roll ScatterElementsUpdate ScatterNDUpdate Selu ShuffleChannels Sigmoid
     SliceScatter SoftMax SoftPlus SoftSign Softmax Swish Tanh Bucketize"""
 )(completing.same_shape)
 _rule(
@@ -114,7 +118,11 @@ def _variable(op: Op) -> Result:
 @_rule("Divide")
 def _divide(op: Op) -> Result:
     rounds_down = "int" in (op[0].dtype or "") and op.integer("m_pythondiv", 1)
-    return elements.elementwise(elements.floor_divide, op.operands, op[0].dtype) if rounds_down else _as(ONNX, "Div", op)
+    return (
+        elements.elementwise(elements.floor_divide, op.operands, op[0].dtype)
+        if rounds_down
+        else _as(ONNX, "Div", op)
+    )
 
 
 @_rule("MatMul")
@@ -133,7 +141,9 @@ def _sequence(op: Op) -> Result:
     return [Tensor(None, (batch, UNKNOWN, steps, UNKNOWN)), state, state]
 
 
-@_rule("ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceLogicalAnd ReduceLogicalOr")
+@_rule(
+    "ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceLogicalAnd ReduceLogicalOr"
+)
 def _reduce(op: Op) -> Result:
     type = "ReduceL1" if "Logical" in op.type else op.type
     return _as(ONNX, type, op, keepdims=op.integer("keep_dims", 0), noop_with_empty_axes=1)
@@ -152,7 +162,11 @@ def _top_k(op: Op) -> Result:
 def _squeeze(op: Op) -> Result:
     """An axis that is not of size 1 stays."""
     dims = op[0].dims
-    axes = [axis for axis in op[1].ints() if dims[axis] == 1 or not isinstance(dims[axis], int)] if op.has(1) else None
+    axes = (
+        [axis for axis in op[1].ints() if dims[axis] == 1 or not isinstance(dims[axis], int)]
+        if op.has(1)
+        else None
+    )
     return op[0].viewed(common.squeeze(dims, None if op[1].shape == (0,) else axes))
 
 
@@ -256,7 +270,7 @@ def _transposed_convolution(op: Op) -> Result:
     if op.has(2):
         return Tensor(None, (op[0].dim(0), UNKNOWN, *op[2].sizes()))
     window = _window(op) | {"output_padding": op.integers("output_padding", ())}
-    if window["auto_pad"].startswith("SAME"):  # without a size to reach, nothing is padded
+    if str(window["auto_pad"]).startswith("SAME"):  # without a size to reach, nothing is padded
         window["auto_pad"] = "VALID"
     kernel = Tensor(None, (UNKNOWN, UNKNOWN, *op[1].dims[2 - op[0].rank :]))
     return _as(ONNX, "ConvTranspose", op, [op[0], kernel], **window)
@@ -270,7 +284,9 @@ def _pool(op: Op) -> Result:
     sizes: list[Size] = []
     for axis, (size, stride) in enumerate(zip(op[0].dims[2:], window["strides"], strict=True)):
         spare = pads[axis] + pads[count + axis] + (0 if rounding == "floor" else stride - 1)
-        places = common.windows(size, kernel[axis], stride, (window["dilations"] or (1,) * count)[axis], spare)
+        places = common.windows(
+            size, kernel[axis], stride, (window["dilations"] or (1,) * count)[axis], spare
+        )
         if rounding == "ceil_torch":  # no window starts in the padding at the end
             places = minimum(places, ceil_div(size + pads[axis], stride))
         sizes.append(ceil_div(size, stride) if padding.startswith("SAME") else places)

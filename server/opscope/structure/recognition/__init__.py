@@ -35,6 +35,7 @@ _SMALL_RULES: dict[str, Rule] = {
     "exp": activations.softmax,
     "rope": rope.fused,
     "negate": rope.by_halves,
+    "multiply": rope.by_halves,
     "subtract": rope.by_pairs,
 }
 _FUSED_NORMS = ("layer_norm", "rms_norm")

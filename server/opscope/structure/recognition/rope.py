@@ -12,16 +12,18 @@ def fused(wiring: Wiring, node: int) -> Match | None:
 
 
 def by_halves(wiring: Wiring, negate: int) -> Match | None:
-    """`x·cos + concat(-x₂, x₁)·sin`."""
+    """`x·cos + concat(-x₂, x₁)·sin`. Some converters negate by multiplying."""
     joined = _past_reshapes(wiring, negate)
     if joined < 0 or not wiring.meanings[joined].concatenates or len(wiring.streams[joined]) != 2:
+        return None
+    if wiring.op(negate) == "multiply" and wiring.scalar(negate) != -1:
         return None
     product = _past_reshapes(wiring, joined)
     exit = wiring.reader(product) if product >= 0 and wiring.op(product) == "multiply" else -1
     if exit < 0 or wiring.op(exit) != "add" or len(terms := wiring.streams[exit]) != 2:
         return None
     straight = terms[terms[0] == product]
-    halves = [wiring.above(half, ("negate", *_MOVING)) for half in wiring.streams[joined]]
+    halves = [wiring.above(half, (wiring.op(negate), *_MOVING)) for half in wiring.streams[joined]]
     for factor in wiring.streams[straight] if wiring.op(straight) == "multiply" else ():
         if shared := _common(wiring, [*halves, wiring.above(factor, _MOVING)]):
             entry, members = shared

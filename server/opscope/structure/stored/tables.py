@@ -98,9 +98,10 @@ class Tables:
     def palettes(self) -> Iterator[tuple[int, int, bool]]:
         """Each list of values with the narrow codes that pick from it, and whether those are packed."""
         for index, node in enumerate(self._nodes if self._has_narrow else ()):
-            if self._meanings[index].slots[1:] != ("indices",) or not self._is_static(index):
+            picks = self._meanings[index].slots[1:] in (("indices",), ("indices", "axis"))
+            if not picks or not self._is_static(index):
                 continue
-            ways = [self._way_back(value) for value in node.inputs if value and value.producer >= 0]
+            ways = [self._way_back(value) for value in node.inputs[:2] if value and value.producer >= 0]
             if len(ways) != 2 or not all(self._is_stored(way[-1]) for way in ways):
                 continue
             palette, codes = ways[0][-1], ways[1][-1]
