@@ -2,7 +2,7 @@
 
 from opscope.formats import pasted
 from opscope.formats.onnx import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike, Runtime
+from opscope.formats.record import Conventions, Form, Format, Lazy, Runtime
 
 FORMAT = Format(
     name="onnx",
@@ -48,11 +48,4 @@ FORMAT = Format(
     serialise=Lazy(f"{__name__}.forms:serialise"),
     cutter=Lazy(f"{__name__}.cutter:Cutter"),
     runtime=Runtime("onnxruntime", "run", Lazy(f"{__name__}.runner:Runner")),
-    lookalikes=(
-        Lookalike(
-            rb"....ORTM",
-            "this is an ONNX Runtime (.ort) model, which is not read; "
-            "open the ONNX file that it was made from",
-        ),
-    ),
 )

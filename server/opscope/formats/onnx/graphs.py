@@ -7,24 +7,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opscope.formats.onnx import attributes, metadata, purposes, tensors
+from opscope.formats.onnx import attributes, purposes, tensors
 from opscope.formats.onnx.constants import Constants
 from opscope.formats.onnx.message import Kept
-from opscope.formats.onnx.scopes import Scopes
+from opscope.parsing.onnx import metadata
+from opscope.parsing.onnx.bodies import connections
+from opscope.parsing.onnx.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.operators.onnx.dtypes import DTYPES
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.source import Source
 
 Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it
-
-# Call.first_operand and Call.first_result. A loop's body returns its condition first.
-_CONNECTIONS: dict[str, tuple[int | None, int | None]] = {
-    "If": (None, 0),
-    "Loop": (0, 1),
-    "Scan": (0, 0),
-    "SequenceMap": (0, 0),
-}
 
 
 def build(proto: Any, source: Source) -> Model:
@@ -164,16 +158,9 @@ class _Builder:
         for index, owned in groupby(subgraphs, itemgetter(0)):
             calls = []
             for _, role, proto in owned:
-                calls.append(Call(role, len(self.model.graphs), *self.connections(nodes[index])))
+                calls.append(Call(role, len(self.model.graphs), *connections(nodes[index], self.model.opsets)))
                 self.add_graph(proto, role, names)
             nodes[index].calls = tuple(calls)
-
-    def connections(self, node: Node) -> tuple[int | None, int | None]:
-        if node.domain:
-            return None, None
-        if node.op == "Scan" and self.model.opsets.get("") == 8:  # sequence lengths came first
-            return 1, 0
-        return _CONNECTIONS.get(node.op, (None, None))
 
     def add_operators(
         self, graph: int, protos: Any, types: dict[str, TensorType], own: dict[str, Value]

@@ -1,0 +1,20 @@
+"""ONNX Runtime's own format: an optimised ONNX graph in a FlatBuffer."""
+
+from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.parsing.source import Source
+
+
+def _is_ort(source: Source) -> bool:
+    return source.data[4:8] == b"ORTM"
+
+
+FORMAT = Format(
+    name="ort",
+    title="ONNX Runtime",
+    forms=(Form(_is_ort, Lazy(f"{__name__}.reader:read")),),
+    operator_sets=(Lazy("opscope.operators.onnx.set:OPERATORS"),),
+    weights=Lazy(f"{__name__}.weights:Ort"),
+    conventions=Conventions(
+        allows_recursion=False, runs_only_what_main_calls=True, has_effects=False, records_every_attribute=True
+    ),
+)

@@ -1,0 +1,1 @@
+"""What ONNX and the formats that mirror it have in common."""
