@@ -14,7 +14,9 @@ def long(number):
 
 
 def value(name, *shape, dtype=FLOAT):
-    sizes = [{0: byte(2), 2: size} if isinstance(size, str) else {0: byte(1), 1: long(size)} for size in shape]
+    sizes = [
+        {0: byte(2), 2: size} if isinstance(size, str) else {0: byte(1), 1: long(size)} for size in shape
+    ]
     return {0: name, 2: {1: byte(1), 2: {0: dtype, 1: {0: [{0: size} for size in sizes]}}}}
 
 
@@ -54,7 +56,15 @@ def network():
     }
     nodes = [
         node("If", ["flag"], ["y"], **sides),
-        node("FusedConv", ["x", "w"], ["made"], "/stem/conv/Conv", "com.microsoft", activation="Relu", strides=[2, 2]),
+        node(
+            "FusedConv",
+            ["x", "w"],
+            ["made"],
+            "/stem/conv/Conv",
+            "com.microsoft",
+            activation="Relu",
+            strides=[2, 2],
+        ),
         node("DequantizeLinear", ["q", "scale"], ["w"]),
     ]
     weights = [tensor("q", np.full((2, 3, 1, 1), 4, "int8")), tensor("scale", np.array(0.5, "float32"))]

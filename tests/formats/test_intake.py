@@ -82,7 +82,6 @@ NOT_MODELS = {
     ),
     "MindSpore Lite": b"\x18\0\0\0MSL2\0\0",
     "MindSpore checkpoint": b"\n\x18\n\x01w\x12\x13\x08\x01\x12\x07Float32\x1a\x04\0\0\0\0",
-    "ONNX Runtime": b"\x14\0\0\0ORTM\0\0",
     "does not describe": struct.pack("<Q", 8) + b'{"a":{}}',
     "came before GGUF": b"tjgg\3\0\0\0",
     "HDF5": b"\x89HDF\r\n\x1a\n\0\0",

@@ -14,6 +14,7 @@ BUILT_IN = (
     "gguf",
     "huggingface",
     "tflite",
+    "ort",
     "executorch",
     "mlir",
     "openvino",

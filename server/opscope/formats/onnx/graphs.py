@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from opscope.formats.onnx import attributes, purposes, tensors
 from opscope.formats.onnx.constants import Constants
 from opscope.formats.onnx.message import Kept
-from opscope.parsing.onnx import metadata
-from opscope.parsing.onnx.bodies import connections
-from opscope.parsing.onnx.scopes import Scopes
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.operators.onnx.dtypes import DTYPES
 from opscope.parsing.assembly import Assembly, quoted
+from opscope.parsing.onnx import metadata
+from opscope.parsing.onnx.bodies import connections
+from opscope.parsing.onnx.scopes import Scopes
 from opscope.parsing.source import Source
 
 Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it
@@ -158,7 +158,9 @@ class _Builder:
         for index, owned in groupby(subgraphs, itemgetter(0)):
             calls = []
             for _, role, proto in owned:
-                calls.append(Call(role, len(self.model.graphs), *connections(nodes[index], self.model.opsets)))
+                calls.append(
+                    Call(role, len(self.model.graphs), *connections(nodes[index], self.model.opsets))
+                )
                 self.add_graph(proto, role, names)
             nodes[index].calls = tuple(calls)
 

@@ -1,20 +1,17 @@
 """ONNX tensors: raw, in typed fields, sparse, external, or as a Constant's list."""
 
-import math
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 from google.protobuf.message import Message
 
-from opscope.parsing.onnx.weights import OnnxWeights
 from opscope.formats.onnx.tensors import TYPED_FIELDS
 from opscope.ir import ReadError, TensorType, Value, Weight
-from opscope.ir.stored import Array, NoValues, Scaling
+from opscope.ir.stored import NoValues
 from opscope.parsing.assembly import quoted
-from opscope.parsing.weights import elements, scalings
+from opscope.parsing.onnx.weights import OnnxWeights
+from opscope.parsing.weights import elements
 from opscope.parsing.weights.listed import Listed
-from opscope.parsing.weights.reader import Reading, WeightReader, held
+from opscope.parsing.weights.reader import Reading, held
 
 
 class Onnx(OnnxWeights):

@@ -15,6 +15,9 @@ FORMAT = Format(
     operator_sets=(Lazy("opscope.operators.onnx.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Ort"),
     conventions=Conventions(
-        allows_recursion=False, runs_only_what_main_calls=True, has_effects=False, records_every_attribute=True
+        allows_recursion=False,
+        runs_only_what_main_calls=True,
+        has_effects=False,
+        records_every_attribute=True,
     ),
 )

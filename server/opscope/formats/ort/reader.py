@@ -38,12 +38,17 @@ def _domain(name: str) -> str:
 
 
 def _metadata(session: Table, table: Table, model: Model) -> dict[str, str]:
-    slots, used = schema.Model, {node.domain for node in model.nodes}  # the file lists all that the runtime has
+    slots, used = (
+        schema.Model,
+        {node.domain for node in model.nodes},
+    )  # the file lists all that the runtime has
     known = {
         "Producer": f"{table.string(slots.PRODUCER)} {table.string(slots.PRODUCER_VERSION)}".strip(),
         "ORT format version": session.string(schema.Session.VERSION),
         "IR version": str(table.number(slots.IR_VERSION, "q") or ""),
-        "Operator sets": ", ".join(f"{name or 'ai.onnx'} {n}" for name, n in model.opsets.items() if name in used),
+        "Operator sets": ", ".join(
+            f"{name or 'ai.onnx'} {n}" for name, n in model.opsets.items() if name in used
+        ),
         "Domain": table.string(slots.DOMAIN),
     }
     free = {"Description": table.string(slots.DOC) or table.string(slots.GRAPH_DOC)}
@@ -73,7 +78,11 @@ class _Builder:
         for slot in (slots.INITIALIZERS, slots.SPARSE_INITIALIZERS):
             for tensor in table.tables(slot):
                 index, is_dense = len(model.nodes), slot == slots.INITIALIZERS
-                value = tensors.dense(assembly, tensor, index)[0] if is_dense else tensors.sparse(assembly, tensor, index)
+                value = (
+                    tensors.dense(assembly, tensor, index)[0]
+                    if is_dense
+                    else tensors.sparse(assembly, tensor, index)
+                )
                 if feeds_weights and value.name in inputs and value.data:
                     value.data = replace(value.data, feedable=True)
                 own[value.name] = value
@@ -88,7 +97,9 @@ class _Builder:
             self.add_operator(graph, node, types, own, bodies): node.strings(schema.Node.INPUTS)
             for node in table.tables(slots.NODES)
         }
-        operands |= {model.add(graph, Node("output", label)): [label] for label in table.strings(slots.OUTPUTS)}
+        operands |= {
+            model.add(graph, Node("output", label)): [label] for label in table.strings(slots.OUTPUTS)
+        }
         for index, labels in operands.items():
             for label in labels:
                 found = (own.get(label) or names.get(label)) if label else None
@@ -107,7 +118,9 @@ class _Builder:
         slots = schema.Node
         name = table.string(slots.NAME)
         outputs = [Value(label, types.get(label, UNKNOWN)) for label in table.strings(slots.OUTPUTS)]
-        node = Node("op", name, table.string(slots.OP_TYPE), outputs=outputs, path=self.scopes.from_name(name))
+        node = Node(
+            "op", name, table.string(slots.OP_TYPE), outputs=outputs, path=self.scopes.from_name(name)
+        )
         node.domain = _domain(table.string(slots.DOMAIN))
         notes = {"Description": table.string(slots.DOC), "Execution provider": table.string(slots.PROVIDER)}
         node.metadata = metadata.shown(notes) or None
@@ -147,7 +160,9 @@ class _Builder:
             case Attribute.TENSOR if tensor := table.table(slot):
                 return self.tensor(index, key, tensor)
             case Attribute.TENSORS:
-                return [self.tensor(index, f"{key}[{at}]", each) for at, each in enumerate(table.tables(slot))]
+                return [
+                    self.tensor(index, f"{key}[{at}]", each) for at, each in enumerate(table.tables(slot))
+                ]
         message = f"The attribute {quoted(key)} has no value of a known type."
         self.assembly.report("unreadable-attribute", "warning", message, index)
         unshown.undecoded(self.model.nodes[index], key)

@@ -17,7 +17,8 @@ def declared(assembly: Assembly, info: Table | None, depth: int = 0) -> TensorTy
     match info.number(TypeInfo.TAG, "B"):
         case TypeInfo.TENSOR:
             shape = held.table(1)
-            return TensorType(DTYPES.get(held.number(0, "i")), shape and tuple(map(_size, shape.tables(0))))
+            sizes = tuple(map(_size, shape.tables(0))) if shape else None
+            return TensorType(DTYPES.get(held.number(0, "i")), sizes)
         case TypeInfo.SEQUENCE:
             member = values.type_text(declared(assembly, held.table(0), depth + 1))
             return TensorType(container=f"sequence<{member}>")
