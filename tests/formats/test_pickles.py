@@ -4,6 +4,7 @@ import io
 import pickle
 import random
 import sys
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -63,6 +64,18 @@ def test_nothing_is_imported_or_called(write, tmp_path, monkeypatch):
         ("unsafe-pickle", "warning", "own_layers.make"),
         ("pickled-names", "info", "own_layers.Layer"),
     ]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("name", ["net/data.pkl", "net/DATA.pkl", "other/data.pkl"])
+def test_a_harmless_pickle_cannot_stand_in_for_another(name, tmp_path):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        members = {"version": b"3\n"} | pt.pickled("data", {"w": WEIGHT})
+        archive.writestr(name, b"cos\ngetcwd\n)R.")
+        for own, member in members.items():
+            archive.writestr(f"net/{own}", member)
+    assert "more than one data.pkl" in refusal(tmp_path, content.getvalue())
 
 
 HIDDEN = {

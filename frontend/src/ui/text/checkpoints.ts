@@ -14,7 +14,7 @@ export const checkpointWords = translated(
     asStored: "as stored",
     bits: (bits: number) => `${bits} bits`,
     withoutScales: "Leaves out the scales that quantization adds.",
-    device: "Device",
+    device: "Device, GiB",
     deviceLabel: "Device memory in GiB",
     verdicts: {
       fits: (spare: string) => `Fits, with ${spare} to spare.`,
@@ -39,7 +39,7 @@ export const checkpointWords = translated(
     asStored: "按原样",
     bits: (bits) => `${bits} 位`,
     withoutScales: "不含量化所需的缩放系数。",
-    device: "设备",
+    device: "设备（GiB）",
     deviceLabel: "设备内存（GiB）",
     verdicts: {
       fits: (spare) => `放得下，还余 ${spare}。`,

@@ -1,6 +1,7 @@
 """The three ways in which PyTorch has put a pickle and its storages into one file."""
 
 import io
+import re
 import struct
 import tarfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from opscope.parsing.pickles import Machine, Made
 from opscope.parsing.source import Source
 
 _CUT_SHORT = "the file is damaged or cut short; download or save it again"
+_PICKLE = re.compile(r"[^/]+/data\.pkl", re.I)
 _COUNT = struct.Struct("<q")
 
 
@@ -68,6 +70,11 @@ class Zip(Container):
         self._members = zipped.Members(self.source, "PyTorch")
         if (folder := recognition.folder_in(self._members.names)) is None:
             raise ReadError("the archive lacks the data.pkl or the version of a PyTorch file")
+        if sum(bool(_PICKLE.fullmatch(name)) for name in self._members.names) > 1:
+            # Readers differ in which they take, so a harmless one could stand in front of another.
+            raise ReadError(
+                "do not load this file in Python: it holds more than one data.pkl, which PyTorch never writes"
+            )
         self._folder = folder
         self.names = {name[len(folder) :] for name in self._members.names if name.startswith(folder)}
         self._is_big_endian = "byteorder" in self.names and self.member("byteorder") == b"big"
