@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import msgspec
 
@@ -164,13 +164,24 @@ class Engine:
             else:
                 outputs[index] = self._named(outcome, index)
             if outcome.problem or found.active:
-                found.note(index, node, outcome.problem)
+                is_meant = (
+                    outcome.problem and outcome.problem.code == "zero-size" and index in self._first_states
+                )
+                found.note(index, node, None if is_meant else outcome.problem)
         self._open.pop()
         ends.sort(key=lambda end: end.ordinal)
         frame.results = [
             frame.of(end.inputs[0]).tensor if end.inputs and end.inputs[0] else NOTHING for end in ends
         ]
         return frame
+
+    @cached_property
+    def _first_states(self) -> set[int]:
+        """The nodes that give a state, such as a cache, its first value, which may well be empty."""
+        nodes, meaning = self._model.nodes, self._format.meaning
+        found = {v.producer for node in nodes if meaning(node).role == "input" for v in node.inputs if v}
+        casts = (nodes[at] for at in found if meaning(nodes[at]).operation == "cast")
+        return found | {value.producer for node in casts for value in node.inputs if value}
 
     def _source(self, node: Node, declared: tuple[Known, ...], given: Tensor, outermost: bool) -> Outcome:
         key = node.kind, given, outermost, *map(id, declared)
