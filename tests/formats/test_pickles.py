@@ -75,7 +75,7 @@ def test_a_harmless_pickle_cannot_stand_in_for_another(name, tmp_path):
         archive.writestr(name, b"cos\ngetcwd\n)R.")
         for own, member in members.items():
             archive.writestr(f"net/{own}", member)
-    assert "more than one data.pkl" in refusal(tmp_path, content.getvalue())
+    assert "more than one data.pkl" in str(refusal(tmp_path, content.getvalue()))
 
 
 HIDDEN = {
