@@ -51,7 +51,7 @@ class Constants:
         small = self._decoded.get((type, offset))
         if small is None:
             small = Weight()
-            if needed and type.dtype != "uint2" and values.worth_decoding(type):
+            if needed and values.worth_decoding(type):
                 self._file.seek(offset)
                 count = values.decoded_count(type) or 0
                 small = values.weight(type, values.decode(type.dtype, self._file.read(needed), count))
