@@ -22,6 +22,7 @@ BUILT_IN = (
     "pt2",
     "pytorch",
     "keras",
+    "coreml",
     "mindir",
     "mindspore",
     "tensorflow",

@@ -59,7 +59,9 @@ class Engine:
         self._rules = self._format.operators().shape_rules()
         has_sizes = self.inputs.symbols or self.given.types or self._dims
         if self._rules and self._rules.only_completes and not has_sizes and len(model.graphs) < 2:
-            self._rules = None  # there is no size to carry, and no loop whose rounds must be found
+            used = map(self._rules_of, {node.domain for node in model.nodes})
+            if all(rules is _NO_RULES or rules.only_completes for rules in used):
+                self._rules = None  # there is no size to carry, and no loop whose rounds must be found
         self._checks = self._format.operators().checks()  # they go by domain themselves
         self._order = Order(model)
         self._outcomes: dict[Hashable, Outcome] = {}
@@ -231,7 +233,7 @@ class Engine:
         for number in range(len(node.calls)):
             if (index, number) not in frame.visits:
                 op.call(number, (), 1 if _calls_function(op) else UNKNOWN)
-        if self._rules and self._rules.only_completes:
+        if self._rules and self._only_completes(op.domain):
             pairs = zip(declared, results, strict=True)
             results = [NOTHING if contradiction(known.tensor, result) else result for known, result in pairs]
             problem = None
@@ -250,12 +252,20 @@ class Engine:
             self._outcomes[key] = outcome
         return outcome
 
+    def _rules_of(self, domain: str) -> Rules:
+        return self._format.operators(domain).shape_rules() or _NO_RULES
+
+    def _only_completes(self, domain: str) -> bool:
+        """A format that declares its types may also hold operators whose types must be inferred."""
+        rules = self._rules_of(domain)
+        return self._rules_of("").only_completes and (rules is _NO_RULES or rules.only_completes)
+
     def _apply(self, op: Op) -> tuple[list[Tensor], Problem | None]:
         """One result for each output."""
         results = [NOTHING] * op.output_count
         if self._rules is None:
             return results, None
-        rules = self._format.operators(op.domain).shape_rules() or _NO_RULES
+        rules = self._rules_of(op.domain)
         rule: Callable[[Op], Result] | None = rules.find(op.domain, op.type)
         if _calls_function(op) and (op.domain, op.type) not in rules.by_type:
             rule = _function

@@ -1,0 +1,1 @@
+"""Core ML's operators: those of ML Programs, the layers of neural networks, and whole models."""

@@ -1,0 +1,1 @@
+"""Shape rules for Core ML."""
