@@ -1,6 +1,6 @@
 """Runs the passes over each scope of a graph, from the root down."""
 
-from opscope.structure import blocks, glue, groups, scopes
+from opscope.structure import blocks, glue, groups, layers, scopes
 from opscope.structure.bands import cut_bands
 from opscope.structure.level import READABLE_COUNT, READABLE_DEPTH, Level
 from opscope.structure.parts import Part, Parts, enclose
@@ -103,7 +103,15 @@ def _may_simplify(maker: Parts, parts: list[Part]) -> bool:
 
 
 def _simplify(level: Level) -> Level:
+    """Cuts find the layers of any network. Where they leave an attention unstacked, blocks tell."""
     level = stack_repeats(level)
+    simpler = _by_outline(level)
+    if layers.leaves_attention_out(level, simpler) and (layered := layers.gather_layers(level)) is not level:
+        return _by_outline(stack_repeats(layered))
+    return simpler
+
+
+def _by_outline(level: Level) -> Level:
     if glue.is_mostly_scoped(level.parts):
         level = glue.gather_families(level)
         # Where this is not enough, the loose operators are likely the joins of blocks yet to be found.

@@ -129,7 +129,7 @@ class Finisher:
                 "" if attentions + networks > 1 else "attention block" if attentions else "feed-forward block"
             )
         count = min(attentions, networks)
-        if max(attentions, networks) not in (count, 2 * count):
+        if networks not in (count, 2 * count) or attentions not in (count, 2 * count - 1, 2 * count):
             return ""
         return "transformer layer" if count == 1 else f"{count} transformer layers"
 

@@ -1,6 +1,8 @@
 """Cuts a level into sequences of regions that have one way in and one way out."""
 
 from collections import defaultdict
+from functools import cached_property
+from itertools import islice
 
 from msgspec import Struct
 
@@ -12,6 +14,7 @@ from opscope.structure.tree import Noise
 _PASSES = 8  # how often, on average, a part may be looked at
 _BROADCASTS = ("mask", "positions")
 _TANGLED_SHARE = 0.9
+_MOST_SHARED = 16  # operators
 _MOST_BRANCHES = 3  # beside the longest; more readers of one outer tensor are a broadcast
 
 
@@ -171,10 +174,28 @@ class Regions:
                 if not self._before[position] and not read.isdisjoint(maker.streams[index]):
                     branches.add(position)
                 if maker.flow.meanings[index].joins or maker.flow.meanings[index].concatenates:
-                    for source in read.intersection(maker.streams[index]):
-                        joins[source].add(position)
+                    for source in maker.streams[index]:
+                        if source in read or self._enters_changed(source, index):
+                            joins[source].add(position)
         skips = {position for found in joins.values() if len(found) == 1 for position in found}
         return skips | branches if len(branches) <= _MOST_BRANCHES else skips
+
+    def _enters_changed(self, source: int, join: int) -> bool:
+        """Whether a tensor from outside also comes in after a norm, done once for several blocks."""
+        maker, inside = self.level.maker, self._nodes
+        near = [source]
+        for index in islice(near, 0 if source in inside else _MOST_SHARED):
+            for reader in islice(maker.flow.readers[index], _MOST_SHARED):
+                if reader in inside:
+                    if index != source and reader != join and maker.shown[reader]:
+                        return True
+                elif not maker.layers[reader] and maker.noise[reader] != Noise.SHAPE and reader not in near:
+                    near.append(reader)
+        return False
+
+    @cached_property
+    def _nodes(self) -> set[int]:
+        return {index for part in self.level.parts for index in part.nodes}
 
     def _sweep(self, trunk: Members, starts: set[int], ends: set[int]) -> tuple[list[Members], Members]:
         """Split the trunk after each part that no edge passes by. What follows the last is returned apart."""

@@ -143,6 +143,14 @@ class Regrouper:
             )
         )
 
+    def _is_lookup(self, index: int) -> bool:
+        maker = self._maker
+        return (
+            bool(maker.layers[index])
+            and index in maker.static
+            and maker.flow.meanings[index].operation == "gather"
+        )
+
     def _enclose(
         self, parts: list[Part], member_of: dict[Part, Match], namesakes: dict[Match, Part]
     ) -> list[Part]:
@@ -160,6 +168,8 @@ class Regrouper:
             )
             if namesake:
                 whole.path = namesake.path or self._maker.paths[namesake.nodes[0]]
+            if match.block == "attention":  # the bias that one looks up for all is no layer of its own
+                whole.layers -= sum(map(self._is_lookup, whole.nodes))
             return _mark(whole, match)
 
         useful = [members for members in sets.values() if any(map(level.visible.__getitem__, members))]

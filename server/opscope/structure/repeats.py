@@ -91,17 +91,25 @@ def _with_trimmed_ends(level: Level, runs: list[Members]) -> list[Members]:
     def weights(part: Part) -> Counter[int]:
         return Counter(filter(None, map(maker.identity.kins.__getitem__, part.nodes)))
 
+    def is_same_kind(part: Part, whole: Part) -> bool:
+        if whole.origin == "declared":
+            return _kind(maker, part) == _kind(maker, whole)
+        return part.origin == "inferred" and any(
+            index in maker.static and maker.flow.meanings[index].category == "linear" for index in part.nodes
+        )
+
     for run in runs:
         whole = parts[run[0]]
-        if whole.origin != "declared" or len(run) < 3:
+        if whole.origin is None or len(run) < 3:
             continue
-        for neighbours in (level.before[run[0]], level.after[run[-1]]):
+        # Without names, only a constant input shows that a layer was trimmed.
+        for neighbours in (level.before[run[0]], level.after[run[-1]] if whole.origin == "declared" else ()):
             for position in neighbours:
                 part = parts[position]
                 if (
                     position not in taken
                     and max(whole.layers / 2, _FEWEST_LEFT) <= part.layers < whole.layers
-                    and _kind(maker, part) == _kind(maker, whole)
+                    and is_same_kind(part, whole)
                     and weights(part) <= weights(whole)
                 ):
                     taken.add(position)
@@ -131,6 +139,13 @@ def _share_a_stem(level: Level, members: Members) -> bool:
     return len(Counter(stem(level.parts[position].name) for position in members)) == 1
 
 
+def _share_a_neighbour(level: Level, row: Members) -> bool:
+    shared = (
+        set(edges[row[0]]).intersection(*map(edges.__getitem__, row)) for edges in (level.before, level.after)
+    )
+    return any(level.visible[position] for found in shared for position in found)
+
+
 def _worth_a_sequence(level: Level, run: Members) -> bool:
     """Two scopes with unrelated names, such as an encoder and a decoder, are better seen apart."""
     first = level.parts[run[0]]
@@ -149,6 +164,8 @@ def _worth_a_row(level: Level, row: Members) -> bool:
     first = level.parts[row[0]]
     if len(row) < 2:
         return False
+    if len(row) < 4 and first.match and not first.name and not _share_a_neighbour(level, row):
+        return False  # an encoder's attention and a decoder's lie side by side only by chance
     if len(row) > 3 or not first.name:
         return are_many(len(row), first.layers)
     if not _share_a_stem(level, row) or first.origin is None:

@@ -7,6 +7,7 @@ from opscope.structure.tree import Departure, Scope, Variant
 
 _LONGEST_LABEL = 32
 _USUAL = "usual"
+_CROSS = "cross-attention"
 
 
 def label(variants: list[Variant]) -> None:
@@ -66,10 +67,11 @@ def label_by_blocks(root: Scope) -> None:
         if not scope.variety or len(scope.variety.variants) != 2:
             continue
         usual, other = scope.variety.variants
-        if {each.kind for each in other.departures} in ({"added"}, {"removed"}):
+        if {each.kind for each in other.departures} - {"wiring", "operand"} in ({"added"}, {"removed"}):
             held, own = (_blocks(scope.children[variant.members[0]]) for variant in (usual, other))
             if len(odd := held.keys() ^ own.keys()) == 1:
                 title = (held | own)[block := odd.pop()]
+                title = "self-attention" if title == "attention" and _CROSS in held else title
                 usual.label, other.label = (
                     f"with{'out' * (block not in each)} {title}" for each in (held, own)
                 )
@@ -83,5 +85,6 @@ def _blocks(member: Scope | int) -> dict[str, str]:
         if isinstance(scope, Scope):
             pending += scope.children
             if scope.block:
-                found[scope.block] = scope.detail if scope.origin == "declared" else scope.name
+                kind = _CROSS if scope.facts.get("cross") else scope.block
+                found[kind] = scope.detail if scope.origin == "declared" else scope.name
     return found

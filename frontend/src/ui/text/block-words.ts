@@ -2,6 +2,7 @@
 
 export const BLOCK_TITLES: [english: string, chinese: string][] = [
   ["attention", "注意力"],
+  ["self-attention", "自注意力"],
   ["cross-attention", "交叉注意力"],
   ["latent attention", "潜在注意力"],
   ["sliding-window attention", "滑动窗口注意力"],

@@ -89,6 +89,7 @@ def join_low_rank(wiring: Wiring, lanes: dict[str, Lane]) -> bool:
     if len(direct) < 2:
         return False
     earlier = {source: Lane(wiring, source) for source in direct}
+    own = set().union(*(lane.nodes for lane in (*lanes.values(), *earlier.values())))
     deep = set()
     for name, lane in lanes.items():
         for last in lane.projections[:]:
@@ -97,11 +98,18 @@ def join_low_rank(wiring: Wiring, lanes: dict[str, Lane]) -> bool:
                 source for key, other in earlier.items() if key != last.source for source in other.sources
             }
             roots = {wiring.above(source, ("reshape", "transpose"))[-1] for source in before.sources}
-            if len(before.projections) == 1 and not roots.isdisjoint(direct | others):
+            is_shared = len(before.projections) == 1 and not roots.isdisjoint(direct | others)
+            if is_shared and not _starts_residual(wiring, before, own):
                 lane.extend(last, before)
                 if wiring.meanings[before.projections[0].layer].category == "linear":
                     deep.add(name)
     return deep >= {"K", "V"}
+
+
+def _starts_residual(wiring: Wiring, lane: Lane, own: set[int]) -> bool:
+    """Then its projection makes the stream, as the one before an encoder does, and is not attention's."""
+    readers = {reader for node in lane.nodes for reader in wiring.readers[node]} - own
+    return any(wiring.meanings[reader].joins and len(wiring.streams[reader]) > 1 for reader in readers)
 
 
 def steps(wiring: Wiring, lanes: dict[str, Lane], readers: Collection[int]) -> list[Match]:
