@@ -32,7 +32,9 @@ def obtain(name: str) -> Path:
         return CACHE / name
     if name in deployed.MODELS:
         CACHE.mkdir(exist_ok=True)
-        (CACHE / name).write_bytes(deployed.MODELS[name]())
+        made = deployed.MODELS[name]()  # one file's bytes, or several by name
+        for file, content in (made if isinstance(made, dict) else {name: made}).items():
+            (CACHE / file).write_bytes(content)
         return CACHE / name
     path = CACHE / f"{name}.onnx"
     if not path.exists():

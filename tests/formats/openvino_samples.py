@@ -76,8 +76,8 @@ class Ir:
     def xml(self):
         return '<?xml version="1.0"?>\n' + tag("net", self.graph(), name="net", version=11)
 
-    def files(self):
-        return {"net.xml": self.xml(), "net.bin": bytes(self.weights)}
+    def files(self, name="net"):
+        return {f"{name}.xml": self.xml().encode(), f"{name}.bin": bytes(self.weights)}
 
 
 def transformer(layers, width=16, heads=2):

@@ -159,14 +159,30 @@ def test_an_old_layer_holds_its_own_weights(tmp_path):
 @pytest.mark.parametrize(
     ("name", "path"),
     [
-        ("__module.layer1.0.bn1/aten::batch_norm/Add", ("layer1.0", "bn1")),
+        ("__module.layer1.0.bn1/aten::batch_norm/Add", ("layer1", "layer1.0", "bn1")),
         ("aten::relu/Relu/fq_output_0", ()),
         ("/layer1/conv/Conv/WithoutBiases", ("layer1", "conv")),
-        ("self.layers.3.q.weight/fq_weights_1", ("layers.3", "q")),
+        ("self.layers.3.q.weight/fq_weights_1", ("layers", "layers.3", "q")),
     ],
 )
 def test_scopes(name, path):
     assert fields.path(fields.scope(name)) == path
+
+
+def test_a_layer_that_lost_its_name_lies_with_its_bias(tmp_path):
+    ir = Ir()
+    x = ir.op(
+        "MatMul", [ir.parameter("x", (1, 4)), ir.constant(np.eye(4, dtype="float32"))], name="Multiply_7"
+    )
+    ir.result(ir.op("Add", [x, ir.constant(np.ones(4, "float32"))], name="__module.stem/aten::linear/Add"))
+    assert loading.read(save(ir.xml(), tmp_path / "net.xml")).nodes[x.layer].path == ("stem",)
+
+
+def test_an_exported_folder_opens_as_its_model_and_not_its_tokenizer(tmp_path):
+    files = {f"openvino_{name}.xml": samples.LEGACY for name in ("model", "tokenizer", "detokenizer")}
+    assert loading.read(save(files, tmp_path / "export")).metadata["File"] == "openvino_model.xml"
+    (tmp_path / "export" / "openvino_model.xml").unlink()
+    assert len(list(loading.find_models(tmp_path / "export"))) == 2
 
 
 def test_pasted_text_is_the_same_model(tmp_path):

@@ -147,6 +147,8 @@ class Format:
     companions: Callable[[Path, Model], dict[str, int | None]] = _no_companions
     # For a format that splits a model among files: from any file's name, that of its model's first.
     first_part: Callable[[str], str] | None = None
+    # Of the names in a folder, those that only serve a model beside them, as its tokenizer does.
+    accessories: Callable[[Collection[str]], Collection[str]] | None = None
     # For weights that are stored apart: from such a file's name, those that its description may have. If one
     # lies beside it and has it among its `Model.named_files`, opening either opens the model.
     described_by: Callable[[str], Sequence[str]] | None = None

@@ -79,7 +79,7 @@ def _entries(folder: Path) -> Iterator[Path]:
             subfolders.clear()
             yield Path(parent)
             continue
-        owned: set[str] = set()
+        owned = {name for each in formats.built_in() if each.accessories for name in each.accessories(files)}
         if checkpoint := _checkpoint(Path(parent), files):
             owned.update(checkpoint.owned)
             yield Path(parent)

@@ -10,5 +10,6 @@ FORMAT = Format(
     operator_sets=(Lazy("opscope.operators.openvino.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:OpenVino"),
     conventions=Conventions(records_every_attribute=True),
+    accessories=recognition.accessories,
     described_by=recognition.described_by,
 )

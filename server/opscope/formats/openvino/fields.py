@@ -9,6 +9,7 @@ from opscope.parsing import values
 
 NF4 = "float4_nf4"
 
+_LONGEST = 1000  # characters of a name in which scopes are looked for
 _FLOATS = {f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)}
 _DTYPES = {
     **_FLOATS,
@@ -77,11 +78,14 @@ def scope(name: str) -> str:
         return "__module." + name.partition("/")[0].removeprefix("self.").rpartition(".")[0]
     if "::" in name:  # a PyTorch operator, and the layers that it became
         return name.partition("::")[0].rpartition("/")[0]
-    return _SUFFIX.sub("", name[:1000].partition(";")[0]).rpartition("/")[0]
+    return _SUFFIX.sub("", name[:_LONGEST].partition(";")[0]).rpartition("/")[0]
 
 
 def path(scope: str) -> tuple[str, ...]:
     """PyTorch's modules are joined with dots, and a numbered one keeps its container's name: `layers.0`."""
-    if scope.startswith("__module."):
-        return tuple(filter(None, re.split(r"\.(?!\d+(?:\.|$))", scope.removeprefix("__module."))))
-    return tuple(filter(None, scope.split("/")))
+    if not scope.startswith("__module."):
+        return tuple(filter(None, scope.split("/")))
+    found: list[str] = []
+    for atom in filter(None, scope[:_LONGEST].removeprefix("__module.").split(".")):
+        found.append(f"{found[-1]}.{atom}" if found and atom.isdecimal() else atom)
+    return tuple(found)

@@ -17,6 +17,7 @@ _Added = tuple[Element, int, list[Element]]  # a layer, its node, and its input 
 
 _TYPED = ("Const", "Parameter")  # their `data` is their type
 _REMARKS = ("fused_names", "decompression")  # of a layer's runtime notes, those that change nothing
+_LAYER = re.compile("Convolution|MatMul|MVN")
 _COMMA = re.compile(r"(?<!\\),")
 
 
@@ -69,7 +70,9 @@ class _Builder:
         if border is None or self.is_legacy:
             self.add_outputs(graph, added, set(sources.values()))
         for layer, index, _ in added:
-            if model.nodes[index].op not in _TYPED:
+            if model.nodes[index].op in ("Add", "Multiply"):
+                self.share_scope(model.nodes[index])
+            elif model.nodes[index].op not in _TYPED:
                 self.add_bodies(layer, model.nodes[index], depth)
         return graph
 
@@ -203,11 +206,20 @@ class _Builder:
             if value.type.shape == () and not _settles_rank(node):
                 value.type = TensorType(value.type.dtype)
 
+    def share_scope(self, last: Node) -> None:
+        """When a layer is split or folded, only the last part, such as its bias, keeps the name."""
+        first = last.inputs[0] if last.path and last.inputs else None
+        if first and first.producer >= 0:
+            layer = self.model.nodes[first.producer]
+            if not layer.path and "/" not in layer.name and _LAYER.search(layer.op):
+                layer.path = last.path
+
     def add_outputs(self, graph: int, added: list[_Added], read: set[Value]) -> None:
         for layer, index, _ in added:
             node = self.model.nodes[index]
             if node.op == "Result" and node.inputs and (value := node.inputs[0]):
                 name = _COMMA.split(layer.get("output_names", ""))[0] or value.name
+                name = node.name if "::" in name else name  # a PyTorch model's results have no names
                 node.outputs = [Value(name, value.type, producer=index)]
                 self.model.add(graph, Node("output", name, inputs=[node.outputs[0]]))
             elif self.is_legacy and node.inputs:

@@ -1,6 +1,7 @@
 """Knows the XML by its outermost elements, and pairs it with its weights by name."""
 
 import re
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from opscope.formats import pasted
@@ -38,3 +39,8 @@ def weights_of(description: str) -> str:
 
 def described_by(weights: str) -> list[str]:
     return [f"{weights.removesuffix('.bin')}.xml"] if weights.endswith(".bin") else []
+
+
+def accessories(names: Collection[str]) -> tuple[str, ...]:
+    """Optimum writes a language model's tokenizer as two more graphs."""
+    return ("openvino_tokenizer.xml", "openvino_detokenizer.xml") if "openvino_model.xml" in names else ()
