@@ -123,6 +123,7 @@ class FolderModel(NamedTuple):
     file: str  # that its reader is given
     owned: Collection[str]  # the files and folders in it that are no models by themselves
     has_weights: bool  # without them, it gives way to any other model in it
+    unread: Collection[str] = ()  # files whose names show that no format need be asked about them
 
 
 def _no_companions(_file: Path, _model: Model) -> dict[str, int | None]:

@@ -82,6 +82,7 @@ def _entries(folder: Path) -> Iterator[Path]:
         owned = {name for each in formats.built_in() if each.accessories for name in each.accessories(files)}
         if checkpoint := _checkpoint(Path(parent), files):
             owned.update(checkpoint.owned)
+            files[:] = set(files).difference(checkpoint.unread)
             yield Path(parent)
         subfolders[:] = sorted(
             name for name in set(subfolders) - owned if not _is_passed_over(Path(parent, name))

@@ -27,6 +27,8 @@ _KEYS = re.compile(
 _HEAD = 2**18
 # Beside a checkpoint, these are its parts, its copies for other frameworks, or the state of its training.
 _OWN = re.compile(r".*\.(?:safetensors|bin|pth?|json)|tf_model.*\.h5", re.S)
+# Searching these for a model would take longer than reading the checkpoint.
+_VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "merges.txt")
 
 
 def is_safetensors(source: Source) -> bool:
@@ -74,7 +76,7 @@ def folder_model(folder: Path, names: Collection[str]) -> FolderModel | None:
     weights = weights_among(names)
     config = ADAPTER if weights and is_adapter(weights) else CONFIG
     if config in names and _is_ours(folder / config):
-        return FolderModel(config, _owned(names) if weights else {config}, bool(weights))
+        return FolderModel(config, _owned(names) if weights else {config}, bool(weights), _VOCABULARIES)
     if weights and weights.endswith(".json") and _is_ours(folder / weights):
         return FolderModel(weights, _owned(names), True)
     return None
