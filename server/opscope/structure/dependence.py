@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from opscope.ir import Call, Node, Value
-from opscope.operators import elementary
+from opscope.operators.name_hints import hint
 from opscope.structure.constants import passed_operands
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
@@ -47,7 +47,7 @@ class Dependence:
 
     def _states(self, node: Node, inputs: list[list[int]]) -> Iterator[int]:
         """The operands that a loop replaces in each round."""
-        if elementary.function(node.op) == "loop" or "num_scan_inputs" in node.attributes:
+        if hint(node.op) == "loop" or "num_scan_inputs" in node.attributes:
             for call in node.calls:
                 if call.first_operand is not None and call.first_result is not None:
                     returned = self._returned(call)
@@ -104,5 +104,5 @@ class Dependence:
                         break
             else:
                 calls = node.calls and meaning.role != "plumbing"
-                if not (calls or meaning.role == "input" or elementary.function(node.op) == "random"):
+                if not (calls or meaning.role == "input" or hint(node.op) == "random"):
                     on[index] = found

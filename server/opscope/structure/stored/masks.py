@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from opscope.ir import Value
-from opscope.operators import elementary
 from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
@@ -62,7 +61,7 @@ class Masks:
     def _is_fixed_choice(self, index: int) -> bool:
         """Whether it picks between stored values by a pattern that no input decides."""
         node = self._nodes[index]
-        if elementary.function(node.op) != "select" or len(node.inputs) < 3:
+        if self._effects.meanings[index].operation != "select" or len(node.inputs) < 3:
             return False
         sources = [value.producer for value in node.inputs if value and value.producer >= 0]
         return all(map(self._is_static, sources)) and not any(map(self._effects.is_scalar, sources[:1]))

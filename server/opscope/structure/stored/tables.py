@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, count
 
 from opscope.ir import Value, dtypes
-from opscope.operators import elementary
+from opscope.operators.operations import Operation
 from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
@@ -23,8 +23,7 @@ class Tables:
         self._is_stored = effects.is_stored
         self._nodes = flow.model.nodes
         self._dependence = dependence
-        self._ops = [node.op for node in self._nodes]
-        self._functions = {op: elementary.function(op) for op in set(self._ops)}
+        self._operations = [meaning.operation for meaning in flow.meanings]
         stored = {value.type.dtype for value in effects.leaves.values() if value.data}
         self._has_narrow = any(map(_is_narrow, stored))
 
@@ -41,10 +40,10 @@ class Tables:
         found, seen = set(), set(starts)
         for index in starts:
             category = self._meanings[index].category
-            function = elementary.function(self._nodes[index].op)
-            if category == "linear" or function in ("multiply", "divide"):
+            operation = self._operations[index]
+            if category == "linear" or operation in ("multiply", "divide"):
                 found.add(index)
-            if category in _REARRANGING or function in ("multiply", "divide", "sin", "cos"):
+            if category in _REARRANGING or operation in ("multiply", "divide", "sin", "cos"):
                 unseen = {value.producer for value in self._operands(index)} - seen
                 seen |= unseen
                 starts += unseen
@@ -66,7 +65,7 @@ class Tables:
             if len(tables) != 2 or len(turned) != 2 or turned[0][-1] != turned[1][-1]:
                 continue
             # Two parts of one table are the taps of a convolution, unless one term is taken away.
-            steps = (elementary.function(self._nodes[at].op) for at in (index, *turned[0], *turned[1]))
+            steps = (self._operations[at] for at in (index, *turned[0], *turned[1]))
             if tables[0] != tables[1] or {"subtract", "negate"}.intersection(steps):
                 yield from tables
 
@@ -83,7 +82,7 @@ class Tables:
             if len(operands) != 2:
                 continue
             behind = [self._behind(value) for value in operands]
-            is_product = elementary.function(self._nodes[index].op) == "multiply"
+            is_product = self._operations[index] == "multiply"
             for side in (0, 1) if is_product else (0,):
                 value, held, other = operands[side], behind[side], behind[1 - side]
                 is_scale = value.port > 0 and self._meanings[value.producer].category == "quantization"
@@ -122,15 +121,15 @@ class Tables:
             return False
         is_scaled = any(
             self._meanings[index].category == "quantization"
-            or elementary.function(self._nodes[index].op) in ("multiply", "divide")
+            or self._operations[index] in ("multiply", "divide")
             for index in self._way_back(value)
         )
         is_cast = value.type.dtype != self._nodes[held].outputs[0].type.dtype
         return is_cast and not is_scaled
 
-    def _doing(self, *functions: elementary.Function) -> list[int]:
-        ops = {op for op, function in self._functions.items() if function in functions}
-        return list(compress(count(), map(ops.__contains__, self._ops))) if ops else []
+    def _doing(self, *operations: Operation) -> list[int]:
+        wanted = self._flow.operations.intersection(operations)
+        return list(compress(count(), map(wanted.__contains__, self._operations))) if wanted else []
 
     def _behind(self, value: Value) -> int:
         """The node whose result this is, but for rearranging, picking rows, and arithmetic on it alone."""
@@ -141,7 +140,7 @@ class Tables:
         while len(way) < _MAX_STEPS:
             node, meaning = self._nodes[way[-1]], self._meanings[way[-1]]
             is_moved = meaning.category in _REARRANGING or meaning.category == "embedding"
-            goes_on = is_moved or meaning.role == "plumbing" or elementary.function(node.op) == "negate"
+            goes_on = is_moved or meaning.role == "plumbing" or meaning.operation == "negate"
             operands = self._operands(way[-1])
             if not goes_on and node.kind != "input":
                 operands = [v for v in dict.fromkeys(operands) if not self._effects.is_scalar(v.producer)]

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from opscope.ir import Node, Value
-from opscope.operators import Meaning, elementary
+from opscope.operators import Meaning
+from opscope.operators.name_hints import hint
 from opscope.structure.dependence import Dependence, Depends
 from opscope.structure.effects import Effects
 from opscope.structure.flow import Flow
@@ -75,7 +76,7 @@ class Uses(dict[int, Use]):
         nodes, type = self._flow.model.nodes, bias.type
         if type.shape and type.shape[-1] != 1 and "float" in (type.dtype or ""):  # it counts anyway
             return False
-        if elementary.function(nodes[index].op) != "add":
+        if self._flow.meanings[index].operation != "add":
             return False
         for value in nodes[index].inputs[:2]:
             if value and value is not bias and (layer := value.producer) >= 0:
@@ -162,7 +163,7 @@ class Uses(dict[int, Use]):
         ways = use.ways | own
         if not meaning.concatenates and not self._carries(index, slot):
             ways &= own | ~(WEIGHT | CODED)  # a factor of a weight is not one itself
-        if elementary.function(node.op) == "bitwise":
+        if hint(node.op) == "bitwise":
             ways |= UNPACKED
         if meaning.weight_slots and meaning.category in (*_LAYERS, "embedding"):
             return Use(ways, index, node, slot)
