@@ -1,0 +1,1 @@
+"""The layers of Caffe, and of its best-known forks."""

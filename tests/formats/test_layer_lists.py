@@ -1,0 +1,138 @@
+"""ncnn, Caffe and Darknet: descriptions whose weights follow from their layers."""
+
+import struct
+
+import numpy as np
+import pytest
+
+import opscope
+from opscope import loading
+from opscope.ir import ReadError
+from tests.formats import layer_list_samples as samples
+from tests.formats.generated.caffe import caffemodel
+from tests.formats.nets import save
+
+
+def floats(values, dtype="<f4"):
+    return np.array(values, dtype).tobytes()
+
+
+# Three float16 values are padded to eight bytes, and the bias has no tag.
+KERNEL = struct.pack("<I", 0x01306B47) + floats([1, 2, 3, 0], "<f2") + floats([4, 5, 6])
+NCNN_BIN = KERNEL + bytes(4) + floats(range(72))
+DARKNET_WEIGHTS = struct.pack("<3iq", 0, 2, 5, 640) + floats(range(44))
+PAIRS = {
+    "ncnn": {"m.param": samples.NCNN, "m.bin": NCNN_BIN},
+    "darknet": {"m.cfg": samples.DARKNET, "m.weights": DARKNET_WEIGHTS},
+    "caffe": {"deploy.prototxt": samples.CAFFE, "iter_9.caffemodel": caffemodel(samples.CAFFE_TRAINED)},
+}
+
+
+def figures(model):
+    summary = model.summary()
+    return (
+        summary["totals"]["params"],
+        summary["totals"]["macs"],
+        [each["shape"] for each in summary["outputs"]],
+    )
+
+
+def codes(model):
+    return [finding["code"] for finding in model.to_dict()["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "dims", "expected"),
+    [
+        (samples.NCNN, None, (78, 105 + 72, [[2]])),
+        (samples.DARKNET, {"batch": 1}, (44, 48 * 18 + 12 * 12, [[1, 6, 3, 4]])),
+        (samples.CAFFE, None, (184, 2 * (50 + 180), [[2, 10]])),
+    ],
+    ids=list(PAIRS),
+)
+def test_a_description_alone_gives_shapes_and_costs_also_when_pasted(text, dims, expected, tmp_path):
+    model = opscope.load(save(text, tmp_path / "clean"), dims=dims)
+    assert (figures(model), codes(model)) == (expected, ["missing-external-data"])
+    numbered = "".join(f"{at}  {line}\r\n" for at, line in enumerate(text.splitlines(), 1))
+    for pasted in (f"Here it is:\n```\n{text}```\nThanks", numbered):
+        assert figures(opscope.load(save(pasted, tmp_path / "pasted"), dims=dims)) == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "firsts"),
+    [
+        ("ncnn", {"stem/conv.weight": [1, 2, 3], "stem/conv.bias": [4, 5, 6], "fc.weight": [0, 1, 2]}),
+        ("darknet", {"convolutional_0.rolling_mean": [4, 5], "convolutional_4.weights": [32, 33]}),
+        ("caffe", {"stem/conv.weight": [1, 2], "stem/conv.bias": [3, 4], "fc.weight": [0, 1, 2]}),
+    ],
+)
+def test_a_pair_opens_from_either_file_and_from_its_folder(format, firsts, tmp_path):
+    save(PAIRS[format], tmp_path)
+    for path in (tmp_path, *tmp_path.iterdir()):
+        model = opscope.load(path)
+        assert codes(model) == []
+        assert {name: model.weight(name)["first"][: len(first)] for name, first in firsts.items()} == firsts
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [(NCNN_BIN[:-4], "external-data-out-of-range"), (NCNN_BIN + bytes(4), "surplus-weights")],
+)
+def test_weights_of_the_wrong_size_are_a_finding(content, code, tmp_path):
+    assert codes(opscope.load(save(PAIRS["ncnn"] | {"m.bin": content}, tmp_path))) == [code]
+
+
+@pytest.mark.parametrize("own_bytes", [0, 8])
+def test_values_after_a_custom_layer_are_read_only_if_it_provably_has_none(own_bytes, tmp_path):
+    content = KERNEL + bytes(own_bytes) + NCNN_BIN[len(KERNEL) :]
+    model = loading.read(
+        save({"m.param": samples.NCNN.replace("BinaryOp", "Mine"), "m.bin": content}, tmp_path)
+    )
+    offsets = [node.outputs[0].data.offset for node in model.nodes if node.kind == "weight"]
+    assert offsets == [4, 12, None if own_bytes else 28]
+    assert ("unknown-weights" in {finding.code for finding in model.findings}) == bool(own_bytes)
+
+
+def test_ncnn_weights_from_a_table(tmp_path):
+    content = KERNEL + b"\1\0\0\0" + floats(range(0, 512, 2)) + bytes(range(3, 75))
+    model = opscope.load(save(PAIRS["ncnn"] | {"m.bin": content}, tmp_path))
+    assert model.weight("fc.weight")["first"][:2] == [6, 8]
+    assert model.summary()["totals"]["weight_bytes"] == 6 + 12 + 1024 + 72
+
+
+def test_caffe_follows_the_test_phase_and_shares_blobs_by_name(tmp_path):
+    path = save(samples.CAFFE_PHASES, tmp_path / "net")
+    model = loading.read(path)
+    first, second = (node for node in model.nodes if node.op == "INNER_PRODUCT")
+    assert first.inputs == second.inputs and first.inputs[0].type.shape[0] == 5
+    assert figures(opscope.load(path, shapes={"data": [5, 1, 2, 2]}))[1:] == (2 * 5 * 4 * 3, [[]])
+
+
+def test_a_blob_that_does_not_fit_its_layer_is_an_error(tmp_path):
+    files = PAIRS["caffe"] | {"deploy.prototxt": samples.CAFFE.replace("num_output: 10", "num_output: 7")}
+    assert "weight-shape" in codes(opscope.load(save(files, tmp_path)))
+
+
+def test_filters_that_do_not_fit_a_yolo_layer_are_an_error(tmp_path):
+    model = opscope.load(save(samples.DARKNET.replace("classes=1", "classes=80"), tmp_path / "m.cfg"))
+    assert any("takes 85 channels" in finding["message"] for finding in model.to_dict()["findings"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (samples.NCNN.replace("1=2 2=2", "1=2 stride"), 'line 7: expected a numbered setting.*"stride"'),
+        (samples.NCNN.rpartition("InnerProduct")[0], "line 7: it ends after 5 of its 6 layers"),
+        (samples.DARKNET.replace("[maxpool]", "[maxpool"), "line 14: expected a section's name"),
+        (
+            samples.CAFFE.replace("num_output: 2", "num_output 2"),
+            'line 5: expected : or { after "num_output"',
+        ),
+        (samples.CAFFE[:-2], "line 11: it ends where"),
+        ('net: "a.prototxt"\nbase_lr: 0.01\nlr_policy: "inv"\n', "a Caffe solver"),
+    ],
+    ids=range(6),
+)
+def test_damage_is_named_with_its_line(text, message, tmp_path):
+    with pytest.raises(ReadError, match=message):
+        loading.read(save(text, tmp_path / "model"))
