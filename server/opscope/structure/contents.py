@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -163,14 +164,20 @@ class Contents:
     def _kind_of_layers(self, dense: int) -> str:
         meanings, convolutions = self._maker.flow.meanings, self._counts["convolution"]
         can_merge = any(meanings[index].joins or meanings[index].concatenates for index in self._nodes)
-        merges = self._merges() if can_merge else {}
-        residuals = sum(meanings[index].joins and uneven for index, uneven in merges.items())
-        concatenations = [index for index in merges if meanings[index].concatenates]
-        if residuals and not concatenations:
+        merges: dict[int, bool] = {}
+        residuals, concatenations = 0, []
+        is_large = convolutions + dense > _MOST_RESIDUAL_LAYERS
+        for index, uneven in self._merges() if can_merge else ():
+            merges[index] = uneven
+            residuals += meanings[index].joins and uneven
+            concatenations += [index] * meanings[index].concatenates
+            if residuals and (concatenations or (is_large and residuals < len(merges))):
+                return ""  # whatever follows
+        if residuals:
             if residuals == 1:
-                return "residual block" if convolutions + dense <= _MOST_RESIDUAL_LAYERS else ""
+                return "" if is_large else "residual block"
             return f"{residuals} residual blocks" if residuals == len(merges) else ""
-        if concatenations and not residuals:
+        if concatenations:
             nodes = self._maker.flow.model.nodes
             if any(_UPSAMPLES.search(nodes[index].op) for index in self._nodes):
                 return U_SHAPED if self._counts["pooling"] and self._are_skips(merges) else ""
@@ -181,12 +188,11 @@ class Contents:
                 return "multi-branch block"
         return ""
 
-    def _merges(self) -> dict[int, bool]:
+    def _merges(self) -> Iterator[tuple[int, bool]]:
         """The nodes where paths that parted meet again, and whether these crossed unequally many layers."""
         layers, streams = self._maker.layers, self._maker.streams
         origins: dict[int, int] = {}  # a bit for each tensor from outside; bits are reused when they run out
         crossed: dict[int, int] = {}
-        merges = {}
         for index in self._all:
             if len(streams[index]) == 1 and (only := streams[index][0]) in crossed and origins[only]:
                 origins[index], crossed[index] = origins[only], crossed[only] + layers[index]
@@ -200,8 +206,7 @@ class Contents:
             depths = [crossed.get(source, 0) for source in sources] or [0]
             origins[index], crossed[index] = reached, max(depths) + layers[index]
             if shared:
-                merges[index] = min(depths) < max(depths)
-        return merges
+                yield index, min(depths) < max(depths)
 
     def _are_skips(self, merges: dict[int, bool]) -> bool:
         """Whether each merge joins a path that went through more layers with one that bypassed them."""
