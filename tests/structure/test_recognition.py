@@ -270,3 +270,9 @@ def test_quantize_pairs_and_bookkeeping_leave_the_picture_of_a_layer_alone(corpu
     assert list(map(layer, names)) == [["norm", "attention", "join", "norm", "feed-forward", "join"]] * len(
         names
     )
+
+
+def test_heads_are_counted_where_a_reshape_has_its_sizes_as_an_attribute():
+    net = Transformer("pt2")
+    net.reshape = lambda x, *sizes: net.do("reshape", x, size=list(sizes))
+    assert only(net.end(net.attention(net.input())), "attention").facts == GROUPED

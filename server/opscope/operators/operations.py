@@ -82,6 +82,7 @@ Setting = Literal[
     "outputs",  # the width of a linear layer's result
     "rotary",  # attention rotates queries and keys itself
     "scalar",  # the second operand of arithmetic, where that is an attribute
+    "sizes",  # that a reshape asks for
     "strides",
     "transposed",  # of a matrix product's second operand
     "window",  # how many positions a token sees, its own included
@@ -97,6 +98,7 @@ USUAL_NAMES: SettingNames = {
     "exponent": ("exponent",),
     "heads": ("num_heads",),
     "k": ("k",),
+    "sizes": ("shape", "size"),
     "strides": ("strides", "stride"),
     "transposed": ("transpose_b",),
 }

@@ -45,6 +45,7 @@ class Layers(OperatorSet):
         "exponent": ("alpha",),
         "k": ("K",),
         "scalar": ("alpha",),
+        "sizes": ("targetShape",),
         "transposed": ("transposeB",),
     }
 

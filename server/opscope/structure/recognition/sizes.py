@@ -23,9 +23,12 @@ def reshaped_sizes(wiring: Wiring, node: int) -> Sizes:
     """What a reshape gives, by its declared result and by the shape that it asks for."""
     declared = result_sizes(wiring, node)
     meaning, inputs = wiring.meanings[node], wiring.nodes[node].inputs
-    if meaning.slots[1:2] != ("shape",) or len(inputs) < 2 or inputs[1] is None:
+    if meaning.slots[1:2] == ("shape",) and len(inputs) > 1 and inputs[1] is not None:
+        asked = known(_asked(wiring, inputs[1]))
+    elif isinstance(stated := wiring.setting(node, "sizes"), list):
+        asked = known(tuple(size if isinstance(size, int) else None for size in stated))
+    else:
         return declared
-    asked = known(_asked(wiring, inputs[1]))
     if len(asked) != len(declared):
         return declared or asked
     return [size or other for size, other in zip(declared, asked, strict=True)]
