@@ -1,6 +1,7 @@
 import json
 
 from tests.formats import json_samples as js
+from tests.formats import tfjs_samples as tfjs
 from tests.formats.keras_samples import h5
 from tests.formats.nets import WIDTH, by_name
 
@@ -24,4 +25,5 @@ FORMS = {
     "Keras": lambda net: js.keras(keras(net)),
     "Keras HDF5": lambda net: h5(keras(net), {}),
     "Keras JSON": lambda net: json.dumps(keras(net)),
+    "TensorFlow.js layers": lambda net: tfjs.folder({"model_config": keras(net)}),
 }

@@ -1,3 +1,4 @@
+from tests.formats import tfjs_samples as tfjs
 from tests.formats.generated.mindspore import scalars
 from tests.formats.nets import VALUES, WIDTH, by_name
 from tests.formats.tensorflow import samples as tf
@@ -20,6 +21,14 @@ def saved_model(net):
     return tf.saved_model(tf.meta_graph(graph_def(net), tf.signature("serving_default", inputs, outputs)))
 
 
+def graph_model(net):
+    nodes = [tfjs.placeholder(name, WIDTH) for name in net.inputs]
+    nodes += [tfjs.const(name, WIDTH) for name in net.weights]
+    nodes += [tfjs.node(name, "AddN", *inputs) for name, inputs in by_name(net)[0]]
+    entries = [tfjs.entry(name, WIDTH) for name in net.weights]
+    return tfjs.folder({"node": nodes}, entries, VALUES * len(entries))
+
+
 def pasted(text):
     return "Our model\n\n" + "".join(f"{n}  {line}\n" for n, line in enumerate(text.splitlines(), 1))
 
@@ -29,5 +38,6 @@ FORMS = {
     "GraphDef text": graph_def,
     "GraphDef text, pasted": lambda net: pasted(graph_def(net)),
     "SavedModel": lambda net: tf.binary(saved_model(net), "SavedModel"),
+    "TensorFlow.js graph": graph_model,
     "TensorFlow events": lambda net: event_file(*scalars(net), nested(tf.binary(graph_def(net)), 4)),
 }

@@ -3,6 +3,7 @@
 from opscope.formats import pasted
 from opscope.formats.keras import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.parsing.tfjs import recognition as tfjs_files
 
 FORMAT = Format(
     name="keras",
@@ -13,12 +14,14 @@ FORMAT = Format(
         Form(
             recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
         ),
+        Form(tfjs_files.is_layers_model, Lazy(f"{__name__}.tfjs:read"), text=True, clean=pasted.clean),
     ),
     operator_sets=(
         Lazy("opscope.operators.keras.set:OPERATORS"),
         Lazy("opscope.operators.keras.set:CUSTOM"),
     ),
     weights=Lazy(f"{__name__}.weights:Keras"),
+    described_by=tfjs_files.described_by,
     conventions=Conventions(
         allows_cycles=True,  # a layer is one operator, even if it is called on its own result
         tolerated=("dtype-mismatch",),  # Keras works out every type anew

@@ -4,6 +4,7 @@ import re
 
 from opscope.parsing import jsontext, zipped
 from opscope.parsing.source import Source
+from opscope.parsing.tfjs import recognition as tfjs
 
 CONFIG, METADATA = "config.json", "metadata.json"
 _WEIGHTS = {"model.weights.h5", "model.weights.npz"}
@@ -19,7 +20,8 @@ def is_archive(source: Source) -> bool:
 
 def is_json(source: Source) -> bool:
     text = source.text or ""
-    return jsontext.is_object_with(text, "class_name") and bool(_LAYER_LIST.search(text, 0, _HEAD_CHARACTERS))
+    has_layers = jsontext.is_object_with(text, "class_name") and _LAYER_LIST.search(text, 0, _HEAD_CHARACTERS)
+    return bool(has_layers) and not tfjs.is_model(source)
 
 
 def is_hdf5(source: Source) -> bool:

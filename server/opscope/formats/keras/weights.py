@@ -10,6 +10,8 @@ from opscope.formats.keras.layers import Layer
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues
 from opscope.parsing import values
+from opscope.parsing.tfjs import reading as shards
+from opscope.parsing.tfjs.shards import Sharded
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.reader import Reading, WeightReader
@@ -29,6 +31,8 @@ class Keras(WeightReader):
     has_rest = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        if isinstance(weight.record, Sharded):
+            return shards.find(self.files, weight.record)
         if weight.offset is not None:
             return super().find(value, weight)
         if isinstance(weight.record, str):  # a dataset of an .h5 file

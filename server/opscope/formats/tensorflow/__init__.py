@@ -3,6 +3,7 @@
 from opscope.formats import pasted
 from opscope.formats.record import Conventions, Form, Format, Lazy
 from opscope.formats.tensorflow import recognition
+from opscope.parsing.tfjs import recognition as tfjs_files
 
 FORMAT = Format(
     name="tensorflow",
@@ -13,6 +14,7 @@ FORMAT = Format(
         Form(
             recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean, edition=1
         ),
+        Form(tfjs_files.is_graph_model, Lazy(f"{__name__}.tfjs:read"), text=True, clean=pasted.clean),
     ),
     operator_sets=(
         Lazy("opscope.operators.tensorflow.set:OPERATORS"),
@@ -21,6 +23,7 @@ FORMAT = Format(
         Lazy("opscope.operators.mlir.set:OPERATORS"),
     ),
     weights=Lazy(f"{__name__}.weights:TensorFlow"),
+    described_by=tfjs_files.described_by,
     conventions=Conventions(leftovers=("dead-operator",), has_notes=True),
     folder_marks=recognition.GRAPH_FILES,
     companions=recognition.companions,

@@ -9,6 +9,8 @@ from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues
 from opscope.parsing.mlir import arrays
 from opscope.parsing.mlir.document import Elements
+from opscope.parsing.tfjs import reading as shards
+from opscope.parsing.tfjs.shards import Sharded
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.listed import Listed
@@ -24,6 +26,8 @@ class TensorFlow(WeightReader):
     has_rest = True
 
     def find(self, value: Value, weight: Weight) -> tuple[TensorType, Reading]:
+        if isinstance(weight.record, Sharded):
+            return shards.find(self.files, weight.record)
         type, tensor = value.type, weight.record
         if isinstance(tensor, Elements):  # of an embedded module
             return arrays.find(tensor)
@@ -40,6 +44,8 @@ class TensorFlow(WeightReader):
     def home(self, value: Value) -> bytes | None:
         if value.data and value.data.record is not None:
             record = value.data.record
+            if isinstance(record, Sharded):
+                return None
             return self.own_digest if isinstance(record, Elements) or record.ByteSize() else None
         if value.producer < 0:  # the file of a lookup table
             return digest_of(each or b"" for each in self._assets.values()) if self._assets else None

@@ -28,7 +28,7 @@ RULES = Rules()
 define = RULES.define
 
 define("Conv Conv2D Conv3D QuantizedConv2D _FusedConv2D", convolution(ALL_BUT_LAST))
-define("DepthwiseConv2dNative _FusedDepthwiseConv2dNative", convolution(FIRST_TWO))
+define("DepthwiseConv2dNative _FusedDepthwiseConv2dNative FusedDepthwiseConv2dNative", convolution(FIRST_TWO))
 define("Conv2DBackpropInput Conv3DBackpropInputV2", transposed_convolution(ALL_BUT_LAST, data=2))
 define("DepthwiseConv2dNativeBackpropInput", transposed_convolution(FIRST_TWO, data=2))
 define("Conv2DBackpropFilter Conv3DBackpropFilterV2", kernel_gradient(ALL_BUT_LAST, gradient=2))

@@ -35,6 +35,9 @@ define(
     "x W*",
 )
 define("convolution", "_FusedConv2D _FusedDepthwiseConv2dNative", "x W* B* offset* mean* var*")
+# These two are TensorFlow.js's own.
+define("convolution", "FusedDepthwiseConv2dNative", "x W* B* slope*")
+define("activation", "Prelu", "x slope*")
 # These are also how a transposed convolution is written, so they do not mean training.
 define(
     "convolution",

@@ -238,7 +238,7 @@ _define(
     SparseSegmentSqrtNWithNumSegments SparseSegmentSumGrad SparseSegmentSumWithNumSegments SqrtGrad
     StackPushV2 StridedSliceGrad TensorScatterMax TensorScatterMin TensorScatterSub
     TensorStridedSliceUpdate UnsortedSegmentMin UnsortedSegmentProd XlaEinsum XlaSharding Xlog1py Zeta
-    _FusedDepthwiseConv2dNative""",
+    _FusedDepthwiseConv2dNative FusedDepthwiseConv2dNative Prelu""",
     "output:T",
 )
 _define("Angle LookupTableFindV2", "output:Tout")

@@ -19,7 +19,7 @@ _SCALAR = Tensor("float32", ())
 like(
     """BatchNormWithGlobalNormalization FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars
     FakeQuantWithMinMaxVarsPerChannel QuantizeAndDequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3
-    QuantizeAndDequantizeV4 _FusedBatchNormEx""",
+    QuantizeAndDequantizeV4 _FusedBatchNormEx Prelu""",
     0,
 )
 like("Dequantize UniformDequantize", 0, dtypes="float32")

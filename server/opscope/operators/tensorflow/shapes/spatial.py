@@ -35,9 +35,12 @@ def _places(op: Op, shape: Shape, window: Sequence[Size], strides: Sequence[int]
     )
 
 
-@rule("Conv Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D _FusedDepthwiseConv2dNative")
+@rule(
+    """Conv Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D _FusedDepthwiseConv2dNative
+    FusedDepthwiseConv2dNative"""
+)
 def convolution(op: Op) -> Tensor:
-    if not op.type.startswith("_"):
+    if "Fused" not in op.type:
         check_dtypes(op)
     strides = op.integers("strides")
     if op.integer("batch_dims", 1) != 1 or op.string("filter_format", "HWIO") != "HWIO":

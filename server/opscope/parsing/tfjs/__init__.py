@@ -1,0 +1,1 @@
+"""What TensorFlow.js puts around a TensorFlow graph or a Keras configuration."""
