@@ -17,6 +17,7 @@ _MOST_PARTS = 32
 def read(source: Source) -> Model:
     document = shards.parse(source)
     config = document.model_topology.get("model_config", document.model_topology)
+    _state_dtypes(config)
     found = shards.Shards(document, source)
     outermost = {
         name: own for layer in _layers(config) for own in _names(layer)[:1] for name in _names(layer)
@@ -45,6 +46,15 @@ def _layers(record: Any) -> list[Any]:
     config = record.get("config") if isinstance(record, dict) else None
     listed = config.get("layers") if isinstance(config, dict) else config
     return listed if isinstance(listed, list) else []
+
+
+def _state_dtypes(model: Any) -> None:
+    """TensorFlow.js leaves out that of a layer which computes in float32, as all of its own do."""
+    for layer in _layers(model):
+        if _layers(layer):
+            _state_dtypes(layer)
+        elif isinstance(layer, dict) and isinstance(config := layer.get("config"), dict):
+            config["dtype"] = config.get("dtype") or "float32"
 
 
 def _names(layer: Any) -> list[str]:

@@ -107,9 +107,8 @@ def _fields(descriptor: Any, given: Any) -> dict[str, Any]:
         except _WRONG as error:
             if descriptor.name != "Node":
                 raise
-            raise ReadError(
-                f"the TensorFlow.js model is damaged at the node {quoted(str(given.get('name')))}: {error!s:.200}"
-            ) from None
+            place = f"at the node {quoted(str(given.get('name')))}"
+            raise ReadError(f"the TensorFlow.js model is damaged {place}: {error!s:.200}") from None
     return found
 
 
