@@ -7,8 +7,7 @@ from tests.bench.targets import Target, ratio
 
 SOONER = {"minilm": 5, "scoped-1k": 5, "flat-1k": 5, "tangle-5k": 5}
 SOONER |= {"kokoro": 10, "scoped-10k": 10, "nomask-10k": 10, "heavy-1g": 15}
-SOONER |= {"openvino-10k.xml": 1}
-SOONER |= {"stablehlo-10k.mlir": 1}
+SOONER |= {"coreml-10k.mlmodel": 1, "openvino-10k.xml": 1, "stablehlo-10k.mlir": 1}
 UPLOADED = ("minilm", "heavy-1g")
 REOPENED = ("minilm", "heavy-1g", "scoped-100k", "scoped-1m")
 HUGE = ("inline-10g", "external-10g")

@@ -34,6 +34,7 @@ def obtain(name: str) -> Path:
         CACHE.mkdir(exist_ok=True)
         made = deployed.MODELS[name]()  # one file's bytes, or several by name
         for file, content in (made if isinstance(made, dict) else {name: made}).items():
+            (CACHE / file).parent.mkdir(exist_ok=True)
             (CACHE / file).write_bytes(content)
         return CACHE / name
     path = CACHE / f"{name}.onnx"

@@ -70,12 +70,26 @@ def grouped(wiring: Wiring, norm: int) -> Match | None:
 def fused(wiring: Wiring, norm: int) -> Match | None:
     if wiring.op(norm) == "layer_norm" and "axes" in wiring.meanings[norm].slots:
         return grouped(wiring, norm) or _with_own_affine(wiring, norm)
+    if not wiring.meanings[norm].weight_slots and (match := _between_reshapes(wiring, norm)):
+        return match
     match = _norm(
         wiring, "rms" if wiring.op(norm) == "rms_norm" else "layer", {norm}, norm, wiring.source(norm), norm
     )
     if match and wiring.meanings[norm].joins:
         match.title, match.facts["adds"] = f"add + {match.title}", True
     return match
+
+
+def _between_reshapes(wiring: Wiring, norm: int) -> Match | None:
+    """For an operator that standardizes images, and is given tokens as those. Its scale comes after it."""
+    before, members = wiring.source(norm), {norm}
+    scaled, _ = _add_affine(wiring, members, norm)
+    after = wiring.reader(scaled)
+    if min(before, after) < 0 or not wiring.op(before) == wiring.op(after) == "reshape":
+        return None
+    if wiring.reader(before) != norm:
+        return None
+    return _norm(wiring, "layer", {before, *members, after}, norm, wiring.source(before), after)
 
 
 def _with_own_affine(wiring: Wiring, norm: int) -> Match | None:
