@@ -313,7 +313,7 @@ def test_a_model_and_its_layer_table_differ_in_nothing_comparable(tmp_path, run)
     document = diff_of(tmp_path / "net.onnx", tmp_path / "net.md")
     assert counts(document) == (0, 0, 0)
     assert document["verdict"] != "same"
-    assert "The formats differ (onnx and table)" in document["notes"][0]
+    assert "The formats differ (onnx and table)" in document["notes"][-1]
 
 
 @pytest.mark.parametrize(

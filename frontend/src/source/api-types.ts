@@ -20,6 +20,8 @@ export type AnySchema =
   | DiffDifference
   | DiffDocument
   | DiffDrift
+  | DiffLayerPair
+  | DiffLayers
   | DiffLine
   | DiffModel
   | DiffNode
@@ -535,6 +537,7 @@ export interface DiffDocument {
   values: DiffValues[];
   scopes: DiffScope[];
   drift: DiffDrift | null;
+  layers: DiffLayers | null;
   uncompared: DiffUncompared[];
   notes: string[];
   run?: RunDiff;
@@ -561,12 +564,30 @@ export interface GraphTotals {
   constant_bytes: number | string | null;
 }
 /**
- * The same edit, made in `count` places.
+ * The same edit, made in `count` places. `step` says which of a converter's it is.
  */
 export interface DiffLine {
   text: string;
   change: "added" | "removed" | "changed" | "renamed" | "values";
   count: number;
+  step:
+    | (
+        | "precision"
+        | "folded-norm"
+        | "folded-shift"
+        | "fused-activation"
+        | "fused-bias"
+        | "fused-sum"
+        | "merged-layers"
+        | "rewritten-block"
+        | "quantization"
+        | "layout"
+        | "plumbing"
+        | "constants"
+        | "training"
+        | "bodies"
+      )
+    | null;
 }
 /**
  * `largest_difference` is absolute, and null unless two finite numbers differ.
@@ -616,6 +637,23 @@ export interface DiffWeightDrift {
   name: string;
   id_a: string | null;
   id_b: string;
+}
+/**
+ * The layers that have weights, in two graphs of different formats.
+ */
+export interface DiffLayers {
+  count_a: number;
+  count_b: number;
+  pairs: DiffLayerPair[];
+}
+/**
+ * A layer that does the work of several is in a pair with each.
+ */
+export interface DiffLayerPair {
+  id_a: string;
+  id_b: string;
+  name_a: string;
+  name_b: string;
 }
 /**
  * `count` things that decide behaviour and could not be compared. `text` says why, for people.

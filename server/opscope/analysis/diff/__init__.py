@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from opscope.analysis import Analysis
-from opscope.analysis.diff import edits, uncompared, weight_pairs
+from opscope.analysis.diff import across, edits, uncompared, weight_pairs
 from opscope.analysis.diff.changes import Changes
 from opscope.analysis.diff.drift import Drift
 from opscope.analysis.diff.matching import match
@@ -12,7 +12,7 @@ from opscope.analysis.diff.merged import Merged
 from opscope.analysis.diff.moved import Moved
 from opscope.analysis.diff.originals import Reopened
 from opscope.analysis.diff.pairs import Matching
-from opscope.analysis.diff.report import Change, Difference, Group, Uncompared, Verdict
+from opscope.analysis.diff.report import Change, ChangeLists, Difference, Group, Uncompared, Verdict
 from opscope.analysis.diff.scopes import ScopeChange, ScopeDrift, changed_scopes, drift_by_scope
 from opscope.analysis.diff.side import Labels, Side
 from opscope.analysis.diff.values import Values
@@ -50,11 +50,12 @@ class Result:
     matching: Matching
     structures: tuple[Structure, Structure]
     analyses: tuple[Analysis, Analysis]
-    changes: Changes
+    changes: ChangeLists
     groups: list[Group]  # empty if no difference was found
     uncompared: list[Uncompared]
     structure_only: bool
     movement: Movement | None  # None if no pair of weights differs in its values, its type or its format
+    layers: across.Layers | None = None  # of two graphs in different formats
 
     @property
     def verdict(self) -> Verdict:
@@ -63,8 +64,10 @@ class Result:
         return "unknown" if self.uncompared and not self.structure_only else "same"
 
     @property
-    def version_notes(self) -> list[str]:
+    def notes(self) -> list[str]:
         a, b = self.models
+        if self.layers:
+            return [self.layers.text()] * any(self.layers.counts)
         return [
             f"The {domain or 'default'} operator set went from version {version} to {b.opsets[domain]}."
             for domain, version in a.opsets.items()
@@ -87,9 +90,14 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
     """The models are not changed. `structure_only` leaves out names and the values of learned weights."""
     # There a tensor's name says what it is, and a derived graph is the same in any format.
     are_checkpoints = "file" not in (a.model.provenance, b.model.provenance)
-    across = a.model.format != b.model.format and not are_checkpoints
+    is_across = a.model.format != b.model.format and not are_checkpoints
     labels: Labels = {}
-    left, right = (Side(each.model, each.analysis.shapes, labels, across) for each in (a, b))
+    left, right = (Side(each.model, each.analysis.shapes, labels, is_across) for each in (a, b))
+    structures, analyses = (a.structure, b.structure), (a.analysis, b.analysis)
+    if is_across and all(each.model.graphs and each.model.provenance != "names" for each in (a, b)):
+        matching, listed, groups, layers = across.compare(left, right, analyses)
+        gaps = [uncompared.of_formats(matching)]
+        return Result(matching, structures, analyses, listed, groups, gaps, structure_only, None, layers)
     with ExitStack() as files:
         first, second = (Reopened(each.model, each.original, files) for each in (a, b))
         values = Values(first, second)
@@ -100,12 +108,11 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
         versions = Versions(left, right)
         changes = Changes(matching, values, versions, structure_only)
         movement = None
-        if not (structure_only or across):
+        if not (structure_only or is_across):
             weights = weight_pairs.learned(right)
             pairs = pairs if are_checkpoints else weight_pairs.by_matching(matching, weights)
             if changes.values or a.model.format != b.model.format or moved.has_other_types(pairs):
                 movement = Movement(moved.drifts(pairs, weights), moved.partners, moved.cause)
         gaps = uncompared.gather(matching, values, versions)
     groups = edits.groups(matching, changes)
-    structures, analyses = (a.structure, b.structure), (a.analysis, b.analysis)
     return Result(matching, structures, analyses, changes, groups, gaps, structure_only, movement)

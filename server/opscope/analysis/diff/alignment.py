@@ -1,8 +1,8 @@
 """Aligns two long sequences of numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 # Time grows with length times distance. Past this distance, pieces of this length are aligned in turn.
 _BAND = 20_000
@@ -22,3 +22,13 @@ def aligned(a: list[int], b: list[int]) -> Iterator[tuple[int, int]]:
                     range(start_b + step.dest_start, start_b + step.dest_end),
                     strict=True,
                 )
+
+
+def in_common(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The positions of a longest sequence that both hold."""
+    numbers: dict[Hashable, int] = {}
+    left, right = ([numbers.setdefault(each, len(numbers)) for each in side] for side in (a, b))
+    if len(a) * len(b) > _BAND**2:
+        return [(i, j) for i, j in aligned(left, right) if left[i] == right[j]]
+    blocks = LCSseq.editops(left, right).as_matching_blocks()
+    return [(block.a + at, block.b + at) for block in blocks for at in range(block.size)]

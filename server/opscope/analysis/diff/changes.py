@@ -12,7 +12,7 @@ from opscope.analysis.diff.nodes import (
 )
 from opscope.analysis.diff.originals import Place
 from opscope.analysis.diff.pairs import NONE, Matching
-from opscope.analysis.diff.report import Change, Difference
+from opscope.analysis.diff.report import Change, ChangeLists, Difference
 from opscope.analysis.diff.side import CONTROL, Edge, Side, element_count
 from opscope.analysis.diff.values import Values
 from opscope.analysis.diff.versions import Versions
@@ -22,7 +22,7 @@ _LEARNED = frozenset({"convolution", "linear", "recurrent", "attention", "normal
 _INDEX_DTYPES = frozenset({"int32", "int64", "uint32", "uint64", "bool", "string"})
 
 
-class Changes:
+class Changes(ChangeLists):
     """A weight that operators read is part of them, so it has no entry of its own but in `values`."""
 
     def __init__(self, matching: Matching, values: Values, versions: Versions, structure_only: bool) -> None:
@@ -33,8 +33,7 @@ class Changes:
         self._structure_only = structure_only
         self.removed = {x: Change("removed", x, None) for x in _unmatched(a, matching.in_b)}
         self.added = {y: Change("added", None, y) for y in _unmatched(b, matching.in_a)}
-        self.changed: dict[int, Change] = {}  # by the node of b
-        self.values: list[Change] = []
+        self.changed, self.values = {}, []
         self.renamed = [
             Change("renamed", x, y, [Difference("name", "name", a.nodes[x].name, b.nodes[y].name)])
             for x, y in matching.pairs()

@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from opscope.analysis.diff.changes import Changes
 from opscope.analysis.diff.counterparts import counterparts
 from opscope.analysis.diff.pairs import NONE, Matching
-from opscope.analysis.diff.report import Change, Difference, Edit, Group, Kind
+from opscope.analysis.diff.report import Change, ChangeLists, Difference, Edit, Group, Kind
 from opscope.analysis.diff.side import Side
 from opscope.analysis.diff.wording import noun, shortened
 
@@ -13,7 +12,7 @@ _MOST_LISTED = 5  # operators, and differences, in one line
 _MOST_VARIANTS = 4  # lines that differ only in their values
 
 
-def groups(matching: Matching, changes: Changes) -> list[Group]:
+def groups(matching: Matching, changes: ChangeLists) -> list[Group]:
     """The most frequent first, and then changed values and renames."""
     a, b = matching.a, matching.b
     found: dict[str, Group] = {}

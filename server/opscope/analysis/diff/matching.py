@@ -60,7 +60,7 @@ def _without_edges(matching: Matching, named: Pairs, same_values: Callable[[], P
         for x, y in pairs() if NONE in matching.in_a and NONE in matching.in_b else ():
             if matching.are_free(x, y):
                 matching.join(x, y)
-    _settle_graphs(matching)
+    settle_graphs(matching)
     return matching
 
 
@@ -102,7 +102,7 @@ def _complete(matching: Matching, seeds: Pairs) -> Matching:
         _pair_alike(matching, _label_if_alone)
     if NONE in matching.in_a or NONE in matching.in_b:
         _Spreader(matching).spread(swap_where_better(matching))
-    _settle_graphs(matching)
+    settle_graphs(matching)
     return matching
 
 
@@ -255,7 +255,7 @@ def _graph_pairs(matching: Matching) -> dict[int, int]:
     return graphs
 
 
-def _settle_graphs(matching: Matching) -> None:
+def settle_graphs(matching: Matching) -> None:
     """A node that moved to another graph was removed from one and added to the other."""
     a, b = matching.a, matching.b
     matching.graphs = _graph_pairs(matching)

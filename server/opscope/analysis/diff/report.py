@@ -1,8 +1,11 @@
 """What a comparison finds. Nodes are indices into the first model (`a`) and the second (`b`)."""
 
+from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec import Struct
+
+from opscope.analysis.converter_steps import Step
 
 Kind = Literal["added", "removed", "changed", "renamed", "values"]
 Aspect = Literal["type", "attribute", "dtype", "shape", "wiring", "value", "name", "version"]
@@ -25,6 +28,15 @@ class Change(Struct, eq=False):
     largest: float | None = None  # of the differences between a weight's values
 
 
+@dataclass
+class ChangeLists:
+    removed: dict[int, Change] = field(default_factory=dict)  # by the node of a, in data order
+    added: dict[int, Change] = field(default_factory=dict)  # by the node of b, in data order
+    changed: dict[int, Change] = field(default_factory=dict)  # by the node of b
+    values: list[Change] = field(default_factory=list)
+    renamed: list[Change] = field(default_factory=list)
+
+
 class Edit(Struct, eq=False):
     """What one would call a single change, such as one operator giving way to three."""
 
@@ -37,6 +49,7 @@ class Group(Struct):
     text: str
     kind: Kind
     edits: list[Edit]
+    step: Step | None = None
 
     @property
     def is_structural(self) -> bool:

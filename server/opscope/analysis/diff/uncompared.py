@@ -15,14 +15,18 @@ _PASSED_OVER = frozenset({"unreadable-attribute", "unknown-field", "unknown-oper
 
 
 def gather(matching: Matching, values: Values, versions: Versions) -> list[Uncompared]:
-    a, b = matching.a.model, matching.b.model
     if matching.b.across:
-        text = (
-            f"The formats differ ({a.format} and {b.format}), so operators were matched by what they do. "
-            "Attributes, result types and weight values were not compared."
-        )
-        return [Uncompared("format", 1, text)]
+        return [of_formats(matching)]
     return [*_unread(values), *_versions(matching, versions), *_passed_over(matching, values), *_rest(values)]
+
+
+def of_formats(matching: Matching) -> Uncompared:
+    a, b = matching.a.model, matching.b.model
+    text = (
+        f"The formats differ ({a.format} and {b.format}), so operators were matched by what they do. "
+        "Attributes, result types and weight values were not compared."
+    )
+    return Uncompared("format", 1, text)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -109,7 +109,7 @@ def _summary(result: Result, merged: Merged, visible: Visible) -> Comparison:
         "uncompared": [
             {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
         ],
-        "notes": result.version_notes,
+        "notes": result.notes,
         "movement": _movement(result, visible),
     }
 

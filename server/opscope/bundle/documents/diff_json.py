@@ -10,6 +10,7 @@ from opscope.bundle.documents.diff_schema import (
     DiffDistance,
     DiffDocument,
     DiffDrift,
+    DiffLayers,
     DiffModel,
     DiffNode,
 )
@@ -61,7 +62,8 @@ def document(result: Result) -> DiffDocument:
         "a": model(0),
         "b": model(1),
         "summary": [
-            {"text": each.text, "change": each.kind, "count": len(each.edits)} for each in result.groups
+            {"text": each.text, "change": each.kind, "count": len(each.edits), "step": each.step}
+            for each in result.groups
         ],
         "added": listed(changes.added),
         "removed": listed(changes.removed),
@@ -70,10 +72,25 @@ def document(result: Result) -> DiffDocument:
         "values": [{**node(each), "largest_difference": each.largest} for each in changes.values],
         "scopes": [{"path": list(path), "a": _costs(p), "b": _costs(q)} for path, p, q in result.scopes()],
         "drift": _drift(result),
+        "layers": _layers(result),
         "uncompared": [
             {"aspect": each.aspect, "count": each.count, "text": each.text} for each in result.uncompared
         ],
-        "notes": result.version_notes + [each.text for each in result.uncompared],
+        "notes": result.notes + [each.text for each in result.uncompared],
+    }
+
+
+def _layers(result: Result) -> DiffLayers | None:
+    if (layers := result.layers) is None:
+        return None
+    a, b = (model.nodes for model in result.models)
+    return {
+        "count_a": layers.counts[0],
+        "count_b": layers.counts[1],
+        "pairs": [
+            {"id_a": node_id(a[x]), "id_b": node_id(b[y]), "name_a": a[x].name, "name_b": b[y].name}
+            for x, y in layers.pairs
+        ],
     }
 
 

@@ -4,6 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from opscope.analysis.converter_steps import Step
 from opscope.bundle.documents.graph_schema import GraphTotals
 from opscope.ir import Kind
 from opscope.running.schema import RunDiff
@@ -43,11 +44,29 @@ class DiffValues(DiffNode):
 
 
 class DiffLine(TypedDict):
-    """The same edit, made in `count` places."""
+    """The same edit, made in `count` places. `step` says which of a converter's it is."""
 
     text: str
     change: Literal["added", "removed", "changed", "renamed", "values"]
     count: int
+    step: Step | None
+
+
+class DiffLayerPair(TypedDict):
+    """A layer that does the work of several is in a pair with each."""
+
+    id_a: str
+    id_b: str
+    name_a: str
+    name_b: str
+
+
+class DiffLayers(TypedDict):
+    """The layers that have weights, in two graphs of different formats."""
+
+    count_a: int
+    count_b: int
+    pairs: list[DiffLayerPair]
 
 
 class DiffCosts(TypedDict):
@@ -135,6 +154,7 @@ class DiffDocument(TypedDict):
     values: list[DiffValues]
     scopes: list[DiffScope]
     drift: DiffDrift | None
+    layers: DiffLayers | None
     uncompared: list[DiffUncompared]
     notes: list[str]
     run: NotRequired[RunDiff]  # only if both models were run
