@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import opscope
-from opscope import loading
+from opscope import loading, structure
 from opscope.formats.openvino import fields
 from opscope.ir import ReadError
 from opscope.loading.opened import open_model
+from opscope.structure.tree import Noise
 from tests.formats import openvino_samples as samples
 from tests.formats.nets import save
 from tests.formats.openvino_samples import Ir
@@ -183,6 +184,16 @@ def test_an_exported_folder_opens_as_its_model_and_not_its_tokenizer(tmp_path):
     assert loading.read(save(files, tmp_path / "export")).metadata["File"] == "openvino_model.xml"
     (tmp_path / "export" / "openvino_model.xml").unlink()
     assert len(list(loading.find_models(tmp_path / "export"))) == 2
+
+
+def test_a_fake_quantization_is_noise_and_its_limits_are_no_parameters(tmp_path):
+    ir = Ir()
+    limits = [ir.constant(np.full((1, 4), limit, "float32")) for limit in (-1, 1, -1, 1)]
+    rounded = ir.op("FakeQuantize", [ir.parameter("x", (1, 4)), *limits], levels=256)
+    ir.result(ir.op("MatMul", [rounded, ir.constant(np.eye(4, dtype="float32"))]))
+    path = save(ir.files(), tmp_path / "model")
+    assert opscope.load(path).summary()["totals"]["params"] == 16
+    assert structure.build(loading.read(path)).noise[rounded.layer] == Noise.QUANTIZE
 
 
 def test_pasted_text_is_the_same_model(tmp_path):

@@ -99,6 +99,11 @@ def _operand_dtype(flow: Flow, cast: int) -> str | None:
 
 
 def _is_paired(flow: Flow, index: int) -> bool:
+    """One that takes and gives floats is both halves."""
+    node = flow.model.nodes[index]
+    ends = {value and value.type.dtype for value in (*node.inputs[:1], *node.outputs[:1])}
+    if ends in ({"float32"}, {"float16"}):
+        return True
     return any(flow.meanings[other].requantizes for other in (*flow.feeders[index], *flow.readers[index]))
 
 

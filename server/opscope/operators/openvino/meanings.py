@@ -58,6 +58,8 @@ define(
     "X axes#",
 )
 define("reduction", "TopK", "X k#")
+define("reduction", "DetectionOutput", "boxes scores regions")
+define("reduction", "NonMaxSuppression NMSRotated", "boxes scores max min min")
 define("arithmetic", "Add", "A* B*", joins=True)
 define("arithmetic", "Eltwise", "A* B*", joins=True)
 # With these two, a compressed weight is decoded.
@@ -110,8 +112,6 @@ define("control", "If", "if")
 define("control", "Loop", "trips condition")
 define("control", "TensorIterator", "state")
 
-define("other", "DetectionOutput", "boxes scores regions")
-define("other", "NonMaxSuppression NMSRotated", "boxes scores max min min")
 define("other", "DFT IDFT RDFT IRDFT", "X axes# size#")
 define("other", "STFT ISTFT", "X window size# step#")
 define("other", "Bucketize SearchSorted", "X table")
