@@ -11,6 +11,6 @@ def _core_ml():
 
 MODELS = {
     "coreml-10k.mlmodel": _core_ml,
-    "openvino-10k.xml": lambda: openvino_samples.transformer(125).files("openvino-10k"),
+    "openvino-10k.xml": lambda: openvino_samples.transformer(139).files("openvino-10k"),
     "stablehlo-10k.mlir": lambda: mlir_samples.transformer(240).encode(),
 }

@@ -81,7 +81,7 @@ class Ir:
 
 
 def transformer(layers, width=16, heads=2):
-    """As the converter writes PyTorch's, with float16 weights. A layer is 80 operators."""
+    """As the converter writes PyTorch's, with float16 weights. A layer is 72 operators."""
     ir, random = Ir(), np.random.default_rng(0)
     stream, split = (-1, -1, width), (-1, -1, heads, width // heads)
     swapped = (-1, heads, -1, width // heads)
