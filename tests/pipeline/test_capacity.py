@@ -22,6 +22,8 @@ def test_two_workers_and_an_export_fit_in_the_container(tmp_path, groups, limits
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{content if isinstance(content, str) else int(content)}\n")
     assert default_worker_bytes(2, tmp_path) == expected
+    if GIB <= expected < 16 * GIB:  # a run is a fourth process
+        assert default_worker_bytes(2, tmp_path, with_runs=True) == expected * 3 // 4
 
 
 def test_a_system_without_control_groups_has_the_plain_default(tmp_path):

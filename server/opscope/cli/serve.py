@@ -65,7 +65,9 @@ def _by_id(path: Path, limits: Limits) -> tuple[Path, ids.ModelId]:
 
 async def _run(given: ServeSettings, paths: Sequence[Path], named: Mapping[Path, ids.ModelId]) -> None:
     address = listen.address_of(given)
-    memory_bytes = int(given.max_worker_bytes or default_worker_bytes(given.workers))
+    memory_bytes = int(
+        given.max_worker_bytes or default_worker_bytes(given.workers, with_runs=given.allows_runs)
+    )
     caps = Caps(given.limits, given.max_parse_seconds, memory_bytes)
     async with Pool(given.workers, caps) as pool:
         with collector_off():

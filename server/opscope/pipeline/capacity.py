@@ -13,10 +13,16 @@ def export_places(workers: int) -> int:
     return max(workers // 2, 1)
 
 
-def default_worker_bytes(workers: int, root: Path = Path("/")) -> int:
+def run_places(workers: int) -> int:
+    """How many runs of a model go on at once, each in a process beside the workers."""
+    return max(workers // 2, 1)
+
+
+def default_worker_bytes(workers: int, root: Path = Path("/"), *, with_runs: bool = False) -> int:
     """So that all processes fit in the container: past its limit, the kernel may end the server too."""
     limits = _container_limits(root)
-    shares = ((limit - _SERVER_BYTES) // (workers + export_places(workers)) for limit in limits)
+    processes = workers + export_places(workers) + run_places(workers) * with_runs
+    shares = ((limit - _SERVER_BYTES) // processes for limit in limits)
     return max(min([_WORKER_BYTES, *shares]), _LEAST_WORKER_BYTES)
 
 

@@ -13,7 +13,7 @@ from opscope.library.access.caller import OWNER, STRANGER, Caller
 from opscope.library.errors import NotFound
 from opscope.library.library import Library
 from opscope.library.runs import Runs
-from opscope.pipeline.capacity import export_places
+from opscope.pipeline.capacity import run_places
 from opscope.pipeline.runs.local import caps_of
 from opscope.settings import ServeSettings
 from opscope.web.schemas.models import Example, Progress
@@ -36,7 +36,7 @@ class Site:
     @functools.cached_property
     def runs(self) -> Runs:
         workers = self.settings.workers
-        return Runs(self.library.values, caps_of(self.settings, workers), export_places(workers))
+        return Runs(self.library.values, caps_of(self.settings, workers), run_places(workers))
 
 
 def site_of(request: Request) -> Site:

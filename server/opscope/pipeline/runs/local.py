@@ -22,7 +22,8 @@ Given = PathLike | Sequence[PathLike] | Mapping[str, Any] | None  # files, or ar
 
 
 def caps_of(settings: RunSettings, workers: int = 0) -> Caps:
-    memory_bytes = int(settings.max_run_bytes or default_worker_bytes(workers))
+    """`workers` are those of the server, if the run is one of its processes."""
+    memory_bytes = int(settings.max_run_bytes or default_worker_bytes(workers, with_runs=workers > 0))
     return Caps(settings.limits, settings.max_run_seconds, memory_bytes)
 
 
