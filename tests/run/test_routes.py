@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import onnx
@@ -30,8 +31,11 @@ def model_of(client, path):
 
 
 def runs_of(server):
-    children = psutil.Process(server.process.pid).children()
-    return [child for child in children if "opscope.pipeline.runs.child" in child.cmdline()]
+    found = []
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):  # it ended after it was listed
+            found += [child] * ("opscope.pipeline.runs.child" in child.cmdline())
+    return found
 
 
 def test_a_part_is_cut_and_saved_with_the_inputs_that_were_sent(client, encoder):
@@ -44,6 +48,18 @@ def test_a_part_is_cut_and_saved_with_the_inputs_that_were_sent(client, encoder)
     with zipfile.ZipFile(io.BytesIO(answer.content)) as case:
         sent = onnx.load_tensor_from_string(case.read("test_data_set_0/input_0.pb"))
     assert onnx.numpy_helper.to_array(sent).tolist() == [[7, 8, 9]]
+
+
+def test_inputs_can_come_in_several_files(client, encoder):
+    files = []
+    for name, values in (("mask", [[1, 0]]), ("ids", [[7, 8]])):
+        np.save(content := io.BytesIO(), values)
+        files.append(("file", (f"{name}.npy", content.getvalue())))
+    answer = client.post(f"/api/v1/models/{model_of(client, encoder)}/run", files=files).raise_for_status()
+    assert [(each["source"], each["maximum"]) for each in answer.json()["inputs"]] == [
+        ("given", 8),
+        ("given", 1),
+    ]
 
 
 def test_a_crash_fails_that_run_alone_and_hanging_up_ends_one(server, client, tmp_path):

@@ -19,7 +19,7 @@ export const running: Running = JSON.parse(
 /** All that decides a run, so that it can be repeated. */
 export interface RunRequest {
   sizes: Sizes;
-  file: File | null;
+  files: File[];
   seed: number;
   rtol: number;
   atol: number;
@@ -28,11 +28,16 @@ export interface RunRequest {
 /** The query that names a scope or a path. */
 export type Part = Record<string, string>;
 
-const parameters = ({ sizes, file, seed }: RunRequest): string[][] => [
+const parameters = ({ sizes, seed }: RunRequest): string[][] => [
   ...dimParameters(sizes),
   ["seed", `${seed}`],
-  ["name", file?.name ?? ""],
 ];
+
+function form({ files }: RunRequest): FormData | null {
+  const body = new FormData();
+  for (const file of files) body.append("file", file);
+  return files.length ? body : null;
+}
 
 /** Resolves to the last event, which has the result. Aborting ends the run on the server too. */
 export async function runOnServer(
@@ -48,7 +53,7 @@ export async function runOnServer(
   ]);
   const { body } = await respond(`${pagePath(model)}/run?${query}`, {
     method: "POST",
-    body: asked.file,
+    body: form(asked),
     signal,
   });
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -76,4 +81,4 @@ export const cutOf = (model: string, part: Part): Promise<Response> =>
   respond(partPath(model, "cut", part, []), {});
 
 export const caseOf = (model: string, part: Part, asked: RunRequest): Promise<Response> =>
-  respond(partPath(model, "run/case", part, parameters(asked)), { method: "POST", body: asked.file });
+  respond(partPath(model, "run/case", part, parameters(asked)), { method: "POST", body: form(asked) });

@@ -15,7 +15,7 @@ export const isCuttable = computed(
   () => !isShared && !model.isComparison && running.cuts.includes(format.value),
 );
 
-export const choices = signal<Omit<RunRequest, "sizes">>({ file: null, seed: 0, rtol: 1e-4, atol: 0 });
+export const choices = signal<Omit<RunRequest, "sizes">>({ files: [], seed: 0, rtol: 1e-4, atol: 0 });
 export const underWay = signal<{ done: number | null; cancel(): void } | null>(null);
 export const failure = signal<string | null>(null);
 

@@ -20,9 +20,9 @@ function choose(changed: Partial<typeof choices.value>): void {
   choices.value = { ...choices.value, ...changed };
 }
 
-function chooseFile(): void {
-  const input = Object.assign(document.createElement("input"), { type: "file" });
-  input.addEventListener("change", () => choose({ file: input.files?.[0] ?? null }));
+function chooseFiles(): void {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.addEventListener("change", () => choose({ files: [...(input.files ?? [])] }));
   input.click();
 }
 
@@ -50,7 +50,7 @@ function NumberField({ name }: { name: "seed" | "rtol" | "atol" }): JSX.Element 
 
 function Choices(): JSX.Element {
   const text = runWords.value;
-  const { file } = choices.value;
+  const { files } = choices.value;
   return (
     <details class="run-choices" open={!result.value}>
       <summary>{text.inputs}</summary>
@@ -64,14 +64,14 @@ function Choices(): JSX.Element {
         {model.isComparison && <NumberField name="rtol" />}
         {model.isComparison && <NumberField name="atol" />}
       </div>
-      {file ? (
+      {files.length ? (
         <div class="drawer-head">
-          <strong class="spacer">{file.name}</strong>
-          <IconButton icon="close" label={text.removeInputs} onClick={() => choose({ file: null })} />
+          <strong class="spacer">{files.map(({ name }) => name).join(", ")}</strong>
+          <IconButton icon="close" label={text.removeInputs} onClick={() => choose({ files: [] })} />
         </div>
       ) : (
         <p class="muted">
-          <button type="button" class="link" onClick={chooseFile}>
+          <button type="button" class="link" onClick={chooseFiles}>
             {text.chooseInputs}
           </button>{" "}
           {text.inputsHint}

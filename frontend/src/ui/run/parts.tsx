@@ -86,7 +86,13 @@ export function Inputs({ inputs, seed, dims, guessed_dims }: RunDocument | RunDi
     <>
       {breakable(input.name)} <span class="muted">{typeOf(input)}</span>
     </>,
-    input.made ? `${text.fromSeed(seed)} ${input.made}` : text.given,
+    input.made ? (
+      <>
+        {text.fromSeed(seed)} <span lang="en">{input.made}</span>
+      </>
+    ) : (
+      text.given
+    ),
   ]);
   return (
     <Section title={text.inputs}>

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.types import Receive, Scope, Send
 
 from opscope.bundle import Bundle, page_types
-from opscope.ir import ReadError
+from opscope.ir import Limits, ReadError
 from opscope.library.access.errors import Forbidden
 from opscope.library.entries import Entry
 from opscope.library.errors import Explained
@@ -27,7 +27,7 @@ from opscope.web.routes import cut
 from opscope.web.routes.diff import OtherId
 from opscope.web.routes.download import PassingFile
 from opscope.web.routes.own_data import receive_file
-from opscope.web.routes.receive import unless_disconnected
+from opscope.web.routes.receive import receive_files, unless_disconnected
 from opscope.web.schemas.runs import RunEvent
 
 router = APIRouter(responses=documented(403, 404, 413, 422, 429, 503, 507))
@@ -36,7 +36,8 @@ _MAX_INPUT_BYTES = 2**30
 _REPORT_SECONDS = 0.25
 _BODY = {
     "requestBody": {
-        "description": "Inputs: a `.npz` or `.npy` file, or zipped test data. The seed makes the rest.",
+        "description": "Inputs: a `.npz` or `.npy` file, or zipped test data. Several files go as "
+        "multipart/form-data, in parts named `file`. The seed makes the rest.",
         **cut.FILE,
     }
 }
@@ -57,10 +58,19 @@ class _Asked:
     async def received(self) -> AsyncIterator[tuple[Path, Inputs]]:
         """A folder for the run, with the request's body in it."""
         async with self.site.library.scratch.folder() as work:
-            await receive_file(self.request, self.name, work / "inputs", _MAX_INPUT_BYTES)
-            is_given = (work / "inputs").stat().st_size > 0
-            files = [InputFile(self.name, os.fsencode(work / "inputs"))] if is_given else []
-            yield work, Inputs(files, self.dims, self.seed)
+            yield work, Inputs(await self._files(work / "inputs"), self.dims, self.seed)
+
+    async def _files(self, target: Path) -> list[InputFile]:
+        headers = self.request.headers
+        is_form = headers.get("content-type", "").lower().startswith("multipart/form-data")
+        if is_form and int(headers.get("content-length", 0)) <= _MAX_INPUT_BYTES:
+            target.mkdir()
+            parts = await receive_files(self.request, target, Limits(max_file_bytes=_MAX_INPUT_BYTES))
+            return [InputFile(label(each.name or self.name), os.fsencode(each.location)) for each in parts]
+        await receive_file(
+            self.request, self.name, target, _MAX_INPUT_BYTES
+        )  # which refuses a large form too
+        return [InputFile(self.name, os.fsencode(target))] if target.stat().st_size else []
 
     async def answer(
         self, entries: Sequence[Entry], job_for: Callable[[list[ModelFile], Inputs], Job], zipped: str = ""
