@@ -130,3 +130,25 @@ def test_an_overflow_of_float16_is_blamed_where_it_happens(tmp_path):
     first, *others = diff(tmp_path, wide, narrow, inputs=inputs)["culprits"]
     assert (first["id_b"], first["fault"]) == ("o3", "non-finite")
     assert not any(each["fault"] for each in others)
+
+
+def test_outputs_of_nothing_but_negative_infinity_show_nothing(tmp_path):
+    lost = "a = Sub(x, x)  y = Log(a)"
+    assert diff(tmp_path, lost, lost)["verdict"] == "unknown"
+    masked = "a = Relu(x)  y = Log(a)"
+    assert diff(tmp_path, masked, masked)["verdict"] == "same"
+
+
+def test_models_that_were_fed_other_values_are_not_said_to_differ(tmp_path):
+    a = nets.write(tmp_path / "a.onnx", "g (float[4] x, float[4] spare) => (float[4] y) { y = Neg(x) }")
+    b = nets.write(tmp_path / "b.onnx", "g (float[4] data) => (float[4] y) { y = Neg(data) }")
+    run = planting.compare(a, b, tmp_path)
+    assert (run["verdict"], run["culprits"]) == ("unknown", [])
+
+
+def test_another_dtype_and_inputs_paired_by_order_are_noted(tmp_path):
+    a = nets.write(tmp_path / "a.onnx", "g (float[4] x) => (float[4] y) { y = Sign(x) }")
+    b = nets.write(tmp_path / "b.onnx", "g (float[4] z) => (int64[4] y) { s = Sign(z)  y = Cast<to=7>(s) }")
+    by_order, dtype = planting.compare(a, b, tmp_path)["notes"]
+    assert "by their order" in by_order
+    assert "from float32 to int64" in dtype

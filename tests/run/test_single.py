@@ -1,5 +1,6 @@
 import zipfile
 
+import ml_dtypes
 import numpy as np
 import onnx
 import onnxruntime
@@ -165,3 +166,35 @@ def test_weights_outside_the_models_folder_are_never_read(tmp_path):
     (folder / "weights").symlink_to(tmp_path / "weights")
     with pytest.raises(ReadError, match="not with the model"):
         ran(path)
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("k = Max(l, c)  y = Add(x, k)", None),
+        ("k = Max(l, c)  r = Sqrt(x)  y = Add(r, k)", "Sqrt"),
+        ("y = Add(x, l)", "Log"),
+    ],
+)
+def test_a_fixed_negative_infinity_that_is_discarded_hides_no_fault(tmp_path, rest, expected):
+    start = "s = Shape(x)  d = Sub(s, s)  c = Cast<to=1>(d)  l = Log(c)"
+    path = nets.write(tmp_path / "m.onnx", f"g (float[64] x) => (float[64] y) {{ {start} {rest} }}")
+    assert (ran(path)["first_non_finite"] or {}).get("op") == expected
+
+
+def test_bfloat16_that_numpy_saved_is_not_read_as_float16(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(4, ml_dtypes.bfloat16))
+    text = "g ({}[4] x) => (float[4] y) {{ y = Cast<to=1>(x) }}"
+    right, wrong = (nets.write(tmp_path / f"{t}.onnx", text.format(t)) for t in ("bfloat16", "float16"))
+    assert ran(right, tmp_path / "x.npy")["outputs"][0]["mean"] == 1
+    with pytest.raises(ReadError, match="does not name"):
+        ran(wrong, tmp_path / "x.npy")
+
+
+def test_a_producers_name_does_not_make_it_another_format(tmp_path):
+    model = onnx.load(
+        path := nets.write(tmp_path / "m.onnx", "g (float[4] x) => (float[4] y) { y = Neg(x) }")
+    )
+    model.producer_name = "ORTModule"
+    onnx.save(model, path)
+    assert ran(path)["refused"] is None

@@ -76,7 +76,10 @@ def choose(wiring: Wiring, selection: Selection, dims: Mapping[str, int], is_run
     if selection.is_whole:
         inputs = [model.nodes[index].outputs[0] for index in wiring.of_kind("input")]
     inferred = shapes.infer(model, dims)
-    types = {value: inferred.of(value).type for value in (*inputs, *outputs)}
+    types = {
+        value: value.type if value.type.container else inferred.of(value).type
+        for value in (*inputs, *outputs)
+    }
     untyped = [value for value in inputs if not (types[value].dtype or types[value].container)]
     if untyped and not is_run:
         raise ExportError(f"the type of its input {quoted(untyped[0].name)} is unknown; cut a larger part")

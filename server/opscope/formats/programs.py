@@ -74,5 +74,10 @@ class Runner(Protocol):
     def table_of(self, node: Node, slot: int) -> tuple[int, int] | None:
         """If this operand picks from another, that one's slot and the axis."""
 
-    def read_sample(self, name: str, content: bytes) -> tuple[int | None, str, Data] | None:
-        """An input in a file of the format's test data: its position, name and value. None for any other."""
+    def read_sample(
+        self, name: str, content: bytes, types: Sequence[TensorType]
+    ) -> tuple[int | None, str, Data] | None:
+        """An input in a file of the format's test data: its position, name and value. None for any other.
+
+        `types` are those of the model's inputs.
+        """

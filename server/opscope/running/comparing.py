@@ -7,7 +7,7 @@ from opscope.formats.programs import Refused
 from opscope.ir import ReadError, Value
 from opscope.ir.original import Original
 from opscope.parsing.assembly import quoted
-from opscope.running import distance, given, inputs, pairing, settling, statistics
+from opscope.running import distance, given, inputs, pairing, settling
 from opscope.running.blame import Blame
 from opscope.running.distance import Distance, Tolerance
 from opscope.running.lockstep import Lockstep, Pass, Side
@@ -30,7 +30,7 @@ def compare(
 ) -> RunDiff:
     """`values` are the given inputs of the first model. Raises ReadError."""
     a, b = subjects
-    sides = _sides(a, b, values, dims, seed, originals[1].name)
+    sides, shared = _sides(a, b, values, dims, seed, originals[1].name)
     outputs = pairing.ends(a.outputs, b.outputs)
     is_random = any(each.wiring.random[index] for each in subjects for index in each.operators)
     deployed, refusal = _whole(sides, outputs)
@@ -57,9 +57,14 @@ def compare(
     # A CPU computes a chain of float16 operators in float32, which hides an overflow that a GPU would have.
     hidden = {y: each for y, each in stepwise.items() if each.fault and not apart[y].fault}
     apart = apart | hidden
-    culprits = blame.culprits(apart, tolerance)
+    only_a = [value.name for value in sides[0].feeds.values if value not in shared.values()]
+    only_b = [value.name for value in b.inputs if value not in shared]
+    if only_a and only_b:  # they may be the same inputs under other names, with other values
+        apart = {
+            y: each if not tolerance.is_passed_by(each) else distance.UNKNOWN for y, each in apart.items()
+        }
+    culprits = [] if only_a and only_b else blame.culprits(apart, tolerance)
     rows = _output_rows(a, b, outputs, apart, tolerance)
-    unshared = [each["name"] for each in sides[1].feeds.described if each["source"] == "seed"]
     is_empty = all(each == distance.EMPTY for each in apart.values())
     verdict: Literal["same", "different", "unknown"] = "same"
     if refusal:
@@ -68,7 +73,11 @@ def compare(
         verdict = "different"
     elif is_random or is_empty or any(row["agrees"] is None and row["name_a"] is not None for row in rows):
         verdict = "unknown"
-    notes = list(_notes(rows, apart, is_random, is_empty, unshared))
+    notes = [
+        *_on_inputs(shared, only_a, only_b),
+        *_on_dtypes(outputs),
+        *_notes(rows, apart, is_random, is_empty),
+    ]
     if hidden:
         notes.append(_HIDDEN)
     if verdict == "different" and not culprits and not refusal:
@@ -95,13 +104,14 @@ def compare(
 
 def _sides(
     a: Subject, b: Subject, values: Values, dims: Mapping[str, int], seed: int, name: str
-) -> tuple[Side, Side]:
+) -> tuple[tuple[Side, Side], dict[Value, Value]]:
+    """With the inputs that both are fed, from the second model's to the first's."""
     feeds = inputs.prepare(a, values, dims, seed)
     fed = [value for value in b.defaults if any(value.name == each.name for each in feeds.values)]
     pairs = pairing.ends(list(feeds.values), [*b.inputs, *fed])
     try:
         shared = {y: given.fitted(y, feeds.values[x]) for y, x in pairs.items()}
-        return Side(a, feeds), Side(b, inputs.prepare(b, shared, {}, seed, feeds.sizes.dims))
+        return (Side(a, feeds), Side(b, inputs.prepare(b, shared, {}, seed, feeds.sizes.dims))), pairs
     except ReadError as error:
         raise ReadError(f"it cannot take the first model's inputs: {error.cause}", file=name) from None
 
@@ -116,8 +126,7 @@ def _whole(
             results |= zip(subject.outputs, subject.runner.run_whole(feeds.values)[0], strict=True)
         except Refused as refusal:
             return {}, ("a" if subject is sides[0].subject else "b", refusal.with_traceback(None))
-    arrays = {value: statistics.as_array(data) for value, data in results.items()}
-    return {y: distance.between(arrays[x], arrays[y], is_output=True) for y, x in outputs.items()}, None
+    return {y: distance.between_outputs(results[x], results[y]) for y, x in outputs.items()}, None
 
 
 def _output_rows(
@@ -139,14 +148,33 @@ def _output_rows(
     return [row(outputs.get(y), y) for y in b.outputs] + unpaired
 
 
+def _on_inputs(shared: dict[Value, Value], only_a: list[str], only_b: list[str]) -> Iterator[str]:
+    if renamed := {y.name: x.name for y, x in shared.items() if x.name != y.name}:
+        names_a, names_b = _listed(list(renamed.values())), _listed(list(renamed))
+        yield f"These inputs were paired by their order: {names_a} with {names_b}."
+    if only_a:
+        yield f"Only the first model takes these inputs: {_listed(only_a)}."
+    if only_b:
+        yield f"Only the second model takes these inputs, which were made from the seed: {_listed(only_b)}."
+    if only_a and only_b:
+        yield "The models were fed other values, so a difference shows nothing. Name their inputs alike."
+
+
+def _on_dtypes(outputs: dict[Value, Value]) -> Iterator[str]:
+    changes: dict[tuple[str, str], list[str]] = {}
+    for y, x in outputs.items():
+        if x.type.dtype and y.type.dtype and x.type.dtype != y.type.dtype:
+            changes.setdefault((x.type.dtype, y.type.dtype), []).append(y.name)
+    for (before, after), names in changes.items():
+        yield f"These outputs went from {before} to {after}, and were compared by value: {_listed(names)}."
+
+
 def _notes(
-    rows: list[RunOutput], apart: dict[Value, Distance], is_random: bool, is_empty: bool, unshared: list[str]
+    rows: list[RunOutput], apart: dict[Value, Distance], is_random: bool, is_empty: bool
 ) -> Iterator[str]:
     for lacking, has, which in (("name_b", "name_a", "second"), ("name_a", "name_b", "first")):
         if names := [str(dict(row)[has]) for row in rows if dict(row)[lacking] is None]:
             yield f"The {which} model lacks these outputs, so they were not compared: {_listed(names)}."
-    if unshared:
-        yield f"Only the second model takes these inputs, which were made from the seed: {_listed(unshared)}."
     if lost := [value.name for value, each in apart.items() if each.is_partial]:
         yield f"Both models give NaN or infinity in {_listed(lost)}, which shows nothing. Try real inputs."
     if is_random:

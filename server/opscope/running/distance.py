@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opscope.formats.programs import Data
 from opscope.running import statistics
 from opscope.running.schema import Fault
 from opscope.running.statistics import Array
@@ -46,6 +47,19 @@ class Tolerance(NamedTuple):
         return not is_small and (distance.error or 0) > self.rtol * share
 
 
+def between_outputs(a: Data, b: Data) -> Distance:
+    """Sequences and maps must also be divided and labelled alike."""
+    if _layout(a) != _layout(b):
+        return Distance(WORST, None, "shape")
+    return between(statistics.as_array(a), statistics.as_array(b), is_output=True)
+
+
+def _layout(data: Data) -> object:
+    if isinstance(data, np.ndarray):
+        return data.shape
+    return set(data) if isinstance(data, dict) else data and [_layout(each) for each in data]
+
+
 def between(a: Array, b: Array, is_output: bool = False) -> Distance:
     """Masked positions would drown the rest, so they are left out; in an output, only equal ones."""
     if a.shape != b.shape:
@@ -64,7 +78,8 @@ def between(a: Array, b: Array, is_output: bool = False) -> Distance:
                 masked = _is_mask(x) & ((x == y) if is_output else _is_mask(y))
                 lost = (np.isnan(x) & np.isnan(y)) | ((x == np.inf) & (y == np.inf))
                 is_partial |= bool(lost.any())
-                is_measured |= not lost.all()
+                # An output that is all negative infinity shows as little as one that is all NaN.
+                is_measured |= not (lost | (masked & np.isinf(x) & is_output)).all()
                 x, y = x[~(masked | lost)], y[~(masked | lost)]
                 if not (np.isfinite(x).all() and np.isfinite(y).all()):
                     return Distance(WORST, None, "non-finite")

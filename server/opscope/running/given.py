@@ -10,13 +10,13 @@ from zipfile import ZipFile
 import numpy as np
 
 from opscope.formats.programs import Data
-from opscope.ir import ReadError, Value
+from opscope.ir import ReadError, TensorType, Value
 from opscope.loading.intake import errors_named
 from opscope.parsing import archives
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
 from opscope.parsing.weights import elements
-from opscope.running import statistics
+from opscope.running import containers, statistics
 from opscope.running.subject import Subject, Values
 
 _NPY = b"\x93NUMPY"
@@ -58,11 +58,23 @@ def read(subject: Subject, files: Iterable[InputFile]) -> Values:
     return values
 
 
-def fitted(value: Value, array: statistics.Array) -> Data:
+def fitted(value: Value, data: Data) -> Data:
+    """An array that is given for a sequence is taken apart along its first axis."""
+    name, container = quoted(value.name), containers.of(value)
+    if data is None and container and container.is_optional:
+        return None
+    is_tensor = isinstance(data, np.ndarray)
+    if container and container.is_sequence:
+        if isinstance(data, list) or (is_tensor and data.ndim):
+            return [_fitted(name, container.element, np.asarray(each)) for each in data]
+    elif is_tensor:
+        return _fitted(name, container.element if container else value.type, data)
+    raise ReadError(f"the input {name} is a {value.type.container or 'tensor'}, and what was given is not")
+
+
+def _fitted(name: str, type: TensorType, array: statistics.Array) -> statistics.Array:
     """Another width is converted, since NumPy's defaults are seldom a model's. No whole number is changed."""
-    name, dtype, shape = quoted(value.name), value.type.dtype, value.type.shape
-    if value.type.container:
-        raise ReadError(f"the input {name} is a {value.type.container}, and only tensors can be given")
+    dtype, shape = type.dtype, type.shape
     if shape is not None and (
         len(shape) != array.ndim
         or any(isinstance(size, int) and size != own for size, own in zip(shape, array.shape, strict=True))
@@ -78,9 +90,10 @@ def fitted(value: Value, array: statistics.Array) -> Data:
     if dtype == "string":
         return (np.char.decode(array) if array.dtype.kind == "S" else array).astype(object)
     wanted_type = elements.scalar(dtype)
-    if array.dtype.kind == "V" and array.dtype.name.startswith(
-        "void"
-    ):  # how NumPy saves a type that it lacks
+    if array.dtype.name.startswith("void"):  # how NumPy saves a type that it lacks
+        own = np.dtype(wanted_type)
+        if own.isbuiltin == 1 or own.itemsize != array.itemsize or array.dtype.names:
+            raise ReadError(f"the input {name} is {dtype}, but was saved in a type that NumPy does not name")
         array = array.view(wanted_type)
     with np.errstate(all="ignore"):
         converted = array.astype(wanted_type, order="C", copy=False)
@@ -137,7 +150,7 @@ def _is_input(name: str) -> bool:
 
 def _parse(subject: Subject, name: str, content: bytes) -> _Found | None:
     if not content.startswith(_NPY):
-        sample = subject.runner.read_sample(name, content)
+        sample = subject.runner.read_sample(name, content, [value.type for value in subject.inputs])
         return sample and _Found(*sample)
     try:
         array = np.load(io.BytesIO(content), allow_pickle=False)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from opscope.analysis.shapes import Shapes
+from opscope.formats.programs import Data
 from opscope.ir import ReadError, Value, dtypes, node_id
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
 from opscope.parsing.weights import elements
-from opscope.running import sizes, statistics
+from opscope.running import containers, sizes, statistics
 from opscope.running.schema import RunInput
 from opscope.running.statistics import Array
 from opscope.running.subject import Subject, Values
@@ -44,8 +45,7 @@ def prepare(
         else:
             # Each has its own stream, so that giving one input does not change the others.
             random = np.random.default_rng([seed, zlib.crc32(value.name.encode(errors="replace"))])
-            made, how = _make(subject, value, settled, random)
-            values[value] = np.asarray(made).astype(elements.scalar(value.type.dtype), order="C")
+            values[value], how = _make(subject, value, settled, random)
         described.append(
             {
                 **statistics.measure(value.name, values[value]),
@@ -59,10 +59,22 @@ def prepare(
 
 def _make(
     subject: Subject, value: Value, settled: sizes.Sizes, random: np.random.Generator
-) -> tuple[Array, str]:
-    shape, dtype, name = settled.of_input[value], value.type.dtype, value.name.casefold()
-    if dtype is None:
+) -> tuple[Data, str]:
+    """An optional input is made present."""
+    container = containers.of(value)
+    if (dtype := (container.element if container else value.type).dtype) is None:
         raise ReadError(f"the input {quoted(value.name)} has no stated dtype, so it must be given")
+    is_sequence = container and container.is_sequence
+    count = containers.MADE_LENGTH if is_sequence else 1
+    made = [_make_tensor(subject, value, dtype, settled, random) for _ in range(count)]
+    arrays = [np.asarray(each).astype(elements.scalar(dtype), order="C") for each, _ in made]
+    return arrays if is_sequence else arrays[0], made[0][1]
+
+
+def _make_tensor(
+    subject: Subject, value: Value, dtype: str, settled: sizes.Sizes, random: np.random.Generator
+) -> tuple[Array, str]:
+    shape, name = settled.of_input[value], value.name.casefold()
     enforce(
         subject.opened.files.limits, "max_inflated_bytes", dtypes.byte_count(dtype, math.prod(shape)) or 0
     )

@@ -180,11 +180,7 @@ class Lockstep:
     def _distances(self, value: Value, data: Data, offers: Values) -> dict[Value, Distance]:
         """To those candidates that it could be."""
         if value in self._outputs:
-            own = statistics.as_array(data)
-            return {
-                x: distance.between(statistics.as_array(each), own, is_output=True)
-                for x, each in offers.items()
-            }
+            return {x: distance.between_outputs(each, data) for x, each in offers.items()}
         found = {}
         for twin, offer in offers.items():
             x, y = offer, data

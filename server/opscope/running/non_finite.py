@@ -25,6 +25,7 @@ class _Origin:
     cause: Cause
     source: str | None
     is_mask: bool  # it is negative infinity, and was stored, or met a softmax or something worse
+    is_fixed: bool = False  # it is negative infinity, whatever the values of the inputs
 
 
 class Tracker:
@@ -33,10 +34,16 @@ class Tracker:
         self._worst = {value: _worst_of(data) for value, data in feeds.items()}
         self._origins_of: dict[Value, set[_Origin]] = {}
         self._origins: list[_Origin] = []
+        self._varying = set(feeds)  # what follows from the inputs' values, and not just from their shapes
 
     def see(self, index: int, results: list[tuple[Value, RunTensor, Data]]) -> None:
         """Each operator after those that it reads."""
-        reads = self._subject.wiring.reads[index]
+        wiring = self._subject.wiring
+        reads = wiring.reads[index]
+        if wiring.random[index] or not (
+            wiring.meanings[index].reads_shape or self._varying.isdisjoint(reads)
+        ):
+            self._varying.update(wiring.results(index))
         if self._absorbs(index):
             self._excuse([value for value in reads if self._worst.get(value) == _NEGATIVE])
         for value, figures, data in results:
@@ -45,12 +52,15 @@ class Tracker:
                 self._origins_of[value] = self._trace(index, figures, worst)
 
     def first(self) -> NonFinite | None:
-        """What was computed is a fault wherever it ends. A mask is one only if it reaches an output."""
+        """What was computed is a fault wherever it ends. A mask is one only if it reaches an output.
+
+        So is a fixed negative infinity, such as T5's logarithm of the distance 0, which it discards.
+        """
         reaching = {each for value in self._subject.outputs for each in self._origins_of.get(value, ())}
         faults = [
             each
             for each in self._origins
-            if not each.is_mask and (each.cause == "operator" or each in reaching)
+            if not each.is_mask and ((each.cause == "operator" and not each.is_fixed) or each in reaching)
         ]
         origin = min(faults or reaching, key=lambda each: each.node, default=None)
         if origin is None:
@@ -72,7 +82,8 @@ class Tracker:
         operands = {value: level for value in wiring.reads[index] if (level := self._level(value))}
         if not operands:
             is_filled = wiring.meanings[index].category == "data" and worst == _NEGATIVE
-            return {self._add(_Origin(index, result, "operator", None, is_filled))}
+            is_fixed = worst == _NEGATIVE and self._varying.isdisjoint(wiring.results(index))
+            return {self._add(_Origin(index, result, "operator", None, is_filled, is_fixed))}
         level = max(operands.values())
         if level > _NEGATIVE:
             self._excuse([value for value in operands if operands[value] == _NEGATIVE])

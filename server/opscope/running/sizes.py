@@ -12,6 +12,7 @@ from opscope.ir import Dim, Model, ReadError, Value, input_shapes
 from opscope.operators.shapes import formulas
 from opscope.operators.shapes.sizes import symbols_in
 from opscope.parsing.assembly import quoted
+from opscope.running import containers
 from opscope.running.subject import Subject, Values
 
 _LENGTHS = (16, 256, 4096, 4, 1)  # tried until the model's shapes work out
@@ -28,13 +29,14 @@ class Sizes(NamedTuple):
 
 def settle(subject: Subject, asked: Mapping[str, int], given: Values, usual: Mapping[str, int]) -> Sizes:
     """Raises ReadError."""
-    shapeless = {value.name: data.shape for value, data in given.items() if value.type.shape is None}
+    tensors = {value: data for value, data in given.items() if not value.type.container}
+    shapeless = {value.name: data.shape for value, data in tensors.items() if value.type.shape is None}
     shapes = input_shapes.as_dims(input_shapes.split(asked)[1] | shapeless)
     stated = Given(subject.model, input_shapes.split(asked)[0] | shapes)
     declared, asked = _declared(subject, stated), stated.dims
     bound = dict(asked)
     for value, shape in declared.items():
-        for dim, size in zip(shape, given[value].shape, strict=False) if value in given else ():
+        for dim, size in zip(shape, tensors[value].shape, strict=False) if value in tensors else ():
             if isinstance(dim, str) and symbols_in(formulas.parse(dim, {})) == [dim]:
                 if asked.get(dim, size) != size:
                     raise ReadError(
@@ -42,8 +44,6 @@ def settle(subject: Subject, asked: Mapping[str, int], given: Values, usual: Map
                     )
                 bound.setdefault(dim, size)
     bound = {**usual, **bound}
-    if containers := [value for value in subject.inputs if value.type.container]:
-        raise ReadError(f"the input {quoted(containers[0].name)} is no tensor, and only tensors can be fed")
     lacking = {value: declared.get(value) for value in subject.inputs if value not in given}
     if unknown := [value for value, shape in lacking.items() if shape is None]:
         raise ReadError(f"the input {quoted(unknown[0].name)} has no stated shape; give that, or its values")
@@ -79,9 +79,14 @@ def mistake(models: list[Model], dims: Mapping[str, int]) -> str | None:
 
 
 def _declared(subject: Subject, stated: Given) -> dict[Value, tuple[Dim, ...]]:
-    """With the names that bind unnamed sizes."""
+    """With the names that bind unnamed sizes. Of a container, the shape of what it holds."""
     unnamed = Inputs(stated).unnamed
-    return {
+    held = {
+        value: tuple(f"size_{axis}" if dim == "?" else dim for axis, dim in enumerate(shape))
+        for value in subject.inputs
+        if (container := containers.of(value)) and (shape := container.element.shape) is not None
+    }
+    return held | {
         value: tuple(unnamed.get(value.producer, {}).get(axis, dim) for axis, dim in enumerate(shape))
         for value in subject.inputs
         if (shape := stated.type_of(value).shape) is not None

@@ -61,7 +61,9 @@ class Cutter:
     def write_sample(
         self, folder: Path, inputs: Mapping[str, Data], outputs: Mapping[str, Data]
     ) -> list[Path]:
-        return samples.write(folder, inputs, outputs)
+        values = (value for node in self._model.nodes for value in node.outputs)
+        optional = {value.name for value in values if (value.type.container or "").startswith("optional")}
+        return samples.write(folder, inputs, outputs, optional)
 
     def assemble(self, piece: Piece) -> Any:
         """Its tensors are still to be detached from the original's files."""

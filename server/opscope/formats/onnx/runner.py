@@ -99,8 +99,10 @@ class Runner:
             return (0, axis) if isinstance(axis, int) else None
         return (_TABLES[node.op, slot], 0) if (node.op, slot) in _TABLES else None
 
-    def read_sample(self, name: str, content: bytes) -> tuple[int | None, str, Data] | None:
-        return samples.read(name, content)
+    def read_sample(
+        self, name: str, content: bytes, types: Sequence[TensorType]
+    ) -> tuple[int | None, str, Data] | None:
+        return samples.read(name, content, types)
 
     def _name(self, index: int) -> str:
         """One that the profile can be read by."""
@@ -118,6 +120,8 @@ class Runner:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Else a producer's name that begins with "ORTM" is taken for the mark of the runtime's own format.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # one result would keep all of it
         if not optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

@@ -5,7 +5,8 @@ from opscope.parsing.source import Source
 
 
 def _is_ort(source: Source) -> bool:
-    return source.data[4:8] == b"ORTM"
+    # The root's offset before the mark is small. In ONNX, the length of the producer's name lies there.
+    return source.data[3:8] == b"\0ORTM"
 
 
 FORMAT = Format(

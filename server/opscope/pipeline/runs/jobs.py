@@ -108,7 +108,8 @@ def _as_run(types: Mapping[Value, TensorType], kept: Values) -> dict[Value, Tens
     """The run settles what inference could not."""
     found = dict(types)
     for value, type in types.items():
-        if isinstance(data := kept.get(value), np.ndarray) and not (type.dtype and type.shape is not None):
+        is_known = type.container or (type.dtype and type.shape is not None)
+        if isinstance(data := kept.get(value), np.ndarray) and not is_known:
             found[value] = TensorType(type.dtype or statistics.measure("", data)["dtype"], data.shape)
     return found
 
