@@ -103,3 +103,7 @@ def test_what_a_reader_does_not_show_is_compared():
     ]
     assert with_unshown(lambda node, _: unshown.undecoded(node, "options")).uncompared == ["Lambda options"]
     assert with_unshown(lambda node, at: unshown.setting(node, "output quantization", str(at))) is None
+
+
+def test_an_embedding_of_each_member_is_a_weight_and_is_not_named(tmp_path):
+    assert stack_of(layers(tmp_path / "m", "positions", range(4))).variety is None

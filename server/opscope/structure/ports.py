@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from opscope.ir import TensorType, Value
+from opscope.ir import Node, TensorType, Value
+from opscope.operators import Meaning
 from opscope.structure.fingerprints import Fingerprint
 from opscope.structure.identity import Form
 from opscope.structure.operands import COUNTING, is_learned, unshown_of
@@ -58,14 +59,14 @@ class Ports:
         counts = Counter(value.type for value in self._uncompared)
         for index in (index for position in positions for index in self._forms[position].order):
             node, meaning = flow.model.nodes[index], flow.meanings[index]
-            if not node.unshown and not (counts and index in identity.tables):
+            if self._maker.noise[index] or not (node.unshown or (counts and index in identity.tables)):
                 continue
             names = [name for name, value in unshown_of(node) if not identity.fingerprints[value]]
             names += [
                 "×".join(map(str, value.type.shape or ()))
                 for value in identity.tables.get(index, ())
                 if value in self._uncompared and counts[value.type] > 1
-                if meaning.operation != "gather" or value.type.dtype in COUNTING  # else it picks weights
+                if not _is_likely_weight(node, meaning, value)
             ]
             op = flow.format.operators(node.domain).bare_name(node.op)
             found |= dict.fromkeys(f"{op} {name}".strip() for name in names)
@@ -115,3 +116,9 @@ class Ports:
                     found.append(value)
             found += tables.get(index, ())
         return found
+
+
+def _is_likely_weight(node: Node, meaning: Meaning, table: Value) -> bool:
+    """Real numbers that are picked from, as experts are, or a matrix that a function is given."""
+    is_passed = bool(node.calls) and len(table.type.shape or ()) == 2
+    return table.type.dtype not in COUNTING and (meaning.operation == "gather" or is_passed)
