@@ -17,6 +17,8 @@ def compare(tmp_path):
     def compare(nodes, weights, program):
         """Each of `nodes` is `name Op operands`. Gives the diff both ways."""
         made = [helper.make_node(op, reads, [name], name) for name, op, *reads in map(str.split, nodes)]
+        for node in made:
+            node.domain = "com.microsoft" * node.op_type.endswith(("BiasGelu", "SkipLayerNormalization"))
         weights = {name: np.ones(shape, np.float32) for name, shape in weights.items()}
         onnx.save(model_of(made, weights, {"x": [2, 4]}, [made[-1].name]), tmp_path / "a.onnx")
         (tmp_path / "b.pte").write_bytes(program)
@@ -108,3 +110,12 @@ def test_what_no_converter_does_is_an_edit(compare):
     nodes = ["a MatMul x w", "b MatMul a w", "c MatMul b w", "y Add c a"]
     forward, _ = compare(nodes, {"w": (4, 4)}, program("a mm x 4x4", "b mm a 4x4", "c mm b 4x6", "y add c b"))
     assert lines(forward) == {"aten::mm: weight shape 4×4 → 4×6": None, "aten::add: input rewired": None}
+
+
+def test_a_bias_and_a_sum_that_later_operators_took_in(compare):
+    nodes = ["a MatMul x w", "g BiasGelu a v", "b MatMul g w", "y SkipLayerNormalization b x v v"]
+    steps = ["a mm x 4x4", "s add a 4", "g gelu s", "b mm g 4x4", "r add b x", "y native_layer_norm r 4 4"]
+    assert lines(compare(nodes, {"w": (4, 4), "v": (4,)}, program(*steps))[1]) == {
+        "add of a bias fused into BiasGelu": "fused-bias",
+        "add fused into SkipLayerNormalization": "fused-sum",
+    }

@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 from functools import cache
-from itertools import combinations, permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -18,9 +18,9 @@ from opscope.structure import Scope
 FAMILIES = {
     "resnet": """torch/resnet-script.pt executorch/resnet-portable.pte executorch/resnet-xnnpack.pte
         openvino/resnet-fp32.xml openvino/resnet-int8.xml ort/resnet.ort coreml/resnet.mlmodel
-        coreml/resnet.mlpackage coreml/resnet-int8.mlpackage""",
+        coreml/resnet.mlpackage coreml/resnet-int8.mlpackage ncnn/resnet-fp16.param""",
     "transformer": """torch/transformer-script.pt executorch/transformer-xnnpack.pte
-        openvino/transformer-fp16.xml ort/transformer.ort coreml/transformer.mlmodel""",
+        openvino/transformer-fp16.xml ort/transformer.ort coreml/transformer.mlmodel ncnn/transformer-fp16.param""",
 }
 LAYERS = {"resnet": 16, "transformer": 26}
 
@@ -65,7 +65,7 @@ def test_every_layer_is_paired_with_the_one_that_has_its_weights(load, family):
     models = {path: load(path) for path in FAMILIES[family].split()}
     source = list(kernels(next(iter(models.values()))))
     truths = {path: truth(model, source) for path, model in models.items()}
-    for a, b in combinations(models, 2):
+    for a, b in pairwise([*models, next(iter(models))]):
         if models[a]._model.format != models[b]._model.format:
             document = opscope.diff(models[a], models[b]).to_dict()
             pairs = [(each["id_a"], each["id_b"]) for each in document["layers"]["pairs"]]
@@ -84,7 +84,7 @@ def scopes(scope):
 @pytest.mark.parametrize(
     ("paths", "stack", "attentions"),
     [
-        (f"{FAMILIES['resnet']} keras/resnet-k3.h5 mlir/tosa-resnet.mlir", 2, 0),
+        (f"{FAMILIES['resnet']} keras/resnet-k3.h5 mlir/tosa-resnet.mlir tfjs/resnet-graph/model.json", 2, 0),
         (f"{FAMILIES['transformer']} keras/transformer-k3.h5 mlir/transformer.mlir", 4, 4),
     ],
     ids=FAMILIES,

@@ -57,7 +57,7 @@ class Explainer:
             self.activated.add(host)
             return Reason("fused-activation", host)
         scales = own.is_affine_norm(index) or own.meanings[index].operation in ("multiply", "add")
-        if scales and own.kind(before) == "norm" and len(own.sources[index]) == 1:
+        if scales and own.kind(before) in ("norm", "batch norm") and len(own.sources[index]) == 1:
             has_more = len(other.constants(host)) > len(own.constants(before))
             return Reason("rewritten-block", host) if has_more else None
         if before not in own.kernels or len(own.sources[index]) > 1 or own.past[index].is_activated:
@@ -103,8 +103,8 @@ class Explainer:
     def _fused_join(self, index: int) -> Reason | None:
         own, other = self._own, self._other
         for near in (*own.after(index), *own.sources[index]):
-            host = self._partners[near]
-            takes_more = host != NONE and len(set(other.sources[host])) > len(set(own.sources[near]))
+            host = self._partners[own.whole.get(near, near)]
+            takes_more = host != NONE and len(set(other.sources[host])) > 1 == len(set(own.sources[near]))
             if takes_more and other.meanings[host].category in ("normalization", "convolution", "linear"):
                 return Reason("fused-sum", host)
         return None
