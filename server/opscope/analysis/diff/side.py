@@ -29,6 +29,7 @@ _SYNONYMS = {
             "if cond condif statelessif",
             "less lt",
             "mul multiply",
+            "pad padv2 constantpadnd staticconstantpad zeropadding1d zeropadding2d zeropadding3d",
             "reducemean mean",
             "reducesum sum",
             "reshape view",

@@ -17,7 +17,7 @@ _SHARING = sharing_table(view="Reshape Squeeze ExpandDims Bitcast", in_place="As
 
 
 class TensorFlow(OperatorSet):
-    setting_names = USUAL_NAMES | {"transposed": ("transpose_b", "adj_y")}
+    setting_names = USUAL_NAMES | {"transposed": ("transpose_b", "adj_y"), "activation": ("fused_ops",)}
     loop_ends = ("NextIteration", "RefNextIteration")
 
     def meaning(self, op: str) -> Meaning:
