@@ -76,7 +76,7 @@ def test_a_pair_opens_from_either_file_and_from_its_folder(format, firsts, tmp_p
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [(NCNN_BIN[:-4], "external-data-out-of-range"), (NCNN_BIN + bytes(4), "surplus-weights")],
+    [(NCNN_BIN[:-4], "external-data-out-of-range"), (NCNN_BIN + bytes(4), "weight-size")],
 )
 def test_weights_of_the_wrong_size_are_a_finding(content, code, tmp_path):
     assert codes(opscope.load(save(PAIRS["ncnn"] | {"m.bin": content}, tmp_path))) == [code]
@@ -136,3 +136,19 @@ def test_filters_that_do_not_fit_a_yolo_layer_are_an_error(tmp_path):
 def test_damage_is_named_with_its_line(text, message, tmp_path):
     with pytest.raises(ReadError, match=message):
         loading.read(save(text, tmp_path / "model"))
+
+
+@pytest.mark.parametrize("files", PAIRS.values(), ids=list(PAIRS))
+def test_a_comparison_sees_one_changed_value(files, tmp_path):
+    name = list(files)[1]
+    changed = files | {name: files[name].replace(floats([40]), floats([41]))}
+    first, copy, other = (save(each, tmp_path / str(at)) for at, each in enumerate((files, files, changed)))
+    assert [opscope.diff(first, each).same for each in (copy, other)] == [True, False]
+
+
+def test_ncnn_attention_states_its_sizes_and_costs(tmp_path):
+    text = "7767517\n2 2\nInput x 0 1 x 0=12 1=5\nMultiHeadAttention a 1 1 x y 0=8 1=2 2=96 3=12 4=12\n"
+    model = opscope.load(save(text, tmp_path / "m.param"))
+    assert figures(model) == (4 * 96 + 3 * 8 + 12, 5 * 4 * 96 + 2 * 5 * 5 * 8, [[5, 12]])
+    [block] = (item for item in model.to_dict()["graphs"][0]["children"] if item.get("block"))
+    assert block["facts"].items() >= {"heads": 2, "head_size": 4, "width": 12}.items()

@@ -71,7 +71,7 @@ class BareWeights:
             report("external-data-out-of-range", "error", message)
         else:
             message = f"{sizes} {self.position:,}. It may belong to another description."
-            report("surplus-weights", "warning", message)
+            report("weight-size", "warning", message)
 
 
 @contextmanager

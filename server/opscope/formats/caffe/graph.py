@@ -69,6 +69,8 @@ class _Graph:
         node = Node(
             "op", layer.name, layer.op, layers.operands(op, given, weights), own, layer.settings, path
         )
+        if not runs and not given:  # each phase has its source, often of the same name
+            node.name += f" ({self._aside})"
         node.metadata = layer.notes or None
         index = layers.add(node, runs=runs)
         for value in results[len(own) :]:
@@ -79,7 +81,7 @@ class _Graph:
             layers.report_unknown_weights(index)
         if shapes and blobs is None and expects_blobs and runs:
             message = f"The weight file has no layer {quoted(layer.name)}, so Caffe would leave it untrained."
-            layers.assembly.report("missing-weights", "warning", message, index)
+            layers.assembly.report("untrained-layer", "warning", message, index)
         while self._faults:
             code, message = self._faults.pop()
             layers.assembly.report(code, "error", message, index)

@@ -58,6 +58,12 @@ def _attention_operands(layer: Layer, given: list[Value]) -> dict[str, Value]:
     return dict(zip(["Q", "K", "V", *later], operands, strict=True))
 
 
+def _attention_sizes(layer: Layer, inner: int, width: int) -> dict[str, int]:
+    """Those that the file only implies."""
+    heads = layer.settings.get("num_heads", 1)
+    return {"qdim": width} | ({"head_size": inner // heads} if isinstance(heads, int) and heads > 0 else {})
+
+
 class _Reader:
     def __init__(self, layers: Layers, file: BareWeights) -> None:
         self._layers = layers
@@ -84,6 +90,8 @@ class _Reader:
                 )
         if op in ("MultiHeadAttention", "SDPA") and (operands := _attention_operands(layer, given)):
             placed, given = placed | operands, []
+        if op == "MultiHeadAttention" and blobs:
+            layer.settings.update(_attention_sizes(layer, *blobs[0].shape))
         if op == "Embed" and given and given[0].data is None and given[0].type.dtype:
             given[0].type = TensorType("int32", given[0].type.shape)
         own = results[:1] if op == "Input" else results  # each input can then be given its shape

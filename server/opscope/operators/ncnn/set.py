@@ -49,6 +49,8 @@ class Ncnn(OperatorSet):
     setting_names = USUAL_NAMES | {
         "activation": ("activation_type",),
         "exponent": ("b",),
+        "head_size": ("head_size",),
+        "outputs": ("qdim",),
         "scalar": ("b",),
         "strides": ("stride_w",),
         "transposed": ("transB",),

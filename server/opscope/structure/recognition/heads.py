@@ -131,6 +131,8 @@ def of_fused(wiring: Wiring, node: int) -> Facts:
     for name in ("heads", "kv_heads", "head_size", "window"):
         if number := wiring.count(node, name):
             found[name] = number
+    if width := wiring.count(node, "outputs"):
+        found["width"] = width
     if lookback := wiring.count(node, "lookback"):
         found["window"] = lookback + 1
     if "heads" in found:
