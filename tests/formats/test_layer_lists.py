@@ -142,8 +142,10 @@ def test_damage_is_named_with_its_line(text, message, tmp_path):
 def test_a_comparison_sees_one_changed_value(files, tmp_path):
     name = list(files)[1]
     changed = files | {name: files[name].replace(floats([40]), floats([41]))}
-    first, copy, other = (save(each, tmp_path / str(at)) for at, each in enumerate((files, files, changed)))
-    assert [opscope.diff(first, each).same for each in (copy, other)] == [True, False]
+    first, copy, other = (
+        opscope.load(save(each, tmp_path / str(at))) for at, each in enumerate((files, files, changed))
+    )
+    assert [opscope.diff(first, each).verdict == "same" for each in (copy, other)] == [True, False]
 
 
 def test_ncnn_attention_states_its_sizes_and_costs(tmp_path):
@@ -152,3 +154,9 @@ def test_ncnn_attention_states_its_sizes_and_costs(tmp_path):
     assert figures(model) == (4 * 96 + 3 * 8 + 12, 5 * 4 * 96 + 2 * 5 * 5 * 8, [[5, 12]])
     [block] = (item for item in model.to_dict()["graphs"][0]["children"] if item.get("block"))
     assert block["facts"].items() >= {"heads": 2, "head_size": 4, "width": 12}.items()
+
+
+@pytest.mark.parametrize("written", ['width="8"', "Width=8", "width="])
+def test_a_size_that_darknet_would_misread_is_a_finding(written, tmp_path):
+    model = loading.read(save(samples.DARKNET.replace("width=8", written), tmp_path / "m.cfg"))
+    assert model.findings[0].message.startswith("Line 3: expected width= and a whole number")

@@ -11,7 +11,7 @@ _HEAD = 2**16  # characters
 _OPENER = re.compile(rf"^{SPACE}*+\[net(?:work)?\]{SPACE}*+(?:$|[#;])", re.MULTILINE)
 _COMMENTS = re.compile(r"(?:\s++|[#;][^\n]*+)*+")
 _CODE = re.compile(rf"{SPACE}*+(?:[#;]|\[\w*+\]?{SPACE}*+(?:$|#)|\w++{SPACE}*+=)")
-_SIZES = re.compile(rf"^{SPACE}*+(?:width|height|inputs|batch){SPACE}*+=", re.MULTILINE)
+_SIZES = re.compile(rf"^{SPACE}*+(?:width|height|inputs|batch){SPACE}*+=", re.MULTILINE | re.IGNORECASE)
 
 
 def _start(text: str) -> int | None:

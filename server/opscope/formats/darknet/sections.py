@@ -10,6 +10,10 @@ from opscope.parsing.literals import literal
 
 _HEADING = re.compile(r"\[([^\[\]]++)\]")
 _COMMENT = re.compile(r"[#;].*")
+_SIZE = re.compile(
+    "width|height|channels|inputs|filters|size|stride(_[xy])?|pad|padding|groups|output|hidden|classes|num",
+    re.IGNORECASE,
+)
 
 
 class Section(NamedTuple):
@@ -35,6 +39,9 @@ def parse(text: str, assembly: Assembly) -> list[Section]:
             items = [item for item in value.split(",") if item]
             setting = values.items(items, literal) if len(items) > 1 else literal("".join(items))
             sections[-1].settings.setdefault(key, setting)
+            if _SIZE.fullmatch(key) and not (key.islower() and isinstance(setting, int)):
+                message = f"Line {number}: expected {key.lower()}= and a whole number, not {quoted(line)}."
+                assembly.report("unreadable-attribute", "warning", message)
         elif line:
             message = (
                 f"Line {number}: {quoted(written.strip())} is no setting, and Darknet passes over it too."
