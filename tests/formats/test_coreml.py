@@ -84,6 +84,7 @@ def test_a_package_is_one_model_as_a_folder_a_zip_or_loose_files(tmp_path):
         assert model.weight("layers_2_norm1_gamma")["first"][0] == 1
     assert totals(package, "macs") == [3 * (16 * 8 * 32 * 32 + 2 * 16 * 16 * 32)]
     assert str(opscope.load(package).to_dict()).count("'block': 'attention'") == 3
+    assert "'kind': 'layer'" in str(opscope.load(package).to_dict())
 
 
 @pytest.mark.parametrize(
@@ -245,3 +246,11 @@ def test_a_comparison_sees_values_and_what_is_not_decoded(tmp_path):
             for each, name in ((one, "a"), (one, "b"), (other, "c"))
         )
         assert [opscope.diff(a, each).verdict for each in (b, c)] == ["same", "different"]
+
+
+def test_a_network_and_its_program_are_paired_layer_by_layer(tmp_path):
+    program = Program(x=(1, 4))
+    program.op("linear", "y", (1, 2), x="x", weight=program.weight("w", np.ones((2, 4))))
+    network = samples.network([feature("x", 1, 4)], ["y"], dense("x", "y", 4, 2))
+    paths = written(network, tmp_path), save(program.package("y"), tmp_path / "net")
+    assert "added=0 removed=0" in repr(opscope.diff(*map(opscope.load, paths)))

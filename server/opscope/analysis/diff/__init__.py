@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from opscope import formats
 from opscope.analysis import Analysis
 from opscope.analysis.diff import across, edits, uncompared, weight_pairs
 from opscope.analysis.diff.changes import Changes
@@ -90,7 +91,7 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
     """The models are not changed. `structure_only` leaves out names and the values of learned weights."""
     # There a tensor's name says what it is, and a derived graph is the same in any format.
     are_checkpoints = "file" not in (a.model.provenance, b.model.provenance)
-    is_across = a.model.format != b.model.format and not are_checkpoints
+    is_across = _are_written_apart(a.model, b.model) and not are_checkpoints
     labels: Labels = {}
     left, right = (Side(each.model, each.analysis.shapes, labels, is_across) for each in (a, b))
     structures, analyses = (a.structure, b.structure), (a.analysis, b.analysis)
@@ -116,3 +117,19 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
         gaps = uncompared.gather(matching, values, versions)
     groups = edits.groups(matching, changes)
     return Result(matching, structures, analyses, changes, groups, gaps, structure_only, movement)
+
+
+def _are_written_apart(a: Model, b: Model) -> bool:
+    """In two formats, or in one but with no operator set in common, as after lowering to another dialect."""
+    if a.format != b.format:
+        return True
+    operators = formats.named(a.format).operators
+    first, second = (
+        {
+            operators(domain)
+            for op, domain in {(node.op, node.domain) for node in model.nodes}
+            if operators(domain).meaning(op).category in ("convolution", "linear", "attention", "recurrent")
+        }
+        for model in (a, b)
+    )
+    return bool(first and second) and first.isdisjoint(second)

@@ -22,8 +22,9 @@ def gather(matching: Matching, values: Values, versions: Versions) -> list[Uncom
 
 def of_formats(matching: Matching) -> Uncompared:
     a, b = matching.a.model, matching.b.model
+    cause = "operator sets differ" if a.format == b.format else f"formats differ ({a.format} and {b.format})"
     text = (
-        f"The formats differ ({a.format} and {b.format}), so operators were matched by what they do. "
+        f"The {cause}, so operators were matched by what they do. "
         "Attributes, result types and weight values were not compared."
     )
     return Uncompared("format", 1, text)

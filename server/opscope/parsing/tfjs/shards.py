@@ -63,7 +63,9 @@ class Found(NamedTuple):
 
 def parse(source: Source) -> Document:
     try:
-        return msgspec.convert(jsontext.parse(source.text or "", "TensorFlow.js model"), Document)
+        return msgspec.convert(
+            jsontext.parse(source.text or "", "TensorFlow.js model"), Document, strict=False
+        )
     except msgspec.ValidationError as error:
         raise ReadError(f"the TensorFlow.js model is damaged: {error}") from None
 

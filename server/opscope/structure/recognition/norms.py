@@ -68,9 +68,10 @@ def grouped(wiring: Wiring, norm: int) -> Match | None:
 
 
 def fused(wiring: Wiring, norm: int) -> Match | None:
-    if wiring.op(norm) == "layer_norm" and "axes" in wiring.meanings[norm].slots:
+    is_bare = not wiring.meanings[norm].weight_slots
+    if is_bare and wiring.op(norm) == "layer_norm" and "axes" in wiring.meanings[norm].slots:
         return grouped(wiring, norm) or _with_own_affine(wiring, norm)
-    if not wiring.meanings[norm].weight_slots and (match := _between_reshapes(wiring, norm)):
+    if is_bare and (match := _between_reshapes(wiring, norm)):
         return match
     match = _norm(
         wiring, "rms" if wiring.op(norm) == "rms_norm" else "layer", {norm}, norm, wiring.source(norm), norm
