@@ -119,3 +119,11 @@ def test_a_bias_and_a_sum_that_later_operators_took_in(compare):
         "add of a bias fused into BiasGelu": "fused-bias",
         "add fused into SkipLayerNormalization": "fused-sum",
     }
+
+
+def test_a_spelled_out_norm_is_folded_or_becomes_one_operator(compare):
+    nodes, weights = ["a MatMul x w", "m Mul a v", "y Add m v"], {"w": (4, 4), "v": (4,)}
+    folded, _ = compare(nodes, weights, program("y linear x 4x4 4"))
+    assert lines(folded) == {"Mul folded into linear": "folded-norm", "Add folded into linear": "folded-norm"}
+    kept, _ = compare(nodes, weights, program("a mm x 4x4", "y batch_norm a 4 4 4 4"))
+    assert lines(kept) == {"Mul, Add became aten::batch_norm": None}

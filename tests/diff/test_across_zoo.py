@@ -20,8 +20,10 @@ FAMILIES = {
         openvino/resnet-fp32.xml openvino/resnet-int8.xml ort/resnet.ort coreml/resnet.mlmodel
         coreml/resnet.mlpackage coreml/resnet-int8.mlpackage ncnn/resnet-fp16.param""",
     "transformer": """torch/transformer-script.pt executorch/transformer-xnnpack.pte
-        openvino/transformer-fp16.xml ort/transformer.ort coreml/transformer.mlmodel ncnn/transformer-fp16.param""",
+        openvino/transformer-fp16.xml ort/transformer.ort coreml/transformer.mlmodel
+        ncnn/transformer-fp16.param""",
 }
+TFJS = "tfjs/resnet-graph/model.json"
 LAYERS = {"resnet": 16, "transformer": 26}
 
 
@@ -84,7 +86,7 @@ def scopes(scope):
 @pytest.mark.parametrize(
     ("paths", "stack", "attentions"),
     [
-        (f"{FAMILIES['resnet']} keras/resnet-k3.h5 mlir/tosa-resnet.mlir tfjs/resnet-graph/model.json", 2, 0),
+        (f"{FAMILIES['resnet']} keras/resnet-k3.h5 mlir/tosa-resnet.mlir {TFJS}", 2, 0),
         (f"{FAMILIES['transformer']} keras/transformer-k3.h5 mlir/transformer.mlir", 4, 4),
     ],
     ids=FAMILIES,

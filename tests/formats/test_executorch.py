@@ -125,3 +125,16 @@ def test_a_slot_that_does_not_exist_is_named(load):
     x = made.tensor(2)
     with pytest.raises(ReadError, match="names value 7 of 2"):
         load(made.bytes([x], [made.kernel("relu", 7, to=made.tensor(2))]))
+
+
+@pytest.mark.parametrize("kernel", ["aten::copy_", "llama::update_cache.out"])
+def test_what_is_written_to_a_cache_is_not_dead(load, kernel):
+    made = samples.Program()
+    x, cache, nothing = made.tensor(2, 4, at=0), made.tensor(2, 4, at=64), made.tensor(1, at=128)
+    keys = made.kernel("mm", x, made.constant(np.eye(4)), to=made.tensor(2, 4, at=32))
+    if kernel == "aten::copy_":
+        made.call(kernel, cache, keys, made.false(), cache)
+    else:
+        made.call(kernel, keys, cache, made.integer(0), nothing, nothing)
+    model = load(made.bytes([x], [x]))
+    assert (totals(model), model.check()["findings"]) == ((16, 32, 0, 0), [])

@@ -46,7 +46,7 @@ def add_kernel(state: State, number: int, name: str, overload: str, arguments: l
 
 
 def _split(state: State, name: str, arguments: list[int]) -> tuple[list[int], list[int]]:
-    if name == names.COPY_INDEX or not arguments:  # it returns nothing, and fills its first operand
+    if name == names.COPY_INDEX or not arguments:  # it does not even list a result
         return arguments, arguments[:1]
     *given, last = arguments
     results = [slot for slot in state.members(last) if slot >= 0]
@@ -55,4 +55,4 @@ def _split(state: State, name: str, arguments: list[int]) -> tuple[list[int], li
     while len(given) > is_in_place and (outs := state.members(given[-1])) and unseen.issuperset(outs):
         unseen.difference_update(outs)
         given.pop()
-    return given, results
+    return given, results if name not in names.FILLS else given[names.FILLS[name] :][:1]

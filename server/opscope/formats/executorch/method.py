@@ -70,6 +70,8 @@ class Method:
         self._run(0, len(self._code))
         for position, slot in enumerate(self._outputs):
             state.add(Node("output", f"output_{position}", inputs=[state.read(slot)]))
+        for name, value in state.mutations():
+            state.add(Node("output", name, inputs=[value], metadata={"kind": "buffer mutation"}))
         return graph
 
     def _run(self, at: int, end: int) -> None:

@@ -24,6 +24,7 @@ class State:
         self.graph = self._outermost = graph
         self._slots = slots
         self._held: ChainMap[int | tuple[int, ...], Value] = ChainMap()
+        self._states: dict[tuple[int, ...], Value] = {}  # by place, as the method finds them
         self._read: set[Value] = set()
 
     def __getitem__(self, slot: int) -> Slot:
@@ -66,6 +67,11 @@ class State:
         base = self._held.get(found.place)
         return base if base and values.stored_bytes(base.type) == values.stored_bytes(found.type) else None
 
+    def mutations(self) -> list[tuple[str, Value]]:
+        """The states that the method leaves changed for its next run."""
+        pairs = ((first, self._held[place]) for place, first in self._states.items())
+        return [(first.name, last) for first, last in pairs if last is not first]
+
     def was_read(self, value: Value) -> bool:
         return value in self._read
 
@@ -98,6 +104,7 @@ class State:
         self._held.maps[-1][slot] = value
         if isinstance(found, Tensor) and found.place:
             self._held.maps[-1].setdefault(found.place, value)
+            self._states[found.place] = value
         return value
 
     def _weight(self, tensor: Tensor) -> Weight | None:

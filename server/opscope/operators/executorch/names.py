@@ -13,6 +13,8 @@ JUMP = "executorch::jump_false"
 DELEGATE = "delegate::"  # and the backend
 
 COPY_INDEX = "executorch_prim::et_copy_index"
+# Which argument these write into. What they return means nothing.
+FILLS = {"llama::update_cache": 1, "llama::update_cache_with_indices": 1}
 _NAMESPACES = ("aten", "executorch", "executorch_prim", "dim_order_ops", "quantized_decomposed", "torchao")
 _RENAMED = {
     "et_view": "view",

@@ -180,7 +180,11 @@ class Account:
         a, b = self._outlines
         x = self._partners[1][y]
         went, came = [c.a for c in changes if c.a is not None], [c.b for c in changes if c.b is not None]
-        title = a.titles.get(x) or b.titles.get(y) or ("norm" if b.kind(y) in ("norm", "batch norm") else "attention")
+        title = (
+            a.titles.get(x)
+            or b.titles.get(y)
+            or ("norm" if b.kind(y) in ("norm", "batch norm") else "attention")
+        )
         if not came and len(b.members(y)) == 1 and b.meanings[y].category != "linear":
             return f"Spelled-out {title} fused into {_named(b, [y])}"
         if not went and len(a.members(x)) == 1 and a.meanings[x].category != "linear":

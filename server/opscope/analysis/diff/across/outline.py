@@ -115,6 +115,13 @@ class Outline:
         is_norm = meaning.category == "normalization" and meaning.operation not in _NORMS
         return is_norm and ("mean" in meaning.slots or "batch" in name or name == "scale")
 
+    def is_affine(self, index: int) -> bool:
+        """Whether it is such a norm, or one step of a spelled-out one: arithmetic with a stored vector."""
+        if self.meanings[index].operation not in ("add", "subtract", "multiply", "divide"):
+            return self.is_affine_norm(index)
+        has_vector = any((self.count(value) or 0) > 1 for value in self.constants(index))
+        return has_vector and len(self.sources[index]) == 1 and index not in self.whole
+
     def activation(self, index: int) -> str | None:
         """The one that the node is."""
         if index in self._kinds or self.meanings[index].category in ("activation", "softmax"):

@@ -62,9 +62,11 @@ class Explainer:
             return Reason("rewritten-block", host) if has_more else None
         if before not in own.kernels or len(own.sources[index]) > 1 or own.past[index].is_activated:
             return None
-        if own.is_affine_norm(index):
+        earlier = self.reasons.get(own.sources[index][0])
+        is_sum = own.meanings[index].operation == "add"
+        if own.is_affine(index) and (not is_sum or (earlier and earlier.step == "folded-norm")):
             return Reason("folded-norm", host) if self._is_shifted(host) else None
-        if own.meanings[index].operation != "add" or own.has_bias(before):
+        if not is_sum or own.has_bias(before):
             return None
         if other.has_bias(host):
             return Reason("fused-bias", host)
@@ -96,9 +98,15 @@ class Explainer:
 
     def _is_shifted(self, layer: int) -> bool:
         """Whether the other model's layer has a bias, which a folded norm leaves, and no factor after it."""
-        other, after = self._other, self._other.after(layer)
-        operations = {other.meanings[i].operation for i in after if len(other.sources[i]) == 1}
-        return "multiply" not in operations and (other.has_bias(layer) or "add" in operations)
+        other = self._other
+        is_shifted, last = other.has_bias(layer), layer
+        for _ in range(_MOST_PASSED):
+            if len(after := other.after(last)) != 1 or not other.is_affine(last := after[0]):
+                break
+            if other.meanings[last].operation != "add":
+                return False
+            is_shifted = True
+        return is_shifted
 
     def _fused_join(self, index: int) -> Reason | None:
         own, other = self._own, self._other
