@@ -70,7 +70,7 @@ def test_a_chosen_folder_is_one_model(start, tmp_path):
 def test_text_that_fails_is_kept_for_correcting(start):
     broken = GRAPH_DEF.replace('op: "Tanh"', 'op: "Tanh')
     start.get_by_role("button", name="Paste text").click()
-    start.get_by_role("textbox").fill(broken)
+    start.get_by_role("textbox", name="The model as text").fill(broken)
     start.get_by_role("button", name="Open").click()
     expect(start.get_by_role("alert")).to_contain_text("line 7")
     start.get_by_role("button", name="Paste text").click()

@@ -80,7 +80,9 @@ def test_opening_imports_no_more_of_another_format_than_its_record(format, tmp_p
     imported = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
     assert not {"onnx", "ml_dtypes"} & {*imported}  # each takes about a second
     parts = [name.split(".") for name in imported if name.startswith("opscope.formats.")]
-    assert {name for _, _, name, *inner in parts if inner not in ([], ["recognition"])} == {format}
+    assert {name for _, _, name, *inner in parts if inner not in ([], ["recognition"])} - {"common"} == {
+        format
+    }
 
 
 @pytest.mark.parametrize("format", formats.BUILT_IN)

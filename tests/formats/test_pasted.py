@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opscope.formats.pasted import clean
+from opscope.formats.common.pasted import clean
 from opscope.ir import ReadError
 from opscope.loading import read
 from tests.formats.pasted_samples import COPIES, FOOTER, SAMPLES, TITLE, numbered

@@ -1,6 +1,6 @@
 """The step that sets aside page text."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from tests.formats.pasted_samples import SAMPLES
 
 

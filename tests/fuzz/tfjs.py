@@ -1,9 +1,9 @@
 """TensorFlow.js's model.json."""
 
+from opscope.formats.common.tfjs import recognition
 from opscope.formats.keras import tfjs as layers
 from opscope.formats.tensorflow import tfjs as graphs
 from opscope.parsing.source import Source
-from opscope.parsing.tfjs import recognition
 from tests.formats.nets import chain, forms_of
 from tests.formats.test_tfjs import graph
 

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.parsing import wire
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE

@@ -2,7 +2,7 @@
 
 import re
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
 from opscope.parsing.source import Source

@@ -1,6 +1,7 @@
 """Hugging Face folders, their configurations, and safetensors files."""
 
-from opscope.formats import derived, pasted
+from opscope.formats import derived
+from opscope.formats.common import pasted
 from opscope.formats.huggingface import recognition
 from opscope.formats.record import Form, Format, Lazy
 

@@ -1,9 +1,9 @@
 """Keras models, from their JSON configuration, and their HDF5 files."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
+from opscope.formats.common.tfjs import recognition as tfjs_files
 from opscope.formats.keras import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy
-from opscope.parsing.tfjs import recognition as tfjs_files
 
 FORMAT = Format(
     name="keras",

@@ -2,9 +2,9 @@
 
 import re
 
+from opscope.formats.common.tfjs import recognition as tfjs
 from opscope.parsing import jsontext, zipped
 from opscope.parsing.source import Source
-from opscope.parsing.tfjs import recognition as tfjs
 
 CONFIG, METADATA = "config.json", "metadata.json"
 _WEIGHTS = {"model.weights.h5", "model.weights.npz"}

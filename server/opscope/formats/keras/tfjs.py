@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
+from opscope.formats.common.tfjs import shards
 from opscope.formats.keras import forms
 from opscope.formats.keras.saved import TOP_LEVEL, Saved
 from opscope.ir import Model, ReadError
 from opscope.parsing.source import Source
-from opscope.parsing.tfjs import shards
 
 # Of weights that may have one shape, in Keras's order. A manifest may list them in any.
 _ORDER = {name: at for at, name in enumerate(("kernel", "recurrent_kernel", "gamma", "beta", "moving_mean"))}

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from opscope.formats.common.tfjs import reading as shards
+from opscope.formats.common.tfjs.shards import Sharded
 from opscope.formats.keras.layers import Layer
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues
 from opscope.parsing import values
-from opscope.parsing.tfjs import reading as shards
-from opscope.parsing.tfjs.shards import Sharded
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.reader import Reading, WeightReader

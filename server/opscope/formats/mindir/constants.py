@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from opscope.formats.anf import setting, weight_of
+from opscope.formats.common.anf import setting, weight_of
 from opscope.formats.mindir import types
 from opscope.ir import Json, TensorType, Weight
 from opscope.parsing import stored, values

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from opscope.formats.anf import Scopes, name_target_types
+from opscope.formats.common.anf import Scopes, name_target_types
 from opscope.formats.mindir import calls, types
 from opscope.formats.mindir.constants import Constants
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, Value

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opscope.formats.anf import shape_of, tuple_of
+from opscope.formats.common.anf import shape_of, tuple_of
 from opscope.ir import UNKNOWN, TensorType
 
 _NAMES = """float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 uint64 complex64

@@ -1,6 +1,6 @@
 """MindSpore's ANF graphs: JSON, binary and summary event files."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.formats.mindspore import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy
 

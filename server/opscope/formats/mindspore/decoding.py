@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from opscope.formats.anf import setting, shape_of, tuple_of, weight_of
+from opscope.formats.common.anf import setting, shape_of, tuple_of, weight_of
 from opscope.ir import UNKNOWN, Json, TensorType, Weight
 from opscope.parsing import stored, values
 from opscope.parsing.source import Source

@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import Any
 
-from opscope.formats.anf import Scopes, name_target_types
+from opscope.formats.common.anf import Scopes, name_target_types
 from opscope.formats.mindspore import decoding
 from opscope.ir import Model, Node, Value, Weight
 from opscope.operators.mindspore.meanings import meaning

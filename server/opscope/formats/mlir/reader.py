@@ -1,12 +1,12 @@
 """Reads an MLIR file into a model."""
 
+from opscope.formats.common.mlir import bytecode, text
+from opscope.formats.common.mlir.document import Document
+from opscope.formats.common.mlir.graphs import Builder
 from opscope.formats.mlir import arguments, sizes
 from opscope.ir import Model, ReadError
 from opscope.parsing import values
 from opscope.parsing.assembly import Assembly
-from opscope.parsing.mlir import bytecode, text
-from opscope.parsing.mlir.document import Document
-from opscope.parsing.mlir.graphs import Builder
 from opscope.parsing.source import Source
 
 

@@ -1,8 +1,8 @@
 """MLIR's constants: lists, hexadecimal strings, resources, and raw bytes in bytecode."""
 
+from opscope.formats.common.mlir import arrays
 from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues, Scaling
-from opscope.parsing.mlir import arrays
 from opscope.parsing.weights.reader import Reading, WeightReader
 
 

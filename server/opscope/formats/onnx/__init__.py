@@ -1,6 +1,6 @@
 """ONNX, in each of the forms that it is saved in."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.formats.onnx import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy, Runtime
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from opscope.formats.common.onnx import metadata
+from opscope.formats.common.onnx.bodies import connections
+from opscope.formats.common.onnx.scopes import Scopes
 from opscope.formats.onnx import attributes, purposes, tensors
 from opscope.formats.onnx.constants import Constants
 from opscope.formats.onnx.message import Kept
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.operators.onnx.dtypes import DTYPES
 from opscope.parsing.assembly import Assembly, quoted
-from opscope.parsing.onnx import metadata
-from opscope.parsing.onnx.bodies import connections
-from opscope.parsing.onnx.scopes import Scopes
 from opscope.parsing.source import Source
 
 Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it

@@ -4,11 +4,11 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from opscope.formats.common.onnx.weights import OnnxWeights
 from opscope.formats.onnx.tensors import TYPED_FIELDS
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import NoValues
 from opscope.parsing.assembly import quoted
-from opscope.parsing.onnx.weights import OnnxWeights
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.listed import Listed
 from opscope.parsing.weights.reader import Reading, held

@@ -4,15 +4,15 @@ from collections import ChainMap
 
 from msgspec.structs import replace
 
+from opscope.formats.common.onnx import metadata
+from opscope.formats.common.onnx.bodies import connections
+from opscope.formats.common.onnx.scopes import Scopes
 from opscope.formats.ort import schema, tensors
 from opscope.formats.ort.schema import Attribute, Pair, ValueInfo
 from opscope.ir import UNKNOWN, Call, Json, Model, Node, ReadError, TensorType, Value
 from opscope.parsing import unshown, values
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.flat_tables import Buffer, Table
-from opscope.parsing.onnx import metadata
-from opscope.parsing.onnx.bodies import connections
-from opscope.parsing.onnx.scopes import Scopes
 from opscope.parsing.source import Source
 
 _Names = ChainMap[str, Value]  # a graph's tensors, then those of the graphs around it

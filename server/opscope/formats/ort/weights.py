@@ -1,7 +1,7 @@
 """Stored values: raw bytes in the file, strings, or the two parts of a sparse tensor."""
 
+from opscope.formats.common.onnx.weights import OnnxWeights
 from opscope.ir import TensorType, Value, Weight
-from opscope.parsing.onnx.weights import OnnxWeights
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.reader import Reading
 

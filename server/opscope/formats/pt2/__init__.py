@@ -1,6 +1,6 @@
 """PyTorch's exported programs, from their JSON alone."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.formats.pt2 import recognition
 from opscope.formats.record import Conventions, Form, Format, Lazy
 

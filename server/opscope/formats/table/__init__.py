@@ -1,6 +1,6 @@
 """Layer tables: one row per layer, as Markdown, CSV or TSV."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.formats.record import Conventions, Form, Format, Lazy
 from opscope.formats.table import recognition
 

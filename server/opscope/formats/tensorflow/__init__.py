@@ -1,9 +1,9 @@
 """TensorFlow's GraphDef, MetaGraphDef, SavedModel and event files."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
+from opscope.formats.common.tfjs import recognition as tfjs_files
 from opscope.formats.record import Conventions, Form, Format, Lazy
 from opscope.formats.tensorflow import recognition
-from opscope.parsing.tfjs import recognition as tfjs_files
 
 FORMAT = Format(
     name="tensorflow",

@@ -1,11 +1,11 @@
 """Opens the StableHLO module that JAX leaves in an `XlaCallModule`."""
 
+from opscope.formats.common.mlir import bytecode, text
+from opscope.formats.common.mlir.graphs import Builder
 from opscope.ir import Call, Model, Node, ReadError, Weight
 from opscope.parsing import text as texts
 from opscope.parsing.assembly import Assembly
 from opscope.parsing.limits import PastLimit
-from opscope.parsing.mlir import bytecode, text
-from opscope.parsing.mlir.graphs import Builder
 
 
 def open_module(assembly: Assembly, index: int, module: bytes) -> None:

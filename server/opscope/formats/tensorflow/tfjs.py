@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from msgspec.structs import replace
 
+from opscope.formats.common.tfjs import shards
 from opscope.formats.tensorflow import schema
 from opscope.formats.tensorflow.models import build
 from opscope.ir import Finding, Model, Node, ReadError, TensorType, Value, Weight
@@ -14,7 +15,6 @@ from opscope.parsing import values
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Source
-from opscope.parsing.tfjs import shards
 
 _FLOATS = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _WRONG = (TypeError, ValueError, AttributeError, OverflowError)

@@ -4,13 +4,13 @@ import re
 from functools import cached_property
 from typing import Any
 
+from opscope.formats.common.mlir import arrays
+from opscope.formats.common.mlir.document import Elements
+from opscope.formats.common.tfjs import reading as shards
+from opscope.formats.common.tfjs.shards import Sharded
 from opscope.formats.tensorflow.tensors import TYPED_FIELDS
 from opscope.ir import TensorType, Value, Weight
 from opscope.ir.stored import NoValues
-from opscope.parsing.mlir import arrays
-from opscope.parsing.mlir.document import Elements
-from opscope.parsing.tfjs import reading as shards
-from opscope.parsing.tfjs.shards import Sharded
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import digest_of
 from opscope.parsing.weights.listed import Listed

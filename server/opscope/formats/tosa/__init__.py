@@ -1,6 +1,6 @@
 """TOSA, as FlatBuffers and as flatc's JSON."""
 
-from opscope.formats import pasted
+from opscope.formats.common import pasted
 from opscope.formats.record import Conventions, Form, Format, Lazy
 from opscope.formats.tosa import recognition
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from opscope.formats.common.mlir import literals
+from opscope.formats.common.mlir.document import Elements
 from opscope.ir import ReadError, TensorType
 from opscope.ir.stored import CHUNK, Array, NoValues, Scaling
 from opscope.parsing import values
-from opscope.parsing.mlir import literals
-from opscope.parsing.mlir.document import Elements
 from opscope.parsing.weights import elements as streams
 from opscope.parsing.weights import scalings
 from opscope.parsing.weights.reader import Reading

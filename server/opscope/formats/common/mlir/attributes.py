@@ -3,11 +3,11 @@
 import json
 import re
 
+from opscope.formats.common.mlir import literals, types
+from opscope.formats.common.mlir.document import Type
+from opscope.formats.common.mlir.tokens import Item, split, symbol_name, unquoted
 from opscope.ir import Json, TensorType
 from opscope.parsing import values
-from opscope.parsing.mlir import literals, types
-from opscope.parsing.mlir.document import Type
-from opscope.parsing.mlir.tokens import Item, split, symbol_name, unquoted
 
 _ALIAS = re.compile(r"[#!][\w$]++(?![.<])")
 _CHOICE = re.compile(r"#\w++(?:\.\w++<|<\w++ )([A-Za-z_]\w*+)>")  # `#stablehlo<precision DEFAULT>`

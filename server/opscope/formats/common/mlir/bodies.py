@@ -4,10 +4,10 @@ import json
 import re
 from typing import NamedTuple
 
+from opscope.formats.common.mlir import literals
+from opscope.formats.common.mlir.document import Block, Operation, Type
 from opscope.ir import Json
 from opscope.parsing import values
-from opscope.parsing.mlir import literals
-from opscope.parsing.mlir.document import Block, Operation, Type
 
 _TERMINATOR = re.compile(r"(?:.*\.)?(?:return|yield|fetch|output|condition|terminator)", re.IGNORECASE)
 _CONTROL = re.compile(r"while|loop|if|case|for|parallel|scope|launch", re.IGNORECASE)

@@ -3,12 +3,12 @@
 In any other dialect the bytes of an operation's attributes mean what that dialect's own code says.
 """
 
+from opscope.formats.common.mlir import hlo, vhlo
+from opscope.formats.common.mlir.cursor import Cursor
+from opscope.formats.common.mlir.document import Argument, Block, Document, Operation, Traits, Type
+from opscope.formats.common.mlir.entries import Entries, Entry
 from opscope.ir import Json, ReadError
 from opscope.parsing.assembly import Assembly
-from opscope.parsing.mlir import hlo, vhlo
-from opscope.parsing.mlir.cursor import Cursor
-from opscope.parsing.mlir.document import Argument, Block, Document, Operation, Traits, Type
-from opscope.parsing.mlir.entries import Entries, Entry
 
 SIGNATURE = b"ML\xefR"
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from opscope.formats.common.mlir import literals
+from opscope.formats.common.mlir.document import Document, Elements, Traits, Type
 from opscope.ir import Node, Value, Weight
 from opscope.parsing import stored, values
-from opscope.parsing.mlir import literals
-from opscope.parsing.mlir.document import Document, Elements, Traits, Type
 from opscope.parsing.source import Source
 
 _ELEMENTWISE = re.compile(

@@ -5,12 +5,12 @@ import struct
 from functools import partial
 from typing import NamedTuple
 
+from opscope.formats.common.mlir import literals, types, vhlo
+from opscope.formats.common.mlir.cursor import Cursor
+from opscope.formats.common.mlir.document import Elements, Place, Type
+from opscope.formats.common.mlir.locations import NOWHERE, first_of
 from opscope.ir import Json, dtypes
 from opscope.parsing import values
-from opscope.parsing.mlir import literals, types, vhlo
-from opscope.parsing.mlir.cursor import Cursor
-from opscope.parsing.mlir.document import Elements, Place, Type
-from opscope.parsing.mlir.locations import NOWHERE, first_of
 
 _MAX_DEPTH = 32
 _BUILT_IN_TYPES = {1: "index", 3: "bf16", 4: "f16", 5: "f32", 6: "f64", 12: "none"}

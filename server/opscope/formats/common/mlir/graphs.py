@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from opscope.formats.common.mlir import bodies, constants, literals, locations, signatures, wrappers
+from opscope.formats.common.mlir.document import UNTYPED, Argument, Block, Document, Operation, Traits, Type
+from opscope.formats.common.mlir.symbols import Function, Symbols, Table
 from opscope.ir import Call, Json, Node, Value, Weight
 from opscope.operators.mlir.names import CALLS, call_of, is_constant
 from opscope.parsing import values
 from opscope.parsing.assembly import Assembly, quoted
-from opscope.parsing.mlir import bodies, constants, literals, locations, signatures, wrappers
-from opscope.parsing.mlir.document import UNTYPED, Argument, Block, Document, Operation, Traits, Type
-from opscope.parsing.mlir.symbols import Function, Symbols, Table
 
 # By operator, each region's role with `Call.first_operand` and `Call.first_result`.
 _LOOP = (("cond", 0, None), ("body", 0, 0))

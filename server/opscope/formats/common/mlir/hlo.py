@@ -2,10 +2,10 @@
 
 import re
 
+from opscope.formats.common.mlir.attributes import Aliases
+from opscope.formats.common.mlir.document import Traits
+from opscope.formats.common.mlir.tokens import Item, split
 from opscope.ir import Json
-from opscope.parsing.mlir.attributes import Aliases
-from opscope.parsing.mlir.document import Traits
-from opscope.parsing.mlir.tokens import Item, split
 
 DIALECTS = ("stablehlo.", "mhlo.", "chlo.")
 

@@ -4,9 +4,9 @@ import math
 import re
 import struct
 
+from opscope.formats.common.mlir.document import Elements
 from opscope.ir import Json, TensorType, dtypes
 from opscope.parsing import values
-from opscope.parsing.mlir.document import Elements
 
 ELEMENT = re.compile(r"[^\s,\[\]()]++")
 _ROUNDED = ("float16", "bfloat16", "float32")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from opscope.formats.common.mlir.document import Place
+from opscope.formats.common.mlir.tokens import STRING, unquoted
 from opscope.parsing import values
-from opscope.parsing.mlir.document import Place
-from opscope.parsing.mlir.tokens import STRING, unquoted
 
 NOWHERE = Place()
 MAX_DEPTH = 16

@@ -2,11 +2,9 @@
 
 from msgspec.structs import replace
 
-from opscope.ir import Json, TensorType
-from opscope.parsing import values
-from opscope.parsing.mlir import hlo
-from opscope.parsing.mlir.attributes import Aliases, key
-from opscope.parsing.mlir.document import (
+from opscope.formats.common.mlir import hlo
+from opscope.formats.common.mlir.attributes import Aliases, key
+from opscope.formats.common.mlir.document import (
     UNTYPED,
     Argument,
     Block,
@@ -17,7 +15,9 @@ from opscope.parsing.mlir.document import (
     is_function,
     is_module,
 )
-from opscope.parsing.mlir.tokens import Item, split, symbol_name
+from opscope.formats.common.mlir.tokens import Item, split, symbol_name
+from opscope.ir import Json, TensorType
+from opscope.parsing import values
 
 _SHORT_NAMES = {"call": "func.call", "return": "func.return", "func": "func.func", "module": "builtin.module"}
 _ALWAYS_TYPED = (*hlo.DIALECTS, "tosa.", "func.call")

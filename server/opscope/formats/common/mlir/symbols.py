@@ -3,8 +3,8 @@
 from collections import ChainMap
 from dataclasses import dataclass, field
 
+from opscope.formats.common.mlir.document import Operation, Traits, is_function, is_module
 from opscope.ir import Json
-from opscope.parsing.mlir.document import Operation, Traits, is_function, is_module
 
 
 @dataclass(eq=False)

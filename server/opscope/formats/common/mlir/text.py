@@ -6,12 +6,12 @@ Here an operation ends where the next one seems to start. `statements` then make
 
 import re
 
+from opscope.formats.common.mlir import statements
+from opscope.formats.common.mlir.attributes import Aliases
+from opscope.formats.common.mlir.document import UNTYPED, Block, Document, Elements, Operation, Traits
+from opscope.formats.common.mlir.locations import Locations
+from opscope.formats.common.mlir.tokens import GAP, STRING, VALUE, Item, Scanner
 from opscope.parsing.assembly import Assembly
-from opscope.parsing.mlir import statements
-from opscope.parsing.mlir.attributes import Aliases
-from opscope.parsing.mlir.document import UNTYPED, Block, Document, Elements, Operation, Traits
-from opscope.parsing.mlir.locations import Locations
-from opscope.parsing.mlir.tokens import GAP, STRING, VALUE, Item, Scanner
 
 _RESULT = r"%[\w$.-]++(?:\s*+:\s*+\d++)?"
 _RESULTS = re.compile(rf"{_RESULT}(?:\s*+,\s*+{_RESULT})*+\s*+=")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from opscope.formats.common.mlir.document import Type
 from opscope.ir import TensorType
 from opscope.parsing import values
-from opscope.parsing.mlir.document import Type
 
 _SHAPED = re.compile(r"(?:tensor|memref|vector)<\s*(\*x|(?:(?:\d{1,18}|\?)\s*x\s*)*+)(.*)>", re.S)
 _TORCH = re.compile(r"!torch\.v?tensor<(?:\*|\[([\d?, ]*)\]), *(.*)>")

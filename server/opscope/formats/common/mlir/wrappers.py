@@ -1,7 +1,7 @@
 """With open sizes, `jax.export` wraps the network in a `main` that works them out. This joins the two."""
 
-from opscope.parsing.mlir.document import Block
-from opscope.parsing.mlir.symbols import Function, Symbols
+from opscope.formats.common.mlir.document import Block
+from opscope.formats.common.mlir.symbols import Function, Symbols
 
 _WRAPPED = "_wrapped_jax_export_main"
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from opscope.formats.common.onnx.quantization import Parameters, Uses
 from opscope.ir import ReadError, TensorType, Value, Weight
 from opscope.ir.stored import Array, NoValues, Scaling
-from opscope.parsing.onnx.quantization import Parameters, Uses
 from opscope.parsing.weights import elements, scalings
 from opscope.parsing.weights.reader import WeightReader
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from opscope.formats.common.tfjs.shards import Entry, Sharded, strings
 from opscope.ir import TensorType
 from opscope.ir.stored import Array, NoValues
-from opscope.parsing.tfjs.shards import Entry, Sharded, strings
 from opscope.parsing.weights import elements
 from opscope.parsing.weights.files import Files
 from opscope.parsing.weights.reader import Reading

@@ -1,0 +1,1 @@
+"""What several formats share, such as a syntax that one embeds in another."""
