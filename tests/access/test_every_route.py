@@ -29,6 +29,7 @@ ROUTES = sorted(SERVED | IN_SCHEMA)
 
 MODEL, PAGE = "/api/v1/models/{model_id}", "/api/page/models/{model_id}"
 MEMBERS = "/api/page/projects/{project_id}/members"
+IMPORT = "POST /api/v1/imports"
 OPEN = {
     *(f"GET /{path}" for path in ("healthz", "readyz", "docs", "openapi.json", "static", "shared/{secret}")),
     *(f"GET /{path}" for path in ("setup", "sign-in", "sign-in/sso", "sign-in/sso/callback", "api/page/me")),
@@ -133,6 +134,7 @@ def ask(client, route, it, **instead):
         f"POST {PAGE}/views": {"name": "new", "query": ""},
         f"POST {PAGE}/comments": {"box": it.box, "text": "new"},
         f"POST {PAGE}/shares": {"days": 1},
+        IMPORT: {"id": "hf://owner/name", "project": it.project_id},
         "POST /api/v1/projects": {"name": secrets.token_hex()},
         "PATCH /api/v1/projects/{project_id}": {"description": "changed"},
         f"PUT {MEMBERS}": {"name": it.name, "role": "editor"},
@@ -288,7 +290,9 @@ def test_each_write_works_for_its_role_and_not_for_the_one_below(team):
     remove_project = "DELETE /api/v1/projects/{project_id}"
     higher = PROJECT_ADMIN | ADMINISTRATOR
     assert walk(it.member, higher, it) == dict.fromkeys(higher, 403)
-    routes = [*(route for route in GUARDED if route not in {*READS, *higher, trash, restore}), trash, restore]
+    assert "--hub" in ask(it.member, IMPORT, it).json()["detail"]  # past the role; tests/hub has the rest
+    apart = {*READS, *higher, IMPORT, trash, restore}
+    routes = [*(route for route in GUARDED if route not in apart), trash, restore]
     assert walk(it.member, routes, it, token_id=new_token(it.member)["id"]) == dict.fromkeys(
         routes, "allowed"
     )

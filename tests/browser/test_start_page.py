@@ -74,7 +74,7 @@ def test_text_that_fails_is_kept_for_correcting(start):
     start.get_by_role("button", name="Open").click()
     expect(start.get_by_role("alert")).to_contain_text("line 7")
     start.get_by_role("button", name="Paste text").click()
-    expect(start.get_by_role("textbox")).to_have_value(broken)
+    expect(start.get_by_role("textbox", name="The model as text")).to_have_value(broken)
 
 
 def test_a_bad_file_gets_one_message_and_is_not_stored(start, server):
