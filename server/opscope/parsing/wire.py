@@ -18,9 +18,7 @@ from itertools import islice
 from mmap import mmap
 from typing import Any, NamedTuple
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
-from google.protobuf.unknown_fields import UnknownFieldSet
 
 from opscope.ir import ReadError
 
@@ -31,7 +29,6 @@ _TINY_BYTES = 16  # a message this short holds too little data to be worth locat
 MAX_DEPTH = 100  # protobuf's own limit
 _MAX_KEPT_BYTES = 2**31 - 1
 _FIXED_BYTES = {FIXED64: 8, FIXED32: 4}
-_RAW_TYPES = (FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 
 Data = bytes | mmap
 # By tag: the size up to which a field is passed over, and then the plan of a message that can hold
@@ -155,6 +152,8 @@ def parse(
 
 def place_of(message: Any) -> tuple[int, int] | None:
     """Where a tensor's message starts and ends in the file; None if all its data is in `message`."""
+    from google.protobuf.unknown_fields import UnknownFieldSet  # native, which recognition must not load
+
     unknown: Any = UnknownFieldSet(message)
     noted = {field.field_number: field.data for field in unknown}
     return (noted[_START], noted[_END]) if _START in noted and _END in noted else None
@@ -178,8 +177,10 @@ def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Pl
                 if tag in plan:
                     continue
                 if field.full_name in weights:
-                    strings = field.type == FieldDescriptor.TYPE_BYTES and field.is_repeated
-                    is_raw = field.type in _RAW_TYPES and not strings
+                    strings = field.type == field.TYPE_BYTES and field.is_repeated
+                    is_raw = (
+                        field.type in (field.TYPE_BYTES, field.TYPE_FLOAT, field.TYPE_DOUBLE) and not strings
+                    )
                     plan[tag] = (0 if is_raw and message.full_name in searched else KEPT_BYTES), is_raw
                 elif plans.get(field.message_type):
                     passed_over = _TINY_BYTES if field.message_type.full_name in searched else KEPT_BYTES
