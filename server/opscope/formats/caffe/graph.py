@@ -48,7 +48,7 @@ class _Graph:
         self._aside = aside
         self._layers = layers
         self._shared: dict[str, Value] = {}
-        self._faults: list[tuple[str, str]] = []  # of the layer that is being added
+        self._misfits: list[str] = []  # of the layer that is being added
 
     def add(self, layer: Layer, blobs: list[Blob] | None, runs: bool, *, expects_blobs: bool) -> None:
         layers, op = self._layers, modern(layer.op)
@@ -82,9 +82,8 @@ class _Graph:
         if shapes and blobs is None and expects_blobs and runs:
             message = f"The weight file has no layer {quoted(layer.name)}, so Caffe would leave it untrained."
             layers.assembly.report("untrained-layer", "warning", message, index)
-        while self._faults:
-            code, message = self._faults.pop()
-            layers.assembly.report(code, "error", message, index)
+        while self._misfits:
+            layers.assembly.report("weight-shape", "error", self._misfits.pop(), index)
         (self.made if runs else self._made_aside).update(zip(layer.tops, results, strict=False))
         for name in layer.tops if runs and layer.bottoms and not layer.include else ():
             self._made_aside.pop(name, None)
@@ -125,7 +124,7 @@ class _Graph:
                 message = (
                     f"{quoted(value.name)} is stored as {text(shape)}, but its layer needs {text(implied)}."
                 )
-                self._faults.append(("weight-shape", message))
+                self._misfits.append(message)
         value.type = TensorType(blob.dtype, float_type(shape).shape)
         return stored.recorded(
             replace(blob.data, record=None), self._layers.assembly.source, blob.data.record
