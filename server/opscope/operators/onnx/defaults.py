@@ -13,6 +13,8 @@ _NEWEST = 2**31 - 1
 
 
 def is_default(node: Node, key: str, omitting: Mapping[str, int], stating: Mapping[str, int]) -> bool:
+    if key not in node.attributes:  # it stands for the values of a tensor attribute
+        return False
     value = node.attributes[key]
     domain = "" if node.domain == "ai.onnx" else node.domain
     # An attribute that a later operator set introduced has the earlier behaviour as its default.
