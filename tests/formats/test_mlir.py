@@ -286,3 +286,18 @@ def test_limits_are_named(path):
         loading.read(path(function("acme.scope { " * 70 + "acme.op" + " }" * 70)))
     with pytest.raises(ReadError, match="max_operators"):
         loading.read(path(NETWORK), limits=Limits(max_operators=5))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("replicas = 1", "replicas = 2", "different"), ("fast", "exact", "different"), ("@m ", "@n ", "same")],
+)
+def test_a_comparison_sees_the_attributes_of_modules_and_functions(path, old, new, verdict):
+    text = """module @m attributes {mhlo.num_replicas = 1 : i32} {
+      func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> attributes {math = "fast"} {
+        %0 = stablehlo.tanh %x : tensor<2xf32>
+        return %0 : tensor<2xf32>
+      }
+    }"""
+    a, b = opscope.load(path(text, "a")), opscope.load(path(text.replace(old, new), "b"))
+    assert opscope.diff(a, b).verdict == verdict

@@ -51,7 +51,7 @@ class Builder:
         self._model = assembly.model
         self._document = document
         self.symbols = Symbols()
-        self.symbols.collect(document.operations, self.symbols.anywhere.new_child())
+        self.symbols.collect(document.operations, self.symbols.anywhere.new_child(), {})
         wrappers.unwrap(self.symbols)
         self._splats: set[Value] = set()  # the constants that repeat one value
         self._stored_by_name: list[Node] = []  # the constants that are a global or a resource
@@ -72,6 +72,10 @@ class Builder:
             self._function(function)
         main = symbols.main()
         graph = main.graph if main else None
+        # Each module's go with one function, and that does not depend on the functions' order.
+        by_name = sorted(defined, key=lambda function: (function is main, function.name))
+        for function in {id(function.around): function for function in by_name}.values():
+            signatures.keep_rest(model, function.graph or 0, "module", function.around)
         if symbols.loose:
             loose = model.add_graph("module")
             graph = loose if graph is None else graph
@@ -90,6 +94,7 @@ class Builder:
         self._region(function.graph, function.operation.regions[0], ())
         self._report_waiting()
         signatures.describe(self._model, function.graph, function.operation.traits.attributes)
+        signatures.keep_rest(self._model, function.graph, "function", function.operation.traits.attributes)
 
     def _report_waiting(self) -> None:
         for index, slot in self._waiting:

@@ -1,11 +1,17 @@
 """Names a function's inputs and outputs, from the attributes in which frameworks keep their own names."""
 
+import json
 import re
 
 from opscope.ir import Json, Model, Node
+from opscope.parsing import unshown
 
 _NAMING = re.compile(r"jax\.(?:arg|result)_info|\w+\.(?:name|identifier)|tf_saved_model\.index_path")
 _KEY = re.compile(r"\[(?:'([^'\]]*+)'|(\d++))\]")
+# The graph itself shows these, or they are notes that decide no result.
+_NOT_SETTINGS = re.compile(
+    r"sym_name|sym_visibility|function_type|(?:arg|res)_attrs|tf\.entry_function|tfl\.(?:description|metadata)"
+)
 
 
 def describe(model: Model, graph: int, attributes: dict[str, Json]) -> None:
@@ -25,6 +31,15 @@ def describe(model: Model, graph: int, attributes: dict[str, Json]) -> None:
                 node.name = _KEY.sub(lambda found: f".{found[1] or found[2] or ''}", node.name).lstrip(".")
             for value in node.outputs:
                 value.name = node.name
+
+
+def keep_rest(model: Model, graph: int, owner: str, attributes: dict[str, Json]) -> None:
+    """A comparison sees only nodes, so a function's or module's attributes go with the first output."""
+    nodes = [model.nodes[index] for index in model.graphs[graph].nodes]
+    holder = next((node for node in nodes if node.kind == "output"), nodes[-1] if nodes else None)
+    for key, value in attributes.items():
+        if holder and not _NOT_SETTINGS.fullmatch(key):
+            unshown.setting(holder, f"{owner} attribute {key}", json.dumps(value, sort_keys=True))
 
 
 def _apply(node: Node, attributes: dict[str, Json]) -> None:

@@ -12,6 +12,7 @@ class Function:
     name: str
     operation: Operation
     visible: "Table"
+    around: dict[str, Json]  # the attributes of the modules that hold it
     graph: int | None = None  # None if it is only declared
 
 
@@ -26,17 +27,17 @@ class Symbols:
     anywhere: Table = field(default_factory=ChainMap)
     attributes: dict[str, Json] = field(default_factory=dict)  # of the first module
 
-    def collect(self, operations: list[Operation], visible: Table) -> None:
+    def collect(self, operations: list[Operation], visible: Table, around: dict[str, Json]) -> None:
         for operation in operations:
             traits = operation.traits
             if is_function(traits.name):
-                self.functions.append(Function(_name(traits), operation, visible))
+                self.functions.append(Function(_name(traits), operation, visible, around))
                 self._define(_name(traits), self.functions[-1], visible)
             elif traits.name.endswith((".global", ".global_tensor")):
                 self._define(_name(traits), traits, visible)
             elif inner := _members(operation):
                 self.attributes = self.attributes or traits.attributes
-                self.collect(inner, visible.new_child())
+                self.collect(inner, visible.new_child(), around | traits.attributes)
             elif not is_module(traits.name):
                 self.loose.append(operation)
 
