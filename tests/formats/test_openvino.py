@@ -217,3 +217,13 @@ def test_damage_is_named_with_its_place(tmp_path, old, new, cause, line):
     with pytest.raises(ReadError, match=cause) as raised:
         loading.read(save(samples.LEGACY.replace(old, new), tmp_path / "net.xml"))
     assert raised.value.line == line
+
+
+@pytest.mark.parametrize(("keep", "top", "most"), [(7, 4, 7), (-1, 4, 12), (-1, -1, 30)])
+def test_detections_have_room_for_the_whole_batch(keep, top, most, tmp_path):
+    ir = Ir()
+    given = [ir.parameter(*each) for each in (("boxes", (-1, 40)), ("x", (-1, 30)), ("priors", (1, 2, 40)))]
+    settings = {"keep_top_k": keep, "top_k": top, "normalized": "true"}
+    ir.result(ir.op("DetectionOutput", given, (1, 1, -1, 7), version="opset8", **settings))
+    model = opscope.load(save(ir.files(), tmp_path), shapes={"boxes": (2, 40), "x": (2, 30)})
+    assert model.summary()["outputs"][0]["shape"] == [1, 1, 2 * most, 7]

@@ -155,6 +155,21 @@ def _top_k(op: Op) -> Result:
     return [Tensor(None, common.replaced(op[0].dims, axis, minimum(op[1].size(), op[0].dim(axis))))] * 2
 
 
+@_rule("DetectionOutput")
+def _detections(op: Op) -> Result:
+    """Room for the most that it may find in the whole batch."""
+    batch, scores = op[1].dims
+    kept, per_class = op.attributes.get("keep_top_k"), op.integer("top_k", -1)
+    kept = kept[0] if isinstance(kept, list) and kept else kept
+    if not isinstance(kept, int):
+        raise Unknown
+    most: Size = kept if kept > 0 else scores
+    if kept == -1 and per_class > 0:
+        priors = op[2].dim(2) // (4 if op.integer("normalized", 0) else 5)
+        most = per_class * (op.integer("num_classes", 0) or scores // priors)
+    return Tensor(None, (1, 1, batch * most, 7))
+
+
 # Layout
 
 
