@@ -80,3 +80,23 @@ layers {
 }
 layers { name: "loss" type: CONTRASTIVE_LOSS bottom: "a" bottom: "b" bottom: "label" top: "loss" }
 """
+
+# The form of 2014, in which every blob has four axes.
+CAFFE_V1_TRAINED = """input: "data" input_dim: [1, 1, 2, 2]
+layers { name: "conv" type: CONVOLUTION bottom: "data" top: "conv"
+  convolution_param { num_output: 2 kernel_size: 2 }
+  blobs { num: 2 channels: 1 height: 2 width: 2 data: [1, 2, 3, 4, 5, 6, 7, 8] }
+  blobs { num: 1 channels: 1 height: 1 width: 2 data: [9, 10] } }
+layers { name: "relu" type: RELU bottom: "conv" top: "conv" }
+layers { name: "fc" type: INNER_PRODUCT bottom: "conv" top: "fc" inner_product_param { num_output: 3 }
+  blobs { num: 1 channels: 1 height: 3 width: 2 data: [1, 2, 3, 4, 5, 6] }
+  blobs { num: 1 channels: 1 height: 1 width: 3 data: [7, 8, 9] } }
+"""
+
+NCNN_INT8 = """7767517
+4 4
+Input in 0 1 in 0=1 1=1 2=2
+Convolution conv 1 1 in a 0=2 1=1 6=4 8=102
+ConvolutionDepthWise each 1 1 a b 0=2 1=1 6=2 7=2 8=1
+InnerProduct fc 1 1 b out 0=2 2=4 8=2
+"""

@@ -160,3 +160,23 @@ def test_ncnn_attention_states_its_sizes_and_costs(tmp_path):
 def test_a_size_that_darknet_would_misread_is_a_finding(written, tmp_path):
     model = loading.read(save(samples.DARKNET.replace("width=8", written), tmp_path / "m.cfg"))
     assert model.findings[0].message.startswith("Line 3: expected width= and a whole number")
+
+
+def test_a_caffemodel_of_the_older_form_has_its_weights(tmp_path):
+    model = opscope.load(save(caffemodel(samples.CAFFE_V1_TRAINED), tmp_path / "old.caffemodel"))
+    assert (figures(model), codes(model)) == ((19, 8 + 6, [[1, 3]]), [])
+    assert [model.weight(name)["first"] for name in ("conv.bias", "fc.bias")] == [[9, 10], [7, 8, 9]]
+
+
+def int8_weights():
+    """Each kernel is followed by the factors that made it, and by those of the layer's input and output."""
+    tag = struct.pack("<I", 0x000D4B38)
+    layers = [([2, 4, 4, 8], [2, 4, 1, 1]), ([10, 10, 0, 0], [10, 5, 1]), ([4, 8, 8, -8], [4, 8, 1])]
+    return b"".join(tag + floats(kernel, "i1") + floats(factors) for kernel, factors in layers)
+
+
+def test_int8_weights_of_ncnn_are_divided_by_their_factors(tmp_path):
+    model = opscope.load(save({"m.param": samples.NCNN_INT8, "m.bin": int8_weights()}, tmp_path))
+    assert (figures(model), codes(model)) == ((10, 10, [[2]]), [])
+    real = [model.weight(f"{name}.weight")["quantization"]["real_first"] for name in ("conv", "each", "fc")]
+    assert real == [[1, 2, 1, 2], [1, 2], [1, 2, 1, -1]]
