@@ -5,6 +5,7 @@ import pytest
 
 import opscope
 from opscope import loading
+from opscope.cli.push_body import parts_of
 from opscope.loading.opened import open_model
 from tests.formats import coreml_samples as samples
 from tests.formats.coreml_samples import Program, feature, floats, immediate, layer
@@ -78,7 +79,9 @@ def test_a_package_is_one_model_as_a_folder_a_zip_or_loose_files(tmp_path):
         tmp_path / "loose",
     )
     zipped = shutil.make_archive(str(tmp_path / "net"), "zip", tmp_path / "all")
-    for path in (package, package / samples.MODEL, zipped, loose, loose / "weight.bin"):
+    inner = package / samples.WEIGHTS
+    assert [part.name for part in parts_of([inner])] == ["model.mlmodel", "weights/weight.bin"]
+    for path in (package, package / samples.MODEL, inner, zipped, loose, loose / "weight.bin"):
         model = opscope.load(path)
         assert model.summary()["totals"]["params"] == 3 * (8 * 32 * 32 + 11 * 32)
         assert model.weight("layers_2_norm1_gamma")["first"][0] == 1

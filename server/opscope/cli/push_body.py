@@ -30,10 +30,12 @@ class Part(NamedTuple):
 
 def parts_of(paths: Sequence[Path]) -> list[Part]:
     """Named from the folder that holds them all, so that a model still finds the files that it refers to."""
+    from opscope import formats  # slow to import
+
     # Weights are passed over, so a file's size is for the server to judge.
     limits = replace(settings_from(ReadSettings, {}).limits, max_file_bytes=sys.maxsize)
     try:
-        given = [_absolute(path) for path in paths]
+        given = [_absolute(formats.meant_by(path)) for path in paths]
         files = dict.fromkeys(file for path in given for file in _files(path, limits))
         base = os.path.commonpath([path.parent for path in given])
         return [_part(file.relative_to(base).as_posix(), file) for file in files]

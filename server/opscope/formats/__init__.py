@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 
 from opscope.formats import plugins
 from opscope.formats.record import Format
 
-__all__ = ["BUILT_IN", "Format", "built_in", "named", "plugins"]
+__all__ = ["BUILT_IN", "Format", "built_in", "meant_by", "named", "plugins"]
 
 # In the order that they are asked. Those with a signature come first, since their answer is the surest.
 BUILT_IN = (
@@ -36,6 +37,12 @@ BUILT_IN = (
 
 def built_in() -> Iterator[Format]:
     return map(named, BUILT_IN)
+
+
+def meant_by(path: Path) -> Path:
+    """What to open for a path that a person names, since a reader never looks above its file."""
+    asked = (format.described_above(path) for format in built_in() if format.described_above)
+    return next(filter(None, asked), path)
 
 
 @lru_cache(maxsize=256)

@@ -153,6 +153,8 @@ class Format:
     # For weights that are stored apart: from such a file's name, those that its description may have. If one
     # lies beside it and has it among its `Model.named_files`, opening either opens the model.
     described_by: Callable[[str], Sequence[str]] | None = None
+    # For weights that lie in a folder below their description: from such a file, that description.
+    described_above: Callable[[Path], Path | None] | None = None
     # The models among a repository's files, going by names alone. For each file or folder that is one, the
     # files that it needs. Each of them is short, or of a form that has a `header`.
     offered: Callable[[Sequence[str]], Mapping[str, list[str]]] | None = None

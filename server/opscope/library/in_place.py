@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from opscope import formats
 from opscope.hub.ids import ModelId
 from opscope.ir import ReadError
 from opscope.library import comparisons
@@ -36,7 +37,8 @@ class InPlace:
     ) -> None:
         """`ids` has those of the paths that were named by one."""
         self._ids = ids
-        named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100 keeps links
+        meant = map(formats.meant_by, paths)
+        named = list(dict.fromkeys(Path(os.path.abspath(path)) for path in meant))  # noqa: PTH100 keeps links
         self._folders = [path for path in named if path.is_dir()]
         self._files = {_id_of(path): (path, path.name) for path in named if path not in self._folders}
         self._examples = {model_id: (path, path.name) for model_id, path in examples.items()}

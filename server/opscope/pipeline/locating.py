@@ -4,6 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
+from opscope import formats
 from opscope.hub import ids
 from opscope.ir import Limits
 from opscope.ir.original import Original
@@ -13,7 +14,7 @@ def locate(given: str | os.PathLike[str] | ids.ModelId, limits: Limits, name: st
     """Only here, and for the page's field, does text become a request. No name inside a file comes by."""
     if not isinstance(given, ids.ModelId):
         if not ids.is_id(text := os.fspath(given)):
-            return Original(Path(given), limits, name)
+            return Original(formats.meant_by(Path(given)), limits, name)
         given = ids.parse(text)
     from opscope.hub import cache  # slow to import
 

@@ -27,4 +27,5 @@ FORMAT = Format(
     ),
     folder_model=recognition.package,
     described_by=lambda name: ["model.mlmodel"] if name == "weight.bin" else [],
+    described_above=recognition.model_above,
 )

@@ -1,6 +1,7 @@
 """Tells Core ML's files and packages from all others. Any file may be asked about, so this imports little."""
 
 import json
+import os
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
@@ -35,6 +36,14 @@ def _starts_with_feature(data: wire.Data, description: wire.Field) -> bool:
             first = next(wire.fields(data, parts[-1].start, parts[-1].end), None)
             return bool(first and first.kind == wire.BYTES and first.number in _FEATURE_TYPES)
     return False
+
+
+def model_above(weights: Path) -> Path | None:
+    if weights.name != "weight.bin" or model_files.beside(weights, "model.mlmodel"):
+        return None
+    folder = Path(os.path.abspath(weights)).parent  # noqa: PTH100 keeps links
+    model = model_files.beside(folder, "model.mlmodel")
+    return model if folder.name == "weights" and model_files.beside(weights, weights.name) else None
 
 
 def package(folder: Path, names: Collection[str]) -> FolderModel | None:
