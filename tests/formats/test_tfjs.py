@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import opscope
+from opscope.cli import summary_text
 from tests.formats import json_samples as js
 from tests.formats.nets import save
 from tests.formats.test_coreml import codes, totals, values
@@ -83,3 +84,8 @@ def test_a_layers_model_finds_its_weights_by_name_in_any_order(tmp_path):
     )
     assert totals(path, "params", "weight_bytes") == [8, 16]
     assert [values(path, f"conv/bn/{name}") for name in names] == [[0, 1], [2, 3], [4, 5], [6, 7]]
+
+
+def test_the_summary_calls_it_by_its_name(tmp_path):
+    model = opscope.load(save(graph(), tmp_path / "net"))
+    assert next(summary_text.lines("net", model.summary(), {})) == "net (TensorFlow.js)"

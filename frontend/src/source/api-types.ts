@@ -1328,6 +1328,7 @@ export interface SummaryDocument {
   format: string;
   provenance: "file" | "derived" | "names";
   provenance_reason?: string;
+  saved_as?: string;
   architecture: string[];
   symbols: string[];
   inputs: GraphOutput[];

@@ -58,6 +58,7 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
         is_comparison=is_comparison,
         provenance=model.provenance,
         provenance_reason=model.provenance_reason,
+        saved_as=model.saved_as,
         architecture=wording.summed_up(model, structure),
     )
     store.put_json("header", header)

@@ -28,7 +28,7 @@ Children = Mapping[str | None, list[SummaryScope]]
 
 def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iterator[str]:
     totals = document["totals"]
-    yield f"{name} ({document['format']})"
+    yield f"{name} ({document.get('saved_as') or document['format']})"
     if reason := document.get("provenance_reason"):
         yield printable(reason)
     if document["provenance"] == "names":

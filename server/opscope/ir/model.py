@@ -93,6 +93,7 @@ class Model(Struct, eq=False):
     named_files: dict[str, int | None] = {}
     provenance: Provenance = "file"
     provenance_reason: str = ""  # a sentence: what the graph was derived from, or why there is none
+    saved_as: str = ""  # what people call the file, if that is not its format's title
     # The format's own record of the file, for its cutter and runner. Set only under `Source.for_values`.
     record: Any = None
     # Gives bytes by a `Weight`'s file, offset and length, while the files are there. It is never stored.

@@ -39,6 +39,7 @@ class SummaryDocument(TypedDict):
     format: str
     provenance: Provenance
     provenance_reason: NotRequired[str]
+    saved_as: NotRequired[str]
     architecture: list[str]
     symbols: list[str]
     inputs: list[GraphOutput]
@@ -90,6 +91,8 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
     }
     if model.provenance_reason:
         written["provenance_reason"] = model.provenance_reason
+    if model.saved_as:
+        written["saved_as"] = model.saved_as
     return written
 
 

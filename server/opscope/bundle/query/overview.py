@@ -28,7 +28,7 @@ def overview(visible: Visible, switches: tuple[NoiseName, ...]) -> Overview:
     noisy = np.bincount(tables.columns.noise[~tables.folded], minlength=len(Noise))
     return {
         "format": header.format,
-        "format_title": tables.format.title,
+        "format_title": header.saved_as or tables.format.title,
         "has_documentation": tables.format.operators().has_documentation,
         "provenance": header.provenance,
         "provenance_reason": header.provenance_reason,

@@ -37,6 +37,7 @@ class Header(Struct):
     provenance: Provenance = "file"
     provenance_reason: str = ""
     architecture: list[str] = []
+    saved_as: str = ""
 
 
 class Tables:

@@ -86,6 +86,7 @@ class Shards:
         model.findings += self._assembly.finish().findings
         model.named_files |= self._assembly.model.named_files
         stated = {"Producer": self._document.generated_by, "Converter": self._document.converted_by}
+        model.saved_as = "TensorFlow.js"
         model.metadata["Saved as"] = f"TensorFlow.js {kind} model"
         model.metadata |= {label: values.text(str(text)) for label, text in stated.items() if text}
 
