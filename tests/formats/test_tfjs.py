@@ -89,3 +89,13 @@ def test_a_layers_model_finds_its_weights_by_name_in_any_order(tmp_path):
 def test_the_summary_calls_it_by_its_name(tmp_path):
     model = opscope.load(save(graph(), tmp_path / "net"))
     assert next(summary_text.lines("net", model.summary(), {})) == "net (TensorFlow.js)"
+
+
+def test_an_input_that_became_sparse_is_a_difference(tmp_path):
+    def model(name, **settings):
+        given = js.layer("InputLayer", "x", batch_shape=[None, 2], dtype="float32", **settings)
+        config = js.functional("net", [given, js.layer("ReLU", "y", js.call(js.result("x", 2)))], ["y", 0, 0])
+        return opscope.load(save(folder({"model_config": config}, [], b""), tmp_path / name))
+
+    assert opscope.diff(model("a"), model("b", sparse=False)).verdict == "same"
+    assert opscope.diff(model("c"), model("d", sparse=True)).verdict == "different"

@@ -65,7 +65,10 @@ class _Builder:
             if layer.is_input:
                 [[value]] = self._runs.results(layer)
                 value.type = _input_type(layer)
-                self._model.add(0, Node("input", layer.name, outputs=[value]))
+                kinds = {
+                    key: True for key in ("sparse", "ragged", "optional") if layer.record.config.get(key)
+                }
+                self._model.add(0, Node("input", layer.name, outputs=[value], attributes=kinds))
         paths = dict(_leaves(root, (), self._assembly))
         runs = {layer: self._runs.of(layer) for layer in paths}
         outputs = [(key, self._runs.resolve(root, reference)) for key, reference in root.outputs]
