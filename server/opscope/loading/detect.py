@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import resources
 from itertools import chain
 from typing import NamedTuple
 
@@ -72,5 +73,6 @@ def _cleaned(clean: Callable[[str], Cleaned], given: str, faults: list[ReadError
 
 def preload() -> None:
     """Import every reader now, so that a worker's first model does not wait for them."""
+    resources.files(formats)  # its first call imports what finds the readers' schemas
     for format in chain(formats.plugins.installed(), formats.built_in()):
         format.preload()

@@ -123,6 +123,7 @@ class Contents:
             return ""
         return "arithmetic" if categories.keys() <= _ARITHMETIC else "operators"
 
+    @cached_property
     def kind(self) -> str:
         """The usual name of a block that is known by its outline alone, if it has one."""
         counts, meanings = self._counts, self._maker.flow.meanings
@@ -150,6 +151,8 @@ class Contents:
 
     def _is_modulated(self, layer: int) -> bool:
         """Whether a layer's result only scales and shifts what the rest normalizes."""
+        if not set(self._data(layer)).isdisjoint(self._members):
+            return False
         kinds = {category for _, category in self._written.values()}
         if "normalization" not in kinds or "activation" in kinds:
             return False
@@ -159,7 +162,7 @@ class Contents:
                 if self._maker.flow.meanings[index].category in ("reduction", "normalization"):
                     return False
                 reached.add(index)
-        return set(self._data(layer)).isdisjoint(self._members)
+        return True
 
     def _kind_of_layers(self, dense: int) -> str:
         meanings, convolutions = self._maker.flow.meanings, self._counts["convolution"]

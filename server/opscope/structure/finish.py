@@ -25,6 +25,7 @@ class Finisher:
         self._described = described
         self._prefixes = Prefixes(maker.flow)
         self._titles: dict[Part, tuple[str, str]] = {}
+        self._held: dict[Part, Contents] = {}
         self._nameless: set[Part] = set()
         self._carriers: dict[int, list[int]] = defaultdict(list)  # by graph, each before its operands
         for index in reversed(maker.flow.constants.carriers):
@@ -104,8 +105,8 @@ class Finisher:
         kind = self._by_blocks(part)
         if kind and (part.origin == "declared" or part.name):
             return kind, ""
-        contents = Contents(self._maker, self._counted(part), self._spelled)
-        if kind := kind or contents.kind() or self._several(part):
+        contents = self._contents(part)
+        if kind := kind or contents.kind or self._several(part):
             return kind, contents.tally() or contents.operators()
         if part.layers > 3 and (part.origin == "declared" or part.name):
             return contents.tally(), ""
@@ -145,6 +146,11 @@ class Finisher:
             self._sublayers[part] = attentions, networks, layers
         return self._sublayers[part]
 
+    def _contents(self, part: Part) -> Contents:
+        if part not in self._held:
+            self._held[part] = Contents(self._maker, self._counted(part), self._spelled)
+        return self._held[part]
+
     def _counted(self, part: Part) -> list[int]:
         if self._described == len(self._maker.noise):
             return part.nodes
@@ -159,10 +165,7 @@ class Finisher:
             child.origin == "inferred" and child.layers > 1 and not child.match for child in children
         ):
             return ""
-        kinds = {
-            self._by_blocks(child) or Contents(self._maker, self._counted(child), self._spelled).kind()
-            for child in children
-        }
+        kinds = {self._by_blocks(child) or self._contents(child).kind for child in children}
         kind = kinds.pop()
         return f"{len(children)} {kind}s" if not kinds and kind.endswith(("block", "layer")) else ""
 

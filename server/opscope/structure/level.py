@@ -18,12 +18,13 @@ _MOST_FOLLOWED = 16
 def edges_among(parts: Sequence[Part], sources: Sequence[Sequence[int]]) -> list[list[int]]:
     """For each part, the positions of the other parts that hold its nodes' sources."""
     owner = {index: position for position, part in enumerate(parts) for index in part.nodes}
-    before = []
+    before: list[list[int]] = []
     for position, part in enumerate(parts):
         nodes = part.nodes
         read = sources[nodes[0]] if len(nodes) == 1 else set().union(*map(sources.__getitem__, nodes))
-        owners = set(map(owner.get, read))
-        before.append([other for other in owners if other is not None and other != position])
+        owners = {owner[source] for source in read if source in owner}
+        owners.discard(position)
+        before.append(list(owners))
     return before
 
 

@@ -43,6 +43,8 @@ class Regrouper:
         fresh = [
             part for part in parts if part.origin in (None, "declared") and part.nodes[0] not in examined
         ]
+        if not fresh:
+            return []
         alike = Counter((stem(part.name), part.layers) for part in fresh if part.layers >= _SMALLEST_LAYER)
         near = [
             part

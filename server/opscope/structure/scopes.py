@@ -33,13 +33,15 @@ def split(maker: Parts, scope: Part) -> list[Part]:
     children, tangled = _children(maker, scope)
     if tangled and _move_interrupters(maker, scope, tangled):
         children, tangled = _children(maker, scope)
+    schedules = [_runs(maker, nodes, len(scope.path)) for nodes in tangled]
     for longest in _MISPLACED_RUNS:
-        if tangled and _move_misplaced(maker, scope, tangled, longest):
+        if tangled and _move_misplaced(maker, scope, tangled, schedules, longest):
             children, tangled = _children(maker, scope)
+            schedules = [_runs(maker, nodes, len(scope.path)) for nodes in tangled]
     if tangled:
         knotted = {index for nodes in tangled for index in nodes}
         children = [nodes for nodes in children if nodes[0] not in knotted]
-        children += [run for nodes in tangled for run in _runs(maker, nodes, len(scope.path))]
+        children += [run for runs in schedules for run in runs]
         children.sort(key=lambda nodes: maker.flow.rank[nodes[0]])
     return [part for nodes in children for part in _parts(maker, nodes, len(scope.path))]
 
@@ -140,7 +142,8 @@ def _move_interrupters(maker: Parts, scope: Part, tangled: list[list[int]]) -> b
             paths[index][:depth] for index in nodes if maker.layers[index] and len(paths[index]) >= depth
         }
         for index in nodes:
-            if maker.layers[index]:
+            own = paths[index][:depth]
+            if maker.layers[index] or all(paths[source][:depth] == own for source in flow.feeders[index]):
                 continue
             shared = [
                 common_path((paths[source], paths[reader]))
@@ -149,19 +152,20 @@ def _move_interrupters(maker: Parts, scope: Part, tangled: list[list[int]]) -> b
                 if maker.noise[reader] != Noise.TRAINING
             ]
             path = max(shared, key=len, default=())
-            if path[:depth] in hosts and path[:depth] != paths[index][:depth]:
+            if path[:depth] in hosts and path[:depth] != own:
                 paths[index] = path
                 moved = True
     return moved
 
 
-def _move_misplaced(maker: Parts, scope: Part, tangled: list[list[int]], longest: int) -> bool:
+def _move_misplaced(
+    maker: Parts, scope: Part, tangled: list[list[int]], schedules: list[list[list[int]]], longest: int
+) -> bool:
     """Move the odd operators that make a cycle to where their neighbours are. Say whether any moved."""
     paths, depth = maker.paths, len(scope.path)
     shown = maker.shown.__getitem__
     moved = False
-    for nodes in tangled:
-        runs = _runs(maker, nodes, depth)
+    for nodes, runs in zip(tangled, schedules, strict=True):
         largest: dict[tuple[str, ...], list[int]] = {}
         for run in runs:
             child = paths[run[0]][depth : depth + 1]
