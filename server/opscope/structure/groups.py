@@ -51,16 +51,21 @@ def group_by_type(level: Level) -> Level:
         group.settled = True
         return group
 
+    alike = _of_one_type(level)
     for arrange in (_unconnected, _by_generation, _by_height, _by_connection):
-        types = [(_type(maker, part), maker.noise[part.nodes[0]]) for part in level.parts]
-        alike = _buckets(((kind, at) for at, kind in enumerate(types) if kind[0]), SMALLEST_GROUP)
         if not alike:
             break
-        sets = arrange(level, alike)
-        level = level.gather(
-            [found for found in sets if SMALLEST_GROUP <= len(found) < len(level.parts)], wrap
-        )
+        if sets := [
+            found for found in arrange(level, alike) if SMALLEST_GROUP <= len(found) < len(level.parts)
+        ]:
+            level = level.gather(sets, wrap)
+            alike = _of_one_type(level)
     return level
+
+
+def _of_one_type(level: Level) -> list[Members]:
+    types = [(_type(level.maker, part), level.maker.noise[part.nodes[0]]) for part in level.parts]
+    return _buckets(((kind, at) for at, kind in enumerate(types) if kind[0]), SMALLEST_GROUP)
 
 
 def _unconnected(level: Level, alike: list[Members]) -> list[Members]:

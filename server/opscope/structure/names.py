@@ -75,6 +75,7 @@ class Prefixes:
         names = {
             constants.stored.get(value, value).name
             for index in members
+            if flow.meanings[index].weight_slots
             for slot, value in enumerate(nodes[index].inputs)
             if slot in flow.meanings[index].weight_slots
             and value

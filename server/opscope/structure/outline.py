@@ -47,10 +47,12 @@ class Outline:
                 self.readers[source].append(index)
             above = max([self.depths.get(source, 0) for source in sources], default=0)
             self.depths[index] = above + maker.layers[index]
+        nodes = flow.model.nodes
+        self._commuting = {index for index in self.nodes if commutes(nodes[index], flow.meanings[index])}
         self._contexts: dict[int, tuple[dict[int, int], dict[int, int]]] = {}
 
     def commutes(self, index: int) -> bool:
-        return commutes(self.maker.flow.model.nodes[index], self.maker.flow.meanings[index])
+        return index in self._commuting
 
     def context(self, labels: list[int]) -> tuple[dict[int, int], dict[int, int]]:
         """For each node, a hash of it and all above it, and one of it and all below it."""

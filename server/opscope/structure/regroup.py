@@ -93,6 +93,9 @@ class Regrouper:
                         namesakes[match] = part
                 kept.append(part)
                 continue
+            if match_of.keys().isdisjoint(part.nodes):
+                kept.append(part)
+                continue
             held = Counter(
                 map(match_of.get, filter(maker.shown.__getitem__, part.nodes) if part.shown else part.nodes)
             )

@@ -28,7 +28,9 @@ def has_lookalikes(parts: list[Part]) -> bool:
 def stack_repeats(level: Level) -> Level:
     """Stack scopes of one kind that follow one another, then those that lie side by side."""
     maker = level.maker
-    runs = [run for alike in _lookalikes(level) for run in _chains(level, alike)]
+    if not (lookalikes := _lookalikes(level)):
+        return level
+    runs = [run for alike in lookalikes for run in _chains(level, alike)]
     runs = _with_trimmed_ends(level, [run for run in runs if _worth_a_sequence(level, run)])
     rosters = {level.parts[run[0]]: Roster(maker, [level.parts[at] for at in run]) for run in runs}
     runs = [
@@ -43,7 +45,7 @@ def stack_repeats(level: Level) -> Level:
     # With no edges, all parts lie side by side. Only their names keep `layer2.0` apart from `layer3.0`.
     is_unwired = maker.flow.model.provenance == "names"
     rows: dict[tuple[int, int, str], Members] = defaultdict(list)
-    for number, alike in enumerate(_lookalikes(level)):
+    for number, alike in enumerate(_lookalikes(level) if runs else lookalikes):
         for position in alike:
             container = without_last_number(level.parts[position].name) if is_unwired else ""
             rows[number, level.generations[position], container].append(position)

@@ -52,11 +52,12 @@ def _parts(maker: Parts, nodes: list[int], depth: int) -> list[Part]:
     name = path[depth] if len(path) > depth else ""
     if len(nodes) == 1:
         return [maker.leaf(nodes[0], name)]
-    child = maker.declared(nodes, path)
-    alone = len(nodes) <= 1 + _MOST_HELPERS and (child.shown == 1 or _were_one(maker, nodes))
+    alone = len(nodes) <= 1 + _MOST_HELPERS and (
+        sum(map(maker.shown.__getitem__, nodes)) == 1 or _were_one(maker, nodes)
+    )
     if alone and all(maker.noise[index] != Noise.TRAINING for index in nodes):
         return [maker.leaf(index, name) for index in nodes]
-    return [child]
+    return [maker.declared(nodes, path)]
 
 
 def _were_one(maker: Parts, nodes: list[int]) -> bool:
