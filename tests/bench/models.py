@@ -2,12 +2,13 @@
 
 import hashlib
 import shutil
+import subprocess
 from pathlib import Path
 
 import onnx
 from huggingface_hub import hf_hub_download
 
-from tests.bench import checkpoints, deployed, sparse, synthetic
+from tests.bench import checkpoints, sparse, synthetic
 
 ROOT = Path(__file__).parents[2]
 CACHE = ROOT / ".bench"
@@ -16,8 +17,9 @@ PUBLISHED = {
     "minilm": ("Xenova/all-MiniLM-L6-v2", "759c3cd2b7fe7e93"),
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "8fbea51ea711f2af"),
 }
+DEPLOYED = ("coreml-10k.mlmodel", "openvino-10k.xml", "stablehlo-10k.mlir")
 EXAMPLES = [path for path in (ROOT / "static" / "examples").iterdir() if path.name != "index.json"]
-NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, *deployed.MODELS, "example"]
+NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, *DEPLOYED, "example"]
 
 
 def obtain(name: str) -> Path:
@@ -30,12 +32,8 @@ def obtain(name: str) -> Path:
         CACHE.mkdir(exist_ok=True)
         checkpoints.MODELS[name](CACHE / name)
         return CACHE / name
-    if name in deployed.MODELS:
-        CACHE.mkdir(exist_ok=True)
-        made = deployed.MODELS[name]()  # one file's bytes, or several by name
-        for file, content in (made if isinstance(made, dict) else {name: made}).items():
-            (CACHE / file).parent.mkdir(exist_ok=True)
-            (CACHE / file).write_bytes(content)
+    if name in DEPLOYED:  # their writers need Opscope, which the peers' environment lacks
+        subprocess.run([ROOT / ".venv/bin/python", "-m", "tests.bench.deployed", CACHE / name], check=True)
         return CACHE / name
     path = CACHE / f"{name}.onnx"
     if not path.exists():
