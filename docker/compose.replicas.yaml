@@ -1,4 +1,4 @@
-# Two replicas behind nginx, with PostgreSQL and S3 (SeaweedFS). See docs/docker.md.
+# Two replicas behind nginx, with PostgreSQL and S3 (SeaweedFS). See docs/reference/docker.md.
 # Put POSTGRES_PASSWORD and S3_SECRET_KEY in docker/.env, then:
 #   docker compose -f docker/compose.replicas.yaml up --build
 name: opscope-replicas

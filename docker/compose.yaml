@@ -1,4 +1,4 @@
-# One container, with SQLite and the models in a volume. See docs/docker.md.
+# One container, with SQLite and the models in a volume. See docs/reference/docker.md.
 #   docker compose -f docker/compose.yaml up --build
 name: opscope
 

@@ -1,4 +1,4 @@
-"""All that another package needs to add a format. See docs/formats.md."""
+"""All that another package needs to add a format. See docs/reference/formats.md."""
 
 from opscope.formats.plugins import File, Graph, Reader
 

@@ -151,5 +151,5 @@ def test_the_docs_list_exactly_the_codes_that_the_source_has():
             match call:
                 case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [ast.Constant(str(code)), _, *_]):
                     codes |= {code} if name in ("Finding", "Impossible", "Problem", "report") else set()
-    page = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "findings.md").read_text(encoding="utf-8")
     assert sorted(re.findall(r"^\| `([a-z-]+)` \| (?:error|warning|info)", page, re.M)) == sorted(codes)

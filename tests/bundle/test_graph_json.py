@@ -15,7 +15,7 @@ from opscope.structure import Scope
 from tests.bundle.invariants import check_every_question, walk
 from tests.bundle.models import Sketch, random_model
 
-DOCS = Path(__file__).parents[2] / "docs" / "graph-json.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "graph-json.md"
 MODEL = """
 <ir_version: 8, opset_import: ["": 17]>
 tiny (float[batch, 2] x) => (float[batch, 3] y) <float[2, 3] w = {1, 2, 3, 4, 5, 6}> {

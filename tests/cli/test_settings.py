@@ -9,7 +9,7 @@ from opscope.cli.options import default_text, settings_from
 from opscope.ir import Limits
 from opscope.settings import ServeSettings, flag, variable
 
-DOCS = Path(__file__).parents[2] / "docs" / "cli.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "cli.md"
 SECRET = "hunter2hunter2"
 
 

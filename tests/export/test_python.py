@@ -18,7 +18,7 @@ from opscope.static_folder import STATIC
 from tests.export.exporting import blocks, export
 from tests.support.server import environment, wait_until
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 
 @pytest.fixture

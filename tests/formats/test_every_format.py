@@ -14,7 +14,7 @@ from opscope.ir import Limits, ReadError
 from opscope.loading import detect
 from tests.formats.nets import GRAPHS, calls, chain, forms_of, save
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 SIZE = 40
 CUTS = 24
 SAMPLES = [

@@ -14,7 +14,9 @@ from opscope.parsing.source import Source
 from opscope.plugin import Graph
 
 ROOT = Path(__file__).parents[2]
-DOCUMENTED = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/formats.md").read_text("utf-8"), re.S))
+DOCUMENTED = dict(
+    re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/reference/formats.md").read_text("utf-8"), re.S)
+)
 LOAD = "import json, opscope, sys; print(json.dumps(opscope.load(sys.argv[1]).to_dict()))"
 
 

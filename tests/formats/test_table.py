@@ -77,7 +77,7 @@ def test_every_way_of_saving_gives_the_same_graph(tmp_path, form):
 
 
 def test_the_example_in_the_docs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/formats/tables.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/formats/tables.md").read_text(encoding="utf-8")
     model = read(tmp_path, page.split("```")[1])
     assert [node.kind for node in model.nodes] == ["input", "weight", "op", "op", "output"]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from opscope.web.app import Api
 from tests.web import api_types
 
-DOCS = Path(__file__).parents[2] / "docs" / "api.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
 
 
 def test_the_frontends_types_are_current():

@@ -1,4 +1,4 @@
-"""What a converter does. docs/compare.md describes each. Not in `diff`, which servers import late."""
+"""What a converter does; see docs/reference/compare.md. Not in `diff`, which servers import late."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Models from files that hold weights and no graph. docs/derived.md describes both kinds of result.
+"""Models from files that hold weights and no graph. docs/reference/derived.md describes both kinds of result.
 
 A format lists its tensors as `Entry` records. With a `Description` of the architecture, `described_model`
 derives the graph. Without one, `names_model` gives the tree of names.

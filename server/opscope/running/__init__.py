@@ -1,1 +1,1 @@
-"""Runs a model piece by piece, on the runtime that its format names. docs/run.md says what is measured."""
+"""Runs a model piece by piece, on the runtime that its format names. See docs/reference/run.md."""

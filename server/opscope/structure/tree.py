@@ -19,7 +19,7 @@ Block = Literal[
     "mask",
     "positions",
 ]
-Facts = dict[str, bool | int | str]  # a block's figures, which docs/blocks.md lists
+Facts = dict[str, bool | int | str]  # a block's figures, which docs/reference/blocks.md lists
 
 
 class Noise(IntEnum):

@@ -1,4 +1,4 @@
-"""Parameters, bytes and multiply-accumulates of every node. docs/costs.md has the definitions."""
+"""Parameters, bytes and multiply-accumulates of every node. docs/reference/costs.md has the definitions."""
 
 from collections import Counter, defaultdict
 from functools import cached_property, lru_cache

@@ -1,4 +1,4 @@
-"""Compares two models. docs/compare.md says what counts as a change."""
+"""Compares two models. docs/reference/compare.md says what counts as a change."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What is wrong with a model. docs/findings.md lists every code."""
+"""What is wrong with a model. docs/reference/findings.md lists every code."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""How much memory one run of a model needs. docs/memory.md has the definitions."""
+"""How much memory one run of a model needs. docs/reference/memory.md has the definitions."""
 
 import logging
 from collections.abc import Collection

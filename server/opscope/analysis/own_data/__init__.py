@@ -1,4 +1,4 @@
-"""A user's values by node, from an onnxruntime profile or a table. docs/own-data.md has the forms."""
+"""A user's values by node, from an onnxruntime profile or a table. See docs/reference/own-data.md."""
 
 import json
 import math

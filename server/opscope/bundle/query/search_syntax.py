@@ -1,4 +1,4 @@
-"""The search box's syntax. docs/search.md describes it."""
+"""The search box's syntax. docs/reference/search.md describes it."""
 
 import re
 from typing import NamedTuple

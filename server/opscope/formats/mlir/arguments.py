@@ -1,4 +1,4 @@
-"""Tells which of the main function's arguments are weights. docs/formats/mlir.md has the rules."""
+"""Tells which of the main function's arguments are weights. docs/reference/formats/mlir.md has the rules."""
 
 import re
 from math import prod

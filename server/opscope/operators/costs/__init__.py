@@ -1,4 +1,4 @@
-"""What rules for multiply-accumulates are made of. docs/costs.md has the definitions."""
+"""What rules for multiply-accumulates are made of. docs/reference/costs.md has the definitions."""
 
 from opscope.operators.costs.patterns import uncountable
 from opscope.operators.costs.site import Rule, Site, UncountableError

@@ -1,4 +1,4 @@
-"""Recognises blocks by what their operators mean. docs/blocks.md describes the rules.
+"""Recognises blocks by what their operators mean. docs/reference/blocks.md describes the rules.
 
 Each rule starts from a rare operator, its anchor, and looks only at what is near that.
 """

@@ -1,4 +1,4 @@
-"""Sorts a model's stored tensors into parameters and constants. docs/parameters.md has the definitions."""
+"""Sorts a model's stored tensors into parameters and constants. See docs/reference/parameters.md."""
 
 from collections.abc import Hashable, Iterable
 from functools import cache
