@@ -1,4 +1,4 @@
-"""The format that docs/architecture.md adds works as it is printed."""
+"""The format that docs/adding-a-format.md adds works as it is printed."""
 
 import re
 import sys
@@ -10,8 +10,7 @@ import opscope
 from opscope import formats
 from tests.formats.nets import chain, save
 
-PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
-EXAMPLE = PAGE.partition("## Adding a format")[2]
+EXAMPLE = (Path(__file__).parents[2] / "docs" / "adding-a-format.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture

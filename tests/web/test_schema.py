@@ -4,7 +4,12 @@ from pathlib import Path
 from opscope.web.app import Api
 from tests.web import api_types
 
-DOCS = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def listed_in(page):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return set(re.findall(r"^\| `([A-Z]+ /(?:api|healthz|readyz|metrics)[^`?]*)", text, re.MULTILINE))
 
 
 def test_the_frontends_types_are_current():
@@ -17,7 +22,6 @@ def test_the_docs_list_exactly_the_routes_there_are():
     routes = {
         f"{method.upper()} {path}".replace("model_id", "id") for path in paths for method in paths[path]
     }
-    listed = re.findall(
-        r"^\| `([A-Z]+ /(?:api|healthz|readyz|metrics)[^`?]*)", DOCS.read_text(encoding="utf-8"), re.MULTILINE
-    )
-    assert set(listed) == routes
+    internal = {route for route in routes if " /api/page/" in route}
+    assert listed_in("routes.md") == internal
+    assert listed_in("reference/api.md") == routes - internal

@@ -1,4 +1,4 @@
-"""The record that says everything about one format. docs/architecture.md has a worked example."""
+"""The record that says everything about one format. docs/adding-a-format.md has a worked example."""
 
 import pkgutil
 from collections.abc import Callable, Collection, Mapping, Sequence
