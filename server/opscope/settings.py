@@ -78,7 +78,7 @@ class ServeSettings(RunSettings):
         8080,
         ge=0,
         le=65535,
-        description="The port; 0 takes any free one. If unset and the default is busy, the next free one.",
+        description="The port. 0 takes any free one. If unset, the next free port when the default is busy.",
     )
     data_dir: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("opscope", appauthor=False),
@@ -123,7 +123,7 @@ class ServeSettings(RunSettings):
         30,
         gt=0,
         le=36_500,
-        description="For how many days a deleted model can be restored. The library remembers it.",
+        description="For how many days a deleted model can be restored. It is stored with the library.",
     )
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
@@ -135,10 +135,10 @@ class ServeSettings(RunSettings):
     )
     log_level: Literal["info", "warning", "error"] | None = Field(
         None,
-        description="`info` logs each request. If unset, that; but `warning` for one person on loopback.",
+        description="If unset, `info`, which logs each request, or `warning` for one person on loopback.",
     )
     log_format: Literal["json", "text"] | None = Field(
-        None, description="If unset, `json`; but `text` for one person on loopback."
+        None, description="The log's format. If unset, `json`, or `text` for one person on loopback."
     )
     workers: int = _positive(2, "How many models are read at the same time.")
     max_parse_seconds: float = _positive(900, "The longest that a worker spends on one model.")
@@ -150,7 +150,7 @@ class ServeSettings(RunSettings):
         "If unset, 16GiB or its share of a container's limit.",
     )
     allow_run: bool | None = Field(
-        None, description="Let people run models; with sign-in, editors. If unset, only without sign-in."
+        None, description="Let editors run models. If unset, on only for a server without sign-in."
     )
     max_cache_bytes: ByteSize = _positive(
         4 * 2**30, "The size of the cache of parsed models. Those unused for longest go first."

@@ -1,4 +1,4 @@
-/** Counts edge crossings beside dagre and ELK. Fails if Opscope misses a target. docs/layout.md has the method. */
+/** Counts edge crossings beside dagre and ELK. Fails if Opscope misses a target. docs/performance.md has the method. */
 
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
