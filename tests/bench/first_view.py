@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from tests.bench.report import PEERS, Run, middle
 from tests.bench.targets import Target, ratio
 
-SOONER = {"minilm": 5, "scoped-1k": 5, "flat-1k": 5, "tangle-5k": 5}
-SOONER |= {"kokoro": 10, "scoped-10k": 10, "nomask-10k": 10, "heavy-1g": 15}
+SOONER = {"minilm": 6, "scoped-1k": 5, "flat-1k": 8, "tangle-5k": 8}
+SOONER |= {"kokoro": 20, "scoped-10k": 20, "nomask-10k": 10, "heavy-1g": 25}
 SOONER |= {"coreml-10k.mlmodel": 1, "openvino-10k.xml": 1, "stablehlo-10k.mlir": 1}
+FROM_COMMAND = [("minilm", "netron-command"), ("minilm", "opscope-command")]
 UPLOADED = ("minilm", "heavy-1g")
 REOPENED = ("minilm", "heavy-1g", "scoped-100k", "scoped-1m")
 HUGE = ("inline-10g", "external-10g")
@@ -17,6 +18,7 @@ PLAN = [
     *((model, viewer) for model in [*SOONER, "flat-10k", "scoped-100k"] for viewer in ("opscope", *PEERS)),
     *((model, "opscope") for model in ("scoped-1m", *HUGE, *CHECKPOINTS)),
     *((model, viewer) for model in UPLOADED for viewer in ("opscope-upload", "bare-upload")),
+    *FROM_COMMAND,
     *((model, "opscope-again") for model in ("example", *REOPENED)),
 ]
 
@@ -41,6 +43,9 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
         target = Target(f"First view of {model}: faster peer ÷ Opscope", ratio(best, of(model)), "≥", limit)
         yield [(model, viewer) for viewer in ("opscope", *PEERS)], target
 
+    figure = ratio(*(of(*need) for need in FROM_COMMAND))
+    yield FROM_COMMAND, Target("From the command to minilm's first view: Netron ÷ Opscope", figure, "≥", 1.5)
+
     heavy, ten_k, hundred_k = ((model, "opscope") for model in ("heavy-1g", "scoped-10k", "scoped-100k"))
     yield [heavy], Target("Server heap on heavy-1g", of(*heavy, "server_heap_mb"), "≤", 200, " MB")
     for model in UPLOADED:
@@ -50,7 +55,7 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
         yield needs, Target(f"Upload of {model} ÷ (bare upload + first view in place)", figure, "≤", 1.3)
 
     yield compared("flat-10k ÷ scoped-10k", ("flat-10k", "opscope"), ten_k, 2)
-    yield compared("scoped-100k ÷ Model Explorer on scoped-10k", hundred_k, ("scoped-10k", PEERS[1]), 0.5)
+    yield compared("scoped-100k ÷ Model Explorer on scoped-10k", hundred_k, ("scoped-10k", PEERS[1]), 0.25)
     million = ("scoped-1m", "opscope")
     yield compared("scoped-1m ÷ scoped-100k: time", million, hundred_k, 12)
     yield compared("scoped-1m ÷ scoped-100k: server heap", million, hundred_k, 12, "server_heap_mb")

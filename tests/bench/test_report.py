@@ -36,7 +36,7 @@ def test_the_table_has_medians_and_failures():
 
 def test_a_target_needs_all_its_runs_and_is_missed_if_one_failed():
     assert cells(verdicts(first_view.targets(RUNS)))[:3] == [
-        ["First view of scoped-10k: faster peer ÷ Opscope", "4×", "≥ 10×", "no"],
+        ["First view of scoped-10k: faster peer ÷ Opscope", "4×", "≥ 20×", "no"],
         ["flat-10k ÷ scoped-10k", "1.5×", "≤ 2×", "yes"],
-        ["scoped-100k ÷ Model Explorer on scoped-10k", "failed", "≤ 0.5×", "no"],
+        ["scoped-100k ÷ Model Explorer on scoped-10k", "failed", "≤ 0.25×", "no"],
     ]

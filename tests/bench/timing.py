@@ -2,9 +2,11 @@
 
 The viewer's server and a browser tab are started first. The clock runs from navigating to the model's
 URL, or from choosing its file on the start page, to the first finished frame that shows the graph.
+From the command, only the tab is there first, and it navigates once the server's port is open.
 Memory is the sum of RSS over the server and browser processes, so shared pages count more than once.
 """
 
+import http.client
 import os
 import shutil
 import socket
@@ -12,7 +14,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -59,7 +61,11 @@ def serving(viewer: Viewer, port: int) -> Iterator[psutil.Process]:
                 break
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"the server did not start: {viewer.command}")
-            time.sleep(0.05)
+            time.sleep(0.01)
+        if not viewer.from_command:  # a port may be open before its server answers
+            with closing(http.client.HTTPConnection(HOST, port, timeout=60)) as connection:
+                connection.request("GET", "/robots.txt")
+                connection.getresponse().read()
         yield server
     finally:
         with suppress(psutil.Error):
@@ -113,10 +119,10 @@ def sampling(measure: Callable[[], int]) -> Iterator[list[int]]:
         samples.append(measure())
 
 
-def show(viewer: Viewer, page: Page, timeout: float) -> dict[str, Any]:
+def show(viewer: Viewer, page: Page, timeout: float, start: float | None = None) -> dict[str, Any]:
     """Ask for the model and wait until it is drawn, refused or out of time."""
     page.set_default_timeout(timeout * 1000)
-    start = time.perf_counter()
+    start = start or time.perf_counter()
     try:
         with page.expect_console_message(lambda m: m.text.startswith("outcome:")) as seen:
             if viewer.upload:
@@ -153,6 +159,21 @@ def opened(factory: ViewerFactory, model: Path, opscope: str, timeout: float) ->
         yield page
 
 
+@contextmanager
+def _both(
+    viewer: Viewer, port: int
+) -> Iterator[tuple[psutil.Process, Page, list[psutil.Process], float | None]]:
+    """The server, the tab, its browser, and when the clock started if it has."""
+    if viewer.from_command:
+        with tab(viewer) as (page, browser):
+            start = time.perf_counter()
+            with serving(viewer, port) as server:
+                yield server, page, browser, start
+    else:
+        with serving(viewer, port) as server, tab(viewer) as (page, browser):
+            yield server, page, browser, None
+
+
 def measure(
     factory: ViewerFactory, model: Path, opscope: str, timeout: float, screenshot: Path | None
 ) -> dict[str, Any]:
@@ -161,12 +182,12 @@ def measure(
         if viewer.warm:
             with serving(viewer, port), tab(viewer) as (page, _):
                 show(viewer, page, timeout)
-        with serving(viewer, port) as server, tab(viewer) as (page, browser):
+        with _both(viewer, port) as (server, page, browser, start):
             with (
                 sampling(lambda: memory_mb([server, *browser])) as samples,
                 sampling(lambda: memory_mb([server], heap=True)) as heaps,
             ):
-                result = show(viewer, page, timeout)
+                result = show(viewer, page, timeout, start)
             if viewer.analysed and result["status"] == "drawn":
                 result |= _analysis(viewer, page)
             if screenshot and result["status"] in ("drawn", "error"):

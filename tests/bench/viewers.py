@@ -6,7 +6,7 @@ Model Explorer's first frame is one collapsed box, while Netron's lays out every
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -32,6 +32,7 @@ class Viewer:
     upload: Path | None = None
     analysed: str = ""  # JavaScript expression: truthy once what follows the first view has arrived
     warm: bool = False  # whether an earlier server has opened the model with the same data folder
+    from_command: bool = False  # whether the clock starts before the server does
 
 
 def netron(model: Path, port: int, _: Installation) -> Viewer:
@@ -112,6 +113,8 @@ VIEWERS: dict[str, ViewerFactory] = {
     "opscope": opscope,
     "opscope-upload": lambda *arguments: opscope(*arguments, upload=True),
     "opscope-again": lambda *arguments: opscope(*arguments, warm=True),
+    "opscope-command": lambda *arguments: replace(opscope(*arguments), from_command=True),
+    "netron-command": lambda *arguments: replace(netron(*arguments), from_command=True),
     "bare-upload": bare_upload,
     "netron": netron,
     "model-explorer": model_explorer,
