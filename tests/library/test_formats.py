@@ -17,6 +17,7 @@ from opscope.library import database as databases
 from opscope.library import schema
 from opscope.library.database import MIGRATIONS, Database, migrate, revision_of
 from opscope.library.errors import DataFolderError
+from scripts import new_catalogue
 from tests.access.team import PASSWORD, ok, sign_in
 from tests.library.places import MODELS, add, api, listed, page, send
 from tests.support.uploads import detail
@@ -61,6 +62,14 @@ def test_the_migrations_make_the_declared_tables(place):
     with contextlib.closing(place.database()) as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
         assert revision_of(connection) == schema.REVISION == REVISIONS[-1]
+
+
+def test_a_new_catalogue_is_what_the_migrations_make(tmp_path):
+    def lines(statements):  # constraints come in any order
+        return sorted(sorted(line.strip(", \t") for line in each.splitlines()) for each in statements)
+
+    Database(tmp_path).close()
+    assert lines(new_catalogue.statements_of(tmp_path)) == lines(new_catalogue.migrated())
 
 
 @pytest.mark.parametrize("revision", REVISIONS)

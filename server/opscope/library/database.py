@@ -27,6 +27,8 @@ from opscope.library.errors import DataFolderError, MissingExtra, Outdated
 from opscope.library.schema import REVISION, fence
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+NEW_CATALOGUE = MIGRATIONS / "new_catalogue.sql"
+STATEMENT_END = ";\n\n"
 SQLITE_FILE = "catalogue.sqlite"
 _LOCK_WAIT_SECONDS = 30
 _WRITE_LOCK = int.from_bytes(b"opscope")  # the number of PostgreSQL's advisory lock
@@ -59,7 +61,10 @@ class Database:
                 check_known(revision, self.place)
                 if upgrade:
                     with self.rebuilding() as connection:
-                        migrate(connection, REVISION)
+                        if self._is_sqlite and revision_of(connection) is None:
+                            _create(connection)
+                        if revision_of(connection) != REVISION:
+                            migrate(connection, REVISION)
         except DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
             raise DataFolderError(f"{self.place}: the catalogue cannot be opened: {cause}") from error
@@ -146,6 +151,12 @@ def migrate(connection: Connection, target: str) -> None:
     setup = config.Config(attributes={"connection": connection})
     setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(setup, target)
+
+
+def _create(connection: Connection) -> None:
+    """As the migrations would, in a tenth of the time."""
+    for statement in NEW_CATALOGUE.read_text(encoding="utf-8").split(STATEMENT_END):
+        connection.exec_driver_sql(statement)
 
 
 def _sqlite(file: Path) -> Engine:
