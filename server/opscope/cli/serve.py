@@ -6,7 +6,6 @@ import functools
 import gc
 import os
 import signal
-import socket
 import threading
 import webbrowser
 from collections.abc import Mapping, Sequence
@@ -70,19 +69,23 @@ async def _run(given: ServeSettings, paths: Sequence[Path], named: Mapping[Path,
     )
     caps = Caps(given.limits, given.max_parse_seconds, memory_bytes)
     async with Pool(given.workers, caps) as pool:
-        with collector_off():
-            from opscope.web import server  # only now, so that the workers start up at the same time
+        # A browser starts up meanwhile, and its request waits in the socket's queue.
+        with listen.on(address, given) as listener:
+            url = listen.url_of(listener)
+            if given.browser and platform.has_desktop():
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            with collector_off():
+                from opscope.web import server  # only now, so that the worker starts up at the same time
 
-            gc.freeze()  # modules stay, so no collection need look at them, not even the last
+                gc.freeze()  # modules stay, so no collection need look at them, not even the last
 
-        settings = listen.decided(given, address, given.auth is None and accounts.exist(given))
-        alone = given.auth is None and not settings.auth
-        await server.run(settings, paths, pool, functools.partial(_open_up, settings, address), alone, named)
+            settings = listen.decided(given, address, given.auth is None and accounts.exist(given))
+            alone = given.auth is None and not settings.auth
+            announce = functools.partial(_announce, settings, address, url)
+            await server.run(settings, paths, pool, listener, announce, alone, named)
 
 
-def _open_up(settings: ServeSettings, address: str) -> socket.socket:
-    listener = listen.on(address, settings)
-    url = listen.url_of(listener)
+def _announce(settings: ServeSettings, address: str, url: str) -> None:
     lines = [f"Opscope is at {url} (Ctrl-C stops it)"]
     if settings.auth and (secret := accounts.prepare_sign_in(settings)):
         # After the #, it reaches no proxy's log.
@@ -98,6 +101,3 @@ def _open_up(settings: ServeSettings, address: str) -> socket.socket:
         except OSError as error:  # on a full disk, say, the server is still of use
             lines.append(f"The address could not be written to {settings.address_file}: {error.strerror}.")
     click.echo("\n".join(lines))
-    if settings.browser and platform.has_desktop():
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    return listener

@@ -123,13 +123,17 @@ class Pool:
         self.waiting = self.running = 0  # jobs
 
     async def __aenter__(self) -> Self:
-        for _ in range(self._size):
-            self._keepers.append(asyncio.create_task(self._keep(await self._spawn())))
+        self._keepers.append(asyncio.create_task(self._keep(await self._spawn())))
         await asyncio.sleep(0)  # a keeper cancelled before its first step would leave its worker running
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    def fill(self) -> None:
+        """Start the other workers. One starts alone, since on few cores they would hold up the first view."""
+        while not self._closed and len(self._keepers) < self._size:
+            self._keepers.append(asyncio.create_task(self._keep()))
 
     async def close(self) -> None:
         self._closed = True
@@ -202,8 +206,9 @@ class Pool:
         )
         return _Worker(process)
 
-    async def _keep(self, worker: _Worker) -> None:
+    async def _keep(self, first: _Worker | None = None) -> None:
         """Keep one place in the pool filled."""
+        worker = first or await self._respawn()
         failures = 0
         try:
             while True:
@@ -228,6 +233,8 @@ class Pool:
                 await asyncio.sleep(1)
 
     async def _claim(self) -> _Worker:
+        if self.running or self.waiting > 1:  # this job is not the only one
+            self.fill()
         worker = await self._idle.get()
         if worker is None or self._closed:
             self._idle.put_nowait(None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import mimetypes
 import socket
 from collections.abc import Callable, Mapping, Sequence
@@ -19,14 +20,14 @@ from opscope.library.library import Library
 from opscope.pipeline.pool import Pool
 from opscope.settings import ServeSettings
 from opscope.web import assets
-from opscope.web.app import create_app
+from opscope.web.app import Api, create_app
 from opscope.web.context import Site
 from opscope.web.middleware import logs, metrics
 from opscope.web.middleware.proxy import behind_proxy
 from opscope.web.middleware.request_log import Observed
 from opscope.web.middleware.single_user import CONNECTION
 
-Listen = Callable[[], socket.socket]
+_FIRST_VIEW_SECONDS = 1  # for which the processor is left to the first view
 _GRACE_SECONDS = 2  # for transfers under way when the server is told to stop
 _IDLE_SECONDS = 75  # past the 60 s of most proxies, which must not reuse a connection as it closes
 
@@ -38,7 +39,7 @@ class _Connection(HttpToolsProtocol):
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, app: ASGIApp, pool: Pool, listen: Listen) -> None:
+    def __init__(self, app: ASGIApp, pool: Pool, announce: Callable[[], None]) -> None:
         super().__init__(
             uvicorn.Config(
                 app,
@@ -53,11 +54,12 @@ class _Server(uvicorn.Server):
             )
         )
         self._pool = pool
-        self._listen = listen
+        self._announce = announce
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await run_in_threadpool(mimetypes.init)  # the first request would wait for both
-        await super().startup([self._listen()])
+        self._announce()
+        await super().startup(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's own, this does not raise the signal again before the caller has tidied up."""
@@ -78,11 +80,12 @@ async def run(
     settings: ServeSettings,
     paths: Sequence[Path],
     pool: Pool,
-    listen: Listen,
+    listener: socket.socket,
+    announce: Callable[[], None],
     alone: bool,
     ids: Mapping[Path, ModelId],
 ) -> None:
-    """`listen` is called once everything else is ready. `ids` is as `HubAccess.named`."""
+    """`announce` is called once everything else is ready. `ids` is as `HubAccess.named`."""
     logs.configure(settings)
     metrics.watch(pool)
     examples = assets.examples()
@@ -100,5 +103,19 @@ async def run(
         hub=HubAccess(alone if settings.hub is None else settings.hub, alone, ids),
     )
     with contextlib.closing(library):
-        app = create_app(Site(settings, library, [example for example, _ in examples]), alone=alone)
-        await _Server(behind_proxy(Observed(app), settings), pool, listen).serve()
+        api = Api(lazy=True)
+        app = create_app(Site(settings, library, [example for example, _ in examples]), api, alone)
+        finishing = asyncio.create_task(_finish_starting(api, pool))
+        try:
+            await _Server(behind_proxy(Observed(app), settings), pool, announce).serve([listener])
+        finally:
+            finishing.cancel()
+
+
+async def _finish_starting(api: Api, pool: Pool) -> None:
+    """Whatever is needed sooner starts on demand."""
+    await asyncio.sleep(_FIRST_VIEW_SECONDS)
+    pool.fill()
+    while api.load_more():
+        await asyncio.sleep(0.01)  # requests get their turn
+    gc.collect()  # which all that has made due, and a request would wait for

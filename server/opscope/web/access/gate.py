@@ -1,13 +1,12 @@
 """Applies `access_rules` to every request, before its body is read or its route runs."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from fastapi import HTTPException, Request
 from fastapi.routing import RouteContext
 from starlette.datastructures import MutableHeaders
-from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opscope.library.access import tokens
@@ -30,6 +29,7 @@ from opscope.web.access.worker_shares import Lanes
 from opscope.web.context import CALLER, Site
 from opscope.web.cookies import proof_of
 
+Matcher = Callable[[Scope], tuple[RouteContext | None, Mapping[str, Any]]]
 CSRF_HEADER = "X-Requested-With"
 _READS = ("GET", "HEAD")
 
@@ -37,10 +37,10 @@ _READS = ("GET", "HEAD")
 class Gate:
     """Without accounts, it only limits the size of bodies."""
 
-    def __init__(self, app: ASGIApp, site: Site, routes: Sequence[RouteContext]) -> None:
+    def __init__(self, app: ASGIApp, site: Site, match: Matcher) -> None:
         self._app = app
         self._site = site
-        self._routes = routes
+        self._match = match
         self._lanes = Lanes()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,14 +70,6 @@ class Gate:
                 await send(message)
 
             return await self._app(scope, receive, send_private if accounts else send)
-
-    def _match(self, scope: Scope) -> tuple[RouteContext | None, Mapping[str, Any]]:
-        """The router's own routes, asked in its order, so both arrive at the same one."""
-        for route in self._routes:
-            match, found = route.matches(scope)
-            if match is Match.FULL:
-                return route, found["path_params"]
-        return None, {}
 
     async def _admit(
         self, accounts: Accounts, request: Request, rule: Rule | None, parameters: Mapping[str, Any]
