@@ -1,4 +1,4 @@
-"""Gives every model a small, meaningful tree of scopes. docs/reference/structure.md describes the passes."""
+"""Gives every model a small, meaningful tree of scopes. docs/structure-passes.md describes the passes."""
 
 from opscope.ir import Model
 from opscope.structure.arrange import arrange
