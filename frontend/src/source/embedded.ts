@@ -1,10 +1,9 @@
-/** A model that is part of an exported page: one projection, with every answer worked out beforehand. */
+/** A model that is part of an exported page: one projection, as sheets and some answers written out. */
 
 import type {
   AnalysisView,
   Box,
   Details,
-  Link,
   OperatorDoc,
   Overview,
   ScopeView,
@@ -12,23 +11,21 @@ import type {
 } from "./api-types";
 import { ApiError } from "./http";
 import type { ModelSource } from "./model";
+import { type Entry, linkOf, type Particulars, type Shared, Sheet, type SheetData } from "./sheet";
 
-/** Details, without what the scopes already say. */
-interface Entry extends Omit<Details, "box" | "ancestors" | "hidden_by"> {
-  id: string;
-  /** Of what no scope draws. */
-  box?: Box;
-  /** The last of its ancestors. */
+interface WrittenOut extends Particulars {
+  box: Box;
+  drawn_as: string;
   parent: string | null;
-  documentation?: number;
 }
 
 /** server/opscope/export/embedded.py writes it. */
-export interface Embedded {
+export interface Embedded extends Shared {
   overview: Overview;
   analysis: AnalysisView;
+  sheets: SheetData[];
   scopes: ScopeView[];
-  entries: Entry[];
+  entries: WrittenOut[];
   documentation: OperatorDoc[];
 }
 
@@ -40,7 +37,14 @@ export interface Refusals {
 const MOST_HITS = 200;
 const NEEDS_SERVER = /(^|\s)(dtype|shape|attr|scope):(?!:)|\s(-?>|→)\s/i;
 
-const linkOf = ({ id, kind, name, op }: Box): Link => ({ id, kind, name, op });
+const entryOf = ({ box, drawn_as, parent, ...particulars }: WrittenOut): Entry => ({
+  id: box.id,
+  box,
+  drawn_as,
+  parent,
+  results: () => particulars.outputs.map(({ tensor }) => tensor.name),
+  particulars: () => particulars,
+});
 
 function matcher(word: string, regex: boolean): (text: string) => boolean {
   if (!regex) return (text) => text.toLowerCase().includes(word.toLowerCase());
@@ -49,9 +53,10 @@ function matcher(word: string, regex: boolean): (text: string) => boolean {
 }
 
 class Index {
-  readonly scopes = new Map<string, ScopeView>();
+  private readonly views = new Map<string, () => ScopeView>();
   private readonly drawn = new Map<string, Box>();
   private readonly entries = new Map<string, Entry>();
+  private readonly listed: Entry[];
   /** What a called graph holds is listed once, at its first call. */
   private readonly distinct = new Map<string, Entry>();
 
@@ -59,15 +64,29 @@ class Index {
     readonly data: Embedded,
     private readonly refusals: () => Refusals,
   ) {
+    const written = new Map(data.entries.map((each) => [each.box.id, entryOf(each)]));
+    for (const columns of data.sheets) {
+      const sheet = new Sheet(columns, data, (id) => this.present(written.get(id)));
+      for (const { entry, isDrawn, view } of sheet.contents()) {
+        this.entries.set(entry.id, entry);
+        if (isDrawn) this.drawn.set(entry.id, entry.box);
+        if (view) this.views.set(entry.id, view);
+      }
+    }
+    for (const [id, entry] of written) if (!this.entries.has(id)) this.entries.set(id, entry);
     for (const scope of data.scopes) {
-      this.scopes.set(scope.id, scope);
+      this.views.set(scope.id, () => scope);
       for (const box of scope.boxes) this.drawn.set(box.id, box);
     }
-    for (const entry of data.entries) {
-      this.entries.set(entry.id, entry);
+    this.listed = [...this.entries.values()];
+    for (const entry of this.listed) {
       const own = entry.id.slice(entry.id.lastIndexOf("/") + 1);
       if (!this.distinct.has(own)) this.distinct.set(own, entry);
     }
+  }
+
+  scope(id: string): ScopeView {
+    return this.present(this.views.get(id))();
   }
 
   present<T>(found: T | undefined): T {
@@ -80,7 +99,7 @@ class Index {
   }
 
   private box(entry: Entry): Box {
-    return entry.box ?? this.present(this.drawn.get(entry.id));
+    return this.drawn.get(entry.id) ?? entry.box;
   }
 
   private ancestors({ parent }: Entry): Box[] {
@@ -94,18 +113,19 @@ class Index {
     const ancestors = this.ancestors(entry).map(linkOf);
     let shown = entry.drawn_as;
     while (!this.drawn.has(shown) && ancestors.length) shown = ancestors.pop()?.id ?? shown;
-    return { ...entry, box: this.box(entry), ancestors, drawn_as: shown, hidden_by: null };
+    return { ...entry.particulars(), box: this.box(entry), ancestors, drawn_as: shown, hidden_by: null };
   }
 
   named(name: string): Entry {
-    const alike = this.data.entries.filter((entry) => this.box(entry).name === name);
+    const alike = this.listed.filter((entry) => this.box(entry).name === name);
     return this.present(alike.find((entry) => this.box(entry).kind === "op") ?? alike[0]);
   }
 
   tensor(key: string): TensorDetails {
     const owner = this.entry(key.slice(0, key.lastIndexOf(":")));
     const link = linkOf(this.box(owner));
-    const result = owner.outputs.find(({ tensor }) => tensor.key === key);
+    const { inputs, outputs } = owner.particulars();
+    const result = outputs.find(({ tensor }) => tensor.key === key);
     if (result)
       return {
         tensor: result.tensor,
@@ -113,7 +133,7 @@ class Index {
         consumers: result.ends,
         more_consumers: result.more_ends,
       };
-    const { tensor } = this.present(owner.inputs.find(({ tensor }) => tensor.key === key));
+    const { tensor } = this.present(inputs.find(({ tensor }) => tensor.key === key));
     return { tensor, producer: null, consumers: [link] };
   }
 
@@ -130,10 +150,10 @@ class Index {
         return (entry: Entry) => {
           const { name, op, kind, detail = "" } = this.box(entry);
           if (kind === "scope") return matches(name) || (scopeLabels && matches(detail));
-          return [name, op ?? "", detail, ...entry.outputs.map(({ tensor }) => tensor.name)].some(matches);
+          return [name, op ?? "", detail, ...entry.results()].some(matches);
         };
       });
-      return this.data.entries.filter(
+      return this.listed.filter(
         (entry) => entry.parent !== null && tests.length > 0 && tests.every((test) => test(entry)),
       );
     };
@@ -152,7 +172,7 @@ class Index {
 
   private typeTest(word: string): (entry: Entry) => boolean {
     const typeOf = (entry: Entry): string => this.box(entry).op?.toLowerCase() ?? "";
-    const isWhole = this.data.entries.some((entry) => typeOf(entry) === word);
+    const isWhole = this.listed.some((entry) => typeOf(entry) === word);
     return (entry) => (isWhole ? typeOf(entry) === word : typeOf(entry).includes(word));
   }
 
@@ -161,7 +181,8 @@ class Index {
     const whole = query.trim().toLowerCase();
     const rank = (entry: Entry): number => {
       const { name, op } = this.box(entry);
-      return (name.toLowerCase() === whole ? 0 : op?.toLowerCase() === whole ? 2 : 4) + (entry.box ? 1 : 0);
+      const byText = name.toLowerCase() === whole ? 0 : op?.toLowerCase() === whole ? 2 : 4;
+      return byText + (this.drawn.has(entry.id) ? 0 : 1);
     };
     const best = found.map((entry) => ({ entry, rank: rank(entry) })).sort((a, b) => a.rank - b.rank);
     const hits = best.slice(0, MOST_HITS).map(({ entry }) => {
@@ -174,7 +195,7 @@ class Index {
   marks(query: string, regex: boolean): ReturnType<ModelSource["marks"]> {
     const test = this.test(query, regex);
     const counts = new Map<string, number>();
-    for (const entry of this.data.entries.filter(test)) {
+    for (const entry of this.listed.filter(test)) {
       for (const id of [entry.drawn_as, ...this.ancestors(entry).map(({ id }) => id)])
         counts.set(id, (counts.get(id) ?? 0) + 1);
     }
@@ -188,7 +209,7 @@ export function embeddedSource(data: Promise<Embedded>, refusals: () => Refusals
     analysis: async () => (await data).analysis,
     overview: async () => (await data).overview,
     // `deep` only saves requests, and there are none.
-    scopes: (ids) => ready.then((index) => ids.map((id) => index.present(index.scopes.get(id)))),
+    scopes: (ids) => ready.then((index) => ids.map((id) => index.scope(id))),
     details: (which) =>
       ready.then((index) => index.details("id" in which ? index.entry(which.id) : index.named(which.name))),
     tensor: (key) => ready.then((index) => index.tensor(key)),
@@ -199,6 +220,8 @@ export function embeddedSource(data: Promise<Embedded>, refusals: () => Refusals
         return index.marks(q, regex);
       }),
     documentation: (id) =>
-      ready.then((index) => index.present(index.data.documentation[index.entry(id).documentation ?? -1])),
+      ready.then((index) =>
+        index.present(index.data.documentation[index.entry(id).particulars().documentation ?? -1]),
+      ),
   };
 }

@@ -1,6 +1,6 @@
 """Writing a bundle, and opening one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import get_args
@@ -12,16 +12,17 @@ from opscope.bundle.errors import BadQuery, UnknownId
 from opscope.bundle.overlay.finding_views import finding_view
 from opscope.bundle.overlay.reader import Overlay
 from opscope.bundle.overlay.writer import write_overlay
-from opscope.bundle.page_types import Comparison, NoiseName, OperatorDoc, TreeName
+from opscope.bundle.page_types import Comparison, NoiseName, OperatorDoc, Overview, TreeName
 from opscope.bundle.query.filters import NodeIndex
 from opscope.bundle.query.hiding import SWITCHES, default_switches
 from opscope.bundle.query.overview import overview
 from opscope.bundle.query.projection import Projection
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.query.with_changes import visible_of
-from opscope.bundle.storage.columns import OP, build_columns, build_names
+from opscope.bundle.storage.columns import OP, Columns, build_columns, build_names
+from opscope.bundle.storage.draft import Draft
 from opscope.bundle.storage.landmarks import Landmarks
-from opscope.bundle.storage.store import Store, new_store, open_store
+from opscope.bundle.storage.store import open_store
 from opscope.bundle.storage.tables import Header, Tables
 from opscope.bundle.storage.trees import build_tree, scopes_of
 from opscope.ir import Model
@@ -36,14 +37,28 @@ _CACHED_OVERLAYS = 2
 _ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are only strings
 
 
-def write(model: Model, structure: Structure, target: Path) -> None:
-    """`target` appears whole or not at all."""
-    with new_store(target, model.nodes) as store:
-        fill(store, model, structure)
+def write(
+    model: Model, structure: Structure, target: Path, on_first_view: Callable[[Overview], None] | None = None
+) -> None:
+    """`target` appears whole or not at all. The first view is known well before that."""
+    draft = Draft(model.nodes)
+    fill_first_view(draft, model, structure)
+    if on_first_view:
+        on_first_view(draft.json("overview", Overview))
+    fill_rest(draft, model, structure)
+    draft.save(target)
 
 
-def fill(store: Store, model: Model, structure: Structure, is_comparison: bool = False) -> Visible:
-    """Returns the default view."""
+def in_memory(model: Model, structure: Structure) -> "Bundle":
+    """A bundle with no file, for one who holds the model anyway."""
+    draft = Draft(model.nodes)
+    fill_first_view(draft, model, structure)
+    fill_rest(draft, model, structure)
+    return Bundle(draft)
+
+
+def fill_first_view(draft: Draft, model: Model, structure: Structure, is_comparison: bool = False) -> Visible:
+    """The first view, and the parts that it is made from. Returns the default view."""
     columns = build_columns(model, structure)
     header = Header(
         format=model.format,
@@ -61,23 +76,27 @@ def fill(store: Store, model: Model, structure: Structure, is_comparison: bool =
         saved_as=model.saved_as,
         architecture=wording.summed_up(model, structure),
     )
-    store.put_json("header", header)
-    store.put_columns("columns", columns)
-    store.put_columns("names", build_names(model))
-    store.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
-    store.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
-    bare = msgspec.structs.replace(model, nodes=[], scope_types={}, stored_bytes=None)
-    store.put_json("model", (bare, list(model.scope_types.items()), structure.stored))
-    visible = visible_of(Tables(store), "full", header.default_hide)
-    store.put_json("overview", overview(visible, header.default_hide))
+    draft.put_json("header", header)
+    draft.put_columns("columns", columns)
+    draft.put_columns("full", build_tree(structure.full, structure.params, columns, model.format))
+    visible = visible_of(Tables(draft), "full", header.default_hide)
+    draft.put_json("overview", overview(visible, header.default_hide))
     return visible
+
+
+def fill_rest(draft: Draft, model: Model, structure: Structure) -> None:
+    columns = draft.columns("columns", Columns)
+    draft.put_columns("names", build_names(model))
+    draft.put_columns("declared", build_tree(structure.declared, structure.params, columns, model.format))
+    bare = msgspec.structs.replace(model, nodes=[], scope_types={}, stored_bytes=None)
+    draft.put_json("model", (bare, list(model.scope_types.items()), structure.stored))
 
 
 class Bundle:
     """An open bundle. Thread-safe, and cheap until something other than the overview is asked."""
 
-    def __init__(self, path: Path) -> None:
-        self._store = open_store(path)
+    def __init__(self, source: Path | Draft) -> None:
+        self._store = open_store(source) if isinstance(source, Path) else source
         self._tables = Tables(self._store)
         self._projection = lru_cache(_CACHED_PROJECTIONS)(
             partial(Projection, self._tables, NodeIndex(self._tables))
@@ -100,9 +119,8 @@ class Bundle:
 
     def model_and_structure(self) -> tuple[Model, Structure]:
         """A new copy of what was written."""
-        model, scope_types, stored = self._store.json("model", tuple[Model, _ScopeTypes, Stored])
-        model.nodes = self._store.all_nodes()
-        model.scope_types = dict(scope_types)
+        bare, scope_types, stored = self._store.json("model", tuple[Model, _ScopeTypes, Stored])
+        model = msgspec.structs.replace(bare, nodes=self._store.all_nodes(), scope_types=dict(scope_types))
         columns = self._tables.columns
         folded, noise = (bytearray(column.tolist()) for column in (columns.folded, columns.noise))
         full, declared = scopes_of(self._tables.tree("full")), scopes_of(self._tables.tree("declared"))
@@ -115,8 +133,11 @@ class Bundle:
         model, structure = self.model_and_structure()
         found = analysis.run(model, structure, dims)
         found = analysis.with_values(found, scan) if scan else found
-        write_overlay(self._tables, model, found, target)
+        self.write_overlay(found, target)
         return found
+
+    def write_overlay(self, found: analysis.Analysis, target: Path) -> None:
+        write_overlay(self._tables, found.flow.model, found, target)
 
     def overlay(self, path: Path) -> Overlay:
         """Opens what `analyse` wrote, for `Projection.analysed`."""

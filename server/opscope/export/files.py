@@ -1,13 +1,12 @@
 """From a model and a request to a file's bytes."""
 
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
 
 from opscope import analysis, bundle, formats
-from opscope.bundle import BadQuery, Bundle, UnknownId
+from opscope.bundle import BadQuery, UnknownId
 from opscope.bundle.documents import graph_json
 from opscope.bundle.page_types import AnalysisView
 from opscope.export import embedded, excerpt, opening, page, parts
@@ -22,13 +21,11 @@ _MAX_SYMBOLS_LISTED = 8
 def render(name: str, model: Model, structure: Structure, request: Request) -> bytes:
     """Raises `ExportError`."""
     with TemporaryDirectory(prefix="opscope-") as work, collector_off():
-        return write(name, model, structure, request, None, Path(work))
+        return write(name, model, structure, request, Path(work))
 
 
-def write(
-    name: str, model: Model, structure: Structure, request: Request, written: Path | None, work: Path
-) -> bytes:
-    """`written` is the model's bundle, if it has one, and `work` a folder for what is made on the way."""
+def write(name: str, model: Model, structure: Structure, request: Request, work: Path) -> bytes:
+    """`work` is a folder for what is made on the way."""
     if request.to == "json":
         return msgspec.json.encode(graph_json.to_dict(model, structure, request.dims)) + b"\n"
     part, request = _part(model, structure, request)
@@ -37,11 +34,8 @@ def write(
         return writer()(excerpt.of(model, analysed, None if request.scope is None else part))
     if request.to == "html":
         embedded.check_size(len(model.nodes) if request.scope is None else len(part.nodes()))
-    if written is None:
-        bundle.write(model, structure, written := work / "bundle")
     try:
-        with closing(Bundle(written)) as opened:
-            return _view(name, model, part, request, opened, work / "overlay")
+        return _view(name, model, structure, part, request, work / "overlay")
     except (BadQuery, UnknownId) as error:
         raise ExportError(str(error)) from error
 
@@ -57,10 +51,13 @@ def _part(model: Model, structure: Structure, request: Request) -> tuple[parts.P
         return parts.find(model, structure.declared, request.scope), declared
 
 
-def _view(name: str, model: Model, part: parts.Part, request: Request, opened: Bundle, work: Path) -> bytes:
+def _view(
+    name: str, model: Model, structure: Structure, part: parts.Part, request: Request, work: Path
+) -> bytes:
+    opened = bundle.in_memory(model, structure)
     plain = opened.projection(request.tree, request.hide)
     scopes = opening.open_scopes(plain, part.id, request)  # first, since it may refuse
-    opened.analyse(request.dims, work)
+    opened.write_overlay(analysis.run(model, structure, request.dims), work)
     overlay = opened.overlay(work)
     projection = plain.analysed(overlay)
     if request.to == "html":

@@ -146,6 +146,6 @@ def _export(job: Export) -> None:
     with closing(Bundle(source)) as opened:
         model, structure = opened.model_and_structure()
     try:
-        target.write_bytes(files.write(job.name, model, structure, request, source, target.parent))
+        target.write_bytes(files.write(job.name, model, structure, request, target.parent))
     except ExportError as error:
         raise ReadError(str(error)) from None  # the one refusal that a worker passes on

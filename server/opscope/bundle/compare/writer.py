@@ -10,14 +10,14 @@ from msgspec.structs import astuple
 from opscope.analysis.diff import Change, Group, Merged, Result
 from opscope.analysis.diff.drift import Drift
 from opscope.analysis.diff.report import Kind
-from opscope.bundle.file import fill
+from opscope.bundle.file import fill_first_view, fill_rest
 from opscope.bundle.page_types import BoxDrift, ChangeGroup, Comparison, Difference, Movement
 from opscope.bundle.query.boxes import link
 from opscope.bundle.query.details import node_near
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.storage.arrays import ints
 from opscope.bundle.storage.changes import ADDED, CHANGED, REMOVED, ChangeColumns, Differences
-from opscope.bundle.storage.store import new_store
+from opscope.bundle.storage.draft import Draft
 from opscope.structure import Noise
 
 _MAX_GROUPS = 500
@@ -32,12 +32,14 @@ def write_comparison(result: Result, target: Path) -> None:
     columns = _columns(result, merged)
     for node in np.flatnonzero(columns.node).tolist():
         merged.structure.noise[node] = Noise.NONE  # no switch hides a change
-    with new_store(target, merged.model.nodes) as store:
-        store.put_columns("changes", columns)
-        drifts = {y: astuple(drift) for y, drift in result.movement.drifts.items()} if result.movement else {}
-        store.put_json("differences", Differences(_of_nodes(result, merged), _edits(result, merged), drifts))
-        visible = fill(store, merged.model, merged.structure, is_comparison=True)
-        store.put_json("comparison", _summary(result, merged, visible))
+    draft = Draft(merged.model.nodes)
+    draft.put_columns("changes", columns)
+    drifts = {y: astuple(drift) for y, drift in result.movement.drifts.items()} if result.movement else {}
+    draft.put_json("differences", Differences(_of_nodes(result, merged), _edits(result, merged), drifts))
+    visible = fill_first_view(draft, merged.model, merged.structure, is_comparison=True)
+    fill_rest(draft, merged.model, merged.structure)
+    draft.put_json("comparison", _summary(result, merged, visible))
+    draft.save(target)
 
 
 def _columns(result: Result, merged: Merged) -> ChangeColumns:

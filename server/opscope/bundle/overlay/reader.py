@@ -69,6 +69,25 @@ class Overlay:
         usual = self._codes.scope_cost[tree].item(scope)
         return self._values.costs[self._call(frame).scope_cost.get(tree, {}).get(scope, usual)]
 
+    def type_codes(self, frame: Frame, tensors: Ints) -> list[int]:
+        """These and the codes below are equal only where what they stand for is."""
+        return _codes_in_call(self._codes.type, self._call(frame).type, tensors)
+
+    def node_codes(self, frame: Frame, nodes: Ints) -> tuple[list[int], ...]:
+        """Columns of all that is known about them: cost, device, and the first result's type."""
+        results = self._first_results[nodes]
+        return (
+            _codes_in_call(self._codes.cost, self._call(frame).cost, nodes),
+            self._codes.device[nodes].tolist(),
+            (self._tables.port[results] >= 0).tolist(),
+            self._codes.type[results].tolist(),
+            self.type_codes(frame, results),
+        )
+
+    def scope_codes(self, frame: Frame, tree: TreeName, scopes: Ints) -> list[int]:
+        own = self._call(frame).scope_cost.get(tree, {})
+        return _codes_in_call(self._codes.scope_cost[tree], own, scopes)
+
     def device(self, nodes: Ints) -> str:
         """The most common among these nodes; empty if none has one."""
         return _most_common(self._codes.device[nodes], self._values.devices) if self.has_devices else ""
@@ -90,9 +109,13 @@ class Overlay:
     def _dtypes(self) -> tuple[list[str], Ints]:
         names = {"": 0}
         of_type = np.array([names.setdefault(type.dtype or "", len(names)) for type, _ in self._values.types])
+        return list(names), of_type[self._codes.type[self._first_results]]
+
+    @cached_property
+    def _first_results(self) -> Ints:
+        """A node without results has only its control tensor, whose type is unknown."""
         first = self._tables.columns.first_tensor
-        # A node without results has only its control tensor, whose type is unknown.
-        return list(names), of_type[self._codes.type[np.minimum(first[:-1] + 1, first[1:] - 1)]]
+        return np.minimum(first[:-1] + 1, first[1:] - 1)
 
     def _find_call(self, frame: Frame) -> CallCodes:
         if frame.outer is None or frame.call is None:
@@ -100,6 +123,11 @@ class Overlay:
         inner = self._call(frame.outer).inner.get(frame.caller)
         number = inner[self._tables.node(frame.caller).calls.index(frame.call)] if inner else -1
         return self._values.calls[number] if number >= 0 else _ANY_CALL
+
+
+def _codes_in_call(usual: Ints, own: dict[int, int], keys: Ints) -> list[int]:
+    codes: list[int] = usual[keys].tolist()
+    return list(map(own.get, keys.tolist(), codes)) if own else codes
 
 
 def _most_common(codes: Ints, names: list[str]) -> str:

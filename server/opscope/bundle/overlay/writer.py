@@ -1,9 +1,9 @@
 """Turns an analysis into an overlay."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Generic, TypeVar, get_args
+from typing import get_args
 
 from opscope import analysis
 from opscope.analysis import Analysis, Cost, costs
@@ -11,26 +11,13 @@ from opscope.bundle.documents import memory_views
 from opscope.bundle.overlay.finding_views import finding_view
 from opscope.bundle.overlay.reader import CallCodes, Codes, Values
 from opscope.bundle.page_types import AnalysisView, Costs, TreeName
-from opscope.bundle.storage.arrays import Ints, ints
+from opscope.bundle.storage.arrays import Distinct, Ints, ints
 from opscope.bundle.storage.store import new_store
 from opscope.bundle.storage.tables import Tables
 from opscope.ir import UNKNOWN, Model, TensorType
 
-T = TypeVar("T", bound=Hashable)
 _MAX_FINDINGS = 500
 _TREES: tuple[TreeName, ...] = get_args(TreeName)
-
-
-class _Distinct(dict[T, int], Generic[T]):
-    """Numbers each value when it is first looked up."""
-
-    def __init__(self, first: T) -> None:
-        super().__init__({first: 0})
-        self.listed = [first]
-
-    def __missing__(self, value: T) -> int:
-        self.listed.append(value)
-        return self.setdefault(value, len(self))
 
 
 def write_overlay(tables: Tables, model: Model, analysed: Analysis, target: Path) -> None:
@@ -105,9 +92,9 @@ class _Writer:
         self._model = model
         self._analysed = analysed
         self._sums: dict[tuple[int, ...], int] = {}  # models repeat themselves, and adding formulas is slow
-        self.types = _Distinct((UNKNOWN, False))
-        self.costs = _Distinct(costs.FREE)
-        self.devices = _Distinct("")
+        self.types = Distinct((UNKNOWN, False))
+        self.costs = Distinct(costs.FREE)
+        self.devices = Distinct("")
 
         types, known = self.types, analysed.shapes.of
         of_tensor: list[int] = []
@@ -128,7 +115,7 @@ class _Writer:
     def calls(self) -> list[CallCodes]:
         if not self._model.graphs:
             return [CallCodes()]
-        frames = _Distinct(self._analysed.shapes.main)
+        frames = Distinct(self._analysed.shapes.main)
         written: list[CallCodes] = []
         for frame in frames.listed:  # it grows on the way
             call = self._differences(frame) if written else CallCodes()

@@ -152,8 +152,8 @@ def _node_box(visible: Visible, place: Place) -> Box:
     if node.kind == "op":
         _add_type(found, visible.tables, node)
         found["category"] = meaning.category
-        if _scope_is_dissolved(visible, index, node):
-            found["detail"] = node.path[-1]
+    if (detail := dissolved_scope(visible, index, node)) is not None:
+        found["detail"] = detail
     if node.kind == "output":
         if node.inputs and node.inputs[0] is not None:
             found["tensor"] = operand_in(visible, frame, index, 0, node.inputs[0])
@@ -162,24 +162,28 @@ def _node_box(visible: Visible, place: Place) -> Box:
     if node.calls and (graphs := visible.frames.reachable((call.graph for call in node.calls), frame)):
         found["openable"] = True
         found["ops"] = int(visible.graph_ops[graphs].sum())
-    if rows := _rows(visible, frame, node, meaning):
-        found["rows"] = rows[:_MAX_ROWS]
-        if len(rows) > _MAX_ROWS:
-            found["more_rows"] = len(rows) - _MAX_ROWS
+    add_rows(found, visible, frame, index)
     return found
 
 
-def _scope_is_dissolved(visible: Visible, index: int, node: Node) -> bool:
-    """Whether no title around a node names its innermost declared scope."""
-    if not node.path:
-        return False
+def add_rows(found: Box, visible: Visible, frame: Frame, index: int) -> None:
+    if rows := _rows(visible, frame, visible.tables.node(index), visible.tables.meaning(index)):
+        found["rows"] = rows[:_MAX_ROWS]
+        if len(rows) > _MAX_ROWS:
+            found["more_rows"] = len(rows) - _MAX_ROWS
+
+
+def dissolved_scope(visible: Visible, index: int, node: Node) -> str | None:
+    """An operator's innermost declared scope, if no title around it has that name."""
+    if node.kind != "op" or not node.path:
+        return None
     tree, name = visible.tree, node.path[-1]
     scope = visible.owner(index)
     while scope >= 0:
         if f"/{name}/" in f"/{tree.names[scope]}/":
-            return False
+            return None
         scope = tree.parent.item(scope)
-    return True
+    return name
 
 
 def _rows(visible: Visible, frame: Frame, node: Node, meaning: Meaning) -> list[Row]:

@@ -15,7 +15,9 @@ from opscope.bundle.storage.arrays import Ints
 from opscope.bundle.storage.columns import OP
 from opscope.bundle.storage.edges import IMPLICIT
 from opscope.bundle.storage.frames import Frame, Place
+from opscope.ir import Node
 
+# frontend/src/source/sheet.ts lists operands likewise.
 _MAX_OPERANDS = 200  # on each side
 _MAX_ENDS = 50
 _MAX_CONSUMERS = 1000
@@ -84,6 +86,10 @@ def node_near(visible: Visible, node: int, frame: Frame | None = None) -> Place:
     return Place(visible.frames.first_site(visible.tables.columns.graph.item(node), frame), False, node)
 
 
+def metadata_of(node: Node) -> list[tuple[str, str]]:
+    return ([("domain", node.domain)] if node.domain else []) + list((node.metadata or {}).items())
+
+
 def _drawn_as(visible: Visible, place: Place) -> Place:
     tables = visible.tables
     frame, is_scope, number = place
@@ -144,9 +150,7 @@ def _describe_node(visible: Visible, place: Place, found: Details) -> None:
     node, slots = tables.node(index), tables.meaning(index).slots
     found["path"] = list(node.path)
     found["attributes"] = list(node.attributes.items())
-    found["metadata"] = ([("domain", node.domain)] if node.domain else []) + list(
-        (node.metadata or {}).items()
-    )
+    found["metadata"] = metadata_of(node)
     found["calls"] = [
         link(visible, root_of(visible, inner)) for inner in visible.frames.called_by(frame, index)
     ]

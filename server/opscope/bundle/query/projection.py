@@ -28,6 +28,7 @@ from opscope.bundle.query.own_values import own_data
 from opscope.bundle.query.places import id_of, locate, parents
 from opscope.bundle.query.scope_views import scope_views
 from opscope.bundle.query.search import Search
+from opscope.bundle.query.sheets import Sheets
 from opscope.bundle.query.trace import Direction, Tracer
 from opscope.bundle.query.visible import Visible
 from opscope.bundle.query.with_analysis import Analysed
@@ -98,6 +99,11 @@ class Projection:
         """The nodes of a comparison's box, as each of its two models numbers them."""
         assert self._visible.compared
         return self._visible.compared.sides(locate(self._visible, id))
+
+    def sheets(self) -> Sheets:
+        """Of an analysed projection."""
+        assert isinstance(self._visible.analysed, Analysed)
+        return Sheets(self._visible, self._visible.analysed)
 
     def parents(self) -> list[tuple[str, str]]:
         return parents(self._visible)

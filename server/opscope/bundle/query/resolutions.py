@@ -25,7 +25,7 @@ class Resolutions:
         sampled = convolutions[:: len(convolutions) // _MOST_SAMPLED + 1]
         if len(sampled) < 2:
             return None
-        found, count = Counter(self._of_result(frame, index) for index in sampled).most_common(1)[0]
+        found, count = Counter(self.of_result(frame, index) for index in sampled).most_common(1)[0]
         return list(found) if found and count >= _LEAST_SHARE * len(sampled) else None
 
     @cached_property
@@ -33,7 +33,7 @@ class Resolutions:
         meanings = self._tables.columns.meanings(self._tables.header.format)
         return np.array([meaning.category == "convolution" for meaning in meanings])
 
-    def _of_result(self, frame: Frame, index: int) -> tuple[Dim, ...] | None:
+    def of_result(self, frame: Frame, index: int) -> tuple[Dim, ...] | None:
         """The kernel's shape tells whether channels come first or last."""
         tables = self._tables
         node, slots = tables.node(index), tables.meaning(index).weight_slots

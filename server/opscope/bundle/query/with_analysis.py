@@ -10,9 +10,9 @@ from opscope.bundle.page_types import Box, FindingView, TreeName
 from opscope.bundle.query.box_counts import BoxCounter, span_of
 from opscope.bundle.query.resolutions import Resolutions
 from opscope.bundle.query.visible import Visible
-from opscope.bundle.storage.arrays import Grouped, Ints, ints
+from opscope.bundle.storage.arrays import Grouped, Ints, Mask, ints
 from opscope.bundle.storage.columns import OP
-from opscope.bundle.storage.frames import Place
+from opscope.bundle.storage.frames import Frame, Place
 from opscope.ir import Severity
 
 _MAX_FINDINGS = 20
@@ -35,7 +35,7 @@ class Analysed:
         self._visible = visible
         self._tree: TreeName = tree
         self.overlay = overlay
-        self._resolutions = Resolutions(visible.tables, overlay)
+        self.resolutions = Resolutions(visible.tables, overlay)
 
     def add_to(self, box: Box, place: Place) -> None:
         overlay, (frame, is_scope, number) = self.overlay, place
@@ -43,7 +43,7 @@ class Analysed:
             box["costs"] = overlay.scope_costs(frame, self._tree, number)
             nodes = self._working(place)
             dtype = overlay.dtype(nodes)
-            if resolution := self._resolutions.of(frame, nodes):
+            if resolution := self.resolutions.of(frame, nodes):
                 box["resolution"] = resolution
         else:
             box["costs"] = overlay.node_costs(frame, number)
@@ -70,6 +70,17 @@ class Analysed:
             found += [index.in_graph.between(graph, graph + 1) for graph in graphs]
         first = np.unique(np.concatenate(found))[:_MAX_FINDINGS]
         return [self.overlay.findings[at][1] for at in first.tolist()]
+
+    def with_findings(self) -> Mask:
+        """The nodes that have findings of their own, or on their rows."""
+        tables = self._visible.tables
+        found = np.zeros(tables.size, np.bool_)
+        found[ints(node for node, _ in self.overlay.findings)] = True
+        found[tables.rows.target[np.isin(tables.rows.source, tables.row_of[found & tables.folded])]] = True
+        return found
+
+    def scope_codes(self, frame: Frame, scopes: Ints) -> list[int]:
+        return self.overlay.scope_codes(frame, self._tree, scopes)
 
     def _dtype_of_node(self, box: Box, place: Place) -> str:
         tables = self._visible.tables

@@ -1,11 +1,12 @@
 """Small tools for columns of integers and the graphs that they describe."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T", bound=Hashable)
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
@@ -19,6 +20,18 @@ def running_total(values: NDArray[Any]) -> Ints:
     total = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=total[1:])
     return total
+
+
+class Distinct(dict[T, int], Generic[T]):
+    """Numbers each value when it is first looked up."""
+
+    def __init__(self, first: T) -> None:
+        super().__init__({first: 0})
+        self.listed = [first]
+
+    def __missing__(self, value: T) -> int:
+        self.listed.append(value)
+        return self.setdefault(value, len(self))
 
 
 class Grouped:

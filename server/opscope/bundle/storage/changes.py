@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from opscope.bundle.page_types import Change, Difference
 from opscope.bundle.storage.arrays import Ints
+from opscope.bundle.storage.draft import Draft
 from opscope.bundle.storage.edges import IMPLICIT, Edges
 from opscope.bundle.storage.store import Store
 
@@ -35,7 +36,7 @@ class Differences(Struct):
 
 
 class Changes:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store | Draft) -> None:
         self._store = store
 
     @cached_property

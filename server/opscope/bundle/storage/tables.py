@@ -11,6 +11,7 @@ from opscope.bundle.page_types import FindingView, NoiseName, TreeName
 from opscope.bundle.storage.arrays import Grouped, Ints, Mask
 from opscope.bundle.storage.changes import Changes
 from opscope.bundle.storage.columns import KINDS, Columns, Names
+from opscope.bundle.storage.draft import Draft
 from opscope.bundle.storage.edges import Edges, with_captures
 from opscope.bundle.storage.store import Store
 from opscope.bundle.storage.trees import Tree
@@ -41,7 +42,7 @@ class Header(Struct):
 
 
 class Tables:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store | Draft) -> None:
         self.store = store
         self.node = store.node
         self.header = store.json("header", Header)
