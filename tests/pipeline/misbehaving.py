@@ -32,6 +32,16 @@ def _read(file):
             (Path(tempfile.mkdtemp()) / "unpacked").touch()
             while Path(*marker).exists():
                 time.sleep(0.02)
+        case "linger":  # after its first view, with the bundle half written
+            from opscope.bundle.storage.store import Store
+
+            def put_late(*arguments, put=Store.put_columns):
+                Store.put_columns = put
+                while Path(*marker).exists():
+                    time.sleep(0.02)
+                put(*arguments)
+
+            Store.put_columns = put_late
         case "spin":
             sum(range(10**15))  # one native call, during which no other thread runs
         case "hoard":

@@ -221,3 +221,24 @@ def test_large_exports_wait_visibly_and_delay_no_view(server, client):
             exporter.resume()
         assert all(export.result().text.count("Relu") >= 8999 for export in exports)
     assert not exporters()
+
+
+def test_a_worker_killed_after_the_first_view_leaves_no_bundle(plug_in, marker, tmp_path):
+    name, content = order("linger", marker)
+    (path := tmp_path / name).write_bytes(content)
+    data = tmp_path / "data"
+    with server_process(data, path, env=plug_in) as server, client_of(server.url) as client:
+        model = client.get("/", follow_redirects=False).headers["location"].rpartition("/")[2]
+        address = f"/api/page/models/{model}"
+        early = client.get(f"{address}/overview").raise_for_status().json()
+        worker = worker_at(marker)
+        wait_until(lambda: any(file.endswith(".tmp") for file in files_in(data)))
+        worker.kill()
+        assert "was killed" in detail(client.get(f"{address}/details", params={"id": "o0"}), 422)
+        assert not [file for file in files_in(data) if file.endswith(".tmp") or file.startswith("bundles")]
+
+        marker.unlink()
+        assert client.get(f"{address}/overview").json() == early
+        marker.unlink()
+        assert client.get(f"{address}/details", params={"id": "o0"}).json()["box"]["op"] == "Relu"
+        assert client.get(f"{address}/overview").json() == early

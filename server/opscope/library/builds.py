@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opscope.library.errors import UnknownModel
-from opscope.pipeline.messages import Report
+from opscope.pipeline.messages import FirstView, Report
 from opscope.pipeline.pool import OnReport
 
 Make = Callable[[OnReport], Coroutine[Any, Any, Path]]
@@ -16,10 +16,13 @@ class _Build:
     def __init__(self, model_id: str, make: Make) -> None:
         self.model_id = model_id
         self.report = Report("queued")
+        self.first_view: asyncio.Future[FirstView] = asyncio.get_running_loop().create_future()
         self.task = asyncio.create_task(make(self._note))
 
     def _note(self, report: Report) -> None:
         self.report = report
+        if report.first_view and not self.first_view.done():
+            self.first_view.set_result(report.first_view)
 
 
 class Builds:
@@ -46,6 +49,15 @@ class Builds:
             # A failure names its model, and one with the same bytes may be another project's.
             if build.model_id == model_id or not build.task.exception():
                 return build.task.result()
+
+    async def first_view(self, content: str, model_id: str, make: Make) -> FirstView | None:
+        """As soon as the build has one. None if it has ended by then, and `wait` tells how."""
+        build = self._builds.get(content) or self.start(content, model_id, make)
+        ends: list[asyncio.Future[Any]] = [build.first_view, build.task]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        if build.task.cancelled():
+            raise UnknownModel
+        return None if build.task.done() else build.first_view.result()
 
     def report(self, content: str) -> Report | None:
         build = self._builds.get(content)

@@ -22,7 +22,7 @@ from opscope.library.in_place import InPlace
 from opscope.library.scans import Scans
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
-from opscope.pipeline.messages import Product, Report
+from opscope.pipeline.messages import FirstView, Product, Report
 from opscope.pipeline.pool import OnReport, Pool
 
 T = TypeVar("T")
@@ -52,6 +52,15 @@ class Bundles:
 
     def progress(self, entry: Entry) -> Report | None:
         return self._builds.report(entry.content)
+
+    async def first_view(self, entry: Entry) -> FirstView | None:
+        """Waits for that alone while the bundle is being built. None means: ask the bundle."""
+        if self._cache.find(entry.content):
+            return None
+        found = await self._builds.first_view(entry.content, entry.id, functools.partial(self._build, entry))
+        if found:
+            self._check_unchanged(entry)
+        return found
 
     async def path(self, entry: Entry) -> Path:
         make = functools.partial(self._build, entry)

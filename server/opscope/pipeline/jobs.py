@@ -13,6 +13,7 @@ import msgspec
 from opscope import bundle, loading, structure
 from opscope.analysis import Scan
 from opscope.bundle import Bundle
+from opscope.bundle.page_types import Overview
 from opscope.export.request import ExportError, Request
 from opscope.ir import Limits, ReadError
 from opscope.ir.original import Original
@@ -21,6 +22,7 @@ from opscope.pipeline import comparing, value_jobs, weight_spans
 from opscope.pipeline.fetching import Ask, through_server
 from opscope.pipeline.load import LoadedModel
 from opscope.pipeline.messages import (
+    MOST_FIRST_VIEW_BYTES,
     Analyse,
     Build,
     Compare,
@@ -28,6 +30,7 @@ from opscope.pipeline.messages import (
     Done,
     Export,
     FindModels,
+    FirstView,
     Job,
     LocateWeights,
     MatchData,
@@ -94,9 +97,14 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
     model = loading.read(_path(job.source), name=job.name, alone=job.alone, limits=limits, progress=progress)
     send(Report("structuring"))
     tree = structure.build(model)
-    send(Report("writing"))
-    bundle.write(model, tree, _path(job.target))
     ops = sum(graph.counts.get("op", 0) for graph in model.graphs)
+
+    def hand_over(overview: Overview) -> None:
+        if len(encoded := msgspec.json.encode(overview)) <= MOST_FIRST_VIEW_BYTES:
+            send(Report("writing", first_view=FirstView(msgspec.Raw(encoded), Summary(model.format, ops))))
+
+    send(Report("writing"))
+    bundle.write(model, tree, _path(job.target), hand_over)
     send(Done(Summary(model.format, ops, model.named_files)))
 
 

@@ -5,7 +5,7 @@ Paths travel as bytes (`os.fsencode`), because a file's name need not be Unicode
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from opscope.export.request import Selection
 from opscope.ir import Limits
@@ -13,6 +13,7 @@ from opscope.ir import Limits
 Stage = Literal["queued", "reading", "structuring", "writing"]
 Product = Literal["overlay", "graph", "summary", "check"]
 MOST_NEEDED = 2**24  # bytes in one `Need`
+MOST_FIRST_VIEW_BYTES = 2**24  # a larger one is read from the bundle
 IN_BACKGROUND = "background"  # a worker's last argument, if it is to yield the processor to the others
 
 
@@ -168,6 +169,13 @@ class Summary(Struct, frozen=True):
     named_files: dict[str, int | None] = {}
 
 
+class FirstView(Struct, frozen=True):
+    """Of a model whose bundle is still being written, which may yet fail."""
+
+    overview: Raw  # as the page reads it
+    summary: Summary
+
+
 class Ready(Struct, tag=True):
     """Sent once the libraries are imported, and again on taking each job."""
 
@@ -175,6 +183,7 @@ class Ready(Struct, tag=True):
 class Report(Struct, tag=True):
     stage: Stage
     done: float | None = None
+    first_view: FirstView | None = None
 
 
 class Need(Struct, tag=True):

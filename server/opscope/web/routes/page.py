@@ -117,6 +117,10 @@ async def overview(view: View) -> Response:
         return await view.answer(Projection.overview)
     library = view.site.library
     entry = await library.viewed(view.model_id)
+    if view.tree == "full" and view.hide is None and (early := await library.bundles.first_view(entry)):
+        if entry.path:
+            library.in_place.mark_opened(entry, early.summary)
+        return _json(bytes(early.overview))
 
     def question(bundle: Bundle) -> page_types.Overview:
         answer = view.of(bundle).overview()
