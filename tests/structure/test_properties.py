@@ -95,7 +95,8 @@ def test_renaming_and_reordering_leave_the_blocks_of_a_tangle_the_same(seed, siz
 
 
 def test_the_same_model_gives_the_same_tree():
-    first, second = (msgspec.json.encode(build(tangle(7, 400, "wrong"))) for _ in range(2))
+    built = [build(tangle(7, 400, "wrong")) for _ in range(2)]
+    first, second = (msgspec.json.encode((b.folded, b.noise, b.stored, b.full, [*b.declared])) for b in built)
     assert first == second
 
 

@@ -55,7 +55,7 @@ def run(model: Model, structure: Structure, dims: Mapping[str, int] | None = Non
 
 
 def _run(model: Model, structure: Structure, dims: Mapping[str, int] | None) -> Analysis:
-    flow = Flow(model)
+    flow = Flow(model, structure.columns)
     shapes = infer(model, dims)
     unknown = operators.unknown_operators(model)
     found = findings.merged(

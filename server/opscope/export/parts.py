@@ -1,6 +1,6 @@
 """Finds the part of a model that a user names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opscope.bundle.documents.graph_json import first_node, main_first
@@ -44,11 +44,11 @@ class _Named(NamedTuple):
     own: int  # how many of the names are its own: a chain of lone scopes is one scope
 
 
-def whole_graph(model: Model, roots: list[Scope], graph: int) -> Part:
+def whole_graph(model: Model, roots: Sequence[Scope], graph: int) -> Part:
     return Part(model.graphs[graph].id, roots[graph], graph)
 
 
-def find(model: Model, roots: list[Scope], wanted: str | None) -> Part:
+def find(model: Model, roots: Sequence[Scope], wanted: str | None) -> Part:
     """By id, by whole path, or by the end of a path that only one scope has."""
     if wanted is None:
         return whole_graph(model, roots, model.main)
@@ -83,7 +83,7 @@ def _paths(named: _Named) -> list[tuple[str, ...]]:
     return [path[: len(path) - cut] for path in (named.path, named.declared) for cut in range(named.own)]
 
 
-def _walk(model: Model, roots: list[Scope]) -> Iterator[_Named]:
+def _walk(model: Model, roots: Sequence[Scope]) -> Iterator[_Named]:
     for graph in main_first(model.main, len(model.graphs)):
         name = () if graph == model.main else _steps(model.graphs[graph].name)
         yield _Named(whole_graph(model, roots, graph), name, name, len(name))

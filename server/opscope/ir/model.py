@@ -120,6 +120,14 @@ class Model(Struct, eq=False):
         self.nodes.append(node)
         return index
 
+    def extend(self, graph: int, nodes: list[Node]) -> None:
+        """Append many nodes of one kind, which were made with all that `add` would set."""
+        if nodes:
+            owner = self.graphs[graph]
+            owner.counts[nodes[-1].kind] = nodes[-1].ordinal + 1
+            owner.nodes += range(len(self.nodes), len(self.nodes) + len(nodes))
+            self.nodes += nodes
+
 
 def node_id(node: Node) -> str:
     """The id that links and stored data use: `o12` in the file's first graph, else `g3.o12`."""

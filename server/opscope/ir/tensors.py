@@ -11,7 +11,7 @@ Dim = int | str | None  # a size, a symbol or expression, or unknown
 Purpose = Literal["parameter", "variable", "fixed", "scale"]
 
 
-class TensorType(Struct, frozen=True, gc=False, array_like=True):
+class TensorType(Struct, frozen=True, cache_hash=True, gc=False, array_like=True):
     dtype: str | None = None  # NumPy's spelling
     shape: tuple[Dim, ...] | None = None  # None is unknown rank and () a scalar
     container: str | None = None  # what a non-tensor is, such as "sequence<float32[2,3]>"

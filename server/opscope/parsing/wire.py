@@ -73,6 +73,17 @@ _SKIPPED_OFFSET = encode_varint(1001 << 3)
 _START, _END = 1002, 1003  # fields that no schema declares
 
 
+@lru_cache(maxsize=1024)
+def _length_note(size: int) -> bytes:
+    """With the tag of the offset, which follows."""
+    return _SKIPPED_LENGTH + _encode(size) + _SKIPPED_OFFSET
+
+
+def _encode_offset(offset: int) -> bytes:
+    """Neighbours differ only in their low bits. A varint may end in a zero byte."""
+    return bytes((offset & 0x7F | 0x80, offset >> 7 & 0x7F | 0x80)) + encode_varint(offset >> 14)
+
+
 def _field(data: Data, position: int) -> Field:
     tag, start = _varint(data, position)
     kind = tag & 7
@@ -234,7 +245,7 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
             else:
                 # Data that comes in several pieces has no one offset.
                 offset = body if inner and not was_cut else 0
-                note = _SKIPPED_LENGTH + encode_varint(size) + _SKIPPED_OFFSET + _encode(offset)
+                note = _length_note(size) + _encode_offset(offset)
                 if size <= KEPT_BYTES:
                     note += data[start:position]
                 else:

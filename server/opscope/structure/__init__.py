@@ -2,7 +2,7 @@
 
 from opscope.ir import Model
 from opscope.structure.arrange import arrange
-from opscope.structure.declared import declared_tree
+from opscope.structure.declared import DeclaredTrees
 from opscope.structure.finish import Finisher
 from opscope.structure.flow import Flow
 from opscope.structure.noise import find_static, mark_noise
@@ -38,5 +38,5 @@ def build(model: Model, described: int | None = None) -> Structure:
         label_by_blocks(full[-1])
     regrouper.recogniser.wiring.forget()
 
-    declared = [declared_tree(model, graph) for graph in model.graphs]
-    return Structure(flow.constants.folded, noise, take_stock(flow, noise), full, declared)
+    stored = take_stock(flow, noise)
+    return Structure(flow.constants.folded, noise, stored, full, DeclaredTrees(model), flow.columns)

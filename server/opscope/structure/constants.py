@@ -2,8 +2,12 @@
 
 import re
 from collections import defaultdict
+from itertools import compress
+
+import numpy as np
 
 from opscope.ir import Dim, Model, Node, Value
+from opscope.ir.node_columns import NodeColumns, as_mask
 from opscope.operators import Meaning
 
 _SIZES = re.compile(r"\[?\d{1,18}(, ?\d{1,18})*\]?")
@@ -22,14 +26,14 @@ def passed_operands(node: Node, meaning: Meaning) -> list[Value]:
 class Constants:
     """The nodes whose results come only from constants and variables."""
 
-    def __init__(self, model: Model, meanings: list[Meaning]) -> None:
+    def __init__(self, model: Model, columns: NodeColumns, meanings: list[Meaning]) -> None:
         self.constant = bytearray(len(model.nodes))
         self.stored: dict[Value, Value] = {}  # from an Identity's result, say, to the tensor behind it
         self.carriers: list[int] = []  # the constants made of others, each after its operands
         self._filled: dict[Value, tuple[Dim, ...]] = {}
         self._held: dict[Value, str | None] = {}  # the dtypes of variables, by their handles
         self._spread(model, meanings)
-        self.folded = self._fold(model)
+        self.folded = self._fold(columns)
         if sum(graph.counts.get("op", 0) for graph in model.graphs) <= _TINY_MODEL:
             self._unfold_rearranging(model, meanings)
 
@@ -60,7 +64,7 @@ class Constants:
                     waiting[index] = len(operands)
                     for value in operands:
                         carriers[value.producer].append(index)
-        for index in (index for index, is_constant in enumerate(constant) if is_constant):
+        for index in compress(range(len(constant)), constant):
             for value in model.nodes[index].outputs:
                 if value.type.container and (held := _HANDLE.fullmatch(value.type.container)):
                     self._held[value] = held[1]
@@ -91,20 +95,12 @@ class Constants:
             shape = tuple(map(int, sizes.strip("[]").split(",")))
             self._filled.update(dict.fromkeys(carrier.outputs, shape))
 
-    def _fold(self, model: Model) -> bytearray:
+    def _fold(self, columns: NodeColumns) -> bytearray:
         """A constant is a row if an operator reads it, unless it is also a result of its graph."""
-        constant = self.constant
-        folded = bytearray(len(constant))
-        results = []
-        for node in model.nodes:
-            for value in node.inputs:
-                if value and value.producer >= 0 and constant[value.producer]:
-                    folded[value.producer] = 1
-                    if node.kind == "output":
-                        results.append(value.producer)
-        for index in results:
-            folded[index] = 0
-        return folded
+        is_row = np.zeros(len(self.constant), np.bool_)
+        is_row[columns.producer] = True
+        is_row[columns.producer[columns.having(lambda type: type.kind == "output")[columns.reader]]] = False
+        return bytearray((is_row & as_mask(self.constant)).tobytes())
 
     def _unfold_rearranging(self, model: Model, meanings: list[Meaning]) -> None:
         """Draw the reshapes of constants that no layer uses: a tiny model has little else to show."""

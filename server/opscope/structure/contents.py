@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import itemgetter
 
 from opscope.operators import Meaning
 from opscope.structure.parts import LAYERS, Parts
@@ -48,6 +49,13 @@ def _only_moves(meaning: Meaning) -> bool:
     return meaning.category == "data" or (meaning.category == "layout" and meaning.operation is not None)
 
 
+@lru_cache(maxsize=1024)
+def _shortened(op: str) -> str:
+    for pattern, replacement in _SHORT_NAMES:
+        op = pattern.sub(replacement, op)
+    return op
+
+
 class Contents:
     def __init__(self, maker: Parts, members: list[int], spelled: dict[int, Match]) -> None:
         self._spelled = spelled
@@ -66,13 +74,16 @@ class Contents:
 
     @cached_property
     def _written(self) -> dict[int, tuple[str, str]]:
-        return {index: self._as_written(index) for index in sorted(self._nodes, key=self._place)}
+        maker = self._maker
+        place = maker.flow.rank.__getitem__ if maker.static.isdisjoint(self._nodes) else self._place
+        return {index: self._as_written(index) for index in sorted(self._nodes, key=place)}
 
     def operators(self) -> str:
         """The main operator types in order of appearance: `Conv·BN·Relu`."""
         meanings, written = self._maker.flow.meanings, self._written
-        tells = any(category in _TELLING for _, category in written.values())
-        found = dict(written[index] for index in written if not (tells and _only_moves(meanings[index])))
+        found = dict(written.values())
+        if not _TELLING.isdisjoint(map(itemgetter(1), written.values())):
+            found = dict([written[index] for index in written if not _only_moves(meanings[index])])
         for minor in _MINOR:
             major = {op: category for op, category in found.items() if category != minor}
             if len(found) > _MOST_TYPES and major:
@@ -82,10 +93,7 @@ class Contents:
         return "·".join(dict.fromkeys(self._short(op) for op in found if op in kept and op))
 
     def _short(self, op: str) -> str:
-        op = self._maker.flow.format.operators().bare_name(op)
-        for pattern, replacement in _SHORT_NAMES:
-            op = pattern.sub(replacement, op)
-        return op
+        return _shortened(self._maker.flow.format.operators().bare_name(op))
 
     def _place(self, index: int) -> int:
         """A node's rank; for arithmetic on weights, that of the operator which applies its result."""

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
+import numpy as np
+
 from opscope.ir import Call, Node, Value
 from opscope.operators.name_hints import hint
 from opscope.structure.constants import passed_operands
@@ -28,6 +30,13 @@ class Dependence:
         self.on = bytearray(flow.constants.constant.translate(bytes([Depends.DATA]).ljust(256, b"\0")))
         for graph in effects.graph_order:
             self._spread(flow.orders[graph])
+
+    def may_read_stored(self) -> list[bool]:
+        """By node: whether some operand does not depend on data, or is passed by a caller."""
+        producers = np.frombuffer(self.on, np.uint8) != Depends.DATA
+        producers[list(self.passed)] = True
+        found: list[bool] = self._flow.columns.reading(producers).tolist()
+        return found
 
     def _connect_calls(self) -> None:
         model = self._flow.model

@@ -3,6 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 
 from opscope.ir import Model, Value
+from opscope.ir.node_columns import listed
 from opscope.operators import Meaning
 from opscope.structure.flow import Flow
 
@@ -15,11 +16,8 @@ class Effects:
         self._flow = flow
         self.meanings = flow.meanings[:]
         # The nodes that read nothing, each with its first result.
-        self.leaves = {
-            index: node.outputs[0]
-            for index, node in enumerate(flow.model.nodes)
-            if not node.inputs and node.outputs
-        }
+        nodes, idle = flow.model.nodes, listed(flow.columns.operand_count == 0)
+        self.leaves = {index: results[0] for index in idle if (results := nodes[index].outputs)}
         self.graph_order = _callers_first(flow.model)
         self.moving: dict[int, Meaning | None] = {}  # by function, if it only rearranges one operand
         for graph in reversed(self.graph_order if len(self.graph_order) > 1 else ()):

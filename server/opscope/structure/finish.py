@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from opscope.ir.node_columns import as_mask
 from opscope.structure.contents import Contents
 from opscope.structure.names import Prefixes, after_children, relative, span, without_last_number
 from opscope.structure.parts import Part, Parts
@@ -27,6 +28,7 @@ class Finisher:
         self._titles: dict[Part, tuple[str, str]] = {}
         self._held: dict[Part, Contents] = {}
         self._nameless: set[Part] = set()
+        self._has_rows = maker.flow.columns.reading(as_mask(maker.flow.constants.folded)).tolist()
         self._carriers: dict[int, list[int]] = defaultdict(list)  # by graph, each before its operands
         for index in reversed(maker.flow.constants.carriers):
             if maker.flow.constants.folded[index]:
@@ -59,8 +61,8 @@ class Finisher:
                 scopes.append(scope)
                 parents.append(number)
         self._place_folded(graph, scopes, parents, homes)
-        for scope in reversed(scopes):
-            _title_from_children(scope, scope is top)
+        for number in sorted(set(parents[1:]), reverse=True):
+            _title_from_children(scopes[number], not number)
         for scope in scopes:
             if scope.origin == "repeat":
                 _number_namesakes([child for child in scope.children if isinstance(child, Scope)])
@@ -181,30 +183,27 @@ class Finisher:
         def serve(reader: int, home: int, found: dict[int, int]) -> None:
             for value in nodes[reader].inputs:
                 if value and (row := value.producer) >= 0 and folded[row]:
-                    first, second = found.get(row, home), home
+                    first, second = found.setdefault(row, home), home
                     while first != second:  # a scope is numbered after its parent
                         first, second = (
                             (parents[first], second) if first > second else (first, parents[second])
                         )
-                    found[row] = first
+                        found[row] = first
 
-        for index, home in homes.items():
-            serve(index, home, trained if noise[index] == Noise.TRAINING else used)
+        for index in filter(self._has_rows.__getitem__, homes):
+            serve(index, homes[index], trained if noise[index] and noise[index] == Noise.TRAINING else used)
         for index in self._carriers[graph]:
             found = used if index in used else trained
             serve(index, found.get(index, 0), found)
-        for index in flow.model.graphs[graph].nodes:
-            if folded[index]:
-                home = used[index] if index in used else trained.get(index, 0)
-                while scopes[home].origin == "repeat":
-                    home = parents[home]
-                scopes[home].children.append(index)
+        for index in filter(folded.__getitem__, flow.model.graphs[graph].nodes):
+            home = used[index] if index in used else trained.get(index, 0)
+            while scopes[home].origin == "repeat":
+                home = parents[home]
+            scopes[home].children.append(index)
 
 
 def _title_from_children(scope: Scope, is_root: bool) -> None:
     inner = [child for child in scope.children if type(child) is Scope]
-    if not inner:
-        return
     if scope.origin == "repeat":
         scope.name = span([member.name for member in inner], shows_gaps=scope.parallel)
         scope.detail = inner[0].detail

@@ -1,12 +1,14 @@
 """The edges among the nodes that are drawn, and an order in which data flows through them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
 from opscope import formats
 from opscope.ir import Model
+from opscope.ir.node_columns import Mask, NodeColumns, as_mask, listed
 from opscope.ir.topology import reverse, strong_components
 from opscope.operators import Meaning
 from opscope.structure.constants import Constants, passed_operands
@@ -21,17 +23,21 @@ _NOT_OPERATORS = {
 class Flow:
     """Lists by node index. Folded nodes have no edges, and the edges that close loops are kept apart."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, columns: NodeColumns | None = None) -> None:
         self.model = model
+        self.columns = columns = columns or NodeColumns(model.nodes)
         nodes = model.nodes
         self.format = format = formats.named(model.format)
-        by_op = {key: format.operators(key[1]).meaning(key[0]) for key in {(n.op, n.domain) for n in nodes}}
-        self.meanings = [by_op[n.op, n.domain] if n.kind == "op" else _NOT_OPERATORS[n.kind] for n in nodes]
-        self.operations = {meaning.operation for meaning in by_op.values()}  # that occur, in any graph
+        self._by_type = {type: format.operators(type.domain).meaning(type.op) for type in columns.types}
+        self.operations = {
+            meaning.operation for meaning in self._by_type.values()
+        }  # that occur, in any graph
+        self._by_type |= {type: _NOT_OPERATORS[type.kind] for type in columns.types if type.kind != "op"}
+        self.meanings = columns.by_node(list(self._by_type.values()))
         if "varies" in self.operations:
             self._mark_operations()
         self._mark_handles()
-        self.constants = Constants(model, self.meanings)
+        self.constants = Constants(model, columns, self.meanings)
         self._mark_selections()
         self.feeders: list[Sequence[int]] = [()] * len(nodes)  # the nodes whose data it uses
         self.sources: list[Sequence[int]] = [()] * len(nodes)  # those, and any that it only waits for
@@ -47,41 +53,39 @@ class Flow:
                 self.rank[index] = rank
         self.readers = reverse(self.sources)
 
+    def typed(self, test: Callable[[Meaning], object]) -> Mask:
+        """The nodes whose type has such a meaning. The few that `_mark_…` change may have another by now."""
+        return self.columns.having(lambda type: test(self._by_type[type]))
+
     def _mark_operations(self) -> None:
-        for index, meaning in enumerate(self.meanings):
-            if meaning.operation == "varies":
-                node = self.model.nodes[index]
-                operation = self.format.operators(node.domain).operation_of(node)
-                self.meanings[index] = replace(meaning, operation=operation)
-                self.operations.add(operation)
+        for index in listed(self.typed(lambda meaning: meaning.operation == "varies")):
+            node = self.model.nodes[index]
+            operation = self.format.operators(node.domain).operation_of(node)
+            self.meanings[index] = replace(self.meanings[index], operation=operation)
+            self.operations.add(operation)
 
     def _mark_handles(self) -> None:
         """A placeholder that stands for a variable is a weight, not an input."""
-        for index, meaning in enumerate(self.meanings):
-            if meaning.role == "input":
-                node = self.model.nodes[index]
-                if node.kind == "op" and not node.inputs and any(value.data for value in node.outputs):
-                    self.meanings[index] = _NOT_OPERATORS["weight"]
+        for index in listed(self.typed(lambda meaning: meaning.role == "input")):
+            node = self.model.nodes[index]
+            if node.kind == "op" and not node.inputs and any(value.data for value in node.outputs):
+                self.meanings[index] = _NOT_OPERATORS["weight"]
 
     def _mark_selections(self) -> None:
         """A Gather is an embedding only if it picks from a table, and not from a computed tensor."""
         nodes, constant = self.model.nodes, self.constants.constant
-        for index, meaning in enumerate(self.meanings):
-            if meaning.category == "embedding" and meaning.weight_slots:
-                operands = (
-                    value for slot, value in enumerate(nodes[index].inputs) if slot in meaning.weight_slots
-                )
-                tables = [value.producer for value in operands if value and value.producer >= 0]
-                if tables and all(
-                    not constant[table] and self.meanings[table].role == "compute" for table in tables
-                ):
-                    self.meanings[index] = replace(meaning, category="layout")
+        for index in listed(self.typed(lambda meaning: meaning.category == "embedding")):
+            slots = self.meanings[index].weight_slots
+            operands = (value for slot, value in enumerate(nodes[index].inputs) if slot in slots)
+            tables = [value.producer for value in operands if value and value.producer >= 0]
+            if tables and all(not constant[at] and self.meanings[at].role == "compute" for at in tables):
+                self.meanings[index] = replace(self.meanings[index], category="layout")
 
     def _waits_of_rows(self) -> dict[int, list[int]]:
         """What each folded node waits for. Its readers must wait for the same."""
         nodes, folded = self.model.nodes, self.constants.folded
         waits: dict[int, list[int]] = {}
-        controlled = [index for index, node in enumerate(nodes) if node.controls and not node.inputs]
+        controlled = [index for index in self.columns.controlled if not nodes[index].inputs]
         for index in controlled + self.constants.carriers:
             if folded[index]:
                 node = nodes[index]
@@ -94,26 +98,30 @@ class Flow:
         return waits
 
     def _connect(self) -> None:
-        folded, inherited = self.constants.folded, self._inherited
-        for index, node in enumerate(self.model.nodes):
-            if folded[index]:
-                continue
-            sources = feeders = [
-                source
-                for value in node.inputs
-                if value and (source := value.producer) >= 0 and not folded[source]
+        columns, folded, inherited = self.columns, self.constants.folded, self._inherited
+        is_drawn = ~as_mask(folded)
+        kept = is_drawn[columns.producer] & is_drawn[columns.reader]
+        drawn, producers = np.flatnonzero(is_drawn), columns.producer[kept].tolist()
+        ends, start = columns.reader[kept].searchsorted(drawn, "right").tolist(), 0
+        for index, end in zip(drawn.tolist(), ends, strict=True):
+            self.feeders[index] = self.sources[index] = producers[start:end]
+            start = end
+
+        nodes = self.model.nodes
+        for index in listed(is_drawn & self.typed(lambda meaning: meaning.forwards is not None)):
+            passed = {value.producer for value in passed_operands(nodes[index], self.meanings[index])}
+            self.feeders[index] = [source for source in self.sources[index] if source in passed]
+        for index in columns.controlled:
+            if not folded[index]:
+                awaited = [source for source in nodes[index].controls if not folded[source]]
+                self.sources[index] = [*self.sources[index], *awaited]
+        inherits = is_drawn[columns.reader] & np.isin(columns.producer, list(inherited))
+        for index in set(columns.reader[inherits].tolist()):
+            rows = [value.producer for value in nodes[index].inputs if value]
+            self.sources[index] = [
+                *self.sources[index],
+                *(at for row in rows for at in inherited.get(row, ())),
             ]
-            meaning = self.meanings[index]
-            if meaning.forwards is not None:
-                passed = {value.producer for value in passed_operands(node, meaning)}
-                feeders = [source for source in sources if source in passed]
-            if node.controls:
-                sources = sources + [source for source in node.controls if not folded[source]]
-            if inherited:
-                rows = [value.producer for value in node.inputs if value]
-                sources = sources + [source for row in rows for source in inherited.get(row, ())]
-            self.feeders[index] = feeders
-            self.sources[index] = sources
 
     def _lift_captures(self) -> None:
         """Make the operator that calls a graph the reader of the outer values that the graph reads."""
@@ -149,7 +157,10 @@ class Flow:
         """Order a graph's drawn nodes, as the file does where it can. Within a loop the file decides."""
         folded, sources = self.constants.folded, self.sources
         drawn = [index for index in graph_nodes if not folded[index]]
-        drawn.sort(key=lambda index: bool(sources[index]) or self.meanings[index].role != "input")
+        if inputs := [
+            index for index in drawn if not sources[index] and self.meanings[index].role == "input"
+        ]:
+            drawn = list(dict.fromkeys(inputs + drawn))
         done: set[int] = set()
         for index in drawn:
             if not done.issuperset(sources[index]):

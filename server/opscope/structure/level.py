@@ -1,7 +1,9 @@
 """The children of one scope as a graph, and gathering some of them without making a cycle."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from opscope.ir.topology import longest_paths, reverse, strong_components
 from opscope.structure.parts import Part, Parts
@@ -22,10 +24,21 @@ def edges_among(parts: Sequence[Part], sources: Sequence[Sequence[int]]) -> list
     for position, part in enumerate(parts):
         nodes = part.nodes
         read = sources[nodes[0]] if len(nodes) == 1 else set().union(*map(sources.__getitem__, nodes))
-        owners = {owner[source] for source in read if source in owner}
+        owners = set()
+        for source in read:
+            if source in owner:
+                owners.add(owner[source])
         owners.discard(position)
         before.append(list(owners))
     return before
+
+
+def _leads_down(before: list[list[int]]) -> bool:
+    for position, others in enumerate(before):
+        for other in others:
+            if other > position:
+                return True
+    return False
 
 
 class Level:
@@ -35,7 +48,7 @@ class Level:
         self.maker = maker
         if before is None:
             before = edges_among(parts, maker.flow.sources)
-        if any(others and max(others) > position for position, others in enumerate(before)):
+        if _leads_down(before):
             order = [vertex for found in strong_components(before, range(len(parts))) for vertex in found]
             moved = {old: new for new, old in enumerate(order)}
             parts = [parts[old] for old in order]
@@ -88,7 +101,7 @@ class Level:
         if absorb and self.count < len(self.parts):
             self._absorb(owner)
         boxes, before = self._contract(owner)
-        if any(others and max(others) > box for box, others in enumerate(before)):
+        if _leads_down(before):
             cycles = [found for found in strong_components(before, range(len(boxes))) if len(found) > 1]
             for position in (position for cycle in cycles for box in cycle for position in boxes[box]):
                 owner[position] = -1
@@ -101,10 +114,10 @@ class Level:
 
     def _contract(self, owner: list[int]) -> tuple[list[Members], list[list[int]]]:
         """The boxes that result, each where its last member was, and the edges among them."""
-        found: dict[int, Members] = {}
+        found: dict[int, Members] = defaultdict(list)
         for position, number in enumerate(owner):
-            found.setdefault(number if number >= 0 else -1 - position, []).append(position)
-        boxes = sorted(found.values(), key=lambda box: box[-1])
+            found[number if number >= 0 else -1 - position].append(position)
+        boxes = sorted(found.values(), key=itemgetter(-1))
         box_of = [0] * len(owner)
         for number, box in enumerate(boxes):
             for position in box:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -87,8 +88,9 @@ class Parts:
         return Part([index], shown, layers, *hashes, None, name, kin=self._kins[index])
 
     def declared(self, nodes: list[int], path: tuple[str, ...]) -> Part:
+        pick = itemgetter(*nodes) if len(nodes) > 1 else lambda table: [table[index] for index in nodes]
         tables = (self.shown, self.layers, self._hashes, self._type_hashes, self._kins)
-        shown, layers, exact, loose, kin = (sum(map(table.__getitem__, nodes)) for table in tables)
+        shown, layers, exact, loose, kin = map(sum, map(pick, tables))
         return Part(
             nodes, shown, layers, exact, loose, "declared", path[-1] if path else "", path=path, kin=kin
         )

@@ -1,9 +1,12 @@
 """The result of `structure.build`: how each node is shown, and the scope trees."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Literal
 
 from msgspec import Struct
+
+from opscope.ir.node_columns import NodeColumns
 
 Origin = Literal["declared", "inferred", "repeat", "group"]
 Block = Literal[
@@ -108,7 +111,8 @@ class Structure(Struct):
     stored: Stored
     # Per graph, by index. Each node of the graph, folded or not, is in each tree exactly once.
     full: list[Scope]
-    declared: list[Scope]  # only the file's own scopes, untouched
+    declared: Sequence[Scope]  # only the file's own scopes, untouched
+    columns: NodeColumns | None = None  # of the model, if they are at hand
 
     @property
     def params(self) -> list[int]:

@@ -1,13 +1,14 @@
 """Blocks in words: a box's figures, and the lines that sum up a model. The page translates each phrase."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
 from opscope import formats
 from opscope.ir import Model
+from opscope.ir.node_columns import NodeColumns, listed
+from opscope.operators import Meaning
 from opscope.structure.recognition.activations import TITLES as ACTIVATIONS
 from opscope.structure.recognition.norms import TITLES as NORMS
 from opscope.structure.tree import Block, Facts, Scope, Structure
@@ -66,32 +67,30 @@ def blocks_in(root: Scope) -> Iterator[tuple[Block, Facts]]:
         scope = pending.pop()
         if scope.block:
             yield scope.block, scope.facts
-        pending += [child for child in reversed(scope.children) if isinstance(child, Scope)]
+        for child in reversed(scope.children):
+            if type(child) is Scope:
+                pending.append(child)
 
 
 def summed_up(model: Model, structure: Structure) -> list[str]:
     if not model.graphs:
         return []
-    layers = _layer_lines(blocks_in(structure.full[model.main]), _linear_attentions(model))
-    return [*_convolution_line(model, structure), *layers]
-
-
-def _linear_attentions(model: Model) -> int:
-    nodes = map(model.nodes.__getitem__, model.graphs[model.main].nodes)
-    kinds = Counter((node.domain, node.op) for node in nodes if node.kind == "op")
+    columns = structure.columns or NodeColumns(model.nodes)
     operators = formats.named(model.format).operators
-    return sum(
-        n
-        for (domain, op), n in kinds.items()
-        if operators(domain).meaning(op).operation == "linear_attention"
-    )
+
+    def those(test: Callable[[Meaning], bool]) -> list[int]:
+        return listed(columns.having(lambda type: test(operators(type.domain).meaning(type.op))))
+
+    attending = map(model.nodes.__getitem__, those(lambda meaning: meaning.operation == "linear_attention"))
+    linear = sum(node.kind == "op" and node.graph == model.main for node in attending)
+    convolutions = those(lambda meaning: meaning.category == "convolution")
+    layers = _layer_lines(blocks_in(structure.full[model.main]), linear)
+    return [*_convolution_line(convolutions, structure), *layers]
 
 
-def _convolution_line(model: Model, structure: Structure) -> Line:
+def _convolution_line(convolutions: list[int], structure: Structure) -> Line:
     """Without it, the few attention layers of a U-Net or a vocoder would pass for the model."""
-    meaning = formats.named(model.format).meaning
-    weighted = zip(compress(model.nodes, structure.params), filter(None, structure.params), strict=True)
-    sizes = [size for node, size in weighted if meaning(node).category == "convolution"]
+    sizes = [size for index in convolutions if (size := structure.params[index])]
     if len(sizes) < _LEAST_CONVOLUTIONS or any(structure.unknown_weights):
         return []
     share = sum(sizes) / sum(structure.params)
@@ -123,22 +122,20 @@ def _layer_lines(blocks: Iterable[tuple[Block, Facts]], linear: int) -> list[str
         stacks.setdefault((layer.crosses, layer.crosses or _decodes(layer.attention), *sizes), []).append(
             layer
         )
-    listed = list(stacks.values())
+    found = list(stacks.values())
     # Where most feed-forward networks follow no attention, the layers with one are not all the layers.
     noun = (
         "layer" if len(layers) <= 2 * len(networks) <= 4 * len(layers) and not linear else "attention layer"
     )
-    lines = [_stack_line(stack, _role(stack, listed), noun) for stack in listed[:_MOST_STACKS]]
-    if rest := sum(map(len, listed[_MOST_STACKS:])):
+    lines = [_stack_line(stack, _role(stack, found), noun) for stack in found[:_MOST_STACKS]]
+    if rest := sum(map(len, found[_MOST_STACKS:])):
         lines.append([f"{_counted(rest, noun)} more"])
     if linear:
         lines.append([_counted(linear, "linear-attention layer")])
     for facts in (*(layer.attention for layer in layers), *networks):
         others |= dict.fromkeys(_each(facts, rope="RoPE", cache="key-value cache") + _activation(facts))
     precisions = {facts.get("precision") for facts in (*(layer.attention for layer in layers), *networks)}
-    others |= dict.fromkeys(
-        sorted({name for found in precisions if found for name in str(found).split(", ")})
-    )
+    others |= dict.fromkeys(sorted({name for each in precisions if each for name in str(each).split(", ")}))
     return [", ".join(line) for line in (*lines, others) if line] if lines else []
 
 

@@ -1,18 +1,16 @@
 """Small tools for columns of integers and the graphs that they describe."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from opscope.ir.node_columns import Ints, Mask, ints
+
+__all__ = ["Distinct", "Grouped", "Ints", "Mask", "ints", "running_total"]
+
 T = TypeVar("T", bound=Hashable)
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-
-
-def ints(values: Iterable[int]) -> Ints:
-    return np.fromiter(values, np.int64)
 
 
 def running_total(values: NDArray[Any]) -> Ints:

@@ -10,7 +10,8 @@ from msgspec import Struct
 from opscope import formats
 from opscope.bundle.storage.arrays import Ints, ints, running_total
 from opscope.bundle.storage.texts import as_lines
-from opscope.ir import UNKNOWN, Kind, Model, TensorType, Value
+from opscope.ir import UNKNOWN, Kind, Model, TensorType
+from opscope.ir.node_columns import NodeColumns
 from opscope.operators import Meaning
 from opscope.structure.tree import Structure
 
@@ -72,20 +73,20 @@ class Names(Struct):
 def build_columns(model: Model, structure: Structure) -> Columns:
     nodes = model.nodes
     first_tensor = running_total(ints([len(node.outputs) + 1 for node in nodes]))
+    given = structure.columns or NodeColumns(nodes)
     ops: dict[tuple[str, str], int] = {}
     types = {UNKNOWN: 0}
     type_codes = np.zeros(first_tensor[-1], np.int64)
     is_output = np.ones(len(type_codes), np.bool_)
     is_output[first_tensor[:-1]] = False
     type_codes[is_output] = [types.setdefault(out.type, len(types)) for node in nodes for out in node.outputs]
-    producer, port, reader, slot = _reads(model)
-    calls = [(index, call.graph) for index, node in enumerate(nodes) for call in node.calls]
-    kinds = {kind: code for code, kind in enumerate(KINDS)}
+    producer, port, reader, slot = _reads(model, given)
+    calls = [(index, call.graph) for index, node in enumerate(nodes) if node.calls for call in node.calls]
     return Columns(
         graph=ints([node.graph for node in nodes]),
-        kind=ints([kinds[node.kind] for node in nodes]),
+        kind=ints(KINDS.index(type.kind) for type in given.types)[given.type],
         ordinal=ints([node.ordinal for node in nodes]),
-        op=ints([ops.setdefault((node.op, node.domain), len(ops)) for node in nodes]),
+        op=ints(ops.setdefault((type.op, type.domain), len(ops)) for type in given.types)[given.type],
         folded=np.frombuffer(structure.folded, np.uint8).astype(np.int64),
         unknown_weights=ints(structure.unknown_weights),
         noise=np.frombuffer(structure.noise, np.uint8).astype(np.int64),
@@ -109,21 +110,13 @@ def type_columns(codes: Ints, types: Collection[TensorType]) -> TypeColumns:
     return TypeColumns(codes, [type.dtype for type in types], shapes)
 
 
-def _reads(model: Model) -> Ints:
+def _reads(model: Model, given: NodeColumns) -> Ints:
     """Four rows: producer, port (-1 for control), reader and slot."""
-    nodes = model.nodes
-    absent = Value("")
-    values = [value or absent for node in nodes for value in node.inputs]
-    counts = ints([len(node.inputs) for node in nodes])
-    reader = np.repeat(np.arange(len(nodes)), counts)
-    slot = np.arange(len(values)) - running_total(counts)[reader]
-    producer, port = ints([value.producer for value in values]), ints([value.port for value in values])
-    reads: Ints = np.stack([producer, port, reader, slot])[:, producer >= 0]
+    reads: Ints = np.stack([given.producer, given.port, given.reader, given.slot])
     controls = [
         (before, -1, index, slot)
-        for index, node in enumerate(nodes)
-        if node.controls
-        for slot, before in enumerate(node.controls, len(node.inputs))
+        for index in given.controlled
+        for slot, before in enumerate(model.nodes[index].controls, len(model.nodes[index].inputs))
     ]
     if controls:
         reads = np.concatenate([reads, np.array(controls).T], axis=1)

@@ -1,5 +1,6 @@
 """Scope trees as columns. Nodes have positions in depth-first order, so a scope is a range."""
 
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 import numpy as np
@@ -63,7 +64,7 @@ class Tree(Struct):
         return chain[::-1]
 
 
-def build_tree(roots: list[Scope], params: list[int], columns: Columns, format: str) -> Tree:
+def build_tree(roots: Sequence[Scope], params: list[int], columns: Columns, format: str) -> Tree:
     scopes, steps = _depth_first(roots)
     opens, closes, leaves = (np.flatnonzero(mask) for mask in (steps == _OPEN, steps == _CLOSE, steps >= 0))
     nodes_before, scopes_before = running_total(steps >= 0), running_total(steps == _OPEN)
@@ -120,21 +121,24 @@ def scopes_of(tree: Tree) -> list[Scope]:
     return [scopes[root] for root in tree.roots]
 
 
-def _depth_first(roots: list[Scope]) -> tuple[list[Scope], Ints]:
+def _depth_first(roots: Sequence[Scope]) -> tuple[list[Scope], Ints]:
     """The scopes, and a step for each node and for the opening and closing of each scope."""
     scopes: list[Scope] = []
     steps: list[int] = []
-    todo: list[Scope | int] = [*reversed(roots)]
-    while todo:
-        item = todo.pop()
-        if isinstance(item, int):
-            steps.append(item)
+    entered: list[Iterator[Scope | int]] = [iter(roots)]
+    while entered:
+        for item in entered[-1]:
+            if isinstance(item, int):
+                steps.append(item)
+            else:
+                scopes.append(item)
+                steps.append(_OPEN)
+                entered.append(iter(item.children))
+                break
         else:
-            scopes.append(item)
-            steps.append(_OPEN)
-            todo.append(_CLOSE)
-            todo += item.children[::-1]
-    return scopes, ints(steps)
+            entered.pop()
+            steps.append(_CLOSE)
+    return scopes, ints(steps[:-1])  # the roots lie in no scope
 
 
 def _variants(scopes: list[Scope]) -> dict[int, int]:

@@ -23,13 +23,14 @@ class _Layout(NamedTuple):
 class Constants:
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
+        self._for_values = assembly.source.for_values
         self._external = ExternalData(assembly)
         self._layouts: dict[tuple[int, ...], _Layout] = {}
         self._misfits: list[tuple[str, str]] = []  # names and messages, kept until the tensors have nodes
 
     def value(self, name: str, tensor: Any) -> Value:
         value = self._value(name, tensor)
-        if self._assembly.source.for_values and value.data:
+        if self._for_values and value.data:
             value.data = self.recorded(value.data, tensor)
         return value
 
@@ -38,7 +39,7 @@ class Constants:
             tensors.tensor_type(part.data_type, part.dims[:]) for part in (sparse.values, sparse.indices)
         )
         weight = Weight(stored_bytes=sum(values.stored_bytes(type) or 0 for type in parts))
-        if self._assembly.source.for_values:
+        if self._for_values:
             weight = self.recorded(
                 weight, (self.value(name, sparse.values), self.value(name, sparse.indices))
             )

@@ -52,6 +52,7 @@ class _Builder:
             for domain, _, _ in self.functions
             if domain and not domain.startswith(("ai.onnx", "com.microsoft"))
         }
+        self.op_types: dict[str, str] = {}  # one object for each, which saves memory and hashing
         self.bodies: list[Any] = []  # the message of each graph
         self.callers: list[tuple[int, tuple[str, str, str]]] = []
         self.referred: dict[str, Json] = {}  # the attributes that the function being read refers to
@@ -95,16 +96,13 @@ class _Builder:
         types = self.types_by_name(proto.value_info, proto.output, proto.input)
         weights = [self.constants.value(tensor.name, tensor) for tensor in proto.initializer]
         weights += [self.constants.sparse(sparse.values.name, sparse) for sparse in proto.sparse_initializer]
-        own.update((value.name, value) for value in weights)
+        own |= {value.name: value for value in weights}
         # Before IR version 4 every initializer is listed as an input too. Since then, such a one can be fed.
         if graph == 0 and self.proto.ir_version >= 4:
             for value in filter(None, (own.get(info.name) for info in proto.input)):
                 value.data = value.data and replace(value.data, feedable=True)
         self.add_inputs(graph, [info.name for info in proto.input if info.name not in own], types, names)
-        add = self.model.add
-        for value in weights:
-            notes = {"Input": "optional, with this default"} if value.data and value.data.feedable else None
-            add(graph, Node("weight", value.name, outputs=[value], metadata=notes))
+        self.add_weights(graph, weights)
         self.add_body(graph, proto.node, [info.name for info in proto.output], types, names)
         return names
 
@@ -136,6 +134,16 @@ class _Builder:
         for name in inputs:
             names[name] = value = Value(name, types.get(name, UNKNOWN))
             self.model.add(graph, Node("input", name, outputs=[value]))
+
+    def add_weights(self, graph: int, weights: list[Value]) -> None:
+        nodes: list[Node] = []
+        for index, value in enumerate(weights, len(self.model.nodes)):
+            value.producer = index
+            notes = {"Input": "optional, with this default"} if value.data and value.data.feedable else None
+            nodes.append(
+                Node("weight", value.name, "", [], [value], {}, (), (), (), "", notes, graph, len(nodes))
+            )
+        self.model.extend(graph, nodes)
 
     def add_body(
         self, graph: int, protos: Any, outputs: list[str], types: dict[str, TensorType], names: Names
@@ -170,22 +178,26 @@ class _Builder:
         """Return the nodes with operands still to find, and the subgraphs still to read."""
         unresolved: list[tuple[int, list[str]]] = []
         subgraphs: list[tuple[int, str, Any]] = []
-        add, find, type_of, path_of = self.model.add, own.get, types.get, self.scopes.from_name
+        nodes: list[Node] = []
+        find, type_of, path_of = own.get, types.get, self.scopes.from_name
+        shared = self.op_types.setdefault
         own.pop("", None)
-        for proto in protos:
-            name, operands = proto.name, proto.input[:]
-            inputs = [find(operand) for operand in operands]
-            outputs = [Value(result, type_of(result, UNKNOWN)) for result in proto.output[:]]
-            node = Node("op", name, proto.op_type, inputs, outputs, {}, path_of(name) if "/" in name else ())
-            index = add(graph, node)
-            if None in inputs:
+        # This loop is much of a large model's first view, so it calls as little as it can.
+        for index, proto in enumerate(protos, len(self.model.nodes)):
+            name, op, operands = proto.name, proto.op_type, proto.input[:]
+            inputs = [*map(find, operands)]
+            if not all(inputs):
                 unresolved.append((index, operands))
-            for value in outputs:
-                if value.name in own:
-                    message = f"More than one node produces {quoted(value.name)}."
+            outputs: list[Value] = []
+            for result in proto.output[:]:
+                outputs.append(value := Value(result, type_of(result, UNKNOWN), None, index, len(outputs)))
+                if result and own.setdefault(result, value) is not value:
+                    own[result] = value
+                    message = f"More than one node produces {quoted(result)}."
                     self.assembly.report("duplicate-output", "error", message, index)
-                if value.name:
-                    own[value.name] = value
+            op, path = shared(op, op), path_of(name) if "/" in name else ()
+            node = Node("op", name, op, inputs, outputs, {}, path, (), (), "", None, graph, len(nodes))
+            nodes.append(node)
             if domain := proto.domain:
                 node.domain = _domain(domain)
             if not node.op:
@@ -196,6 +208,7 @@ class _Builder:
                 self.add_metadata(node, proto)
             if self.functions:
                 self.callers.append((index, (node.domain, node.op, proto.overload)))
+        self.model.extend(graph, nodes)
         return unresolved, subgraphs
 
     def add_attribute(

@@ -45,7 +45,7 @@ class _Stock:
         for members in (model.graphs[at].nodes for at in alive.graphs):
             self._running += compress(members, map(is_live.__getitem__, members))
         self._uses = Uses(flow, effects, dependence, is_live)
-        self._uses.start_at(self._running, self._is_start)
+        self._uses.start_at(filter(dependence.may_read_stored().__getitem__, self._running), self._is_start)
         tables = Tables(flow, effects, dependence)
         self._tables = {*Masks(flow, effects, dependence).find(), *tables.frequencies(), *tables.rotations()}
         self._scales = set(tables.scales())
@@ -192,7 +192,9 @@ class _Stock:
     def _count_operators(self) -> None:
         """Weights that lie in attributes, or where they cannot be seen."""
         model, stored, meanings = self._model, self.stored, self._flow.meanings
-        for index in self._running:
+        columns = self._flow.columns
+        may_hold = self._flow.typed(lambda meaning: meaning.opaque) | columns.having(lambda type: type.domain)
+        for index in filter(may_hold.tolist().__getitem__, self._running):
             node = model.nodes[index]
             if meanings[index].opaque and not node.calls:
                 stored.unknown_weights[index] |= index not in self._vouched

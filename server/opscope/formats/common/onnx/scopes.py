@@ -18,6 +18,7 @@ class Scopes:
 
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
+        self._deepest = 0
         self._by_prefix: dict[str, Path] = {}
         self._by_metadata: dict[str, Path] = {}
 
@@ -30,8 +31,19 @@ class Scopes:
         prefix = name.rstrip("/").rpartition("/")[0]
         path = self._by_prefix.get(prefix)
         if path is None:
-            path = self._by_prefix[prefix] = tuple(filter(None, prefix.split("/")))
+            path = self._by_prefix[prefix] = self._new_path(prefix)
+        return path
+
+    def _new_path(self, prefix: str) -> Path:
+        """Siblings share the names of the scopes around them, which saves memory and comparing."""
+        around, _, last = prefix.rpartition("/")
+        outer = self._by_prefix.get(around)
+        if outer is None:
+            outer = self._by_prefix[around] = tuple(filter(None, around.split("/")))
+        path = (*outer, last) if last else outer
+        if len(path) > self._deepest:
             self._assembly.check_nesting(len(path))
+            self._deepest = len(path)
         return path
 
     def from_metadata(self, metadata: dict[str, str]) -> Path:
