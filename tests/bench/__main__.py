@@ -8,13 +8,13 @@ from itertools import groupby, product
 from pathlib import Path
 from statistics import median
 
-from tests.bench import first_view, interaction, load, models, running
+from tests.bench import exporting, first_view, interaction, load, models, running
 from tests.bench.report import PEERS, Run, report
 from tests.bench.targets import Target, verdicts
 from tests.bench.timing import measure
 from tests.bench.viewers import VIEWERS
 
-PARTS = ("first-view", "interaction", "diff", "run", "by-id", "readers", "load", "crossings")
+PARTS = ("first-view", "interaction", "diff", "export", "run", "by-id", "readers", "load", "crossings")
 CORPUS = models.ROOT.parent / "shared" / "corpus"
 
 
@@ -92,6 +92,8 @@ def main() -> int:
         targets += interaction.run(str(args.opscope), args.runs, args.timeout)
     if "diff" in args.parts:
         targets.append(comparison(python, args.runs))
+    if "export" in args.parts:
+        targets.append(exporting.run(args.opscope, args.runs, args.timeout))
     if "run" in args.parts:
         targets += running.run(args.opscope, args.runs)
         failed |= not running.faults(python, CORPUS.parent)

@@ -72,7 +72,7 @@ def write(name: str, answers: dict[str, Any], address: str, theme: str | None) -
         raise ExportError(
             f"a page holds at most {MAX_BYTES:,} bytes of graph, and this has more; choose a scope"
         )
-    packed = gzip.compress(encoded, compresslevel=6, mtime=0)
+    packed = gzip.compress(encoded, compresslevel=4, mtime=0)  # 6 takes thrice as long to save 6%
     return _PAGE.format(
         policy=policy,
         name=escape(name),

@@ -312,9 +312,10 @@ class Sheets:
 
 def _needs_more(node: Node) -> bool:
     """Whether its details hold what is not in the reads of a sheet."""
-    if node.calls or node.kind == "output":
-        return True
-    return any(value.producer < 0 for value in node.inputs if value)
+    for value in node.inputs:
+        if value and value.producer < 0:
+            return True
+    return bool(node.calls) or node.kind == "output"
 
 
 def _holders(visible: Visible) -> Ints:
