@@ -198,3 +198,23 @@ def test_a_producers_name_does_not_make_it_another_format(tmp_path):
     model.producer_name = "ORTModule"
     onnx.save(model, path)
     assert ran(path)["refused"] is None
+
+
+@pytest.mark.parametrize("covered", ['"past + sequence"', "total_sequence"])
+@pytest.mark.parametrize("past", [0, 7])
+def test_a_given_mask_settles_the_length_of_the_cache(tmp_path, covered, past):
+    inputs = f"float[1, sequence] x, float[1, past] cache, float[1, {covered}] mask"
+    text = f"g ({inputs}) => (float[1, ?] y) {{ all = Concat<axis=1>(cache, x)  y = Mul(all, mask) }}"
+    np.savez(tmp_path / "given.npz", x=np.ones((1, 3)), mask=np.ones((1, past + 3)))
+    document = ran(nets.write(tmp_path / "net.onnx", text), tmp_path / "given.npz")
+    assert (document["refused"], document["dims"]["past"]) == (None, past)
+
+
+@pytest.mark.parametrize(("last", "is_noted"), [("Div(a, x)", True), ("Min(a, x)", False)])
+def test_an_overflow_that_only_the_whole_run_hides_is_explained(tmp_path, last, is_noted):
+    text = f"g (float16[4] x) => (float16[4] y) {{ a = Mul(x, x)  y = {last} }}"
+    np.save(tmp_path / "x.npy", np.full(4, 300, np.float16))
+    document = ran(nets.write(tmp_path / "net.onnx", text), tmp_path / "x.npy")
+    is_hidden = not document["outputs"][0]["infinities"]  # not on a processor that computes in float16
+    assert document["first_non_finite"]["op"] == "Mul"
+    assert bool(document["notes"]) == (is_noted and is_hidden)

@@ -1,6 +1,6 @@
 """One run of one model: every tensor's figures, each operator's time, and where it goes wrong."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from opscope.formats.programs import Ran, Refused
@@ -16,6 +16,10 @@ Progress = Callable[[float], None]  # takes the share that is done
 _ONLY_OPTIMISED = (
     "An output has NaN or infinity, and no operator that is run by itself makes any. "
     "It is stored, or comes from the runtime's optimisations."
+)
+_ONLY_AS_WRITTEN = (
+    "It reaches an output when each operator runs as written. The whole model hides it on this machine, "
+    "as a CPU does by computing float16 in float32."
 )
 _RANDOM = "The model has a random operator, so another run gives other values."
 
@@ -43,8 +47,11 @@ def run(
         refusal = error
     first = tracker.first()
     notes = [_RANDOM] if any(subject.wiring.random[index] for index in order) else []
-    if not first and any(each["nans"] or each["infinities"] for each in outputs):
-        notes.append(_ONLY_OPTIMISED)
+    if any(map(_is_non_finite, outputs)):
+        if not first:
+            notes.append(_ONLY_OPTIMISED)
+    elif first and outputs and _reaches_output(operators.values(), outputs):
+        notes.append(_ONLY_AS_WRITTEN)
     document: RunDocument = {
         "schema_version": 1,
         "runtime": subject.runner.title,
@@ -60,6 +67,16 @@ def run(
         "notes": notes,
     }
     return Outcome(document, kept)
+
+
+def _is_non_finite(tensor: RunTensor) -> bool:
+    return bool(tensor["nans"] or tensor["infinities"])
+
+
+def _reaches_output(operators: Iterable[RunOperator], outputs: list[RunTensor]) -> bool:
+    names = {output["name"] for output in outputs}
+    tensors = (tensor for operator in operators for tensor in operator["tensors"] if tensor)
+    return any(tensor["name"] in names and _is_non_finite(tensor) for tensor in tensors)
 
 
 def _whole(subject: Subject, feeds: Feeds) -> tuple[list[RunTensor], float | None, Refused | None]:

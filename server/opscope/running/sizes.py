@@ -43,6 +43,9 @@ def settle(subject: Subject, asked: Mapping[str, int], given: Values, usual: Map
                         f"{dim} is set to {asked[dim]}, but is {size} in the given {quoted(value.name)}"
                     )
                 bound.setdefault(dim, size)
+    for value, shape in declared.items():
+        for dim, size in zip(shape, tensors[value].shape, strict=False) if value in tensors else ():
+            bound |= _solved(dim, size, bound)
     bound = {**usual, **bound}
     lacking = {value: declared.get(value) for value in subject.inputs if value not in given}
     if unknown := [value for value, shape in lacking.items() if shape is None]:
@@ -93,6 +96,22 @@ def _declared(subject: Subject, stated: Given) -> dict[Value, tuple[Dim, ...]]:
     }
 
 
+def _solved(dim: Dim, size: int, bound: Mapping[str, int]) -> dict[str, int]:
+    """The one symbol that a given size leaves open, as a mask's `past + sequence` does."""
+    names = symbols_in(formulas.parse(dim, bound))
+    if len(names) != 1:
+        return {}
+
+    def at(value: int) -> object:
+        return formulas.parse(dim, {**bound, names[0]: value})
+
+    start, following = at(0), at(1)
+    if not isinstance(start, int) or not isinstance(following, int) or start == following:
+        return {}
+    value = (size - start) // (following - start)
+    return {names[0]: value} if value >= 0 and at(value) == size else {}
+
+
 def _size(value: Value, dim: Dim, dims: Mapping[str, int]) -> int:
     if not isinstance(size := formulas.parse(dim, dims), int):
         raise ReadError(
@@ -138,6 +157,9 @@ def _guess(declared: dict[Value, tuple[Dim, ...]], bound: Mapping[str, int], len
         ),
         length,
     )
+    total = next((size for name, size in bound.items() if _has(name, "total")), None)
+    if past and past not in bound and total is not None and total >= fresh:
+        dims[past] = total - fresh
     return dims | dict.fromkeys(totals, dims.get(past or "", 0) + fresh)
 
 
