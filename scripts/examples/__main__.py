@@ -1,50 +1,70 @@
-"""Write the start page's example models: python -m scripts.examples [FOLDER]."""
+"""Write the example models, and the start page's list of them: python -m scripts.examples [FOLDER]."""
 
 import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from scripts.examples import onnx_models, rnn_loop, unet_table
+from scripts.examples import language_model, onnx_models, rnn_loop, unet_table
 
-EXAMPLES: list[tuple[str, str, str, str, Callable[[], bytes]]] = [
-    (
-        "transformer.onnx",
-        "Transformer",
-        "ONNX",
-        "Six encoder layers fold into one stack, with symbolic shapes on every edge.",
-        onnx_models.transformer,
-    ),
-    (
-        "residual-cnn.onnx",
-        "Residual CNN",
-        "ONNX",
-        "The file names no scopes. Its 16 residual blocks are recovered from the wiring.",
-        onnx_models.residual_cnn,
-    ),
-    (
-        "rnn-loop.pbtxt",
-        "Recurrent loop",
-        "TensorFlow",
-        "A GRU cell inside a while loop, with back edges and control edges.",
-        rnn_loop.graph,
-    ),
-    (
-        "u-net.md",
-        "U-Net",
-        "Layer table",
-        "A plain Markdown table becomes an encoder and a decoder with skip connections.",
-        unet_table.table,
-    ),
+# A server opens each as `example-NAME`, and comments hang on that, so a released file stays as it is.
+FILES: dict[str, Callable[[], bytes]] = {
+    "llm.onnx": language_model.float32,
+    "llm-float16.onnx": language_model.float16,
+    "llm-int8.onnx": language_model.int8,
+    "llm-8b.json": language_model.full_size,
+    "u-net.onnx": onnx_models.u_net,
+    "residual-cnn.onnx": onnx_models.residual_cnn,
+    "transformer.onnx": onnx_models.transformer,
+    "rnn-loop.pbtxt": rnn_loop.graph,
+    "u-net.md": unet_table.table,
+}
+# With `before`, a card opens the comparison of that file with its own.
+CARDS = [
+    {
+        "file": "llm.onnx",
+        "title": "Language model",
+        "format": "ONNX",
+        "description": "A tiny Llama-style decoder with RoPE and a KV cache. Its weights are random.",
+    },
+    {
+        "file": "llm-int8.onnx",
+        "before": "llm.onnx",
+        "title": "Before and after int8",
+        "format": "Comparison",
+        "description": "That model beside its quantized copy. One operator does most of the damage.",
+    },
+    {
+        "file": "llm-8b.json",
+        "title": "8 billion parameters",
+        "format": "Hugging Face",
+        "description": "A full-size language model from its configuration alone. Will it fit?",
+    },
+    {
+        "file": "u-net.onnx",
+        "title": "U-Net",
+        "format": "ONNX",
+        "description": "An encoder and a decoder with skip connections, drawn as a U. No weights.",
+    },
+    {
+        "file": "residual-cnn.onnx",
+        "title": "Residual CNN",
+        "format": "ONNX",
+        "description": "Its 16 residual blocks are recovered from the wiring alone. No weights.",
+    },
+    {
+        "file": "rnn-loop.pbtxt",
+        "title": "Recurrent loop",
+        "format": "TensorFlow",
+        "description": "A GRU cell in a while loop, with back edges and control edges. Untrained.",
+    },
 ]
 
 
 def write(folder: Path) -> None:
-    index = []
-    for file, title, format_name, description, make in EXAMPLES:
-        (folder / file).write_bytes(make())
-        index.append({"file": file, "title": title, "format": format_name, "description": description})
-    (folder / "index.json").write_bytes(json.dumps(index, indent=2).encode() + b"\n")
+    for name, make in FILES.items():
+        (folder / name).write_bytes(make())
+    (folder / "index.json").write_bytes(json.dumps(CARDS, indent=2).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,46 +1,8 @@
-"""Two valid ONNX models. Each weight is a ConstantOfShape, so it has a real shape and takes no room."""
+"""Valid ONNX models that hold no weights, only their shapes."""
 
-from typing import Any
+from onnx import TensorProto, helper
 
-import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
-
-
-class Sketch:
-    """Collects nodes. One with a scope is named as PyTorch's exporter would name it."""
-
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: dict[str, TensorProto] = {}
-        self.uses: dict[str, int] = {}
-
-    def op(self, scope: str, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        name = f"/{scope}/{kind}" if scope else kind
-        self.uses[name] = earlier = self.uses.get(name, -1) + 1
-        output = output or f"t{len(self.nodes)}"
-        name += f"_{earlier}" if earlier else ""
-        self.nodes.append(helper.make_node(kind, inputs, [output], name, **attributes))
-        return output
-
-    def constant(self, name: str, value: float | list[int]) -> str:
-        dtype = np.int64 if isinstance(value, list) else np.float32
-        self.constants[name] = numpy_helper.from_array(np.array(value, dtype), name)
-        return name
-
-    def weight(self, name: str, *shape: int) -> str:
-        size = self.constant("x".join(map(str, shape)), list(shape))
-        self.nodes.append(helper.make_node("ConstantOfShape", [size], [name]))
-        return name
-
-    def save(self, name: str, inputs: list[onnx.ValueInfoProto], output: str) -> bytes:
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, name, inputs, outputs, list(self.constants.values()))
-        opsets = [helper.make_opsetid("", 20)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="opscope")
-        model = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True, data_prop=True)
-        onnx.checker.check_model(model)
-        return bytes(model.SerializeToString())
+from scripts.examples.sketch import Sketch
 
 
 def transformer(layers: int = 6, width: int = 512, heads: int = 8, vocabulary: int = 32_000) -> bytes:
@@ -115,3 +77,36 @@ def residual_cnn(stages: tuple[int, ...] = (3, 4, 6, 3), classes: int = 1000) ->
     s.op("", "Softmax", x, output="probabilities")
     image = helper.make_tensor_value_info("image", TensorProto.FLOAT, ["batch", 3, 224, 224])
     return s.save("residual_cnn", [image], "probabilities")
+
+
+def u_net(depth: int = 4, base: int = 64, side: int = 256, classes: int = 2) -> bytes:
+    s = Sketch()
+
+    def parameters(scope: str, roles: str, *shape: int) -> list[str]:
+        return [s.weight(f"{scope.replace('/', '.')}.{role}", *shape) for role in roles.split()]
+
+    def double_conv(stage: str, x: str, before: int, after: int) -> str:
+        for index, channels in ((1, before), (2, after)):
+            conv, norm = f"{stage}/conv{index}", f"{stage}/norm{index}"
+            kernel = parameters(conv, "weight", after, channels, 3, 3)
+            x = s.op(conv, "Conv", x, *kernel, kernel_shape=[3, 3], pads=[1] * 4)
+            statistics = parameters(norm, "weight bias running_mean running_var", after)
+            x = s.op(stage, "Relu", s.op(norm, "BatchNormalization", x, *statistics))
+        return x
+
+    halved = {"kernel_shape": [2, 2], "strides": [2, 2]}
+    skips = [double_conv("stem", "image", 3, base)]
+    for level in range(1, depth + 1):
+        stage = f"down{level}" if level < depth else "bottleneck"
+        pooled = s.op(stage, "MaxPool", skips[-1], **halved)
+        skips.append(double_conv(stage, pooled, base << (level - 1), base << level))
+    x = skips.pop()
+    for level in range(1, depth + 1):
+        stage, channels = f"up{level}", base << (depth - level)
+        kernel = parameters(f"{stage}/upsample", "weight", 2 * channels, channels, 2, 2)
+        x = s.op(f"{stage}/upsample", "ConvTranspose", x, *kernel, **halved)
+        x = double_conv(stage, s.op(stage, "Concat", skips.pop(), x, axis=1), 2 * channels, channels)
+    kernel = parameters("head", "weight", classes, base, 1, 1) + parameters("head", "bias", classes)
+    s.op("head", "Softmax", s.op("head", "Conv", x, *kernel, kernel_shape=[1, 1]), axis=1, output="mask")
+    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, ["batch", 3, side, side])
+    return s.save("u_net", [image], "mask")

@@ -18,7 +18,8 @@ PUBLISHED = {
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "8fbea51ea711f2af"),
 }
 DEPLOYED = ("coreml-10k.mlmodel", "openvino-10k.xml", "stablehlo-10k.mlir")
-EXAMPLES = [path for path in (ROOT / "static" / "examples").iterdir() if path.name != "index.json"]
+# The smallest that holds its own graph. A configuration is a smaller file, and a far larger model.
+EXAMPLE = ROOT / "static" / "examples" / "u-net.md"
 NAMES = [*PUBLISHED, *synthetic.MODELS, *sparse.MODELS, *checkpoints.MODELS, *DEPLOYED, "example"]
 
 
@@ -27,7 +28,7 @@ def obtain(name: str) -> Path:
     if name not in NAMES:
         return Path(name)
     if name == "example":
-        return min(EXAMPLES, key=lambda path: path.stat().st_size)
+        return EXAMPLE
     if name in checkpoints.MODELS:
         CACHE.mkdir(exist_ok=True)
         checkpoints.MODELS[name](CACHE / name)

@@ -131,6 +131,9 @@ def test_every_example_opens_in_one_click(start):
         examples.nth(at).click()
         assert 3 < Viewer(start).drawn().boxes <= 60
         start.go_back()
+    expect(start.get_by_role("link", name="Before and after int8")).to_have_attribute(
+        "href", "/compare/example-llm.onnx/example-llm-int8.onnx"
+    )
 
 
 def test_a_named_file_opens_at_once_and_a_stopped_server_is_reported(page, tmp_path):

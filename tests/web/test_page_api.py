@@ -74,6 +74,11 @@ def test_bad_questions_get_problems(client, model, route, body, status):
     assert detail(client.request("POST" if body else "GET", f"{model}/{route}", json=body), status)
 
 
+@pytest.mark.parametrize("name", ["transformer.onnx", "u-net.md"])
+def test_an_example_that_has_no_card_still_opens(client, name):
+    assert client.get(f"/api/page/models/example-{name}/overview").json()["ops"] > 0
+
+
 def test_examples_open_without_entering_the_library(client):
     before = client.get("/api/v1/models").json()
     start = client.get("/api/page/start").json()

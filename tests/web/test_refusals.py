@@ -9,7 +9,7 @@ import pytest
 import opscope
 from opscope.library import errors
 from opscope.library.access import users
-from opscope.web.assets import examples
+from opscope.web.assets import example_cards
 from tests.support.uploads import chain_bytes, detail, stored
 
 TEXTS = Path(__file__).parents[2] / "frontend" / "src" / "ui" / "text"
@@ -55,4 +55,4 @@ def test_every_code_and_example_has_its_chinese():
     assert {code for code, _ in codes()} == translated.keys()
     assert [code for code, values in codes() if values != translated[code]] == []
     library = (TEXTS / "library.ts").read_text(encoding="utf-8")
-    assert [example.id for example, _ in examples() if f'"{example.id}"' not in library] == []
+    assert [example.id for example in example_cards() if f'"{example.id}"' not in library] == []

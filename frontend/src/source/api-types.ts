@@ -780,6 +780,7 @@ export interface Edge {
 }
 export interface Example {
   id: string;
+  before: string | null;
   title: string;
   format: string;
   description: string;

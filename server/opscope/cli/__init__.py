@@ -7,6 +7,7 @@ import click
 from opscope.cli.accounts import token, user
 from opscope.cli.backup import backup, restore
 from opscope.cli.check import check
+from opscope.cli.copy_examples import copy_examples
 from opscope.cli.diff import diff
 from opscope.cli.export import export
 from opscope.cli.privacy import hide_secret_flags
@@ -34,7 +35,21 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, export, summary, check, weights, run, diff, push, user, token, backup, restore],
+    commands=[
+        serve,
+        export,
+        summary,
+        check,
+        weights,
+        run,
+        diff,
+        copy_examples,
+        push,
+        user,
+        token,
+        backup,
+        restore,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="opscope", message="opscope %(version)s")

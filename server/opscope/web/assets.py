@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from opscope import examples
 from opscope.web.schemas.models import Example
 
 _PACKAGE = Path(__file__).parents[1]
@@ -81,9 +82,9 @@ def _entry_files(entry: str, manifest: Path, _modified: int) -> EntryFiles:
     )
 
 
-def examples() -> list[tuple[Example, Path]]:
-    folder = STATIC / "examples"
-    return [
-        (Example(id=f"example-{row['file']}", **row), folder / row["file"])
-        for row in msgspec.json.decode((folder / "index.json").read_bytes())
-    ]
+def example_cards() -> list[Example]:
+    cards = []
+    for row in msgspec.json.decode(examples.CARDS.read_bytes()):
+        before = row.pop("before", None)
+        cards.append(Example(id=examples.id_of(row["file"]), before=before and examples.id_of(before), **row))
+    return cards

@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from opscope import examples
 from opscope.hub.ids import ModelId
 from opscope.library.hub_access import HubAccess
 from opscope.library.library import Library
@@ -88,14 +89,12 @@ async def run(
     """`announce` is called once everything else is ready. `ids` is as `HubAccess.named`."""
     logs.configure(settings)
     metrics.watch(pool)
-    examples = assets.examples()
-    example_paths = {example.id: path for example, path in examples}
     library = Library(
         settings.data_dir,
         settings.max_cache_bytes,
         pool,
         paths,
-        example_paths,
+        {examples.id_of(path.name): path for path in examples.files()},
         database_url=settings.database_url.get_secret_value(),
         storage_url=settings.storage_url,
         max_storage_bytes=settings.max_storage_bytes,
@@ -104,7 +103,7 @@ async def run(
     )
     with contextlib.closing(library):
         api = Api(lazy=True)
-        app = create_app(Site(settings, library, [example for example, _ in examples]), api, alone)
+        app = create_app(Site(settings, library, assets.example_cards()), api, alone)
         finishing = asyncio.create_task(_finish_starting(api, pool))
         try:
             await _Server(behind_proxy(Observed(app), settings), pool, announce).serve([listener])

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { viewerUrl } from "../../source/library";
+import { compareUrl, viewerUrl } from "../../source/library";
 import { visitor } from "../../source/visitor";
 import { TopBar } from "../account/top-bar";
 import { formatName } from "../common/formats";
@@ -16,11 +16,11 @@ function Examples(): JSX.Element | null {
     <section>
       <h2>{words.value.start.examples}</h2>
       <ul class="examples">
-        {examples.map(libraryWords.value.example).map(({ id, title, format, description }) => (
+        {examples.map(libraryWords.value.example).map(({ id, before, title, format, description }) => (
           <li key={id}>
-            <a href={viewerUrl(id)}>
-              <span class="tag">{formatName(format)}</span>
+            <a href={before ? compareUrl(before, id) : viewerUrl(id)}>
               <strong>{title}</strong>
+              <span class="tag">{formatName(format)}</span>
               <span class="muted">{description}</span>
             </a>
           </li>

@@ -8,18 +8,24 @@ export const versionedName = ({ name, version, versions }: ModelItem): string =>
   version > 1 || versions > 1 ? `${name} v${version}` : name;
 
 const EXAMPLES: Record<string, Partial<Example>> = {
-  "example-transformer.onnx": {
-    title: "Transformer",
-    description: "六个编码器层折叠成一叠，每条边都标有符号形状。",
+  "example-llm.onnx": {
+    title: "语言模型",
+    description: "Llama 风格的微型解码器，带 RoPE 和 KV 缓存。权重是随机的。",
   },
+  "example-llm-int8.onnx": {
+    title: "int8 量化前后",
+    format: "对比",
+    description: "该模型与它的量化副本。大部分误差来自同一个算子。",
+  },
+  "example-llm-8b.json": { title: "80 亿参数", description: "仅凭配置得到的全尺寸语言模型。内存放得下吗？" },
+  "example-u-net.onnx": { description: "带跳跃连接的编码器和解码器，画成 U 形。不含权重。" },
   "example-residual-cnn.onnx": {
     title: "残差卷积网络",
-    description: "文件没有声明作用域，16 个残差块是从连线中还原出来的。",
+    description: "16 个残差块完全是从连线中还原出来的。不含权重。",
   },
-  "example-rnn-loop.pbtxt": { title: "循环网络", description: "while 循环中的 GRU 单元，带有回边和控制边。" },
-  "example-u-net.md": {
-    format: "层表",
-    description: "一张普通的 Markdown 表格，变成带跳跃连接的编码器和解码器。",
+  "example-rnn-loop.pbtxt": {
+    title: "循环网络",
+    description: "while 循环中的 GRU 单元，带有回边和控制边。未经训练。",
   },
 };
 const STATUSES: Record<number, string> = {

@@ -82,6 +82,7 @@ class Health(BaseModel):
 
 class Example(BaseModel):
     id: str
+    before: str | None  # the model that it opens in a comparison with
     title: str
     format: str
     description: str
