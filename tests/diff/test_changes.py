@@ -6,6 +6,7 @@ import pytest
 from onnx import TensorProto, helper
 
 import opscope
+from opscope.static_folder import STATIC
 from tests.bench.synthetic import transformer
 from tests.diff import nets
 from tests.diff.nets import convnet, diff_of, lines, saved, unnamed
@@ -343,3 +344,13 @@ def test_operators_are_known_by_the_names_that_other_formats_give_them(tmp_path,
     a, b = saved(tmp_path, others, chain("Relu", "ReduceSum", "Sigmoid", "Transpose"))
     assert run("export", a, "--to", "md", "-o", tmp_path / "a.md")[0] == 0
     assert lines(diff_of(tmp_path / "a.md", b)) == {}
+
+
+def test_a_layer_of_one_operator_keeps_its_parameters_when_it_becomes_several():
+    folder = STATIC / "examples"
+    document = opscope.diff(
+        *(opscope.load(folder / name) for name in ("llm.onnx", "llm-int8.onnx"))
+    ).to_dict()
+    params = {tuple(each["path"]): (each["a"]["params"], each["b"]["params"]) for each in document["scopes"]}
+    assert params["lm_head",] == (32 * 128, 32 * 128)
+    assert [path for path, (before, after) in params.items() if before != after] == []

@@ -99,12 +99,23 @@ class _Successors:
             for number, scope in enumerate(new.scopes)
             if number and scope.origin == "declared" and not self._kept(number)
         }
+        self._fresh_by_name = {
+            new.named_path(number, matching.b.model): number for number in self._fresh.values()
+        }
         self._found: dict[int, int | None] = {_ROOT: _ROOT}
 
     def of(self, scope: int) -> int | None:
         if scope not in self._found:
             self._found[scope] = self._find(scope)
         return self._found[scope]
+
+    def of_lone(self, path: tuple[str, ...], around: int) -> int:
+        """For an operator that had its scope to itself: the file has that scope and the tree does not."""
+        for length in range(len(path), 0, -1):
+            fresh = self._fresh_by_name.get(path[:length])
+            if fresh and (around == _ROOT or around in self._new.outwards(fresh)):
+                return fresh
+        return around
 
     def _kept(self, scope: int) -> int:
         return self._kept_before[self._new.end[scope]] - self._kept_before[self._new.start[scope]]
@@ -150,6 +161,8 @@ def changed_scopes(
             outermost_gone, scope = None, owner
             while (heir := successors.of(scope)) is None:
                 outermost_gone, scope = scope, old.parent[scope]
+            if outermost_gone is None:
+                heir = successors.of_lone(a.nodes[x].path, heir)
             touched.add(heir)
             for outer in new.outwards(heir):
                 lost[outer].append(old_cost(x))
