@@ -6,7 +6,7 @@ import { COST_NAMES, costMeasure, formulaOf, isCost, marked } from "../../scene/
 import type { Box } from "../../source/api-types";
 import { Icon } from "../common/icon";
 import { language, words } from "../common/preferences";
-import { labelOf } from "../panel/describe";
+import { shortLabelOf } from "../panel/describe";
 import { asked } from "../viewer/answers";
 import { change } from "../viewer/change";
 import { reveal } from "../viewer/edits";
@@ -165,7 +165,7 @@ function Cell({ box, name, measure }: { box: Box; name: string; measure: DataMea
 }
 
 function Name({ row: { box, level, open } }: { row: Row }): JSX.Element {
-  const [main, aside] = labelOf(box, words.value, true);
+  const [main, aside] = shortLabelOf(box, words.value);
   return (
     <th scope="row">
       <div style={{ paddingLeft: `${Math.min(level, 8) * 10}px` }}>

@@ -1,6 +1,7 @@
 /** A box in words. */
 
-import { lastSegment, nameOf } from "../../scene/format";
+import { tellingName } from "../../scene/content";
+import { lastSegment, nameOf, shortType } from "../../scene/format";
 import type { Box, Link } from "../../source/api-types";
 import type { Words } from "../text/en";
 
@@ -22,3 +23,7 @@ export function labelOf(link: Link, words: Words, short = false): [main: string,
   const aside = short ? lastSegment(name) : name;
   return [op, aside === op ? "" : aside];
 }
+
+/** As the canvas labels it, so a `MatMul` is told from the next by `q_proj`. */
+export const shortLabelOf = (box: Box, words: Words): [main: string, aside: string] =>
+  box.kind === "op" && box.op ? [shortType(box), tellingName(box)] : labelOf(box, words, true);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { textWidth } from "../../scene/text";
-import { tellingPath } from "./paths";
+import { moduleLeftOut, tellingPath } from "./paths";
 
 const FONT = { size: 11, bold: false };
 
@@ -16,4 +16,10 @@ test("one level that is too long loses its middle", () => {
   const text = tellingPath([`${"long".repeat(50)}_7`], [], FONT, 120);
   expect(text).toMatch(/^long.*…\w*_7$/);
   expect(textWidth(text, FONT)).toBeLessThanOrEqual(120);
+});
+
+test("names the module of a hit only if its path does not", () => {
+  expect(moduleLeftOut("/layers.0/mlp/up_proj/MatMul", "layers.0/mlp")).toBe("up_proj");
+  expect(moduleLeftOut("/layers.0/self_attn/MatMul", "layers.0/self_attn/scores")).toBe("");
+  expect(moduleLeftOut("MatMul", "")).toBe("");
 });

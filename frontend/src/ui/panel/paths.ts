@@ -16,3 +16,9 @@ export function tellingPath(path: string[], neighbours: string[][], font: Font, 
   while (cut < path.length && textWidth(upTo(cut), font) > width) cut++;
   return fitText(upTo(cut), font, width);
 }
+
+/** A module of one operator is no scope, so only the operator's name has it: `up_proj` in `mlp/up_proj/MatMul`. */
+export function moduleLeftOut(name: string, scope: string): string {
+  const module = name.split("/").at(-2) ?? "";
+  return scope.split("/").includes(module) ? "" : module;
+}

@@ -13,7 +13,7 @@ import { reveal } from "../viewer/edits";
 import { model, query, selectedNode } from "../viewer/state";
 import { labelOf } from "./describe";
 import { List } from "./list";
-import { tellingPath } from "./paths";
+import { moduleLeftOut, tellingPath } from "./paths";
 
 const ROW_PADDING = 26;
 const MAIN = { size: 13, bold: false };
@@ -92,7 +92,8 @@ export function Results(): JSX.Element {
     all[index].scope.split("/").map((name) => nameOf({ kind: "scope", name }, scene));
   const row = (index: number, place: object, listWidth: number): JSX.Element => {
     const { link, scope } = all[index];
-    const [main, aside] = labelOf(link, words.value, true);
+    const [main, own] = labelOf(link, words.value, true);
+    const aside = own || (link.kind === "op" ? moduleLeftOut(link.name, scope) : "");
     const width = listWidth - ROW_PADDING;
     const neighbours = [index - 1, index + 1].filter((at) => all[at]).map(pathOf);
     return (

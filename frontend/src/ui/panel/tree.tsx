@@ -3,8 +3,7 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { CHANGE_SIGNS } from "../../paint/badges";
-import { tellingName } from "../../scene/content";
-import { grouped, nameOf, shortType } from "../../scene/format";
+import { grouped, nameOf } from "../../scene/format";
 import { shownMember } from "../../scene/view";
 import type { Box } from "../../source/api-types";
 import { destination, glideTo, viewport } from "../canvas/camera";
@@ -17,7 +16,7 @@ import { change, type Edit } from "../viewer/change";
 import { step, toggle } from "../viewer/edits";
 import { Dot } from "../viewer/help";
 import { select, selectedNode, shown } from "../viewer/state";
-import { kindText, labelOf } from "./describe";
+import { kindText, shortLabelOf } from "./describe";
 import { List } from "./list";
 
 interface Row {
@@ -108,8 +107,7 @@ function Item({
   place: { id: string; style: Record<string, string> };
 }): JSX.Element {
   const { box, level, open } = row;
-  const [main, aside] =
-    box.kind === "op" && box.op ? [shortType(box), tellingName(box)] : labelOf(box, words.value, true);
+  const [main, aside] = shortLabelOf(box, words.value);
   const marked = marks.value.value?.counts.get(box.id);
   const size = box.members ? `×${box.members}` : box.kind === "scope" && box.ops ? grouped(box.ops) : "";
   const click = ({ target, detail }: MouseEvent): void => {
