@@ -1,5 +1,7 @@
 """Valid ONNX models that hold no weights, only their shapes."""
 
+from typing import Any
+
 from onnx import TensorProto, helper
 
 from scripts.examples.sketch import Sketch
@@ -94,7 +96,7 @@ def u_net(depth: int = 4, base: int = 64, side: int = 256, classes: int = 2) -> 
             x = s.op(stage, "Relu", s.op(norm, "BatchNormalization", x, *statistics))
         return x
 
-    halved = {"kernel_shape": [2, 2], "strides": [2, 2]}
+    halved: dict[str, Any] = {"kernel_shape": [2, 2], "strides": [2, 2]}
     skips = [double_conv("stem", "image", 3, base)]
     for level in range(1, depth + 1):
         stage = f"down{level}" if level < depth else "bottleneck"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import opscope
-from opscope.library import errors
+from opscope.library import errors, hub_access  # noqa: F401 it has refusals of its own
 from opscope.library.access import users
 from opscope.web.assets import example_cards
 from tests.support.uploads import chain_bytes, detail, stored
