@@ -12,7 +12,7 @@ FRAMEWORKS := .venv-frameworks/.frameworks
 PEERS := .venv-bench/.peers
 MODULES := frontend/node_modules/.package-lock.json
 
-.PHONY: run build test lint format test-frontend test-python test-image test-frameworks bench dist constraints bytecode chromium servers
+.PHONY: run build test lint format test-frontend test-python test-image test-frameworks bench pictures dist constraints bytecode chromium servers
 .NOTPARALLEL:
 
 run: $(RUNTIME) build
@@ -52,6 +52,9 @@ test-frameworks: $(FRAMEWORKS) build
 bench: $(RUNTIME) $(PEERS) build bytecode
 	scripts/install-chromium .venv-bench/bin
 	.venv-bench/bin/python -m tests.bench --opscope $(BIN)/opscope $(ARGS)
+
+pictures: $(TOOLS) build chromium
+	$(BIN)/python -m scripts.pictures $(ARGS)
 
 dist: $(TOOLS)
 	$(BIN)/python -m build

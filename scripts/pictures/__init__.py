@@ -1,0 +1,1 @@
+"""The manual's pictures, taken by following each guide in a browser."""
