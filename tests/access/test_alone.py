@@ -114,7 +114,8 @@ def test_another_user_is_refused(url):
 @pytest.mark.parametrize(
     ("host", "asked"), [("127.0.0.1",) * 2, ("::1",) * 2, ("127.0.0.1", "::ffff:127.0.0.1")]
 )
-def test_a_connection_is_ones_own_only_while_its_owner_holds_it(host, asked, monkeypatch):
+@pytest.mark.parametrize("silent", ["_user_by_lookup", "_user_in_tables"])
+def test_a_connection_is_ones_own_only_while_its_owner_holds_it(host, asked, silent, monkeypatch):
     def family(address):
         return socket.AF_INET6 if ":" in address else socket.AF_INET
 
@@ -124,6 +125,9 @@ def test_a_connection_is_ones_own_only_while_its_owner_holds_it(host, asked, mon
     except OSError:
         pytest.skip("no IPv6")
     own = listener.getsockname()[:2]
+    if silent == "_user_in_tables" and not kernel_looks_up_sockets():
+        pytest.skip("no sock_diag")
+    monkeypatch.setattr(platform, silent, lambda *_: None)
     # Even WSL, which believes a connection that it does not list, knows these.
     monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(release="6.6-microsoft-standard-WSL2"))
     with listener, client:
@@ -138,6 +142,19 @@ def test_a_connection_is_ones_own_only_while_its_owner_holds_it(host, asked, mon
             assert platform.is_own_connection(peer[:2], own)
             client.close()
             assert not platform.is_own_connection(peer[:2], own)
+
+
+def kernel_looks_up_sockets():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as client,
+    ):
+        return platform._user_by_lookup(client.getsockname(), client.getpeername()) is not None
+
+
+def test_a_listening_socket_is_not_taken_for_a_connection_from_its_port():
+    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
+        assert platform._user_of_socket(one.getsockname(), other.getsockname()) is None
 
 
 def test_a_folder_with_accounts_is_served_without_sign_in_only_on_request(tmp_path):

@@ -6,6 +6,8 @@ import ipaddress
 import os
 import re
 import signal
+import socket
+import struct
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,6 +21,10 @@ _WORKER_VARIABLES = re.compile(
     r"PATH|HOME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|PYTHON\w+|VIRTUAL_ENV|CONDA_PREFIX|(DY)?LD_\w+|MALLOC_\w+"
     r"|\w+_NUM_THREADS|PROTOCOL_BUFFERS_\w+|HDF5_\w+|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA|OPSCOPE_PLUGIN_\w+"
 )
+_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST = 4, 20, 1
+# From linux/inet_diag.h, each after a `nlmsghdr`. The ends are two ports and two addresses.
+_DIAG_REQUEST = struct.Struct("=IHH8x BB2xI 36s4xQ")  # `inet_diag_req_v2`
+_DIAG_ANSWER = struct.Struct("=4xH10x 4x 2x2s44x 12xII")  # of `inet_diag_msg`: remote port, user and inode
 _NOBODY = -1
 _TABLE_READS = 3  # a row can be missed while other sockets come and go
 
@@ -117,6 +123,30 @@ def is_own_connection(client: Endpoint | None, server: Endpoint) -> bool:
 
 
 def _user_of_socket(local: Endpoint, remote: Endpoint) -> int | None:
+    user = _user_by_lookup(local, remote)
+    return _user_in_tables(local, remote) if user is None else user
+
+
+def _user_by_lookup(local: Endpoint, remote: Endpoint) -> int | None:
+    """Asks for the one socket, where the tables take milliseconds to list. Not every kernel answers."""
+    family = socket.AF_INET6 if ":" in local[0] else socket.AF_INET
+    with (
+        contextlib.suppress(OSError, struct.error),
+        socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel,
+    ):
+        hosts = (socket.inet_pton(family, host) for host, _ in (local, remote))
+        ends = struct.pack("!HH16s16s", local[1], remote[1], *hosts)
+        header = _DIAG_REQUEST.size, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST
+        any_state, any_cookie = 2**32 - 1, 2**64 - 1
+        kernel.send(_DIAG_REQUEST.pack(*header, family, socket.IPPROTO_TCP, any_state, ends, any_cookie))
+        kind, port, user, inode = _DIAG_ANSWER.unpack_from(kernel.recv(4096, socket.MSG_DONTWAIT))
+        # Without such a connection, the answer may be about a socket that listens on its port.
+        if kind == _SOCK_DIAG_BY_FAMILY and int.from_bytes(port) == remote[1]:
+            return int(user) if inode else _NOBODY
+    return None
+
+
+def _user_in_tables(local: Endpoint, remote: Endpoint) -> int | None:
     for name, width in (("tcp", 4), ("tcp6", 16)):
         ends = f" {_as_listed(local, width)} {_as_listed(remote, width)} "
         with contextlib.suppress(FileNotFoundError), (_SOCKET_TABLES / name).open(encoding="ascii") as table:
