@@ -1,4 +1,5 @@
 import { defineConfig, type Plugin } from "vite";
+import { chunks } from "./scripts/chunks.ts";
 import { exportBuild } from "./scripts/export-build.ts";
 import { Notices } from "./scripts/notices.ts";
 import { cssTokens } from "./src/paint/theme.ts";
@@ -25,6 +26,9 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
-    rolldownOptions: { input: ["src/start.tsx", "src/viewer.tsx", "src/account.tsx", "src/error.tsx"] },
+    rolldownOptions: {
+      input: ["src/start.tsx", "src/viewer.tsx", "src/account.tsx", "src/error.tsx"],
+      output: chunks(["src/start.tsx", "src/viewer.tsx"]),
+    },
   },
 });

@@ -34,6 +34,15 @@ def test_retry_goes_on_to_the_view_that_was_asked_for(failing_once, pattern):
     expect(viewer.page.locator(".messages > *")).to_have_count(0)
 
 
+def test_the_graph_does_not_wait_for_the_panel_and_says_if_that_is_lost(page, upload):
+    page.route("**/later-parts-*.js", lambda route: route.abort())
+    page.goto(upload("encoder.onnx", samples.encoder().SerializeToString()))
+    expect(page.get_by_role("alert")).to_contain_text("Part of this page could not be loaded")
+    expect(page.locator("body")).to_have_attribute("data-state", "ready")
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+
 def test_opening_costs_asks_for_a_failed_analysis_again(failing_once):
     viewer = failing_once("/analysis").drawn()
     viewer.press("a")

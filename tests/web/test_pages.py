@@ -1,10 +1,13 @@
 import json
 import os
+import re
 from html.parser import HTMLParser
 
+import onnx
 import pytest
 
 from opscope.web.assets import STATIC, NotBuilt, entry_files
+from tests.support.server import client_of, running_server
 from tests.support.uploads import chain_bytes, detail, stored
 
 needs_frontend = pytest.mark.skipif(not (STATIC / "build").exists(), reason="the frontend is not built")
@@ -29,6 +32,11 @@ class Page(HTMLParser):
         return [value for _, found in self.elements for key, value in found.items() if key in ("src", "href")]
 
 
+def sent_overview(response):
+    found = re.search(r'<script type="application/json" id="overview">(.*?)</script>', response.text)
+    return found and json.loads(found[1])
+
+
 @needs_frontend
 def test_a_hostile_name_stays_text(client):
     name = "\"'><img src=x onerror=alert(1)></title><script>{{ 7*7 }}</script>.onnx"
@@ -41,7 +49,7 @@ def test_a_hostile_name_stays_text(client):
     assert found == body | {"data-role": "admin"}
     assert name in page.text
     assert not page.all("img")
-    assert [script["type"] for script in page.all("script")] == ["module"]
+    assert [script["type"] for script in page.all("script")] == ["module", "application/json"]
 
 
 @needs_frontend
@@ -60,12 +68,33 @@ def test_all_that_a_page_links_to_is_on_this_server(client, path):
 
 
 @needs_frontend
-@pytest.mark.parametrize(
-    ("query", "preloads"), [("node=o1", True), ("hide=", False), ("tree=declared", False)]
-)
-def test_only_the_default_overview_is_preloaded(client, query, preloads):
-    links = Page(client.get(f"/models/example-transformer.onnx?{query}")).links()
-    assert ("/api/page/models/example-transformer.onnx/overview" in links) == preloads
+@pytest.mark.parametrize(("query", "sent"), [("node=o1", True), ("hide=", False), ("tree=declared", False)])
+def test_only_the_default_overview_comes_with_the_page(client, query, sent):
+    overview = client.get("/api/page/models/example-transformer.onnx/overview").json()
+    response = client.get(f"/models/example-transformer.onnx?{query}")
+    assert sent_overview(response) == (overview if sent else None)
+    assert response.headers["cache-control"] == "no-store"
+    assert not [link for link in Page(response).links() if "/overview" in link]
+
+
+@needs_frontend
+def test_a_name_in_the_graph_cannot_end_its_script(client):
+    name = "</script><!--<img src=x>"
+    model = onnx.load_from_string(chain_bytes())
+    model.graph.name = name
+    response = client.get(stored(client, ("net.onnx", model.SerializeToString())).removeprefix("/api/v1"))
+    assert sent_overview(response)["graphs"][0]["name"] == name
+    assert not Page(response).all("img")
+
+
+@needs_frontend
+def test_a_page_without_its_overview_is_whole_and_asks_for_it(tmp_path):
+    (tmp_path / "broken.onnx").write_bytes(b"\xff" * 64)
+    with running_server(tmp_path / "data", tmp_path / "broken.onnx") as url, client_of(url) as client:
+        response = client.get("/", follow_redirects=True)
+        assert (sent_overview(response), response.text.endswith("</html>")) == (None, True)
+        (link,) = (link for link in Page(response).links() if link.endswith("/overview"))
+        assert detail(client.get(link), 422).startswith("broken.onnx")
 
 
 def test_an_unknown_model_gets_an_error_page(client):

@@ -15,6 +15,7 @@ import type {
   TensorDetails,
   WeightSummary,
 } from "./api-types";
+import { takeSentOverview } from "./first-view";
 import { post, request, urlOf } from "./http";
 
 export type NoiseName = Overview["hide"][number];
@@ -97,7 +98,8 @@ export function apiSource(model: string, { tree, hide }: Projection, sizes: Size
   return {
     analysis: (sizes, signal) =>
       request(`${pagePath(model)}/analysis?${new URLSearchParams(dimParameters(sizes))}`, { signal }),
-    overview: (signal) => request(path("overview"), { signal }),
+    overview: async (signal) =>
+      (tree === "full" && !hide && !sizes && takeSentOverview()) || request(path("overview"), { signal }),
     scopes: (ids, deep, signal) => post(path("scopes"), { ids, deep }, signal),
     details: (which, signal) => request(path("details", which), { signal }),
     tensor: (key, signal) => request(path("tensor", { key }), { signal }),

@@ -50,6 +50,9 @@ class Bundles:
         if not self._cache.find(entry.content):
             self._builds.start(entry.content, entry.id, functools.partial(self._build, entry))
 
+    def is_cached(self, entry: Entry) -> bool:
+        return self._cache.find(entry.content) is not None
+
     def progress(self, entry: Entry) -> Report | None:
         return self._builds.report(entry.content)
 

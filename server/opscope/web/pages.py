@@ -3,12 +3,14 @@
 import contextlib
 import json
 import re
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from opscope import formats
 from opscope.library import comparisons
@@ -17,7 +19,7 @@ from opscope.library.access.caller import Caller
 from opscope.library.entries import Entry
 from opscope.library.errors import InTrash, NotFound
 from opscope.pipeline.runs import runtimes
-from opscope.web import cookies
+from opscope.web import cookies, first_view
 from opscope.web.assets import NotBuilt, entry_files
 from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
 from opscope.web.schemas.models import Problem
@@ -38,6 +40,13 @@ _TEMPLATES = {name: _environment.get_template(name) for name in _environment.lis
 _READ = ["GET", "HEAD"]
 # Printable ASCII without backslashes, since browsers read `/\host` and `/<tab>/host` as another site.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,16000}")
+
+
+class _StreamedPage(StreamingResponse):
+    media_type = "text/html"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.stream_response(send)  # it ends too soon to be worth a task that watches the client
 
 
 @router.api_route("/", methods=_READ)
@@ -147,7 +156,19 @@ def _viewer(request: Request, site: Site, entry: Entry) -> Response:
         "running": _running(site, caller_of(request), entry),
     }
     files = entry_files("src/viewer.tsx")
-    return _render(request, "app.html", files=files, model=entry, preload_overview=default_view, data=data)
+    start, body_end, rest = _html(request, "app.html", files=files, model=entry, data=data).rpartition(
+        "</body>"
+    )
+
+    async def pieces() -> AsyncIterator[str]:
+        yield start  # the browser fetches the scripts while the model is read
+        if default_view:
+            overview = await first_view.for_page(site.library, entry)
+            yield _TEMPLATES["first_view.html"].render(root=_root(request), model=entry, overview=overview)
+        yield body_end + rest
+
+    # Or the Back button would show a stored graph, whatever has become of the model.
+    return _StreamedPage(pieces(), headers={"Cache-Control": "no-store"})
 
 
 def _running(site: Site, caller: Caller, entry: Entry) -> str:
@@ -164,11 +185,15 @@ def _account_page(request: Request, **data: str) -> Response:
 
 
 def _render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    caching = "no-store" if site_of(request).accounts else "no-cache"
+    return HTMLResponse(_html(request, template, **values), status, headers={"Cache-Control": caching})
+
+
+def _html(request: Request, template: str, **values: Any) -> str:
     accounts, user = bool(site_of(request).accounts), caller_of(request).name
-    html = _TEMPLATES[template].render(
+    return _TEMPLATES[template].render(
         root=_root(request), accounts=accounts, user=user, formats=_TITLES, **values
     )
-    return HTMLResponse(html, status, headers={"Cache-Control": "no-store" if accounts else "no-cache"})
 
 
 def _root(request: Request) -> str:

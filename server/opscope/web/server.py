@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import inspect
 import mimetypes
 import socket
 from collections.abc import Callable, Mapping, Sequence
@@ -117,4 +118,7 @@ async def _finish_starting(api: Api, pool: Pool) -> None:
     pool.fill()
     while api.load_more():
         await asyncio.sleep(0.01)  # requests get their turn
+    inspect.getsourcelines(
+        Api.load_more
+    )  # FastAPI does so at a route's first use, and the first time is slow
     gc.collect()  # which all that has made due, and a request would wait for

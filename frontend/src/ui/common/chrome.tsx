@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import logo from "../../../../static/favicon.svg?raw";
 import { urlOf } from "../../source/http";
 import { IconButton } from "./icon";
 import { chosenTheme, language, themeName, words } from "./preferences";
@@ -9,7 +10,8 @@ import { chosenTheme, language, themeName, words } from "./preferences";
 export function Brand(): JSX.Element {
   return (
     <a class="brand" href={urlOf("/models")} title={words.value.common.allModels}>
-      <img src={urlOf("/static/favicon.svg")} alt="" width={22} height={22} />
+      {/* As an image, it would cost the first view a request and a document of its own. */}
+      <i class="logo" aria-hidden="true" dangerouslySetInnerHTML={{ __html: logo }} />
       <span>Opscope</span>
     </a>
   );

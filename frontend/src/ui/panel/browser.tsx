@@ -1,4 +1,4 @@
-/** The side panel: search, the tree or the hits, and the details. */
+/** Below the search box: the tree or the hits, and the details. */
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -12,7 +12,7 @@ import { query, store } from "../viewer/state";
 import { ModelPage } from "./model-page";
 import { NodePage } from "./node-page";
 import { breakable, Facts, Links, NodeLink, TensorType } from "./parts";
-import { Results, SearchBox } from "./search";
+import { Results } from "./search";
 import { Tree } from "./tree";
 
 /** The list's share of the window's height, in percent. */
@@ -85,7 +85,7 @@ function Page(): JSX.Element | null {
   );
 }
 
-export function Panel(): JSX.Element {
+export function Browser(): JSX.Element {
   const { panel } = words.value;
   const { value, pending } = details.value;
   const page = useRef<HTMLElement>(null);
@@ -96,8 +96,7 @@ export function Panel(): JSX.Element {
     if (subject && document.activeElement === document.body) focusGraph();
   }, [subject]);
   return (
-    <aside class="panel" aria-label={panel.label}>
-      <SearchBox />
+    <>
       <div class="browse" style={{ height: `${divide.value}vh` }}>
         {query.value.text.trim() ? <Results /> : <Tree />}
       </div>
@@ -113,6 +112,6 @@ export function Panel(): JSX.Element {
       >
         <Page />
       </section>
-    </aside>
+    </>
   );
 }

@@ -66,6 +66,7 @@ export const en = {
     theOtherTheme: { light: "Dark theme", dark: "Light theme" },
     comments: counted("comment", "comments"),
     readOnly: "Shared · read-only",
+    partsFailed: "Part of this page could not be loaded. Reload the page to try again.",
     teamFailed: "Comments and saved views could not be loaded. Reload the page to try again.",
     switchModel: "Switch model",
     viewMenu: "View",

@@ -66,6 +66,7 @@ export const zh: Words = {
     theOtherTheme: { light: "深色主题", dark: "浅色主题" },
     comments: counted("条评论"),
     readOnly: "分享链接 · 只读",
+    partsFailed: "未能加载页面的一部分，请刷新页面重试。",
     teamFailed: "未能加载评论和已保存的视图，请刷新页面重试。",
     switchModel: "切换模型",
     viewMenu: "视图",

@@ -1,7 +1,7 @@
 /** Every action, once: toolbars, menus, keys and the help all come from this table. */
 
 import { effect, type Signal } from "@preact/signals";
-import { type ServerFormat, saveFromServer, savePdf, savePng, saveSvg } from "../../export/download";
+import type { ServerFormat } from "../../export/download";
 import { mayEdit, visitor } from "../../source/visitor";
 import { showCosts } from "../analysis/state";
 import { destination, glideTo, viewport, zoomBy } from "../canvas/camera";
@@ -89,10 +89,15 @@ function clear(): void {
   else state.select(null);
 }
 
+const download = () => import("../../export/download");
+
 const saving =
   (format: ServerFormat): Command["action"] =>
   () =>
-    shown.value && !state.model.isEmbedded && !state.model.isComparison && (() => saveFromServer(format));
+    shown.value &&
+    !state.model.isEmbedded &&
+    !state.model.isComparison &&
+    (async () => (await download()).saveFromServer(format));
 
 async function copyLink(): Promise<void> {
   flushAddress();
@@ -223,10 +228,18 @@ export const COMMANDS: Record<CommandName, Command> = {
           ? document.exitFullscreen()
           : document.documentElement.requestFullscreen()),
   },
-  saveSvg: { keys: ["x"], icon: "download", action: () => shown.value && saveSvg },
-  savePng: { action: () => shown.value && savePng },
-  savePdf: { action: () => shown.value && !state.model.isEmbedded && (() => savePdf()) },
-  saveSlide: { action: () => shown.value && !state.model.isEmbedded && (() => savePdf(16 / 9)) },
+  saveSvg: {
+    keys: ["x"],
+    icon: "download",
+    action: () => shown.value && (async () => (await download()).saveSvg()),
+  },
+  savePng: { action: () => shown.value && (async () => (await download()).savePng()) },
+  savePdf: {
+    action: () => shown.value && !state.model.isEmbedded && (async () => (await download()).savePdf()),
+  },
+  saveSlide: {
+    action: () => shown.value && !state.model.isEmbedded && (async () => (await download()).savePdf(16 / 9)),
+  },
   saveHtml: { action: saving("html") },
   saveCsv: { action: saving("csv") },
   saveMarkdown: { action: saving("md") },

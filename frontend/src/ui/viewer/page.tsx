@@ -6,54 +6,51 @@ import "../../styles/viewer.css";
 import "../../styles/panel.css";
 import "../../styles/analysis.css";
 import "../../styles/compare.css";
-import { effect } from "@preact/signals";
+import { computed, effect } from "@preact/signals";
 import { type JSX, render } from "preact";
 import { ColourKey } from "../analysis/colour";
-import { CostsDrawer } from "../analysis/drawer";
 import { followAnalysis, showCosts } from "../analysis/state";
 import { Graph } from "../canvas/graph";
 import { Minimap } from "../canvas/minimap";
 import { language } from "../common/preferences";
-import { ChangesDrawer } from "../compare/drawer";
 import { Panel } from "../panel/panel";
-import { RunDrawer } from "../run/drawer";
 import { showRun } from "../run/result";
 import { team } from "../team/loaded";
 import { showComments } from "../team/state";
 import { followAddress } from "./address";
-import { change, retryAnalysis } from "./change";
+import { change, fail, retryAnalysis } from "./change";
 import { listenForKeys } from "./commands";
 import { DroppedModel, listenForFiles } from "./dropped";
 import { keepPlace } from "./edits";
 import { Header } from "./header";
-import { Guide, Help, Legend } from "./help";
+import { later, loadLater } from "./later";
 import { ContextMenu, Messages, Tools } from "./overlays";
-import { busy, error, model, showMinimap, shown, showPanel, useFolds, useProxies } from "./state";
+import { busy, drawn, error, model, showMinimap, shown, showPanel, useFolds, useProxies } from "./state";
 
 const PATIENCE_MS = 40;
 
 function Viewer(): JSX.Element {
-  const Team = team.value;
+  const [Later, Team] = [later.value, team.value];
   return (
     <div class="viewer">
       <Header />
-      {showRun.value ? <RunDrawer /> : model.isComparison && <ChangesDrawer />}
-      {showCosts.value && <CostsDrawer />}
+      {Later && (showRun.value ? <Later.RunDrawer /> : model.isComparison && <Later.ChangesDrawer />)}
+      {Later && showCosts.value && <Later.CostsDrawer />}
       {Team && showComments.value && <Team.CommentsDrawer />}
       <main>
         <div class="stage">
           <Graph />
           <Tools />
           <Messages />
-          <Legend />
-          <Guide />
+          {Later && <Later.Legend />}
+          {Later && <Later.Guide />}
           {showMinimap.value && <Minimap />}
           <ContextMenu />
         </div>
         <ColourKey />
       </main>
       {showPanel.value && <Panel />}
-      <Help />
+      {Later && <Later.Help />}
       <DroppedModel />
       {Team && <Team.Dialogs />}
     </div>
@@ -65,9 +62,16 @@ followAnalysis();
 listenForKeys();
 if (!model.isEmbedded) listenForFiles();
 // A model that is ready comes in the same frame as the page around it.
-void Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS))]).then(() =>
-  render(<Viewer />, document.getElementById("app") ?? document.body),
-);
+void Promise.all([
+  Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS))]),
+  // A comparison's drawer is open from the start, and an exported page has nothing to fetch.
+  (model.isComparison || model.isEmbedded) && loadLater().catch(fail),
+]).then(() => render(<Viewer />, document.getElementById("app") ?? document.body));
+
+// Without a graph there is still the help. If the server is gone, the error on show says so already.
+const hasFailed = computed(() => !shown.value && error.value !== null);
+hasFailed.subscribe((failed) => failed && loadLater().catch(() => {}));
+drawn.subscribe((isDrawn) => isDrawn && loadLater().catch(fail));
 
 // These decide what the picture holds.
 for (const setting of [language, useProxies, useFolds])

@@ -13,7 +13,7 @@ from opscope.bundle import Bundle, Overlay, Projection, page_types
 from opscope.library import trash_policy
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
-from opscope.pipeline.messages import Summary
+from opscope.web import first_view
 from opscope.web.context import Dims, ModelId, Site, TheCaller, TheSite
 from opscope.web.problems import documented
 from opscope.web.schemas.models import MarksRequest, Progress, ScopesRequest, StartInfo
@@ -117,18 +117,9 @@ async def overview(view: View) -> Response:
         return await view.answer(Projection.overview)
     library = view.site.library
     entry = await library.viewed(view.model_id)
-    if view.tree == "full" and view.hide is None and (early := await library.bundles.first_view(entry)):
-        if entry.path:
-            library.in_place.mark_opened(entry, early.summary)
-        return _json(bytes(early.overview))
-
-    def question(bundle: Bundle) -> page_types.Overview:
-        answer = view.of(bundle).overview()
-        if entry.path:
-            library.in_place.mark_opened(entry, Summary(answer["format"], answer["ops"]))
-        return answer
-
-    return await _answer(view.site, entry, question)
+    is_default = view.tree == "full" and view.hide is None
+    early = await first_view.from_build(library, entry) if is_default else None
+    return _json(early or await first_view.from_bundle(library, entry, view.of))
 
 
 @router.get("/models/{model_id}/analysis", response_model=page_types.AnalysisView)
