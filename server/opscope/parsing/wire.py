@@ -27,6 +27,7 @@ KEPT_BYTES = 640  # tensor data up to this size stays in the message: 64 integer
 
 _TINY_BYTES = 16  # a message this short holds too little data to be worth locating
 MAX_DEPTH = 100  # protobuf's own limit
+_TOO_DEEP = f"messages are nested deeper than protobuf's limit of {MAX_DEPTH} levels"
 _MAX_KEPT_BYTES = 2**31 - 1
 _FIXED_BYTES = {FIXED64: 8, FIXED32: 4}
 
@@ -71,6 +72,7 @@ encode_varint = lru_cache(maxsize=1024)(_encode)  # tags and sizes repeat
 _SKIPPED_LENGTH = encode_varint(1000 << 3)
 _SKIPPED_OFFSET = encode_varint(1001 << 3)
 _START, _END = 1002, 1003  # fields that no schema declares
+_START_TAG, _END_TAG = encode_varint(_START << 3), encode_varint(_END << 3)
 
 
 @lru_cache(maxsize=1024)
@@ -200,14 +202,10 @@ def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Pl
     return plans[root]
 
 
-def _check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise ReadError(f"messages are nested deeper than protobuf's limit of {MAX_DEPTH} levels")
-
-
 def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], depth: int) -> int:
     """Append the message without its large tensor data to `parts`, and return its new size."""
-    _check_depth(depth)
+    if depth > MAX_DEPTH:
+        raise ReadError(_TOO_DEEP)
     size_change = 0
     first = copied = start = position
     was_cut = False
@@ -249,9 +247,7 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
                 if size <= KEPT_BYTES:
                     note += data[start:position]
                 else:
-                    note += (
-                        encode_varint(_START << 3) + _encode(first) + encode_varint(_END << 3) + _encode(end)
-                    )
+                    note += _START_TAG + _encode_offset(first) + _END_TAG + _encode_offset(end)
                 parts.append(note)
                 size = len(note)
                 was_cut = True
@@ -274,7 +270,8 @@ def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], d
 
 def _mend_text(data: bytes, descriptor: Any, depth: int) -> bytes:
     """The message with every string made valid UTF-8, so that one odd name does not lose the model."""
-    _check_depth(depth)
+    if depth > MAX_DEPTH:
+        raise ReadError(_TOO_DEEP)
     parts = []
     position = 0
     while position < len(data):

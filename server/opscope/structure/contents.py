@@ -159,7 +159,8 @@ class Contents:
 
     def _is_modulated(self, layer: int) -> bool:
         """Whether a layer's result only scales and shifts what the rest normalizes."""
-        if not set(self._data(layer)).isdisjoint(self._members):
+        may_normalize = self._counts["normalization"] or not self._spelled.keys().isdisjoint(self._nodes)
+        if not may_normalize or not set(self._data(layer)).isdisjoint(self._members):
             return False
         kinds = {category for _, category in self._written.values()}
         if "normalization" not in kinds or "activation" in kinds:

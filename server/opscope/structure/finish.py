@@ -55,7 +55,8 @@ class Finisher:
                     if renaming is not None:
                         inner = {original: renaming[copy] for original, copy in inner.items()}
                 scope, prefix = self._scope(child, template, inner, outer)
-                scope.variety = renamed(template.variety, inner)
+                if template.variety:
+                    scope.variety = renamed(template.variety, inner)
                 children.append(scope)
                 pending.append((template, len(scopes), inner, prefix))
                 scopes.append(scope)

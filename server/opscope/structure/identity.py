@@ -127,6 +127,8 @@ class Identity:
         """The members that feed no other, in an order that does not depend on the file's."""
         feeders, labels = self._flow.feeders, self.labels
         ends = list(inside.difference(*map(feeders.__getitem__, members)))
+        if len(ends) == 1:
+            return ends
         if len({labels[index] for index in ends}) == len(ends):
             return sorted(ends, key=labels.__getitem__)
         rank = self._flow.rank

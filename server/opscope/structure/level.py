@@ -22,12 +22,14 @@ def edges_among(parts: Sequence[Part], sources: Sequence[Sequence[int]]) -> list
     owner = {index: position for position, part in enumerate(parts) for index in part.nodes}
     before: list[list[int]] = []
     for position, part in enumerate(parts):
-        nodes = part.nodes
-        read = sources[nodes[0]] if len(nodes) == 1 else set().union(*map(sources.__getitem__, nodes))
-        owners = set()
-        for source in read:
-            if source in owner:
-                owners.add(owner[source])
+        if len(part.nodes) == 1:
+            owners = set()
+            for source in sources[part.nodes[0]]:
+                if source in owner:
+                    owners.add(owner[source])
+        else:
+            read = set().union(*map(sources.__getitem__, part.nodes))
+            owners = set(map(owner.__getitem__, filter(owner.__contains__, read)))
         owners.discard(position)
         before.append(list(owners))
     return before
@@ -122,10 +124,13 @@ class Level:
         for number, box in enumerate(boxes):
             for position in box:
                 box_of[position] = number
-        before = [
-            list({box_of[other] for position in box for other in self.before[position]} - {number})
-            for number, box in enumerate(boxes)
-        ]
+        before = []
+        for number, box in enumerate(boxes):
+            read = set()
+            for position in box:
+                for other in self.before[position]:
+                    read.add(box_of[other])
+            before.append(list(read - {number}))
         return boxes, before
 
     def _absorb(self, owner: list[int]) -> None:

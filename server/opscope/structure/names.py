@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 
 from opscope.structure.flow import Flow
@@ -18,6 +18,7 @@ _LONGEST_TITLE = 28
 _LONGEST_PREFIX = 20  # characters; a longer dotted path loses its first words
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str:
     """A name without its numbers: what `layers.3` shares with `layers.14`, and `dense` with `dense_1`."""
     return _NUMBER.sub("", name).rstrip("._-")

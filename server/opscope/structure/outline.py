@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from opscope.ir import Value
 from opscope.structure.constants import passed_operands
@@ -14,7 +15,7 @@ _MOST_HANDOVERS = 64
 _MOST_TRIED = 64  # of the nodes that look alike
 
 
-class Operand(NamedTuple):
+class Operand(Struct, frozen=True, gc=False):
     slot: int
     value: Value  # behind any plumbing and quantize pairs
     inner: int = -1  # the member's own operator that makes it
@@ -43,9 +44,10 @@ class Outline:
         self.readers: dict[int, list[int]] = {index: [] for index in self.nodes}
         self.depths: dict[int, int] = {}  # in layers
         for index, sources in self.sources.items():
+            above = 0
             for source in sources:
                 self.readers[source].append(index)
-            above = max([self.depths.get(source, 0) for source in sources], default=0)
+                above = max(above, self.depths.get(source, 0))
             self.depths[index] = above + maker.layers[index]
         nodes = flow.model.nodes
         self._commuting = {index for index in self.nodes if commutes(nodes[index], flow.meanings[index])}
@@ -60,12 +62,14 @@ class Outline:
             above: dict[int, int] = {}
             for index, sources in self.sources.items():
                 hashes = [above.get(source, 0) for source in sources]
-                above[index] = hash((labels[index], *(sorted(hashes) if self.commutes(index) else hashes)))
+                if index in self._commuting:
+                    hashes.sort()
+                above[index] = hash((labels[index], *hashes))
             below: dict[int, int] = {}
             uses: dict[int, int] = defaultdict(int)
             for index in reversed(self.nodes):
                 below[index] = hash((labels[index], uses[index]))
-                is_ordered = not self.commutes(index)
+                is_ordered = index not in self._commuting
                 for place, source in enumerate(self.sources[index]):
                     uses[source] += hash((below[index], place * is_ordered))
             self._contexts[id(labels)] = above, below

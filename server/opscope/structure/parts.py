@@ -83,9 +83,10 @@ class Parts:
         return [self.flow.looped.get(index, ()) for index in range(len(self.noise))]
 
     def leaf(self, index: int, name: str = "") -> Part:
-        shown, layers = self.shown[index], self.layers[index]
-        hashes = self._hashes[index], self._type_hashes[index]
-        return Part([index], shown, layers, *hashes, None, name, kin=self._kins[index])
+        shown, layers, kin = self.shown[index], self.layers[index], self._kins[index]
+        return Part(
+            [index], shown, layers, self._hashes[index], self._type_hashes[index], None, name, kin=kin
+        )
 
     def declared(self, nodes: list[int], path: tuple[str, ...]) -> Part:
         pick = itemgetter(*nodes) if len(nodes) > 1 else lambda table: [table[index] for index in nodes]

@@ -121,13 +121,13 @@ class _Builder:
         types: dict[str, TensorType] = {}
         for infos in lists:
             for info in infos:
-                proto = info.type
+                name, proto = info.name, info.type
                 key = proto.SerializeToString()
                 type = self.declared_types.get(key)
                 if type is None:
                     type = self.declared_types[key] = tensors.value_type(proto)
-                if type.shape is not None or types.get(info.name, UNKNOWN).shape is None:
-                    types[info.name] = type if key else types.get(info.name, UNKNOWN)
+                if type.shape is not None or types.get(name, UNKNOWN).shape is None:
+                    types[name] = type if key else types.get(name, UNKNOWN)
         return types
 
     def add_inputs(self, graph: int, inputs: list[str], types: dict[str, TensorType], names: Names) -> None:
