@@ -29,7 +29,8 @@ def test_a_first_start_imports_only_what_a_page_needs(tmp_path):
     loaded = set(subprocess.check_output([sys.executable, "-c", FIRST_START, tmp_path], text=True).split())
     assert "opscope.web.pages" in loaded
     assert "alembic" not in loaded, "run `python -m scripts.new_catalogue`"
-    assert not loaded & {"authlib", "boto3", "h5py", "httpx", "huggingface_hub", "onnx", "opscope.web.routes"}
+    assert not loaded & {"authlib", "boto3", "h5py", "httpx", "huggingface_hub", "numpy", "onnx"}
+    assert not loaded & {"opscope.analysis", "opscope.structure", "opscope.web.routes"}
 
 
 @pytest.mark.parametrize("path", ["/api/page/models/any/overview", "/api/v1/models", "/api/page/users"])

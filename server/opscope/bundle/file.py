@@ -29,9 +29,6 @@ from opscope.ir import Model
 from opscope.structure import wording
 from opscope.structure.tree import Stored, Structure
 
-# Part of every bundle's name. Raise it when the same file would give a different bundle.
-BUILDER_VERSION = 4
-
 _CACHED_PROJECTIONS = 4
 _CACHED_OVERLAYS = 2
 _ScopeTypes = list[tuple[tuple[str, ...], str]]  # pairs, because JSON keys are only strings

@@ -9,9 +9,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
-from opscope.bundle import Bundle, Overlay
 from opscope.ir import ReadError
 from opscope.ir.original import Fetch
 from opscope.library import comparisons
@@ -24,6 +23,9 @@ from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
 from opscope.pipeline.messages import FirstView, Product, Report
 from opscope.pipeline.pool import OnReport, Pool
+
+if TYPE_CHECKING:
+    from opscope.bundle import Bundle, Overlay
 
 T = TypeVar("T")
 Dims = dict[str, int]
@@ -69,7 +71,7 @@ class Bundles:
         make = functools.partial(self._build, entry)
         return self._cache.find(entry.content) or await self._builds.wait(entry.content, entry.id, make)
 
-    async def ask(self, entry: Entry, question: Callable[[Bundle], T]) -> T:
+    async def ask(self, entry: Entry, question: Callable[["Bundle"], T]) -> T:
         """Runs `question` in a thread."""
 
         def answer(path: Path) -> T:
@@ -85,7 +87,7 @@ class Bundles:
 
         return await self.mending([entry], attempt)
 
-    async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[[Bundle, Overlay], T]) -> T:
+    async def ask_analysed(self, entry: Entry, dims: Dims, question: Callable[["Bundle", "Overlay"], T]) -> T:
         """Waits for the analysis with these sizes of the symbols, which is cached as a bundle is."""
         scan = await self._scans.so_far(entry)
         sizes = hashlib.sha256(repr(sorted(dims.items())).encode(errors="replace") + scan).hexdigest()[:16]
@@ -202,6 +204,8 @@ class Bundles:
             return self._cache.keep(entry.content, target)
 
 
-def _open(path: Path, _inode: int) -> Bundle:
+def _open(path: Path, _inode: int) -> "Bundle":
     """The inode is part of the key, so that a bundle which was replaced is opened again."""
+    from opscope.bundle import Bundle  # late, since the first view of a new model comes from its worker
+
     return Bundle(path)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 
-from opscope.analysis import Scan
 from opscope.ir import ReadError
 from opscope.library.builds import Builds
 from opscope.library.cache import BundleCache
@@ -16,7 +15,7 @@ from opscope.library.sources import Sources
 from opscope.pipeline.pool import OnReport
 
 _MOST_RECENT = 256
-_EMPTY = msgspec.json.encode(Scan())
+_EMPTY = b"{}"  # a `Scan` leaves out its defaults
 
 
 class Scans:
@@ -54,6 +53,8 @@ class Scans:
         self._recent.pop(content, None)
 
     async def _known(self, entry: Entry) -> bytes | None:
+        from opscope.analysis import Scan  # late, so that a first view never waits for it
+
         found = self._recent.get(entry.content)
         if found is None:
             with suppress(FileNotFoundError, msgspec.DecodeError):  # a lost or damaged one is made again

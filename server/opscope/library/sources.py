@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opscope.bundle.storage.store import check_whole
 from opscope.ir import ReadError
 from opscope.library import names, originals, without_weights
 from opscope.library.cache import builder
@@ -124,6 +123,8 @@ class Sources:
             return False
         try:
             await transfer(lambda: _save(bucket.read_derived(content, self._bundle_name), target))
+            from opscope.bundle.storage.store import check_whole  # late, since it brings NumPy
+
             await transfer(check_whole, target)
         except (FileNotFoundError, sqlite3.DatabaseError):  # a damaged one is built and shared again
             target.unlink(missing_ok=True)

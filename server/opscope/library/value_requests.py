@@ -2,9 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from opscope.bundle.page_types import TreeName
 from opscope.export.request import Selection
 from opscope.ir import ReadError
 from opscope.library.bundles import Bundles
@@ -14,6 +13,9 @@ from opscope.library.sources import Sources
 from opscope.pipeline.messages import Cut, Export, MatchData, ReadWeight, WeightAnswer
 from opscope.pipeline.pool import Pool
 from opscope.pipeline.runs.messages import NOT_HERE, ModelFile
+
+if TYPE_CHECKING:
+    from opscope.bundle.page_types import TreeName
 
 
 class Values:
@@ -37,7 +39,7 @@ class Values:
         self.check_unchanged(entry)
         return answer
 
-    async def match_data(self, entry: Entry, name: str, source: Path, tree: TreeName, target: Path) -> None:
+    async def match_data(self, entry: Entry, name: str, source: Path, tree: "TreeName", target: Path) -> None:
         async def match(bundle: Path) -> None:
             job = MatchData(name, os.fsencode(source), os.fsencode(bundle), tree, os.fsencode(target))
             await self._pool.match_data(job)

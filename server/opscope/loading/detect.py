@@ -72,7 +72,14 @@ def _cleaned(clean: Callable[[str], Cleaned], given: str, faults: list[ReadError
 
 
 def preload() -> None:
-    """Import every reader now, so that a worker's first model does not wait for them."""
-    resources.files(formats)  # its first call imports what finds the readers' schemas
-    for format in chain(formats.plugins.installed(), formats.built_in()):
+    """Import every reader now, so that no model waits for its own."""
+    for format in prepare():
         format.preload()
+
+
+def prepare() -> list[Format]:
+    """Import what any model needs, and the plug-ins. Returns the formats whose readers are still to come."""
+    resources.files(formats)  # its first call imports what finds the readers' schemas
+    for format in formats.plugins.installed():
+        format.preload()
+    return formats.commonest_first()

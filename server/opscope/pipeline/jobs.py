@@ -46,10 +46,6 @@ Send = Callable[[Reply], None]
 _REPORT_SECONDS = 0.1
 
 
-def warm_up() -> None:
-    loading.preload()
-
-
 def perform(job: Job, limits: Limits, send: Send, ask: Ask) -> None:
     """Each job sends its own `Done`, so that the answer does not wait while a large model is freed."""
     # Archives unpack beside the target, which the server clears even if this process is killed.

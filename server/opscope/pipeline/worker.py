@@ -9,6 +9,8 @@ import sqlite3
 import sys
 import threading
 import traceback
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -35,6 +37,7 @@ from opscope.pipeline.messages import (
 # much higher, because native code that is refused memory crashes or calls the file damaged.
 _MEMORY_MARGIN_BYTES = 2**28
 _MOST_KEPT_BYTES = 2**26  # of what its jobs have freed, and the allocator has not given back
+_QUIET_SECONDS = 1  # after a job, for which the processor is left to the page that shows its result
 
 
 def main() -> None:
@@ -57,16 +60,24 @@ def main() -> None:
         return msgspec.json.decode(inbox.get(), type=bytes)
 
     gc.disable()  # collecting during a job only rescans the model being built
+    from opscope import loading
     from opscope.pipeline import jobs
 
-    jobs.warm_up()
-    gc.collect()
+    unloaded = deque(loading.prepare())
     gc.freeze()
     platform.cap_memory(min(caps.memory_bytes + _MEMORY_MARGIN_BYTES, sys.maxsize))
     most_when_idle = platform.memory_used(os.getpid()) + _MOST_KEPT_BYTES
     send(Ready())
+    pause = 0.0
     while True:
-        job: Job = msgspec.json.decode(inbox.get(), type=Job)
+        try:
+            line = inbox.get(timeout=pause if unloaded else None)
+        except queue.Empty:
+            most_when_idle += _preload(unloaded.popleft().preload)
+            pause = 0
+            continue
+        pause = _QUIET_SECONDS
+        job: Job = msgspec.json.decode(line, type=Job)
         send(Ready())
         try:
             jobs.perform(job, caps.limits, send, ask)
@@ -75,6 +86,18 @@ def main() -> None:
         gc.collect()
         if platform.memory_used(os.getpid()) > most_when_idle:
             os._exit(0)  # the server starts another, and gives it any job that this one has not taken
+
+
+def _preload(reader: Callable[[], None]) -> int:
+    """While there is no job, so that a later model need not wait for its reader. Returns the bytes taken."""
+    before = platform.memory_used(os.getpid())
+    try:
+        reader()
+    except Exception:  # a model that needs it is refused, and the others are read
+        traceback.print_exc()
+    gc.collect()
+    gc.freeze()
+    return max(platform.memory_used(os.getpid()) - before, 0)
 
 
 def _listen(inbox: queue.SimpleQueue[bytes]) -> None:

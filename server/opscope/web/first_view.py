@@ -4,16 +4,19 @@ import asyncio
 import contextlib
 import sqlite3
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from opscope.bundle import Bundle, Projection
 from opscope.ir import ReadError
 from opscope.library.entries import Entry
 from opscope.library.errors import UnknownModel
 from opscope.library.library import Library
 from opscope.pipeline.messages import Summary
 from opscope.pipeline.pool import Unavailable
+
+if TYPE_CHECKING:
+    from opscope.bundle import Bundle, Projection
 
 _PATIENCE_SECONDS = 0.15  # about what a browser takes over the scripts, which run once the page has ended
 
@@ -26,8 +29,8 @@ async def from_build(library: Library, entry: Entry) -> bytes | None:
     return bytes(early.overview) if early else None
 
 
-async def from_bundle(library: Library, entry: Entry, choose: Callable[[Bundle], Projection]) -> bytes:
-    def question(bundle: Bundle) -> bytes:
+async def from_bundle(library: Library, entry: Entry, choose: Callable[["Bundle"], "Projection"]) -> bytes:
+    def question(bundle: "Bundle") -> bytes:
         overview = choose(bundle).overview()
         if entry.path:
             library.in_place.mark_opened(entry, Summary(overview["format"], overview["ops"]))
@@ -43,5 +46,5 @@ async def for_page(library: Library, entry: Entry) -> str | None:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             found = await from_build(library, entry)
         if not found and library.bundles.is_cached(entry):
-            found = await from_bundle(library, entry, Bundle.projection)
+            found = await from_bundle(library, entry, lambda bundle: bundle.projection())
     return found.decode().replace("<", "\\u003c") if found else None

@@ -36,7 +36,8 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES = {name: _environment.get_template(name) for name in _environment.list_templates()}
+for _name in ("base.html", "app.html", "frontend.html", "first_view.html"):
+    _environment.get_template(_name)  # now, or a first view would wait while they are compiled
 _READ = ["GET", "HEAD"]
 # Printable ASCII without backslashes, since browsers read `/\host` and `/<tab>/host` as another site.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,16000}")
@@ -164,7 +165,7 @@ def _viewer(request: Request, site: Site, entry: Entry) -> Response:
         yield start  # the browser fetches the scripts while the model is read
         if default_view:
             overview = await first_view.for_page(site.library, entry)
-            yield _TEMPLATES["first_view.html"].render(root=_root(request), model=entry, overview=overview)
+            yield _html(request, "first_view.html", model=entry, overview=overview)
         yield body_end + rest
 
     # Or the Back button would show a stored graph, whatever has become of the model.
@@ -191,7 +192,7 @@ def _render(request: Request, template: str, status: int = 200, **values: Any) -
 
 def _html(request: Request, template: str, **values: Any) -> str:
     accounts, user = bool(site_of(request).accounts), caller_of(request).name
-    return _TEMPLATES[template].render(
+    return _environment.get_template(template).render(
         root=_root(request), accounts=accounts, user=user, formats=_TITLES, **values
     )
 

@@ -5,10 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from opscope.library.access.caller import Caller
+from opscope.library.access.caller import Caller, Role
 from opscope.library.listing import Listed
 from opscope.pipeline.messages import Report, Stage
-from opscope.web.schemas.library import Role
 
 
 class Problem(BaseModel):
