@@ -150,7 +150,7 @@ class Index {
         return (entry: Entry) => {
           const { name, op, kind, detail = "" } = this.box(entry);
           if (kind === "scope") return matches(name) || (scopeLabels && matches(detail));
-          return [name, op ?? "", detail, ...entry.results()].some(matches);
+          return [name, op ?? "", detail].some(matches) || entry.results().some(matches);
         };
       });
       return this.listed.filter(

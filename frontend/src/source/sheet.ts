@@ -89,7 +89,9 @@ class Grouped {
   }
 
   of(first: number, end = first + 1): number[] {
-    return Array.from(this.rows.subarray(this.starts[first], this.starts[end]));
+    const found: number[] = []; // a search asks for every node's, and `Array.from` is slow
+    for (let at = this.starts[first]; at < this.starts[end]; at++) found.push(this.rows[at]);
+    return found;
   }
 }
 
