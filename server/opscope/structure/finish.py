@@ -192,7 +192,7 @@ class Finisher:
                         found[row] = first
 
         for index in filter(self._has_rows.__getitem__, homes):
-            serve(index, homes[index], trained if noise[index] and noise[index] == Noise.TRAINING else used)
+            serve(index, homes[index], trained if noise[index] == Noise.TRAINING else used)
         for index in self._carriers[graph]:
             found = used if index in used else trained
             serve(index, found.get(index, 0), found)

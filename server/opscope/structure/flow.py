@@ -29,9 +29,7 @@ class Flow:
         nodes = model.nodes
         self.format = format = formats.named(model.format)
         self._by_type = {type: format.operators(type.domain).meaning(type.op) for type in columns.types}
-        self.operations = {
-            meaning.operation for meaning in self._by_type.values()
-        }  # that occur, in any graph
+        self.operations = {meaning.operation for meaning in self._by_type.values()}  # in any graph
         self._by_type |= {type: _NOT_OPERATORS[type.kind] for type in columns.types if type.kind != "op"}
         self.meanings = columns.by_node(list(self._by_type.values()))
         if "varies" in self.operations:
@@ -118,10 +116,8 @@ class Flow:
         inherits = is_drawn[columns.reader] & np.isin(columns.producer, list(inherited))
         for index in set(columns.reader[inherits].tolist()):
             rows = [value.producer for value in nodes[index].inputs if value]
-            self.sources[index] = [
-                *self.sources[index],
-                *(at for row in rows for at in inherited.get(row, ())),
-            ]
+            awaited = [source for row in rows for source in inherited.get(row, ())]
+            self.sources[index] = [*self.sources[index], *awaited]
 
     def _lift_captures(self) -> None:
         """Make the operator that calls a graph the reader of the outer values that the graph reads."""
@@ -157,10 +153,8 @@ class Flow:
         """Order a graph's drawn nodes, as the file does where it can. Within a loop the file decides."""
         folded, sources = self.constants.folded, self.sources
         drawn = [index for index in graph_nodes if not folded[index]]
-        if inputs := [
-            index for index in drawn if not sources[index] and self.meanings[index].role == "input"
-        ]:
-            drawn = list(dict.fromkeys(inputs + drawn))
+        inputs = [index for index in drawn if not sources[index] and self.meanings[index].role == "input"]
+        drawn = list(dict.fromkeys(inputs + drawn))
         done: set[int] = set()
         for index in drawn:
             if not done.issuperset(sources[index]):

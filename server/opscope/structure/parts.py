@@ -84,9 +84,8 @@ class Parts:
 
     def leaf(self, index: int, name: str = "") -> Part:
         shown, layers, kin = self.shown[index], self.layers[index], self._kins[index]
-        return Part(
-            [index], shown, layers, self._hashes[index], self._type_hashes[index], None, name, kin=kin
-        )
+        exact, loose = self._hashes[index], self._type_hashes[index]
+        return Part([index], shown, layers, exact, loose, None, name, kin=kin)
 
     def declared(self, nodes: list[int], path: tuple[str, ...]) -> Part:
         pick = itemgetter(*nodes) if len(nodes) > 1 else lambda table: [table[index] for index in nodes]

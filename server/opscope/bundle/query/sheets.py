@@ -107,6 +107,7 @@ class Sheets:
             Grouped(visible.position[ends], tables.size)
             for ends in (tables.reads.source, tables.reads.target)
         ]
+        self._is_drawn_caller = visible.shown & np.isin(np.arange(tables.size), tables.columns.caller)
         self._holders = _holders(visible)
         self._has_findings = analysed.with_findings()
 
@@ -132,11 +133,7 @@ class Sheets:
         left = Leftovers(
             [id for each in (scopes, nodes) for id, form in zip(each.id, each.form, strict=True) if form < 0],
             views,
-            [
-                nodes.id[at]
-                for at in np.flatnonzero(np.isin(members, self._tables.columns.caller)).tolist()
-                if nodes.drawn[at]
-            ],
+            [nodes.id[at] for at in np.flatnonzero(self._is_drawn_caller[members]).tolist()],
         )
         scopes.id[0] = shown_by
         self.sheets.append(self._wired(top, nodes, scopes))

@@ -141,7 +141,7 @@ class _Builder:
             value.producer = index
             notes = {"Input": "optional, with this default"} if value.data and value.data.feedable else None
             nodes.append(
-                Node("weight", value.name, "", [], [value], {}, (), (), (), "", notes, graph, len(nodes))
+                Node("weight", value.name, outputs=[value], metadata=notes, graph=graph, ordinal=len(nodes))
             )
         self.model.extend(graph, nodes)
 
@@ -196,7 +196,7 @@ class _Builder:
                     message = f"More than one node produces {quoted(result)}."
                     self.assembly.report("duplicate-output", "error", message, index)
             op, path = shared(op, op), path_of(name) if "/" in name else ()
-            node = Node("op", name, op, inputs, outputs, {}, path, (), (), "", None, graph, len(nodes))
+            node = Node("op", name, op, inputs, outputs, {}, path, graph=graph, ordinal=len(nodes))
             nodes.append(node)
             if domain := proto.domain:
                 node.domain = _domain(domain)
