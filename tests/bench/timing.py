@@ -35,6 +35,7 @@ BROWSER_FLAGS = [
     f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",  # nothing but loopback resolves
     "--enable-unsafe-swiftshader",  # software WebGL where there is no GPU
 ]
+_ANY_DETAILS = "`/api/page/models/${document.body.dataset.model}/details?id=g0`"
 # Reports through the console because Netron disables the `eval` that Playwright's waits need.
 WATCHER = """{
     const timer = setInterval(() => {
@@ -181,7 +182,8 @@ def measure(
     with prepared(factory, model, opscope) as (viewer, port):
         if viewer.warm:
             with serving(viewer, port), tab(viewer) as (page, _):
-                show(viewer, page, timeout)
+                if show(viewer, page, timeout)["status"] == "drawn":  # which is before its bundle is stored
+                    page.evaluate(f"async () => (await fetch({_ANY_DETAILS})).status")
         with _both(viewer, port) as (server, page, browser, start):
             with (
                 sampling(lambda: memory_mb([server, *browser])) as samples,

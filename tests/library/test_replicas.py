@@ -108,7 +108,7 @@ def test_what_the_bucket_lacks_is_derived_again_once(cluster, relay):
         key, client = place.key("derived") + name, place.s3.client()
         client.delete_object(Bucket="opscope", Key=key)
         client.put_object(Bucket="opscope", Key=key.replace("-", "-old"), Body=b"")
-    ok(second.get(page(model, "/overview")))
+    ok(second.get(page(model, "/details?id=o0")))  # the first view would not wait for the whole build
     assert set(place.objects("derived")) - before == made
     assert (values(first, model, "w0") == weights[0]).all()
     assert relay.bytes_from("originals") == len(content) + WEIGHT_BYTES

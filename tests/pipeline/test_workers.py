@@ -242,3 +242,14 @@ def test_a_worker_killed_after_the_first_view_leaves_no_bundle(plug_in, marker, 
         marker.unlink()
         assert client.get(f"{address}/details", params={"id": "o0"}).json()["box"]["op"] == "Relu"
         assert client.get(f"{address}/overview").json() == early
+
+
+def test_a_file_that_is_rewritten_after_its_first_view_still_gets_its_bundle(plug_in, marker, tmp_path):
+    name, content = order("linger", marker)
+    (path := tmp_path / name).write_bytes(content)
+    with server_process(tmp_path / "data", path, env=plug_in) as server, client_of(server.url) as client:
+        model = client.get("/", follow_redirects=False).headers["location"].rpartition("/")[2]
+        client.get(f"/api/page/models/{model}/overview").raise_for_status()
+        path.write_bytes(b"something else")
+        marker.unlink()
+        assert client.get(f"/api/page/models/{model}/details?id=o0").json()["box"]["op"] == "Relu"

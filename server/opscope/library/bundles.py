@@ -21,7 +21,7 @@ from opscope.library.in_place import InPlace
 from opscope.library.scans import Scans
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
-from opscope.pipeline.messages import FirstView, Product, Report
+from opscope.pipeline.messages import FirstView, Product, Report, Summary
 from opscope.pipeline.pool import OnReport, Pool
 
 if TYPE_CHECKING:
@@ -62,10 +62,7 @@ class Bundles:
         """Waits for that alone while the bundle is being built. None means: ask the bundle."""
         if self._cache.find(entry.content):
             return None
-        found = await self._builds.first_view(entry.content, entry.id, functools.partial(self._build, entry))
-        if found:
-            self._check_unchanged(entry)
-        return found
+        return await self._builds.first_view(entry.content, entry.id, functools.partial(self._build, entry))
 
     async def path(self, entry: Entry) -> Path:
         make = functools.partial(self._build, entry)
@@ -190,18 +187,40 @@ class Bundles:
             if entry.sides:
                 await self.compare(entry, target, "bundle", {})
             elif entry.path:
-                summary = await self._pool.build(entry.name, entry.path, False, target, on_report)
-                self._check_unchanged(entry)
-                if not await asyncio.to_thread(
-                    self._in_place.footprints.record, entry.path, summary.named_files
-                ):
-                    raise ReadError(_CHANGED, file=entry.name)
+                await self._build_in_place(entry, entry.path, target, on_report)
             elif not await self._sources.fetch_bundle(entry.content, target):
                 files = await self._sources.whole(entry, work)
                 source = await source_of(files, work)
                 await self._pool.build(entry.name, source, len(files) == 1, target, on_report)
                 await self._sources.share_again(entry, files, source, work)
             return self._cache.keep(entry.content, target)
+
+    async def _build_in_place(self, entry: Entry, path: Path, target: Path, on_report: OnReport) -> None:
+        """The files must be unchanged until the first view. The worker has done with them by then."""
+        early: asyncio.Task[None] | None = None
+
+        async def check(summary: Summary) -> None:
+            self._check_unchanged(entry)
+            if not await asyncio.to_thread(self._in_place.footprints.record, path, summary.named_files):
+                raise ReadError(_CHANGED, file=entry.name)
+
+        async def check_and_report(summary: Summary, report: Report) -> None:
+            await check(summary)
+            on_report(report)
+
+        def follow(report: Report) -> None:
+            nonlocal early
+            if report.first_view:
+                early = asyncio.create_task(check_and_report(report.first_view.summary, report))
+            else:
+                on_report(report)
+
+        try:
+            summary = await self._pool.build(entry.name, path, False, target, follow)
+            await (early or check(summary))
+        finally:
+            if early:
+                early.cancel()  # which also silences a failure that nobody has awaited
 
 
 def _open(path: Path, _inode: int) -> "Bundle":

@@ -94,14 +94,15 @@ def _build(job: Build, limits: Limits, send: Send) -> None:
     send(Report("structuring"))
     tree = structure.build(model)
     ops = sum(graph.counts.get("op", 0) for graph in model.graphs)
+    summary = Summary(model.format, ops, model.named_files)
 
     def hand_over(overview: Overview) -> None:
         if len(encoded := msgspec.json.encode(overview)) <= MOST_FIRST_VIEW_BYTES:
-            send(Report("writing", first_view=FirstView(msgspec.Raw(encoded), Summary(model.format, ops))))
+            send(Report("writing", first_view=FirstView(msgspec.Raw(encoded), summary)))
 
     send(Report("writing"))
     bundle.write(model, tree, _path(job.target), hand_over)
-    send(Done(Summary(model.format, ops, model.named_files)))
+    send(Done(summary))
 
 
 def _analyse(job: Analyse, send: Send) -> None:
