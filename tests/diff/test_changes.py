@@ -346,11 +346,11 @@ def test_operators_are_known_by_the_names_that_other_formats_give_them(tmp_path,
     assert lines(diff_of(tmp_path / "a.md", b)) == {}
 
 
-def test_a_layer_of_one_operator_keeps_its_parameters_when_it_becomes_several():
-    folder = STATIC / "examples"
-    document = opscope.diff(
-        *(opscope.load(folder / name) for name in ("llm.onnx", "llm-int8.onnx"))
-    ).to_dict()
-    params = {tuple(each["path"]): (each["a"]["params"], each["b"]["params"]) for each in document["scopes"]}
-    assert params["lm_head",] == (32 * 128, 32 * 128)
-    assert [path for path, (before, after) in params.items() if before != after] == []
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_layer_of_one_operator_keeps_its_parameters_when_it_becomes_several(diff, wrapped):
+    models = [onnx.load(STATIC / "examples" / name) for name in ("llm.onnx", "llm-int8.onnx")]
+    for node in (node for model in models for node in model.graph.node if wrapped):
+        node.name = "/model" * (1 if node.name.startswith("/lm_head") else 2) + node.name
+    scopes = diff(*models)["scopes"]
+    assert [each["a"]["params"] for each in scopes if each["path"][-1] == "lm_head"] == [32 * 128]
+    assert [each["path"] for each in scopes if each["a"]["params"] != each["b"]["params"]] == []

@@ -130,7 +130,9 @@ class _Successors:
         last = max(positions)
         around = [outer for outer in new.outwards(new.owner[min(positions)]) if new.end[outer] > last]
         tight = [outer for outer in around if self._kept(outer) == self._kept(around[0])] or [_ROOT]
-        return next((outer for outer in tight if new.scopes[outer].name == old.scopes[scope].name), tight[-1])
+        alike = [outer for outer in tight if new.scopes[outer].name == old.scopes[scope].name] or tight[-1:]
+        # A name may recur, as in `model/model`.
+        return next((outer for outer in alike if new.path(outer) == old.path(scope)), alike[0])
 
 
 def changed_scopes(
