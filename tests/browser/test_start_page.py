@@ -136,6 +136,16 @@ def test_every_example_opens_in_one_click(start):
     )
 
 
+def test_ones_own_models_come_before_the_examples(page, tmp_path):
+    paths = [tmp_path / name for name in ("a.onnx", "b.onnx")]
+    for path in paths:
+        path.write_bytes(samples.encoder().SerializeToString())
+    with running_server(tmp_path / "data", "--workers", "1", *paths) as url:
+        page.goto(url)
+        expect(page.get_by_role("heading", name="Examples")).to_be_attached()
+        expect(page.get_by_role("link", name="b.onnx", exact=True)).to_be_in_viewport()
+
+
 def test_a_named_file_opens_at_once_and_a_stopped_server_is_reported(page, tmp_path):
     (tmp_path / "net.onnx").write_bytes(samples.encoder().SerializeToString())
     with running_server(tmp_path / "data", tmp_path / "net.onnx") as url:

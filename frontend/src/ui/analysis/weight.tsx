@@ -2,6 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { grouped } from "../../scene/format";
 import type { WeightSummary } from "../../source/api-types";
 import { weightFileUrl, weightSummary } from "../../source/model";
@@ -96,8 +97,13 @@ export function WeightValues({ node }: { node: string }): JSX.Element {
     summary.value = await weightSummary(model.id, node).catch(errorText);
   };
   const found = summary.value;
+  const box = useRef<HTMLDetailsElement>(null);
+  // At the foot of the panel, the values would otherwise open out of sight.
+  useEffect(() => {
+    if (found && box.current?.open) box.current.scrollIntoView({ block: "nearest" });
+  }, [found]);
   return (
-    <details class="weight" onToggle={load}>
+    <details ref={box} class="weight" onToggle={load}>
       <summary>{weight.values}</summary>
       {asked.value && found === null && <Working label={weight.reading} share={null} />}
       {typeof found === "string" && (

@@ -156,7 +156,7 @@ function Ticked(): JSX.Element | null {
 export function Library(): JSX.Element | null {
   const [text, list, now] = [libraryWords.value, listing.value, filter.value];
   const section = useRef<HTMLElement>(null);
-  // For one person the library lies below the examples, and a link into it should not land above them.
+  // For one person the library lies far down the page, and a link into it should not land above it.
   useEffect(() => {
     if (location.search && !visitor.hasAccounts) section.current?.scrollIntoView();
   }, [!list]);

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { compareUrl, viewerUrl } from "../../source/library";
 import { visitor } from "../../source/visitor";
 import { TopBar } from "../account/top-bar";
 import { formatName } from "../common/formats";
 import { words } from "../common/preferences";
 import { hasSide, Library } from "../library/library";
+import { listing } from "../library/state";
 import { libraryWords } from "../text/library";
 import { DropZone } from "./drop-zone";
 import { fail, info } from "./opening";
@@ -30,6 +32,20 @@ function Examples(): JSX.Element | null {
   );
 }
 
+/** Decided once, so that nothing changes places during a search or an upload. */
+function OwnModelsOrExamplesFirst(): JSX.Element | null {
+  const list = listing.value;
+  const hadModels = useMemo(() => !!list?.total, [!list]);
+  if (!list) return null;
+  return (
+    <>
+      {!hadModels && <Examples />}
+      <Library />
+      {hadModels && <Examples />}
+    </>
+  );
+}
+
 export function StartPage(): JSX.Element {
   const { start } = words.value;
   return (
@@ -49,8 +65,7 @@ export function StartPage(): JSX.Element {
             <p class="muted">{start.lead}</p>
           </div>
           <DropZone />
-          <Examples />
-          <Library />
+          <OwnModelsOrExamplesFirst />
         </main>
       )}
     </>
