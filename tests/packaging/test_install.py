@@ -41,8 +41,11 @@ def test_an_installed_copy_serves_its_own_frontend_without_node(tmp_path):
     bundled = json.loads((ROOT / "frontend" / "package.json").read_text())["dependencies"]
     assert set(re.findall(r"^-+\n\n(\S+) \d", notices, re.MULTILINE)) > set(bundled)
     assert "SIL OPEN FONT LICENSE" in notices
+    subprocess.run(
+        [*COMMAND, "copy-examples", "copies"], env=environment(**variables), cwd=tmp_path, check=True
+    )
     for to, start in (("png", b"\x89PNG"), ("html", b"<!doctype html>")):
-        export = [*COMMAND, "export", Path(static.strip(), "examples", "u-net.md"), "--to", to]
+        export = [*COMMAND, "export", "copies/u-net.md", "--to", to]
         assert subprocess.check_output(export, env=environment(**variables), cwd=tmp_path).startswith(start)
     with (
         server_process(tmp_path / "data", "--workers", "1", env=variables, cwd=tmp_path) as server,
