@@ -4,10 +4,12 @@ import "./styles/start.css";
 import "./styles/library.css";
 import { render } from "preact";
 import { startInfo } from "./source/library";
+import { loadOtherPages } from "./ui/common/leaving";
 import { followLibrary } from "./ui/library/state";
 import { fail, info, listenForModels } from "./ui/start/opening";
 import { StartPage } from "./ui/start/page";
 
+loadOtherPages();
 listenForModels();
 followLibrary();
 render(<StartPage />, document.getElementById("app") ?? document.body);

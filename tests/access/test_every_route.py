@@ -5,6 +5,7 @@ to read if it is a GET and otherwise to write, so a new route is tested without 
 """
 
 import itertools
+import json
 import re
 import secrets
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ from fastapi.routing import iter_route_contexts
 from opscope.web.access.rules import MODEL_PARAMETERS, PROJECT_PARAMETER, RULES, rule_for
 from opscope.web.app import Api
 from tests.access.team import PASSWORD, new_token, ok
+from tests.support.resumable import declared
 from tests.support.uploads import chain_bytes
 
 _api = Api()
@@ -30,9 +32,11 @@ ROUTES = sorted(SERVED | IN_SCHEMA)
 MODEL, PAGE = "/api/v1/models/{model_id}", "/api/page/models/{model_id}"
 MEMBERS = "/api/page/projects/{project_id}/members"
 IMPORT = "POST /api/v1/imports"
+BEGINNINGS = ("POST /api/v1/uploads", "POST /api/v1/outlines")
 OPEN = {
     *(f"GET /{path}" for path in ("healthz", "readyz", "docs", "openapi.json", "static", "shared/{secret}")),
     *(f"GET /{path}" for path in ("setup", "sign-in", "sign-in/sso", "sign-in/sso/callback", "api/page/me")),
+    "OPTIONS /api/v1/uploads",
     "POST /api/page/setup",
     "GET /shared",
     "POST /api/page/shared",
@@ -45,7 +49,16 @@ GRAPH = {
     *(f"GET {MODEL}{path}" for path in ("", "/graph", "/figure", "/summary", "/check", "/weights/{node}")),
     *(
         f"GET {PAGE}/{path}"
-        for path in ("overview", "analysis", "scan", "details", "tensor", "search", "documentation")
+        for path in (
+            "overview",
+            "analysis",
+            "arrival",
+            "scan",
+            "details",
+            "tensor",
+            "search",
+            "documentation",
+        )
     ),
     *(f"POST {PAGE}/{path}" for path in ("scopes", "marks", "export", "data")),
 }
@@ -64,7 +77,9 @@ PROJECT_ADMIN = {
     f"DELETE {PAGE}/comments/{{comment_id}}",
 }
 ADMINISTRATOR = {route for route in ROUTES if "/api/page/users" in route}
-GUARDED = [route for route in ROUTES if route not in OPEN]
+# No role opens someone's upload. tests/library/test_transfers.py has its sender and the others.
+SENDERS = [route for route in ROUTES if "{upload_id}" in route]
+GUARDED = [route for route in ROUTES if route not in OPEN and route not in SENDERS]
 READS = {route for route in GUARDED if route.startswith("GET")} - {
     f"GET {PAGE}/shares",
     *ADMINISTRATOR,
@@ -81,7 +96,7 @@ def boxes(children):
 
 def furnished(team, word, role=None):
     """A project with one of everything that a path can name. Every project's model has the same bytes."""
-    root, it = team.root, SimpleNamespace(project_id=team.project(), token_id="none")
+    root, it = team.root, SimpleNamespace(project_id=team.project(), token_id="none", upload_id="none")
     ok(
         root.patch(
             f"/api/v1/projects/{it.project_id}", json={"name": f"{word} {it.project_id}", "description": word}
@@ -115,7 +130,10 @@ def ask(client, route, it, **instead):
     if route.endswith("/comparison"):
         it.model_id = f"{it.model_id}~{it.other_id}"
     method, path = route.split()
+    files = {"net.onnx": chain_bytes()}
+    outline = json.dumps(declared(files, project=it.project_id, pieces=[]))
     contents = {
+        BEGINNINGS[1]: {"content": outline},
         "POST /api/v1/models": {
             "params": {"project": it.project_id},
             "files": {"file": ("b.onnx", chain_bytes())},
@@ -127,6 +145,7 @@ def ask(client, route, it, **instead):
         f"POST {PAGE}/data": {"content": b"name,ms\nblock/relu,1\n"},
     }
     bodies = {
+        BEGINNINGS[0]: declared(files, project=it.project_id),
         f"PATCH {MODEL}": {"description": "changed"},
         f"POST {PAGE}/scopes": {"ids": []},
         f"POST {PAGE}/marks": {"scopes": [], "search": {"q": "relu"}},
@@ -195,7 +214,7 @@ def test_the_gate_knows_every_parameter_that_names_a_model_or_project():
 @pytest.mark.parametrize("token", [None, "opscope_wrong", "wrong"])
 def test_a_stranger_is_asked_to_sign_in(team, private, unchanged, token):
     client = team.script(token) if token else team.browser()
-    assert walk(client, GUARDED, private) == dict.fromkeys(GUARDED, 401)
+    assert walk(client, GUARDED + SENDERS, private) == dict.fromkeys(GUARDED + SENDERS, 401)
     heads = [route.replace("GET", "HEAD") for route in GUARDED if route.startswith("GET")]
     assert set(walk(client, heads, private).values()) <= {401, 405}
     for route in OPEN:
@@ -211,7 +230,7 @@ def test_a_viewer_reads_and_changes_nothing(team, private, unchanged, by_token):
 
 def test_a_member_of_another_project_cannot_tell_it_from_one_that_is_missing(private, elsewhere, unchanged):
     missing = dict.fromkeys(["model_id", "other_id", "project_id"], "0" * 24)
-    for route in [*IN_PROJECT, "POST /api/v1/models"]:
+    for route in [*IN_PROJECT, "POST /api/v1/models", *BEGINNINGS]:
         answer, control = (
             ask(elsewhere.member, route, private),
             ask(elsewhere.member, route, private, **missing),

@@ -9,6 +9,7 @@ SOONER = {"minilm": 6, "scoped-1k": 5, "flat-1k": 8, "tangle-5k": 8}
 SOONER |= {"kokoro": 20, "scoped-10k": 20, "nomask-10k": 10, "heavy-1g": 25}
 SOONER |= {"coreml-10k.mlmodel": 1, "openvino-10k.xml": 1, "stablehlo-10k.mlir": 1}
 FROM_COMMAND = [("minilm", "netron-command"), ("minilm", "opscope-command")]
+OVER_LINK = [("kokoro", "netron"), ("kokoro", "opscope-link")]
 UPLOADED = ("minilm", "heavy-1g")
 REOPENED = ("minilm", "heavy-1g", "scoped-100k", "scoped-1m")
 HUGE = ("inline-10g", "external-10g")
@@ -19,6 +20,7 @@ PLAN = [
     *((model, "opscope") for model in ("scoped-1m", *HUGE, *CHECKPOINTS)),
     *((model, viewer) for model in UPLOADED for viewer in ("opscope-upload", "bare-upload")),
     *FROM_COMMAND,
+    OVER_LINK[1],
     *((model, "opscope-again") for model in ("example", *REOPENED)),
 ]
 
@@ -45,6 +47,8 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
 
     figure = ratio(*(of(*need) for need in FROM_COMMAND))
     yield FROM_COMMAND, Target("From the command to minilm's first view: Netron ÷ Opscope", figure, "≥", 1.5)
+    measure = "Kokoro chosen over a link of 100 Mbit/s and 20 ms: Netron with no link ÷ Opscope"
+    yield OVER_LINK, Target(measure, ratio(*(of(*need) for need in OVER_LINK)), "≥", 4)
 
     heavy, ten_k, hundred_k = ((model, "opscope") for model in ("heavy-1g", "scoped-10k", "scoped-100k"))
     yield [heavy], Target("Server heap on heavy-1g", of(*heavy, "server_heap_mb"), "≤", 200, " MB")
@@ -52,7 +56,10 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
         needs = [(model, viewer) for viewer in ("opscope-upload", "bare-upload", "opscope")]
         uploaded, bare, in_place = (of(*need) for need in needs)
         figure = ratio(uploaded, bare and in_place and bare + in_place)
-        yield needs, Target(f"Upload of {model} ÷ (bare upload + first view in place)", figure, "≤", 1.3)
+        yield (
+            needs,
+            Target(f"Upload of {model} until stored ÷ (bare upload + first view in place)", figure, "≤", 1.3),
+        )
 
     yield compared("flat-10k ÷ scoped-10k", ("flat-10k", "opscope"), ten_k, 2)
     yield compared("scoped-100k ÷ Model Explorer on scoped-10k", hundred_k, ("scoped-10k", PEERS[1]), 0.25)

@@ -11,6 +11,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -67,13 +68,28 @@ def serving(viewer: Viewer, port: int) -> Iterator[psutil.Process]:
             with closing(http.client.HTTPConnection(HOST, port, timeout=60)) as connection:
                 connection.request("GET", "/robots.txt")
                 connection.getresponse().read()
-        yield server
+        with _linked(viewer.link, port):
+            yield server
     finally:
         with suppress(psutil.Error):
             for process in [*server.children(recursive=True), server]:
                 with suppress(psutil.Error):
                     process.kill()
         server.wait()
+
+
+@contextmanager
+def _linked(link: int, port: int) -> Iterator[None]:
+    if not link:
+        yield
+        return
+    command = [sys.executable, str(Path(__file__).with_name("link.py")), str(link), str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as proxy:
+        try:
+            proxy.stdout.readline()
+            yield
+        finally:
+            proxy.kill()
 
 
 @contextmanager

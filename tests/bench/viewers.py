@@ -4,6 +4,7 @@ Model Explorer's first frame is one collapsed box, while Netron's lays out every
 """
 
 import json
+import socket
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -33,6 +34,7 @@ class Viewer:
     analysed: str = ""  # JavaScript expression: truthy once what follows the first view has arrived
     warm: bool = False  # whether an earlier server has opened the model with the same data folder
     from_command: bool = False  # whether the clock starts before the server does
+    link: int = 0  # the port of a slow link to the server, which `url` then names
 
 
 def netron(model: Path, port: int, _: Installation) -> Viewer:
@@ -97,6 +99,17 @@ def opscope(
     )
 
 
+def until_stored(model: Path, port: int, installation: Installation) -> Viewer:
+    viewer = opscope(model, port, installation, upload=True)
+    return replace(viewer, drawn=f"{viewer.drawn} && document.body.dataset.weights === 'stored'")
+
+
+def over_link(model: Path, port: int, installation: Installation) -> Viewer:
+    with socket.create_server((HOST, 0)) as probe:
+        link = probe.getsockname()[1]
+    return replace(opscope(model, port, installation, upload=True), url=f"http://{HOST}:{link}/", link=link)
+
+
 def bare_upload(model: Path, port: int, installation: Installation) -> Viewer:
     script = Path(__file__).with_name("bare_upload.py")
     return Viewer(
@@ -111,7 +124,8 @@ def bare_upload(model: Path, port: int, installation: Installation) -> Viewer:
 ViewerFactory = Callable[[Path, int, Installation], Viewer]
 VIEWERS: dict[str, ViewerFactory] = {
     "opscope": opscope,
-    "opscope-upload": lambda *arguments: opscope(*arguments, upload=True),
+    "opscope-upload": until_stored,
+    "opscope-link": over_link,
     "opscope-again": lambda *arguments: opscope(*arguments, warm=True),
     "opscope-command": lambda *arguments: replace(opscope(*arguments), from_command=True),
     "netron-command": lambda *arguments: replace(netron(*arguments), from_command=True),

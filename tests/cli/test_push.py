@@ -1,6 +1,8 @@
 import contextlib
+import gzip
 import http.server
 import io
+import itertools
 import os
 import re
 import sys
@@ -10,12 +12,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import click
+import httpx
 import pytest
 
-from opscope.cli import push_body
+from opscope.cli import push_body, push_parts
 from opscope.cli.progress import ByteBar
 from tests.support.accounts import new_account
 from tests.support.nginx import free_port
+from tests.support.resumable import layers
 from tests.support.server import client_of, server_process
 from tests.support.uploads import chain_bytes, with_external_weights
 
@@ -211,3 +215,61 @@ def test_on_a_terminal_the_bar_redraws_one_line(capsys, monkeypatch):
         "\r[######------------------]  25% 500.0 MB of 2.0 GB"
         "\r[########################] 100%   2.0 GB of 2.0 GB\n"
     )
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """A model that goes in several requests, between which nobody waits."""
+    monkeypatch.setattr(push_parts, "_REQUEST_BYTES", 2**20)
+    monkeypatch.setattr(push_parts, "_PAUSES", (0, 0))
+    Path("large.onnx").write_bytes(data := layers().SerializeToString())
+    return data
+
+
+def break_requests(monkeypatch, is_broken):
+    """Gives the offsets of the parts that got through. `is_broken` takes how many have been tried."""
+    offsets, tries, send = [], itertools.count(), push_parts._patch
+
+    def unreliable(remote, route, offset, *rest):
+        if is_broken(next(tries)):
+            raise httpx.ConnectError("Connection refused")
+        offsets.append(offset >> 20)
+        return send(remote, route, offset, *rest)
+
+    monkeypatch.setattr(push_parts, "_patch", unreliable)
+    return offsets
+
+
+def test_a_broken_transfer_goes_on_by_itself(push, large, monkeypatch):
+    offsets = break_requests(monkeypatch, lambda tried: tried % 2)
+    model, original, _ = push("large.onnx", "--tag", "ci")
+    assert (model["name"], model["tags"], original, offsets) == ("large.onnx", ["ci"], large, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize(("is_rewritten", "expected"), [(False, [0, 1, 2, 3]), (True, [0, 1, 0, 1, 2, 3])])
+def test_the_same_command_goes_on_unless_the_file_has_changed(
+    run, push, large, monkeypatch, is_rewritten, expected
+):
+    offsets = break_requests(monkeypatch, lambda tried: 2 <= tried < 5)
+    status, _, errors = run("push", "large.onnx")
+    assert (status, "Run the same command again" in errors) == (2, True)
+    if is_rewritten:
+        before, large = Path("large.onnx").stat(), layers(seed=1).SerializeToString()
+        Path("large.onnx").write_bytes(large)
+        os.utime("large.onnx", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (push("large.onnx")[1], offsets) == (large, expected)
+
+
+def test_a_server_without_parts_gets_the_model_at_once(push, large, monkeypatch):
+    monkeypatch.setattr(push_parts, "_UPLOADS", "/api/v1/absent")
+    assert push("large.onnx")[1] == large
+
+
+def test_the_graph_alone_can_be_pushed(push, run):
+    Path("larger.onnx").write_bytes(layers().SerializeToString())
+    model, _, errors = push("larger.onnx", "--graph-only")
+    assert (model["name"], model["weights"], model["ops"]) == ("larger.onnx", "withheld", 12)
+    assert re.search(r"The graph takes 1\d,\d{3} of the model's 3,\d{3},\d{3} bytes", errors)
+    Path("net.onnx.gz").write_bytes(gzip.compress(layers(1).SerializeToString()))
+    status, _, errors = run("push", "net.onnx.gz", "--graph-only")
+    assert (status, "cannot be sent without its weights" in errors) == (2, True)

@@ -80,6 +80,12 @@ def test_a_data_folder_of_every_format_opens(new_place, revision):
         if revision >= "0003":
             check_team(client)
         check_models(client)
+        if revision >= "0005":  # its weights are gone for good, so no later reader may need more of them
+            (alone,) = ok(client.get(MODELS, params={"project": "Graphs"}))["items"]
+            assert (alone["weights"], ok(client.get(api(alone, "/graph")))["totals"]["ops"]) == (
+                "withheld",
+                8,
+            )
 
 
 @pytest.mark.parametrize("revision", ["0001", "0003"])

@@ -55,6 +55,7 @@ def test_an_upload_is_listed_parsed_and_given_back(client, tmp_path):
         "previous": None,
         "owner": None,
         "origin": None,
+        "weights": "stored",
         "trashed": None,
         "trashed_versions": 0,
         "role": "admin",

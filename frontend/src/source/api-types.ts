@@ -2,6 +2,7 @@
 
 export type AnySchema =
   | AnalysisView
+  | Arrival
   | Box
   | BoxDrift
   | ChangeCounts
@@ -67,6 +68,7 @@ export type AnySchema =
   | OpType
   | Operand
   | OperatorDoc
+  | OutlineAnswer
   | Overview
   | OwnData
   | PasswordChange
@@ -116,10 +118,14 @@ export type AnySchema =
   | Token
   | TraceRequest
   | Uncompared
+  | Upload
   | User
   | UserEdit
   | VariantView
   | VarietyView
+  | WantedOfFile
+  | WantedPieces
+  | WantedWalk
   | WeightSummary;
 
 /**
@@ -201,6 +207,24 @@ export interface FindingView {
   message: string;
   node: string | null;
   name?: string;
+}
+export interface Arrival {
+  weights: "stored" | "arriving" | "withheld";
+  size: number;
+  received: number;
+  failure: string | null;
+  /**
+   * The whole files gave another graph than the one shown at first.
+   */
+  redrawn: boolean;
+  /**
+   * The caller is its sender, and so can resume it.
+   */
+  is_own: boolean;
+  /**
+   * Its files were chosen as a folder.
+   */
+  has_folders: boolean;
 }
 export interface Box {
   id: string;
@@ -995,6 +1019,10 @@ export interface ModelItem {
    * Its `hf://` id with the commit, if it was opened by one.
    */
   origin: string | null;
+  /**
+   * `arriving`: only the graph is here so far. `withheld`: only the graph was sent.
+   */
+  weights: "stored" | "arriving" | "withheld";
   trashed: string | null;
   /**
    * How many versions went to the trash at once, with this one.
@@ -1069,6 +1097,62 @@ export interface OperatorDoc {
   inputs: [string, string][];
   outputs: [string, string][];
   attributes: [string, string][];
+}
+export interface OutlineAnswer {
+  wanted?: WantedPieces | null;
+  /**
+   * Takes the whole files.
+   */
+  upload?: Upload | null;
+  /**
+   * With `graph_only`.
+   */
+  model?: ModelItem | null;
+}
+export interface WantedPieces {
+  token: string;
+  files: WantedOfFile[];
+  small_bytes: number;
+  /**
+   * If the pieces come to more, send the model whole.
+   */
+  most_bytes: number;
+}
+export interface WantedOfFile {
+  file: number;
+  /**
+   * Each is an offset and a length.
+   */
+  ranges: [number, number][];
+  walks: WantedWalk[];
+}
+/**
+ * A protobuf message, of which all is wanted but the tensor data of more than `small_bytes`.
+ */
+export interface WantedWalk {
+  start: number;
+  end: number;
+  /**
+   * For each kind of message, the outermost first: by tag, a field's kind, or -1 for data.
+   */
+  layout: {
+    [k: string]: number;
+  }[];
+}
+export interface Upload {
+  id: string;
+  size: number;
+  /**
+   * Of the next byte to send. It reaches `size` once the model is stored.
+   */
+  offset: number;
+  state: "sending" | "stored" | "failed";
+  failure: string | null;
+  /**
+   * Its id, from when its graph can be seen.
+   */
+  model: string | null;
+  expires: string;
 }
 /**
  * All that the first picture needs.

@@ -22,7 +22,7 @@ const projectPath = (id: string): string => `/api/v1/projects/${encodeURICompone
 /** A model is listed by its newest version that matches: once, or in the trash once for each deletion. */
 export function findModels(search: Search, offset: number, limit: number): Promise<ModelList> {
   const { project, q, tags, trashed, sort, descending } = search;
-  const query = new URLSearchParams({ sort, order: descending ? "desc" : "asc" });
+  const query = new URLSearchParams({ sort, order: descending ? "desc" : "asc", arriving: "true" });
   for (const flag of trashed ? ["trashed", "together"] : ["latest"]) query.set(flag, "true");
   if (project) query.set("project", project);
   if (q.trim()) query.set("q", q.trim());
@@ -56,7 +56,7 @@ export const restoreModel = (id: string): Promise<ModelItem> =>
 
 /** Newest first. */
 export const listVersions = (id: string, offset: number, limit: number): Promise<ModelList> =>
-  request(`${modelPath(id)}/versions?offset=${offset}&limit=${limit}`);
+  request(`${modelPath(id)}/versions?arriving=true&offset=${offset}&limit=${limit}`);
 
 export const listTags = (project: string): Promise<Tag[]> =>
   request(`/api/page/tags${project && `?project=${encodeURIComponent(project)}`}`);

@@ -4,13 +4,15 @@ import type { Member, ModelItem } from "./api-types";
 
 export type Role = Member["role"];
 
-const { accounts, user, role } = document.body.dataset;
+const { accounts, user } = document.body.dataset;
 
 export const visitor = {
   hasAccounts: accounts !== undefined,
   name: user ?? null,
   /** On the model of a viewer page. `shared` is the holder of a share link. */
-  role: (role ?? "admin") as Role | "shared",
+  get role(): Role | "shared" {
+    return (document.body.dataset.role ?? "admin") as Role | "shared"; // the start page may become a viewer
+  },
 };
 
 export const mayEdit = (role: Role | "shared" | null | undefined): boolean =>

@@ -29,6 +29,9 @@ class ByteBar:
         if self._done == self._total or time.monotonic() - self._shown_at >= pause:
             self._show()
 
+    def go_to(self, done: int) -> None:
+        self._done = done
+
     def close(self) -> None:
         if self._line_open:
             self._line_open = False

@@ -41,14 +41,24 @@ from opscope.cli.terminal import printable, write_lines
 @click.option("--name", metavar="NAME", help="If unset, the file's or folder's.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat it for each.")
 @click.option("--description", metavar="TEXT")
+@click.option(
+    "--graph-only", is_flag=True, help="Store the graph alone. The large weights stay on this machine."
+)
 def push(
-    paths: Sequence[Named], server: str, token: str | None, tags: Sequence[str], **labels: str | None
+    paths: Sequence[Named],
+    server: str,
+    token: str | None,
+    tags: Sequence[str],
+    graph_only: bool,
+    **labels: str | None,
 ) -> None:
     """Upload a model to a server, and print its link.
 
     PATH is a file, a folder or an `hf://` id, and the weight files that the model names go with it. Several
     are sent together as one model. A name that the project has already makes the next version of that model.
+    A transfer that breaks off goes on from there, also if the command is run again.
     """
+    from opscope.cli import push_parts
     from opscope.cli.remote import Remote
     from opscope.library.names import as_typed
 
@@ -73,9 +83,24 @@ def push(
         raise click.UsageError("an id is a whole model, and is sent by itself")
     query = [(key, text) for key, text in labels.items() if text] + [("tag", tag) for tag in tags]
     total = sum(part.size for part in parts)
+    fields: dict[str, object] = {key: _as_sent(text) for key, text in labels.items() if text}
+    fields["tags"] = list(map(_as_sent, tags))
     with contextlib.closing(Remote(server, token)) as remote, contextlib.closing(ByteBar(total)) as bar:
         remote.check(labels["project"])
         what = parts[0].name if len(parts) == 1 else f"{len(parts):,} files"
         click.echo(f"Sending {printable(what)} to {server}", err=True)
-        model_id = remote.upload([Stream(part, bar.advance) for part in parts], query)
+        if graph_only:
+            from opscope.cli import push_graph  # slow to import
+
+            model_id = push_graph.send(remote, parts, fields)
+        else:
+            resumable = (
+                push_parts.send(remote, parts, fields, bar) if total >= push_parts.LEAST_BYTES else None
+            )
+            model_id = resumable or remote.upload([Stream(part, bar.advance) for part in parts], query)
     write_lines([f"{server}/models/{model_id}"])
+
+
+def _as_sent(text: str) -> str:
+    """An argument need not be Unicode."""
+    return text.encode(errors="replace").decode()

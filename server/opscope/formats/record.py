@@ -48,6 +48,9 @@ class Form:
     # If the reader needs only part of a file: reads that part, in few pieces. Such a file may have any size,
     # and opens from a hub without its weights.
     header: Lazy[ReadHeader] | None = None
+    # Whether its files can be uploaded without their large weights: the reader touches none of those, or a
+    # text holds none. It must open other files with `parsing/partial.py`.
+    splits: bool = False
     edition: int = EDITION  # the first that read it
 
 

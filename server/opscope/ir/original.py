@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
 from opscope.ir import model_files
 from opscope.ir.limits import Limits
 
 # Gives a range of a file that lies elsewhere, by the file's name, an offset and a length.
 Fetch = Callable[[str, int, int], Iterator[bytes]]
+
+# Why an upload's large weights are not on the server: not yet, or by its owner's choice.
+Absence = Literal["arriving", "withheld"]
+ABSENCES: dict[Absence, str] = {
+    "arriving": "the weights are still on their way to the server",
+    "withheld": "only the graph is stored, and the weights were kept on their owner's machine",
+}
 
 
 class Original:

@@ -19,12 +19,14 @@ from sqlalchemy import Connection, MetaData, column, select, table
 from opscope.library.database import Database, revision_of
 from opscope.library.errors import DataFolderError
 from opscope.library.people_tables import attempts, sessions, tickets
-from opscope.library.schema import fence, loose_files, metadata, receipts
+from opscope.library.schema import fence, loose_files, metadata, receipts, transfers
 from opscope.library.store import CHUNK_BYTES, Store
 
 HEAD, END = "opscope.json", "end.json"
 # What only means something to the servers that are running now.
-_LEFT_OUT = {passing.name for passing in (loose_files, fence, receipts, sessions, tickets, attempts)}
+_LEFT_OUT = {
+    passing.name for passing in (loose_files, fence, receipts, transfers, sessions, tickets, attempts)
+}
 
 
 class Head(msgspec.Struct):
@@ -72,9 +74,15 @@ def write(database: Database, store: Store, work: Path, output: IO[bytes]) -> Ou
 
 def outcome(work: Path, end: End) -> Outcome:
     """`work` holds the tables."""
-    purged, lost = users_of(work, end.purged), users_of(work, end.lost)
+    purged, lost = left_out(work, end), users_of(work, end.lost)
     names = {row["id"]: row["name"] for row in rows_in(work / "models") if row["id"] not in purged}
     return Outcome(len(names), sorted(names[model_id] for model_id in lost - purged))
+
+
+def left_out(work: Path, end: End) -> set[str]:
+    """The models that are not restored: those purged meanwhile, and those that were still arriving."""
+    arriving = (row["id"] for row in rows_in(work / "models") if row.get("absent_weights") == "arriving")
+    return users_of(work, end.purged).union(arriving)
 
 
 def users_of(work: Path, originals: Iterable[str]) -> set[str]:

@@ -92,18 +92,33 @@ class Bucket:
 
     def remove_derived(self, content: str, but: str = "") -> None:
         """All of it, or all but the files whose stem is `but`."""
-        if not but:
-            self._abort_uploads(self._derived(content))
-        with _explained():
-            for found in self._listed("list_objects_v2", "Contents", self._derived(content)):
-                if PurePosixPath(found["Key"]).stem != but:
-                    self._client.delete_object(Bucket=self._name, Key=found["Key"])
+        self._remove_under(self._derived(content), but)
+
+    def put_part(self, transfer: str, name: str, file: Path) -> None:
+        self._upload(self._parts(transfer) + name, file)
+
+    def read_part(self, transfer: str, name: str) -> Iterator[bytes]:
+        return self._download(self._parts(transfer) + name)
+
+    def remove_parts(self, transfer: str) -> None:
+        self._remove_under(self._parts(transfer))
+
+    def _parts(self, transfer: str) -> str:
+        return f"{self._prefix}parts/{transfer}/"
 
     def _original(self, key: str) -> str:
         return f"{self._prefix}originals/{key}"
 
     def _derived(self, content: str) -> str:
         return f"{self._prefix}derived/{content}/"
+
+    def _remove_under(self, prefix: str, but: str = "") -> None:
+        if not but:
+            self._abort_uploads(prefix)
+        with _explained():
+            for found in self._listed("list_objects_v2", "Contents", prefix):
+                if PurePosixPath(found["Key"]).stem != but:
+                    self._client.delete_object(Bucket=self._name, Key=found["Key"])
 
     def _head(self, key: str) -> Any:
         with contextlib.suppress(FileNotFoundError), _explained():

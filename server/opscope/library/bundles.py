@@ -138,6 +138,10 @@ class Bundles:
         self._open.cache_clear()
         self._cache.discard(content)
 
+    def drop(self, content: str) -> None:
+        """As `discard`, but what is being built goes on, since another model may have that content."""
+        self._cache.discard(content)
+
     def free_disk(self) -> None:
         self._cache.empty()
         self.close_all()

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
 
+from opscope.ir.original import Absence
 from opscope.library import projects, receipts
 from opscope.library.access.caller import Caller
 from opscope.library.access.errors import Forbidden
@@ -20,7 +21,7 @@ from opscope.library.database import storable
 from opscope.library.entries import Description, Entry
 from opscope.library.errors import Conflict, InTrash, UnknownModel
 from opscope.library.names import folded, numbered
-from opscope.library.schema import model_tags, models
+from opscope.library.schema import model_files, model_tags, models
 from opscope.pipeline.messages import Summary
 
 
@@ -52,6 +53,7 @@ def entry_of(row: Row[Any]) -> Entry:
         project=row.project_id,
         version=row.version,
         origin=row.origin,
+        absent_weights=row.absent_weights,
     )
 
 
@@ -76,7 +78,14 @@ def with_origin(connection: Connection, project: str, origin: str) -> str | None
     return found
 
 
-def add(connection: Connection, about: Description, summary: Summary, content: str, size: int) -> str:
+def add(
+    connection: Connection,
+    about: Description,
+    summary: Summary,
+    content: str,
+    size: int,
+    absent_weights: Absence | None = None,
+) -> str:
     earlier = receipts.made(connection, about.receipt)
     if earlier and connection.scalar(
         select(exists().where(models.c.id == earlier, models.c.trashed.is_(None)))
@@ -94,6 +103,7 @@ def add(connection: Connection, about: Description, summary: Summary, content: s
             size=size,
             content=content,
             origin=about.origin,
+            absent_weights=absent_weights,
             created=datetime.now(UTC),
             version=next_version(connection, about),
             **_columns(about, summary.format),
@@ -101,6 +111,16 @@ def add(connection: Connection, about: Description, summary: Summary, content: s
     )
     _set_tags(connection, model_id, about.tags)
     return model_id
+
+
+def complete(connection: Connection, model_id: str, summary: Summary, content: str) -> None:
+    """The whole files take the place of the outline. All else stays, and with the id its links and notes."""
+    about = description_of(connection, find(connection, model_id, trashed_too=True))
+    whole = {"format": summary.format, "ops": summary.ops, "content": content, "absent_weights": None}
+    connection.execute(
+        update(models).where(models.c.id == model_id).values(**whole, **_columns(about, summary.format))
+    )
+    connection.execute(delete(model_files).where(model_files.c.model_id == model_id))
 
 
 def description_of(connection: Connection, row: Row[Any]) -> Description:

@@ -32,6 +32,7 @@ class Downloads:
         self._footprints = footprints
 
     async def of(self, entry: Entry) -> list[Download]:
+        entry.require_weights()
         if not entry.path:
             return await transfer(self._stored, entry)
         with contextlib.suppress(ReadError):  # a broken model can be downloaded too

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from opscope.ir.original import Absence
+from opscope.library.errors import AbsentWeights
+
 
 class Entry(Struct, frozen=True):
     id: str
@@ -21,6 +24,11 @@ class Entry(Struct, frozen=True):
     version: int | None = None  # likewise
     sides: "tuple[Entry, Entry] | None" = None  # of a comparison
     origin: str | None = None  # the pinned id, of one that was opened by its id
+    absent_weights: Absence | None = None  # if set, its content is that of its outline
+
+    def require_weights(self) -> None:
+        if self.absent_weights:
+            raise AbsentWeights(self.name, self.absent_weights)
 
 
 class ModelFile(Struct, frozen=True):

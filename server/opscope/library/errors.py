@@ -1,5 +1,7 @@
 from collections.abc import Mapping
 
+from opscope.ir.original import ABSENCES, Absence
+
 
 class DataFolderError(Exception):
     """The data folder, the database or the store cannot be used. The message is one line."""
@@ -64,8 +66,39 @@ class MissingOriginal(NotFound):
         super().__init__(f"{name}: {self.CAUSE}")
 
 
+class UnknownTransfer(NotFound):
+    def __init__(self) -> None:
+        super().__init__(
+            "There is no such upload. It was deleted, or left unfinished for a day.", "no-upload"
+        )
+
+
+class Gone(Refusal):
+    status = 410
+
+
+class TooLong(Refusal):
+    status = 413
+
+    def __init__(self, size: int) -> None:
+        super().__init__(f"These bytes go past the {size:,} that the upload has declared.")
+
+
+class NotStored(Refusal):
+    status = 422
+
+
+class Locked(Refusal):
+    status = 423
+
+
 class Conflict(Refusal):
     status = 409
+
+
+class AbsentWeights(Conflict):
+    def __init__(self, name: str, why: Absence) -> None:
+        super().__init__(f"{name}: {ABSENCES[why]}.", f"weights-{why}", name=name)
 
 
 class StoreUnavailable(Refusal):

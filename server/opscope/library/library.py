@@ -14,7 +14,16 @@ from sqlalchemy import ColumnElement, Connection, select
 from sqlalchemy.exc import OperationalError
 
 from opscope.ir import Limits, ReadError
-from opscope.library import catalogue, comparisons, hub_access, listing, names, renames, trash_policy
+from opscope.library import (
+    catalogue,
+    comparisons,
+    hub_access,
+    listing,
+    names,
+    renames,
+    transfer_rows,
+    trash_policy,
+)
 from opscope.library.access.caller import Caller
 from opscope.library.backends import open_store
 from opscope.library.bundles import Bundles
@@ -31,7 +40,7 @@ from opscope.library.schema import models
 from opscope.library.scratch import Scratch
 from opscope.library.sources import Sources, source_of
 from opscope.library.threads import transfer
-from opscope.library.uploads import Uploads
+from opscope.library.uploads import Enter, Uploads
 from opscope.library.value_requests import Values
 from opscope.pipeline import platform
 from opscope.pipeline.messages import Summary
@@ -58,12 +67,12 @@ class Parsed(NamedTuple):
     summary: Summary
     bundle: Path
     derived: dict[str, Path]
-    synced: asyncio.Future[None]
+    synced: asyncio.Future[None] | None = None
 
     @property
     def is_nameless(self) -> bool:
         """Whether its name only counts its files, and so tells it from no other such upload."""
-        return self.name == _counted(self.files)
+        return self.name == names.counted(self.files)
 
 
 class Library:
@@ -85,20 +94,20 @@ class Library:
         try:
             data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.database = Database(data_dir, database_url)  # first, since it refuses a newer folder
-            self._uploads = Uploads(self.database, open_store(data_dir, storage_url), max_storage_bytes)
+            self.uploads = Uploads(self.database, open_store(data_dir, storage_url), max_storage_bytes)
             self._cache = BundleCache(data_dir / "bundles", cache_bytes)
             self.scratch = Scratch(data_dir / "scratch")
         except OSError as error:
             raise DataFolderError(f"{data_dir}: cannot be the data folder: {error.strerror}") from error
-        self._pool = pool
+        self.pool = pool
         self.hub = hub = hub or HubAccess()
-        self._sources = Sources(self._uploads, pool, hub)
+        self.sources = Sources(self.uploads, pool, hub)
         self.in_place = InPlace(paths, examples, pool, data_dir / "bundles", hub.named)
-        self.bundles = Bundles(self._cache, self.scratch, pool, self._sources, self.in_place)
-        self.downloads = Downloads(self._uploads, self.bundles, self.in_place.footprints)
+        self.bundles = Bundles(self._cache, self.scratch, pool, self.sources, self.in_place)
+        self.downloads = Downloads(self.uploads, self.bundles, self.in_place.footprints)
         self._room = Room(data_dir, self._cache, self.bundles.close_all)
         self.database.make_room = self.scratch.make_room = self._room.for_small_writes
-        self.values = Values(pool, self.bundles, self._sources, self.in_place)
+        self.values = Values(pool, self.bundles, self.sources, self.in_place)
         if trash_days:
             self._keep_trash_for(trash_days)
         self._tidying = asyncio.create_task(self._keep_tidy())
@@ -116,7 +125,7 @@ class Library:
                 check_current(connection)
                 connection.execute(select(models.c.id).limit(1))
 
-        return {"database": database, "storage": self._uploads.store.probe}
+        return {"database": database, "storage": self.uploads.store.probe}
 
     async def read(self, work: Callable[[Connection, *Arguments], T], *arguments: *Arguments) -> T:
         """Runs `work` in a thread, with a connection to the catalogue."""
@@ -165,28 +174,30 @@ class Library:
 
     async def check_room(self, size: int) -> None:
         """For an upload that is about to arrive."""
-        await asyncio.to_thread(self._uploads.check_room, size)
+        await asyncio.to_thread(self.uploads.check_room, size)
         await asyncio.to_thread(self._room.for_upload, size)
 
     async def fetch(self, remote: "Remote", work: Path, limits: Limits) -> list[ModelFile]:
         """A model by its id, as the files of an upload."""
-        return await hub_access.receive(remote, self._pool, work, limits, self.check_room)
+        return await hub_access.receive(remote, self.pool, work, limits, self.check_room)
 
-    async def parse(self, received: Sequence[ModelFile], work: Path, on_report: OnReport) -> Parsed:
+    async def parse(
+        self, received: Sequence[ModelFile], work: Path, on_report: OnReport, is_counted: bool = False
+    ) -> Parsed:
         """Read files that arrived in the scratch folder `work`. Safe to cancel: it changes nothing else."""
-        await asyncio.to_thread(self._uploads.check_room, sum(file.size for file in received))
+        if not is_counted:  # towards the library's limit
+            await asyncio.to_thread(self.uploads.check_room, sum(file.size for file in received))
         await asyncio.to_thread(self._room.for_upload, 0)  # the files are on the disk by now
-        given = [file.name for file in received]
-        checked = [names.lone_name(*given)] if len(given) == 1 else names.relative_names(given)
+        checked = names.checked([file.name for file in received])
         files = [replace(file, name=name) for file, name in zip(received, checked, strict=True)]
         source, bundle = await source_of(files, work), work / "bundle"
-        name = files[0].name if len(files) == 1 else await self._name_several(files, source)
+        name = names.of_upload(checked, await self._only_model(files, source))
         # While the worker reads. Files that go to a bucket need not be safe on this disk.
-        synced = asyncio.ensure_future(transfer(_sync, () if self._sources.is_remote else files))
+        synced = asyncio.ensure_future(transfer(_sync, () if self.sources.is_remote else files))
         try:
-            build = functools.partial(self._pool.build, name, source, len(files) == 1, bundle, on_report)
+            build = functools.partial(self.pool.build, name, source, len(files) == 1, bundle, on_report)
             summary = await self.bundles.mending((), build)
-            derived = await self._sources.derive(name, files, source, work)
+            derived = await self.sources.derive(name, files, source, work)
         except BaseException as error:
             synced.cancel()
             if isinstance(error, ReadError) and error.file and not names.shared_folder(files):
@@ -195,11 +206,23 @@ class Library:
         return Parsed(names.as_typed(name), files, summary, bundle, derived, synced)
 
     async def store(self, parsed: Parsed, about: Description) -> Listed:
-        await parsed.synced
         try:
-            listed = await transfer(self._uploads.add, about, parsed.files, parsed.summary, parsed.derived)
+            return await self._stored(
+                parsed, lambda: self.uploads.add(about, parsed.files, parsed.summary, parsed.derived)
+            )
         except catalogue.Repeated as earlier:
             return await self.read(listing.one, earlier.model_id)
+
+    async def store_by(self, parsed: Parsed, enter: Enter, replaced: str | None = None) -> Listed:
+        """As `Uploads.add_by`."""
+        return await self._stored(
+            parsed, lambda: self.uploads.add_by(enter, parsed.files, parsed.derived, replaced)
+        )
+
+    async def _stored(self, parsed: Parsed, add: Callable[[], Listed]) -> Listed:
+        if parsed.synced:
+            await parsed.synced
+        listed = await transfer(add)
         with contextlib.suppress(OSError):  # the model is stored, and a bundle can be built again
             self._cache.keep(content_of(parsed.files), parsed.bundle)
         return listed
@@ -214,7 +237,7 @@ class Library:
             raise catalogue.changed_meanwhile()
 
     async def purge(self, which: ColumnElement[bool]) -> None:
-        for content in await self._even_if_full(lambda: transfer(self._uploads.purge, which)):
+        for content in await self._even_if_full(lambda: transfer(self.uploads.purge, which)):
             self.bundles.discard(content)
 
     async def _even_if_full(self, delete: Callable[[], Awaitable[T]]) -> T:
@@ -236,12 +259,15 @@ class Library:
     async def _keep_tidy(self) -> None:
         """Every replica does this; whichever comes first finds the work."""
         with contextlib.suppress(Exception):  # one that cannot be reached is for `probes` to report
-            if await transfer(self._uploads.store_is_another):
+            if await transfer(self.uploads.store_is_another):
                 _log.error(_OTHER_STORE)
         while True:
             try:
                 await self.purge(await self.read(trash_policy.overdue))
-                await transfer(self._uploads.collect)
+                await self.purge(transfer_rows.abandoned_models())
+                if await self.read(transfer_rows.any_expired):
+                    await self.write(transfer_rows.remove, transfer_rows.expired())
+                await transfer(self.uploads.collect)
                 await transfer(self._cache.trim)
                 if await self.read(renames.any_noted):
                     await asyncio.to_thread(renames.follow, self.database, await self.in_place.entries())
@@ -249,14 +275,12 @@ class Library:
                 _log.warning("The library was not tidied this time: %s", error)
             await asyncio.sleep(_TIDY_SECONDS)
 
-    async def _name_several(self, files: Sequence[ModelFile], folder: Path) -> str:
-        """Their folder's name or, for a loose selection, that of the file which is the model."""
-        if shared := names.shared_folder(files):
-            return names.label(shared)
-        found = await self._pool.find_models(files[0].name, folder)
-        if len(found) == 1 and found[0] != folder:
-            return names.label(found[0].relative_to(folder).as_posix())
-        return _counted(files)
+    async def _only_model(self, files: Sequence[ModelFile], folder: Path) -> str:
+        """Of a loose selection, the file which is the model."""
+        if len(files) == 1 or names.shared_folder(files):
+            return ""
+        found = await self.pool.find_models(files[0].name, folder)
+        return found[0].relative_to(folder).as_posix() if len(found) == 1 and found[0] != folder else ""
 
 
 def _within(
@@ -266,10 +290,6 @@ def _within(
 ) -> T:
     with connect() as connection:
         return work(connection, *arguments)
-
-
-def _counted(files: Sequence[ModelFile]) -> str:
-    return f"{len(files)} files"
 
 
 def _sync(files: Sequence[ModelFile]) -> None:

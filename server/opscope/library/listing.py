@@ -40,6 +40,7 @@ class Search(Struct, frozen=True):
     format: str = ""
     name: str | None = None
     latest: bool = False  # of each model's versions, only the newest that matches
+    arriving: bool = False  # also those whose weights have not all arrived
     trashed: bool = False
     together: bool = False  # of those trashed at once, likewise
     sort: Sort = "created"
@@ -93,6 +94,7 @@ def describe(connection: Connection, entries: Sequence[Entry]) -> list[Listed]:
     previous = (
         select(earlier.c.id)
         .where(_same_model(earlier), earlier.c.version < models.c.version, earlier.c.trashed.is_(None))
+        .where(_is_stored(earlier))
         .order_by(earlier.c.version.desc())
         .limit(1)
         .scalar_subquery()
@@ -134,7 +136,7 @@ def one(connection: Connection, model_id: str) -> Listed:
 
 
 def tag_counts(connection: Connection, within: Collection[str] | None) -> list[tuple[str, int]]:
-    shown = select(models.c.id).where(*_conditions(models, Search(within)))
+    shown = select(models.c.id).where(*_conditions(models, Search(within, arriving=True)))
     # As a join, SQLite would look up each tag's model in turn, which takes twice as long.
     query = select(model_tags.c.tag, func.count()).where(model_tags.c.model_id.in_(shown))
     return sorted((tag, count) for tag, count in connection.execute(query.group_by(model_tags.c.tag)))
@@ -144,6 +146,10 @@ def _same_model(other: FromClause) -> ColumnElement[bool]:
     return (other.c.project_id == models.c.project_id) & (other.c.name == models.c.name)
 
 
+def _is_stored(table: FromClause) -> ColumnElement[bool]:
+    return table.c.absent_weights.is_distinct_from("arriving")
+
+
 def _conditions(table: FromClause, search: Search) -> list[ColumnElement[bool]]:
     row = table.c
     conditions: list[ColumnElement[bool]] = [
@@ -151,6 +157,8 @@ def _conditions(table: FromClause, search: Search) -> list[ColumnElement[bool]]:
     ]
     if search.projects is not None:
         conditions.append(row.project_id.in_(search.projects))
+    if not search.arriving:
+        conditions.append(_is_stored(table))
     if search.format:
         conditions.append(row.format == search.format)
     if search.name is not None:

@@ -56,9 +56,34 @@ def relative_names(given: Sequence[str]) -> list[str]:
     return names
 
 
+def checked(given: Sequence[str]) -> list[str]:
+    """Of an upload's files."""
+    return [lone_name(*given)] if len(given) == 1 else relative_names(given)
+
+
 def shared_folder(files: Sequence[ModelFile]) -> str:
     """The innermost folder that holds them all, or the empty string."""
-    return posixpath.commonpath([posixpath.dirname(file.name) for file in files])
+    return _shared([file.name for file in files])
+
+
+def of_upload(files: Sequence[str], model: str = "") -> str:
+    """Its file's name, its folder's or, for a loose selection, that of the file which is the `model`."""
+    return files[0] if len(files) == 1 else label(_shared(files) or model) or counted(files)
+
+
+def counted(files: Sequence[object]) -> str:
+    return f"{len(files)} files"
+
+
+def in_outline(files: Sequence[str]) -> tuple[list[str], str, str]:
+    """The files' names in an upload's outline, the one that a reader is given, and what messages call it."""
+    if len(files) == 1:  # its own name is only a label
+        return ["model"], "model", files[0]
+    return list(files), _shared(files), of_upload(files)
+
+
+def _shared(files: Sequence[str]) -> str:
+    return posixpath.commonpath(list(map(posixpath.dirname, files)))
 
 
 def lay_out(files: Sequence[ModelFile], folder: Path) -> None:
@@ -67,11 +92,18 @@ def lay_out(files: Sequence[ModelFile], folder: Path) -> None:
         target = folder / file.name
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            target.hardlink_to(file.location)
+            link(file.location, target)
         except FileExistsError:
             raise ReadError("two names in the upload differ only in letter case", file=file.name) from None
-        except OSError:  # a file system without hard links
-            shutil.copyfile(file.location, target)
+
+
+def link(file: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(file)
+    except FileExistsError:
+        raise
+    except OSError:  # a file system without hard links
+        shutil.copyfile(file, target)
 
 
 def _relative_name(given: str) -> str:

@@ -46,7 +46,7 @@ def read(database: Database, store: Store, source: IO[bytes], name: str, work: P
                 _load(connection, head, end, work)
                 if loose:
                     connection.execute(insert(schema.loose_files), [dict(row) for row in loose])
-                _adopt(connection, keys, backup.users_of(work, end.purged))
+                _adopt(connection, keys, backup.left_out(work, end))
             return backup.outcome(work, end)
     finally:
         files.collect(schema.loose_files.c.key.is_not(None))  # also what an interrupted restore left

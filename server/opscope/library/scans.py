@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from opscope.ir import ReadError
+from opscope.ir.original import ABSENCES
 from opscope.library.builds import Builds
 from opscope.library.cache import BundleCache
 from opscope.library.entries import Entry
@@ -55,6 +56,8 @@ class Scans:
     async def _known(self, entry: Entry) -> bytes | None:
         from opscope.analysis import Scan  # late, so that a first view never waits for it
 
+        if entry.absent_weights:
+            return msgspec.json.encode(Scan(cause=ABSENCES[entry.absent_weights]))
         found = self._recent.get(entry.content)
         if found is None:
             with suppress(FileNotFoundError, msgspec.DecodeError):  # a lost or damaged one is made again

@@ -1,12 +1,13 @@
 """The catalogue's tables. A change here needs a migration, and older data folders must keep opening.
 
-A row of `models` is one upload, and its files never change.
+A row of `models` is one upload, and its files never change once they have all arrived.
 """
 
 from datetime import UTC, datetime
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -21,7 +22,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 DEFAULT_PROJECT = "default"  # the id of the project that every catalogue has
 
 
@@ -76,6 +77,7 @@ models = Table(
     Column("owner", Text),
     Column("trashed", Time),
     Column("origin", Text),  # where the server itself fetched it from: `hf://…`, with the commit
+    Column("absent_weights", Text),  # "arriving" or "withheld". Its one file is then an outline
     Column("folded_name", Folded, nullable=False),
     Column("folded_text", Folded, nullable=False),  # all that a search looks at
     UniqueConstraint("project_id", "name", "version"),
@@ -113,6 +115,24 @@ model_files = Table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False),
     Column("sha256", ForeignKey("originals.sha256"), nullable=False, index=True),
+)
+
+# Uploads that arrive in parts. A row outlasts its upload for a while, to tell how that ended.
+transfers = Table(
+    "transfers",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("owner", Text),
+    Column("likeness", String(64)),  # of the files, as the sender knows them
+    Column("plan", Text, nullable=False),  # JSON
+    Column("size", BigInteger, nullable=False),
+    Column("received", BigInteger, nullable=False),
+    Column("parts", Text, nullable=False),  # their names in a bucket, in order
+    Column("state", Text, nullable=False),
+    Column("failure", Text),
+    Column("redrawn", Boolean, nullable=False),
+    Column("model_id", String(32), index=True),
+    Column("expires", Time, nullable=False),
 )
 
 # In these two, `model_id` is no foreign key, since a model read in place has no row.

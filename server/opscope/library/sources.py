@@ -13,8 +13,9 @@ from opscope.ir import ReadError
 from opscope.library import names, originals, without_weights
 from opscope.library.cache import builder
 from opscope.library.entries import Entry, ModelFile, StoredFile
-from opscope.library.errors import MissingOriginal, NotFound, Refusal
+from opscope.library.errors import MissingOriginal, NotFound, Refusal, StoreUnavailable
 from opscope.library.hub_access import HubAccess
+from opscope.library.store import sha256_of
 from opscope.library.threads import transfer
 from opscope.library.uploads import Uploads
 from opscope.pipeline.messages import LocateWeights, ScanValues
@@ -46,8 +47,11 @@ class Sources:
         store = self._uploads.store
 
         def gather() -> list[ModelFile]:
-            files = []
-            for number, file in enumerate(self._uploads.files(entry.id)):
+            files, stored = [], self._uploads.files(entry.id)
+            if entry.absent_weights and sha256_of(stored[0].key) != entry.content:
+                # What came of the whole files must not be cached as the outline's.
+                raise StoreUnavailable("The model's weights have just arrived. Try again.")
+            for number, file in enumerate(stored):
                 originals.check(store, file, entry.name)
                 path = store.local(file.key)
                 path = path or _save(originals.read(store, file, entry.name), work / f"original{number}")
@@ -80,6 +84,9 @@ class Sources:
         await transfer(without_weights.write, files, await self._pool.locate_weights(job), work / "outline")
         with suppress(ReadError):  # the model is still of use, and its check will say why
             await self._scan(name, source, alone, sum(file.size for file in files), work / "bundle", work)
+        return self.derived_in(work)
+
+    def derived_in(self, work: Path) -> dict[str, Path]:
         made = {
             self._outline_name: work / "outline",
             self._scan_name: work / "scan",

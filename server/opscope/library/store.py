@@ -51,6 +51,7 @@ class Folder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.parts = folder.with_name("parts")  # of files that are still arriving
         self._checked: dict[str, int] = {}  # modification times, for file systems that keep no fractions
         folder.mkdir(exist_ok=True)
         platform.sync_folder(folder.parent)

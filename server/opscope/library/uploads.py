@@ -6,7 +6,7 @@ unaccounted for. No key is used twice, so a removal, however late, cannot take a
 
 import logging
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, cast
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 from sqlalchemy.exc import OperationalError
 
-from opscope.library import catalogue, listing
+from opscope.library import catalogue, listing, transfer_rows
 from opscope.library.database import Database
 from opscope.library.entries import Description, ModelFile, StoredFile, content_of
 from opscope.library.errors import Refusal, StorageFull, StoreUnavailable, UnknownModel
 from opscope.library.listing import Listed
+from opscope.library.parts import InBucket, InFolder, Parts
 from opscope.library.people_tables import shares
 from opscope.library.schema import (
     comments,
@@ -28,6 +29,7 @@ from opscope.library.schema import (
     models,
     originals,
     saved_views,
+    transfers,
 )
 from opscope.library.store import Folder, Store
 from opscope.pipeline.messages import Summary, past_limit
@@ -39,7 +41,11 @@ _log = logging.getLogger(__name__)
 _LONGEST_STORING = timedelta(hours=6)  # after which a loose file counts as left by a crash
 _LONGEST_RESTORE = timedelta(days=7)
 _CONDEMNED = datetime(2000, 1, 1, tzinfo=UTC)  # due by any server's clock
+_COUNTED = "the trash counts too, as do unfinished uploads"
 _DERIVED = "derived/"  # begins a loose key that stands for all that a bucket holds about some content
+
+# Puts a model's row into the catalogue, given its content and size, and gives its id.
+Enter = Callable[[Connection, str, int], str]
 
 
 class _TooLate(StoreUnavailable):
@@ -52,6 +58,9 @@ class Uploads:
     def __init__(self, database: Database, store: Store, most_bytes: int | None = None) -> None:
         self.store = store
         self.bucket = None if isinstance(store, Folder) else cast("Bucket", store)
+        self.parts: Parts = (
+            InFolder(store.parts) if isinstance(store, Folder) else InBucket(cast("Bucket", store))
+        )
         self._database = database
         self._most_bytes = most_bytes
 
@@ -77,12 +86,28 @@ class Uploads:
     def check_room(self, size: int) -> None:
         if self._most_bytes is not None:
             with self._database.reading() as connection:
-                self._check_room(connection, size)
+                self.check_room_in(connection, size)
 
     def add(
         self, about: Description, files: Sequence[ModelFile], summary: Summary, derived: Mapping[str, Path]
     ) -> Listed:
+        def enter(connection: Connection, content: str, size: int) -> str:
+            self.check_room_in(connection, size)
+            return catalogue.add(connection, about, summary, content, size)
+
+        self.check_room(sum(file.size for file in files))
+        return self.add_by(enter, files, derived)
+
+    def add_by(
+        self,
+        enter: Enter,
+        files: Sequence[ModelFile],
+        derived: Mapping[str, Path],
+        replaced: str | None = None,
+    ) -> Listed:
         """Once this returns, the model survives a crash. Only a bucket takes `derived`.
+
+        `replaced` is the content that the model has had so far.
 
         Bytes that the store has are put there all the same, so that the time taken does not tell, and so
         that they mend a copy that is lost or damaged.
@@ -93,7 +118,6 @@ class Uploads:
         due = datetime.now(UTC) + _LONGEST_STORING
         ours = (loose_files.c.due == due) & loose_files.c.key.in_(keys)
         with self._database.writing() as connection:
-            self._check_room(connection, size)
             _note_loose(connection, keys, due)
         try:
             for key, file in distinct.items():
@@ -106,15 +130,16 @@ class Uploads:
                 still_noted = connection.execute(update(loose_files).where(ours).values(due=_CONDEMNED))
                 if still_noted.rowcount < len(keys):
                     raise _TooLate("Storing the model took too long. Nothing was stored.")
-                self._check_room(connection, size)
                 for key, file in distinct.items():
                     self._adopt(connection, key, file, doubted)
-                model_id = catalogue.add(connection, about, summary, content, size)
+                model_id = enter(connection, content, size)
                 rows = [
                     {"model_id": model_id, "position": at, "name": file.name, "sha256": file.sha256}
                     for at, file in enumerate(files)
                 ]
                 connection.execute(insert(model_files), rows)
+                if replaced:
+                    _release(connection, [replaced], with_derived=self.bucket is not None)
                 return listing.one(connection, model_id)
         except _TooLate:
             for key in keys:  # their notes may have gone before they arrived
@@ -174,7 +199,9 @@ class Uploads:
             _log.warning("Unused files stay in the store for now: %s", error)
 
     def _remove(self, key: str) -> None:
-        if not key.startswith(_DERIVED):
+        if key.startswith(transfer_rows.PARTS):
+            self.parts.remove(key.removeprefix(transfer_rows.PARTS))
+        elif not key.startswith(_DERIVED):
             self.store.remove(key)
         elif self.bucket:
             content = key.removeprefix(_DERIVED).partition(".")[0]
@@ -217,13 +244,14 @@ class Uploads:
             return
         connection.execute(delete(loose_files).where(loose_files.c.key == key))
 
-    def _check_room(self, connection: Connection, size: int) -> None:
+    def check_room_in(self, connection: Connection, size: int) -> None:
         """Equal uploads each count in full, or the limit would tell what other projects hold."""
         if self._most_bytes is not None:
             used = connection.scalar(select(func.sum(models.c.size))) or 0
+            used += transfer_rows.reserved_bytes(connection)
             if used + size > self._most_bytes:
                 excess = f"with this upload the library would hold more than {self._most_bytes:,} bytes"
-                raise StorageFull(f"{past_limit(excess, 'max_storage_bytes')}; the trash counts too")
+                raise StorageFull(f"{past_limit(excess, 'max_storage_bytes')}; {_COUNTED}")
 
 
 def remove_models(connection: Connection, which: ColumnElement[bool], with_derived: bool) -> list[str]:
@@ -231,7 +259,12 @@ def remove_models(connection: Connection, which: ColumnElement[bool], with_deriv
     contents = set(connection.scalars(select(models.c.content).where(which)))
     for attached in (comments, saved_views, shares, model_tags, model_files):  # not all of them cascade
         connection.execute(delete(attached).where(attached.c.model_id.in_(select(models.c.id).where(which))))
+    transfer_rows.remove(connection, transfers.c.model_id.in_(select(models.c.id).where(which)))
     connection.execute(delete(models).where(which))
+    return _release(connection, contents, with_derived)
+
+
+def _release(connection: Connection, contents: Iterable[str], with_derived: bool) -> list[str]:
     unused = ~exists().where(model_files.c.sha256 == originals.c.sha256)
     keys = list(connection.scalars(select(originals.c.key).where(unused)))
     connection.execute(delete(originals).where(unused))

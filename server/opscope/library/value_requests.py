@@ -26,6 +26,7 @@ class Values:
         self._in_place = in_place
 
     async def read_weight(self, entry: Entry, node: str, as_npy: bool, target: Path) -> WeightAnswer:
+        entry.require_weights()
         self.check_unchanged(entry)
         if entry.path:
             source, alone = entry.path, False
@@ -62,6 +63,7 @@ class Values:
 
     async def whole(self, entry: Entry, work: Path) -> ModelFile:
         """With all its weights on this machine. `work` is a folder that it may make for them."""
+        entry.require_weights()
         self.check_unchanged(entry)
         if self._sources.fetch_for(entry):
             raise ReadError(NOT_HERE, file=entry.name)

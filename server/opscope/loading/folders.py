@@ -8,16 +8,17 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from opscope import formats
 from opscope.formats.record import EDITION, FolderModel
 from opscope.ir import model_files
 from opscope.loading import refusals
 from opscope.loading.detect import HEAD_BYTES, Match, detect
-from opscope.parsing import archives, text
+from opscope.parsing import archives, partial, text
 from opscope.parsing.source import Source
 
-_SAMPLE_BYTES = 2**18
+SAMPLE_BYTES = 2**18
 
 
 def find_models(folder: Path) -> Iterator[Path]:
@@ -108,7 +109,7 @@ def _is_passed_over(folder: Path) -> bool:
 
 def _head(path: Path, size: int) -> bytes:
     try:
-        with path.open("rb") as file:
+        with partial.open_file(path) as file:
             return file.read(size)
     except OSError:
         return b""
@@ -118,6 +119,12 @@ def looks_like_model(path: Path) -> bool:
     return _match_of(path) is not None
 
 
+def splits(path: Path) -> bool:
+    """As `Form.splits`."""
+    match = _match_of(path)
+    return bool(match and match.form.splits)
+
+
 def edition_of(path: Path) -> int:
     """As `Form.edition`. A plug-in may have been there from the start."""
     if (match := _match_of(path)) is None:
@@ -125,11 +132,22 @@ def edition_of(path: Path) -> int:
     return match.form.edition if match.format.name in formats.BUILT_IN else 1
 
 
+def _sample_of(path: Path) -> bytes:
+    """The start of a file, by which it is judged."""
+    gapped = partial.file_at(path)
+    if gapped and not text.is_text(_head(path, HEAD_BYTES)):
+        with path.open("rb") as file:  # only what recognition looks at has to arrive
+            return cast("bytes", partial.watched(file.read(SAMPLE_BYTES), path))
+    return _head(path, HEAD_BYTES if gapped and gapped.watch.withholds else SAMPLE_BYTES)
+
+
 def _match_of(path: Path) -> Match | None:
-    sample = _head(path, _SAMPLE_BYTES)
+    sample = _sample_of(path)
     try:
-        if sample.startswith(archives.GZIP):
-            sample = archives.inflated_head(path, _SAMPLE_BYTES)
+        if sample[: len(archives.GZIP)] == archives.GZIP:
+            if gapped := partial.file_at(path):
+                raise gapped.need_whole()
+            sample = archives.inflated_head(path, SAMPLE_BYTES)
         if text.is_text(sample[:HEAD_BYTES]):
             sample = text.decodable(sample)
         return detect(Source(path.name, sample))

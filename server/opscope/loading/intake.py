@@ -1,22 +1,26 @@
 """From a path to a model, through any folder or archive that holds it."""
 
 import mmap
+import shutil
 import stat
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
+from opscope import formats
 from opscope.ir import Finding, Limits, Model, ReadError
 from opscope.ir.collector import collector_off
-from opscope.ir.original import Fetch
-from opscope.loading import folders, outlines, refusals
+from opscope.ir.original import ABSENCES, Fetch
+from opscope.loading import folders, outlines, refusals, surveys
 from opscope.loading.detect import HEAD_BYTES, Match, detect, header_of
-from opscope.parsing import archives, cleaned, masks, text, text_census
+from opscope.parsing import archives, cleaned, masks, partial, partial_zips, text, text_census
 from opscope.parsing.gaps import Gaps
 from opscope.parsing.limits import enforce
+from opscope.parsing.ranges import Ranges
 from opscope.parsing.source import Origin, Source, ignore_progress
 from opscope.parsing.stored_bytes import StoredBytes
 
@@ -25,6 +29,7 @@ _MOST_WRAPPINGS = 2  # such as a gzipped model in a zip
 _MOST_NAMED = 5
 _MOST_TRIED = 16  # of a folder's models, in search of the one with a graph
 _QUICK_GZIP_BYTES = 2**18
+_TOO_DEEP = "archives inside archives are not read this deep; unpack it first"
 
 
 @dataclass
@@ -45,6 +50,7 @@ class _Job:
     kept: KeptFiles | None
     wrappings: int = 0
     gaps: Gaps | None = None
+    watch: partial.Watch | None = None
 
 
 def read(
@@ -55,12 +61,15 @@ def read(
     limits: Limits = _DEFAULT_LIMITS,
     progress: Callable[[float], None] = ignore_progress,
     kept: KeptFiles | None = None,
+    watch: partial.Watch | None = None,
 ) -> Model:
     """Read the one model in a file, folder or archive, or raise ReadError.
 
     `name` is what messages call it. `alone` means that a file's neighbours are not the model's.
+    If `path` is the outline of an upload, `watch` learns what else is wanted of its files.
     """
     job = _Job(name or path.absolute().name or str(path), limits, progress, archives.Tally(limits), kept)
+    job = replace(job, watch=watch)
     with collector_off(), errors_named(job.name):
         if path.is_dir():
             return _read_folder(path, job)
@@ -121,26 +130,24 @@ def _mapped(path: Path, limits: Limits) -> Iterator[bytes | mmap.mmap]:
         # Where only a header is read, the size of the weights behind it costs nothing.
         if status.st_size > limits.max_file_bytes and not header_of(path.name, file.read(HEAD_BYTES)):
             enforce(limits, "max_file_bytes", status.st_size)
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    try:
+    with partial.mapped(path) as data:
         yield data
-    finally:
-        # A traceback can still hold a view of it. The mapping then closes when that is dropped.
-        with suppress(BufferError):
-            data.close()
 
 
 def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
     origin = Origin(path, given, path.stat(), job.gaps)
     with _mapped(path, job.limits) as data:
-        head = data[:HEAD_BYTES]
+        head, gapped = data[:HEAD_BYTES], partial.file_at(path)
+        if gapped and text.is_text(head):
+            raise gapped.need_whole(with_weights=not folders.splits(path))
         if match := detect(Source(job.name, data, None, given, job.limits, job.progress, bool(job.kept))):
+            _check_split(match, gapped)
             text_census.check(match.source.text or "", job.limits)
             model = _read_form(match, head)
             if job.gaps:
                 outlines.forget_unheld(model, path, job.gaps)
             else:
-                model.stored_bytes = StoredBytes(path, given)
+                model.stored_bytes = StoredBytes(path, given, partial.current())
                 masks.note_reaches(model)
             if job.kept:
                 job.kept.origins[model] = origin
@@ -152,8 +159,16 @@ def _read_file(path: Path, given: Path | None, job: _Job) -> Model:
     if not archives.is_archive(head):
         raise ReadError(refusals.unrecognised(text.is_text(head)) + refusals.if_bare_weights(job.name))
     if job.wrappings == _MOST_WRAPPINGS or job.gaps:
-        raise ReadError("archives inside archives are not read this deep; unpack it first")
+        raise ReadError(_TOO_DEEP)
     return _read_archive(path, head, given, replace(job, wrappings=job.wrappings + 1))
+
+
+def _check_split(match: Match, gapped: partial.PartialFile | None) -> None:
+    if gapped and not match.form.splits:
+        raise gapped.need_whole()
+    if (watch := partial.current()) and not match.form.splits and match.format.name not in formats.BUILT_IN:
+        for other in watch.files.values():  # a plug-in may open them in any way
+            raise other.need_whole()
 
 
 def _read_form(match: Match, head: bytes) -> Model:
@@ -170,7 +185,12 @@ def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Mod
     with ExitStack() as own:
         scratch = TemporaryDirectory(prefix="opscope-", ignore_cleanup_errors=True)
         unpacked = Path((job.kept.scratch if job.kept else own).enter_context(scratch))
-        if head.startswith(archives.ZIP):
+        if gapped := partial.file_at(path):
+            if not head.startswith(archives.ZIP):
+                raise gapped.need_whole()
+            partial_zips.unzip(path, gapped, unpacked, job.tally, HEAD_BYTES)
+            surveys.survey(gapped.watch, job.limits)
+        elif head.startswith(archives.ZIP):
             archives.unzip(path, unpacked, job.tally)
         elif archives.is_tar(head) or archives.is_tar(archives.inflated_head(path, HEAD_BYTES)):
             archives.untar(path, unpacked, job.tally)
@@ -179,6 +199,10 @@ def _read_archive(path: Path, head: bytes, given: Path | None, job: _Job) -> Mod
             archives.gunzip(path, unpacked / "model", job.tally)
             return _read_file(unpacked / "model", given, job)
         outline = outlines.found_in(unpacked)
+        if outline and partial.current():
+            raise ReadError(_TOO_DEEP)
+        if outline and outline.weights:
+            return _read_upload(outline, unpacked, job)
         model = _read_outlined(outline, unpacked, job) if outline else _read_folder(unpacked, job)
         model.named_files = {}  # they are inside
         return model
@@ -190,6 +214,30 @@ def _read_outlined(outline: outlines.Outline, unpacked: Path, job: _Job) -> Mode
     model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, entry, job)
     model.metadata = {"Fetched from": outline.label} | model.metadata
     return model
+
+
+def _read_upload(outline: outlines.Outline, unpacked: Path, job: _Job) -> Model:
+    """As the whole files would be read, or not at all."""
+    assert outline.weights
+    if job.kept:
+        from opscope.ir.stored import NoValues  # with it comes NumPy
+
+        raise NoValues(ABSENCES[outline.weights])
+    watch = job.watch or partial.Watch()
+    watch.withholds = outline.weights == "withheld"
+    kept = mkdtemp(prefix="opscope-")  # for as long as the model can ask for its `stored_bytes`
+    weakref.finalize(watch, shutil.rmtree, kept, ignore_errors=True)
+    folder = outlines.expand(outline, unpacked, None, job.tally).folder.rename(Path(kept, "model"))
+    for name, file in outline.files.items():
+        watch.add(folder / name, partial.PartialFile(watch, name, file.size, Ranges(file.held)))
+    watch.entry = entry = folder / outline.entry
+    job = _Job(job.name, job.limits, job.progress, archives.Tally(job.limits), None)
+    with watch.active(), suppress(partial.Lacking):
+        surveys.survey(watch, job.limits)
+        model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, None, job)
+        if not watch.is_spoilt:
+            return model
+    raise ReadError("its graph needs parts of the file that were not sent; upload it again")
 
 
 def _refuse_large_stranger(gzipped: Path) -> None:

@@ -6,18 +6,20 @@ opens it supplies the way to the missing bytes, so that no file can cause a requ
 
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from opscope.ir import Limits, Model, ReadError, model_files
-from opscope.ir.original import Fetch
+from opscope.ir.original import Absence, Fetch
 from opscope.loading.detect import header_of
 from opscope.parsing import archives
-from opscope.parsing.gaps import Gaps, Range
+from opscope.parsing.gaps import Gaps
 from opscope.parsing.limits import enforce
+from opscope.parsing.pieces import Pieces
+from opscope.parsing.ranges import Range
 
 HEAD_BYTES = 2**16  # of each file, the first that are asked for
 _FOLDER = ".opscope-outline"  # hidden, so that nothing else takes its files for a model
@@ -31,10 +33,11 @@ class _File(msgspec.Struct):
     held: list[Range]
 
 
-class Outline(msgspec.Struct):
+class Outline(msgspec.Struct, omit_defaults=True):
     label: str
     entry: str  # the file or folder that is the model
     files: dict[str, _File]
+    weights: Absence | None = None  # of an upload; None for a model on a hub
 
 
 def write(
@@ -52,6 +55,27 @@ def write(
             outline.files[name] = _File(size, [(offset, len(piece)) for offset, piece in pieces.items()])
             archive.writestr(zipfile.ZipInfo(f"{_FOLDER}/{number}"), b"".join(pieces.values()))
         archive.writestr(zipfile.ZipInfo(_LIST), msgspec.json.encode(outline))
+
+
+def write_upload(target: Path, entry: str, files: Mapping[str, Pieces], weights: Absence) -> None:
+    listed = {name: _File(file.size, list(file.held)) for name, file in files.items()}
+    with zipfile.ZipFile(target, "w") as archive:
+        for number, file in enumerate(files.values()):
+            archive.writestr(zipfile.ZipInfo(f"{_FOLDER}/{number}"), file.joined())
+        archive.writestr(zipfile.ZipInfo(_LIST), msgspec.json.encode(Outline("", entry, listed, weights)))
+
+
+def is_of(outline: Path, files: Sequence[Path]) -> bool:
+    """Whether these files, in the outline's order, have the bytes that it has."""
+    with zipfile.ZipFile(outline) as archive:
+        listed = msgspec.json.decode(archive.read(_LIST), type=Outline).files.values()
+        for number, (file, path) in enumerate(zip(listed, files, strict=True)):
+            with archive.open(f"{_FOLDER}/{number}") as stored, path.open("rb") as whole:
+                for offset, length in file.held:
+                    whole.seek(offset)
+                    if whole.read(length) != stored.read(length):
+                        return False
+    return True
 
 
 def _needed(name: str, size: int, fetch: Fetch, limits: Limits) -> dict[int, bytearray]:

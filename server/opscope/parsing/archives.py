@@ -99,9 +99,13 @@ def unzip(path: Path, folder: Path, tally: Tally) -> None:
         # zipfile never yields more than a member's stated size.
         tally.add(len(members), sum(member.file_size for member in members))
         for member in members:
-            if not member.filename.endswith(("/", "\\")):
+            if not is_folder(member):
                 with open_member(archive, member) as stream:
                     _extract(stream, member.filename, folder)
+
+
+def is_folder(member: zipfile.ZipInfo) -> bool:
+    return member.filename.endswith(("/", "\\"))
 
 
 def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
@@ -125,16 +129,19 @@ def untar(path: Path, folder: Path, tally: Tally) -> None:
 
 
 def _extract(stream: IO[bytes], name: str, folder: Path) -> None:
-    """Write one member as a plain file. No link is ever made, so the name alone decides where it lands."""
+    with create(name, folder) as out:
+        while chunk := stream.read(_CHUNK):
+            out.write(chunk)
+
+
+def create(name: str, folder: Path) -> IO[bytes]:
+    """A plain file for one member. No link is ever made, so the name alone decides where it lands."""
     relative = PurePosixPath(name.replace("\\", "/"))
     target = folder.joinpath(*relative.parts)
     if ".." in relative.parts or not target.is_relative_to(folder):
         raise ReadError(f"the archive holds {name!r}, which leads outside it")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        out = target.open("xb")
+        return target.open("xb")
     except (FileExistsError, NotADirectoryError, IsADirectoryError):
         raise ReadError(f"the archive holds {name!r} more than once") from None
-    with out:
-        while chunk := stream.read(_CHUNK):
-            out.write(chunk)

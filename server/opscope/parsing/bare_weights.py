@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from msgspec.structs import replace
 
 from opscope.ir import TensorType, Value, Weight
+from opscope.parsing import partial
 from opscope.parsing.assembly import quoted
 from opscope.parsing.layers import Layers
 
@@ -14,11 +16,13 @@ from opscope.parsing.layers import Layers
 class BareWeights:
     """A layer whose weights are not known is taken to have none. Ending at the file's end proves that."""
 
-    def __init__(self, layers: Layers, name: str, file: IO[bytes] | None) -> None:
+    def __init__(self, layers: Layers, name: str, path: Path | None, file: IO[bytes] | None) -> None:
         self.name = name
         self.position = 0
         self._layers = layers
+        self._path = path
         self._file = file
+        self._last_tag: bytes | None = None
         self._size = file.seek(0, 2) if file else 0
         self._strangers: list[int] = []
         self._is_lost = False
@@ -31,6 +35,15 @@ class BareWeights:
             return None
         self._file.seek(start)
         return self._file.read(length)
+
+    def read_tag(self, length: int) -> bytes | None:
+        """As `read`. One that has not arrived is guessed to be like the last, to find where the next lie."""
+        gapped = self._path and partial.file_at(self._path)
+        is_here = not gapped or gapped.has(self.position, length)
+        tag = self.read(length)
+        if is_here or not (tag and self._last_tag):
+            self._last_tag = tag
+        return self._last_tag
 
     def place(self, value: Value, length: int | None, dtype: str | None = None) -> Weight | None:
         """Give `value` the next bytes, and the `dtype` that the file states. None if it lacks them."""
@@ -78,9 +91,9 @@ class BareWeights:
 def opened(layers: Layers, name: str) -> Iterator[BareWeights]:
     """Also where the file is absent."""
     path = layers.weight_file(name)
-    file = path.open("rb") if path else None
+    file = partial.open_file(path) if path else None
     try:
-        weights = BareWeights(layers, name, file)
+        weights = BareWeights(layers, name, path, file)
         yield weights
         weights.settle()
     finally:

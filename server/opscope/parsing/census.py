@@ -13,7 +13,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 
 from opscope.ir import Limits
-from opscope.parsing import wire
+from opscope.parsing import partial, wire
 from opscope.parsing.limits import HARMLESS_OPERATORS, PastLimit, enforce
 from opscope.parsing.source import Source
 
@@ -32,6 +32,8 @@ _Plan = dict[int, tuple[bool, "_Plan | None"]]
 def check(message_class: Any, source: Source, start: int = 0, end: int | None = None) -> None:
     """Call before `wire.parse`. Damage ends the count, and is for that to report."""
     data, limits, descriptor = source.data, source.limits, message_class.DESCRIPTOR
+    if gapped := partial.as_partial(data):
+        data = gapped.unwatched  # a gap holds no operator that will be parsed
     end = len(data) if end is None else end
     if end - start <= 2 * max(limits.max_operators, HARMLESS_OPERATORS):
         return

@@ -32,7 +32,7 @@ def masked_checksum(content: bytes) -> int:
 
 
 def _payload_length(data: bytes | mmap, position: int) -> int | None:
-    length, checksum = _HEADER.unpack_from(data, position)
+    length, checksum = _HEADER.unpack(data[position : position + _HEADER.size])
     return length if checksum == masked_checksum(data[position : position + 8]) else None
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from opscope.ir.original import Fetch
-
-Range = tuple[int, int]  # an offset and a length
+from opscope.parsing.ranges import Range
 
 
 @dataclass(frozen=True)

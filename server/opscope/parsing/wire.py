@@ -13,6 +13,7 @@ A message that lost data also notes where it lies in the file, which `place_of` 
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cache, lru_cache
 from itertools import islice
 from mmap import mmap
@@ -21,6 +22,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from opscope.ir import ReadError
+from opscope.parsing import partial
 
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
 KEPT_BYTES = 640  # tensor data up to this size stays in the message: 64 integers, however written
@@ -146,8 +148,10 @@ def parse(
     descriptor = message_class.DESCRIPTOR
     try:
         parts: list[bytes] = []
-        if _cut(data, start, end, _plan(descriptor, weights, searched), parts, 0) > _MAX_KEPT_BYTES:
-            raise ReadError(f"the {what} is over the limit of 2 GB without its weights")
+        plan, gapped = _plan(descriptor, weights, searched), partial.as_partial(data)
+        with gapped.walking(partial.Walk(start, end, _layout(plan))) if gapped else nullcontext():
+            if _cut(data, start, end, plan, parts, 0) > _MAX_KEPT_BYTES:
+                raise ReadError(f"the {what} is over the limit of 2 GB without its weights")
         kept = b"".join(parts)
         del parts
     except IndexError:
@@ -200,6 +204,17 @@ def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Pl
                     plan[tag] = passed_over, plans[field.message_type]
                 changed |= tag in plan
     return plans[root]
+
+
+def _layout(root: _Plan) -> partial.Layout:
+    plans, numbers = [root], {id(root): 0}
+    for plan in plans:
+        for _, inner in plan.values():
+            if isinstance(inner, dict) and numbers.setdefault(id(inner), len(plans)) == len(plans):
+                plans.append(inner)
+    return [
+        {tag: numbers.get(id(inner), partial.TENSOR) for tag, (_, inner) in plan.items()} for plan in plans
+    ]
 
 
 def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], depth: int) -> int:

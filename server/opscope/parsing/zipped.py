@@ -13,6 +13,7 @@ from opscope.parsing.limits import enforce
 from opscope.parsing.source import Source
 
 _HEAD_BYTES = 2**16
+_BARE_END_BYTES = 22  # the last record, if it has no comment
 _LOCAL_HEADER = re.compile(rb"PK\x03\x04.{22}(..)..", re.S)
 _LOCAL_LENGTHS = struct.Struct("<26xHH")  # of the name and the extra field that follow it
 
@@ -54,7 +55,9 @@ def member_names(source: Source) -> list[str] | None:
     data = source.data
     if data[:4] != archives.ZIP[0]:
         return None
-    if archives.least_members(data[-archives.ZIP_END_BYTES :]) > source.limits.max_archive_members:
+    end = data[-_BARE_END_BYTES:]
+    end = end if end.startswith(archives.ZIP[1]) else data[-archives.ZIP_END_BYTES :]
+    if archives.least_members(end) > source.limits.max_archive_members:
         return None
     try:
         return zipfile.ZipFile(View(data)).namelist()
@@ -64,10 +67,20 @@ def member_names(source: Source) -> list[str] | None:
 
 def first_names(source: Source) -> list[str]:
     """Of a zip file's first two members, as far as they begin near its start."""
-    head = source.data[:_HEAD_BYTES]
-    headers = list(_LOCAL_HEADER.finditer(head))[:2] if head.startswith(archives.ZIP[0]) else []
+    head = source.data[:_HEAD_BYTES] if source.data[:4] == archives.ZIP[0] else b""
+    headers = list(_LOCAL_HEADER.finditer(head))[:2]
     names = (head[found.end() :][: int.from_bytes(found[1], "little")] for found in headers)
     return [name.decode(errors="replace") for name in names]
+
+
+def start_of(data: bytes | mmap, member: zipfile.ZipInfo) -> int | None:
+    """Where a member's bytes begin. None if its header is damaged."""
+    at = member.header_offset
+    header = data[at : at + _LOCAL_LENGTHS.size] if at >= 0 else b""
+    if not _LOCAL_HEADER.fullmatch(header):
+        return None
+    start: int = at + len(header) + sum(_LOCAL_LENGTHS.unpack(header))
+    return start
 
 
 class Members:
@@ -86,13 +99,9 @@ class Members:
     def offset(self, name: str) -> int | None:
         """Of a member's bytes in the file. None if they are compressed, or are not all there."""
         member = self._archive.getinfo(name)
-        at = member.header_offset
-        header = self._data[at : at + _LOCAL_LENGTHS.size] if at >= 0 else b""
         is_plain = member.compress_type == zipfile.ZIP_STORED and not member.flag_bits & 1
-        if not (is_plain and _LOCAL_HEADER.fullmatch(header)):
-            return None
-        start: int = at + len(header) + sum(_LOCAL_LENGTHS.unpack(header))
-        return start if start + member.file_size <= len(self._data) else None
+        start = start_of(self._data, member) if is_plain else None
+        return start if start and start + member.file_size <= len(self._data) else None
 
     def read(self, name: str) -> bytes:
         member = self._archive.getinfo(name)

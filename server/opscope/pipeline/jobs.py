@@ -18,7 +18,7 @@ from opscope.export.request import ExportError, Request
 from opscope.ir import Limits, ReadError
 from opscope.ir.original import Original
 from opscope.loading import outlines
-from opscope.pipeline import comparing, value_jobs, weight_spans
+from opscope.pipeline import comparing, sketching, value_jobs, weight_spans
 from opscope.pipeline.fetching import Ask, through_server
 from opscope.pipeline.load import LoadedModel
 from opscope.pipeline.messages import (
@@ -38,6 +38,7 @@ from opscope.pipeline.messages import (
     Reply,
     Report,
     ScanValues,
+    Sketch,
     Summary,
     WriteOutline,
 )
@@ -76,6 +77,8 @@ def perform(job: Job, limits: Limits, send: Send, ask: Ask) -> None:
         case WriteOutline():
             outlines.write(_path(job.target), job.label, job.entry, job.sizes, through_server(ask), limits)
             send(Done(None))
+        case Sketch():
+            send(Done(sketching.perform(job, limits)))
         case FindModels():
             send(Done([os.fsencode(path) for path in loading.find_models(_path(job.folder))]))
 

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from opscope.export.request import Selection
 from opscope.ir import Limits
+from opscope.parsing.partial import Wanted
 
 Stage = Literal["queued", "reading", "structuring", "writing"]
 Product = Literal["overlay", "graph", "summary", "check"]
@@ -148,6 +149,14 @@ class WriteOutline(Struct, tag=True):
     target: bytes
 
 
+class Sketch(Struct, tag=True):
+    """Read an upload's outline, and write its bundle if it suffices. The result is `Sketched`."""
+
+    name: str
+    source: bytes
+    target: bytes
+
+
 Job = (
     Build
     | Analyse
@@ -160,6 +169,7 @@ Job = (
     | LocateWeights
     | MatchData
     | WriteOutline
+    | Sketch
 )
 
 
@@ -174,6 +184,14 @@ class FirstView(Struct, frozen=True):
 
     overview: Raw  # as the page reads it
     summary: Summary
+
+
+class Sketched(Struct, frozen=True):
+    """Either a summary, or what else is wanted of each file."""
+
+    summary: Summary | None = None
+    found: str = ""  # of several files, the one that is the model
+    wanted: dict[str, Wanted] = {}
 
 
 class Ready(Struct, tag=True):

@@ -38,6 +38,8 @@ from opscope.pipeline.messages import (
     Reply,
     Report,
     ScanValues,
+    Sketch,
+    Sketched,
     Summary,
     Unreadable,
     WeightAnswer,
@@ -146,6 +148,10 @@ class Pool:
     async def build(self, name: str, source: Path, alone: bool, target: Path, on_report: OnReport) -> Summary:
         job = Build(name, os.fsencode(source), alone, os.fsencode(target))
         return msgspec.convert(await self._run(job, on_report), Summary)
+
+    async def sketch(self, name: str, outline: Path, target: Path) -> Sketched:
+        job = Sketch(name, os.fsencode(outline), os.fsencode(target))
+        return msgspec.convert(await self._run(job), Sketched, str_keys=True)
 
     async def analyse(
         self, name: str, bundle: Path, dims: dict[str, int], product: Product, target: Path, scan: bytes = b""

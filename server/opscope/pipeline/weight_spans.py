@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from opscope.ir import Limits, ReadError, node_id
+from opscope.ir.stored import NoValues
 from opscope.loading import intake
 from opscope.loading.opened import OpenModel
 from opscope.parsing.source import Origin
@@ -38,7 +39,10 @@ def locate(job: LocateWeights, limits: Limits) -> WeightSpans:
     with contextlib.ExitStack() as scratch:
         kept = intake.KeptFiles(scratch)
         source = Path(os.fsdecode(job.source))
-        model = intake.read(source, name=job.name, alone=job.alone, limits=limits, kept=kept)
+        try:
+            model = intake.read(source, name=job.name, alone=job.alone, limits=limits, kept=kept)
+        except NoValues:  # an upload's outline
+            return {}
         files = _Recorder(kept.origins[model], limits, scratch)
         opened = OpenModel(model, files, job.name)
         for node in model.nodes:

@@ -29,6 +29,7 @@ from opscope.pipeline.messages import (
     Ready,
     Reply,
     ScanValues,
+    Sketch,
     Unreadable,
     out_of_memory,
 )
@@ -125,7 +126,7 @@ def _explain(error: Exception, job: Job, caps: Caps) -> Reply:
 
 def _shareable(text: str, job: Job) -> str:
     """Valid Unicode, without the local folders that a library may have quoted."""
-    for path in (job.source, job.target) if isinstance(job, Build | ReadWeight | ScanValues) else ():
+    for path in (job.source, job.target) if isinstance(job, Build | ReadWeight | ScanValues | Sketch) else ():
         if (folder := Path(os.fsdecode(path)).parent).name:
             text = text.replace(f"{folder}{os.sep}", "")
     return text.encode(errors="replace").decode()

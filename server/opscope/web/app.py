@@ -26,6 +26,7 @@ _ROUTES = (
     "page",
     "own_data",
     "models",
+    "uploads",
     "imports",
     "public",
     "weights",

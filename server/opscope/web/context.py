@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import StringConstraints
@@ -18,6 +18,10 @@ from opscope.pipeline.runs.local import caps_of
 from opscope.settings import ServeSettings
 from opscope.web.schemas.models import Example, Progress
 
+if TYPE_CHECKING:
+    from opscope.library.sketches import Sketches
+    from opscope.library.transfers import Transfers
+
 CALLER = "opscope.caller"  # the key under which the gate leaves it in the ASGI scope
 
 
@@ -32,6 +36,18 @@ class Site:
     def accounts(self) -> Accounts | None:
         """None unless sign-in is required."""
         return Accounts(self.library.database) if self.settings.auth else None
+
+    @functools.cached_property
+    def transfers(self) -> "Transfers":
+        from opscope.library.transfers import Transfers  # late, so that a first view never waits for it
+
+        return Transfers(self.library)
+
+    @functools.cached_property
+    def sketches(self) -> "Sketches":
+        from opscope.library.sketches import Sketches  # likewise
+
+        return Sketches(self.library)
 
     @functools.cached_property
     def runs(self) -> Runs:

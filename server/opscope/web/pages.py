@@ -154,6 +154,7 @@ def _viewer(request: Request, site: Site, entry: Entry) -> Response:
         "model": entry.id,
         "name": entry.name,
         "role": role,
+        "weights": entry.absent_weights or "stored",
         "running": _running(site, caller_of(request), entry),
     }
     files = entry_files("src/viewer.tsx")

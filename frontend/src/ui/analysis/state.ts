@@ -9,19 +9,32 @@ import { themeName, words } from "../common/preferences";
 import { showsDrift } from "../compare/shows-drift";
 import { asked } from "../viewer/answers";
 import { fillIn } from "../viewer/change";
-import { analysedWith, analysisFailure, colour, dims, drawn, model, shown, store } from "../viewer/state";
+import {
+  analysedWith,
+  analysisFailure,
+  colour,
+  dims,
+  drawn,
+  model,
+  shown,
+  store,
+  weights,
+} from "../viewer/state";
 import { dataMeasures } from "./own-data";
 
 export const showCosts = signal(false);
 
 /** Set once shapes and costs are in the picture, so that reading the weights delays neither. */
 const mayScan = signal(false);
-const scan = asked(() => (mayScan.value ? (signal) => scanWeights(model.id, signal) : null));
+const scan = asked(() =>
+  mayScan.value && weights.value === "stored" ? (signal) => scanWeights(model.id, signal) : null,
+);
 const hasScanFound = computed(() => scan.value.value === true);
+const weightsAtFirst = weights.peek();
 
 const answer = asked(() => {
   // The picture takes an answer up if its sizes are a new list.
-  const sizes = hasScanFound.value ? [...dims.value] : dims.value;
+  const sizes = hasScanFound.value || weights.value !== weightsAtFirst ? [...dims.value] : dims.value;
   const source = drawn.value && store.peek()?.source;
   if (!source || model.isComparison) return null;
   return async (signal) => ({ sizes, view: await source.analysis(sizes, signal) });
@@ -42,7 +55,7 @@ export function followAnalysis(): void {
     const done = !analysing.value && store.value?.sizes === analysedWith.value;
     document.body.dataset.analysis = analysisFailure.value ? "failed" : done ? "done" : "pending";
     if (done && analysedWith.value && !model.isEmbedded) mayScan.value = true;
-    const isScanned = done && scan.value.value !== null;
+    const isScanned = done && (scan.value.value !== null || weights.value === "withheld");
     document.body.dataset.scan = scan.value.error ? "failed" : isScanned ? "done" : "pending";
   });
 }

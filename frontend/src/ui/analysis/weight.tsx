@@ -10,7 +10,8 @@ import { Working } from "../common/chrome";
 import { errorText, language, words } from "../common/preferences";
 import { type Fact, Facts } from "../panel/parts";
 import { isShared } from "../team/state";
-import { model } from "../viewer/state";
+import { uploadWords } from "../text/upload";
+import { model, weights } from "../viewer/state";
 
 function numberText(value: number | string | null): string | undefined {
   if (typeof value !== "number") return value ?? undefined;
@@ -89,6 +90,11 @@ function facts(summary: WeightSummary): Fact[] {
 }
 
 export function WeightValues({ node }: { node: string }): JSX.Element {
+  if (weights.value === "stored") return <StoredValues node={node} />;
+  return <p class="muted">{uploadWords.value.why[weights.value]}</p>;
+}
+
+function StoredValues({ node }: { node: string }): JSX.Element {
   const { weight } = words.value;
   const [summary, asked] = [useSignal<WeightSummary | string | null>(null), useSignal(false)];
   const load = async (): Promise<void> => {

@@ -16,6 +16,7 @@ import { chooseFiles } from "../start/opening";
 import { formWords } from "../text/forms";
 import { libraryWords, rowName, versionedName } from "../text/library";
 import { projectName } from "../text/project-name";
+import { WeightsTag } from "../upload/tag";
 import { opening } from "./dialogs";
 import { TagButton } from "./side";
 import { failure, filter, listing, projects, restore, restoring, tick, ticked, trash } from "./state";
@@ -56,7 +57,7 @@ function Actions({ model, older }: { model: ModelItem; older?: boolean }): JSX.E
         </a>
       )}
       <MenuButton label={form.actionsFor(label)} face={<Icon name="more" />}>
-        <MenuItem label={text.download} onClick={() => download(id)} />
+        {model.weights === "stored" && <MenuItem label={text.download} onClick={() => download(id)} />}
         {deletable && project && (
           <>
             <MenuItem label={`${form.edit}…`} onClick={opening({ to: "edit", model })} />
@@ -101,6 +102,7 @@ function Row(props: { model: ModelItem; older?: boolean; children?: ComponentChi
         <div class="chip-row">
           {trashed ? <strong>{title}</strong> : <a href={viewerUrl(id)}>{title}</a>}
           {props.children}
+          <WeightsTag weights={model.weights} />
           {tags.map((tag) => (
             <TagButton key={tag} name={tag} />
           ))}

@@ -14,6 +14,7 @@ import {
 import { visitor } from "../../source/visitor";
 import { errorText } from "../common/preferences";
 import { holdRows, rowsMayMove } from "../common/requests";
+import { listen, onHandOver } from "../start/hand-over";
 import { type Filter, readFilter, writeFilter } from "./filter";
 
 export const PAGE = 25;
@@ -142,11 +143,17 @@ export function followLibrary(): void {
   const compared = new URLSearchParams(location.search).get("compare");
   if (compared) getModel(compared).then(tick, report);
   void refresh();
-  addEventListener("pageshow", ({ persisted }) => persisted && refresh());
-  addEventListener("popstate", () => show(readFilter(location.search), "replaceState"));
+  listen("pageshow", ({ persisted }) => persisted && refresh());
+  listen("popstate", () => show(readFilter(location.search), "replaceState"));
   // A missed look is made up by the next.
   const look = (): unknown =>
     document.hidden || (listing.peek()?.filter === filter.peek() && load().catch(() => {}));
-  setInterval(look, POLL_MS);
+  const timer = setInterval(look, POLL_MS);
   document.addEventListener("visibilitychange", look);
+  onHandOver(() => {
+    latest++; // an answer that is on its way could still change the address
+    clearInterval(timer);
+    clearTimeout(typing);
+    document.removeEventListener("visibilitychange", look);
+  });
 }

@@ -16,7 +16,7 @@ import { isShared } from "../team/state";
 import { checkpointWords } from "../text/checkpoints";
 import { change } from "../viewer/change";
 import { focus } from "../viewer/edits";
-import { model, shown } from "../viewer/state";
+import { model, shown, weights } from "../viewer/state";
 import { type Fact, Facts, metadataFacts, NodeLink, Section, TensorType } from "./parts";
 import { ProvenanceNote } from "./provenance";
 
@@ -105,7 +105,7 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
       {Team && <Team.About />}
       {!model.isComparison && !model.isEmbedded && (
         <p class="downloads">
-          {!isShared && (
+          {!isShared && weights.value === "stored" && (
             <a href={originalUrl(model.id)} download>
               {panel.original}
             </a>

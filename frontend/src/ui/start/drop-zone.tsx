@@ -10,6 +10,7 @@ import { words } from "../common/preferences";
 import { project } from "../library/state";
 import { libraryWords } from "../text/library";
 import { projectName } from "../text/project-name";
+import { GraphOnlyChoice } from "../upload/choice";
 import { chosenFiles } from "./files";
 import { IdField } from "./id-field";
 import { chooseFiles, dragging, error, openFiles, openText, receiver, sending } from "./opening";
@@ -95,6 +96,7 @@ export function DropZone(): JSX.Element {
           </>
         )}
       </div>
+      <GraphOnlyChoice />
       <IdField />
       {error.value && <Failure text={error.value} onClose={dismiss} />}
       {pasting.value && <PasteDialog text={text} onClose={setPasting(false)} />}

@@ -2,8 +2,21 @@
 
 import type { NamedFile } from "../../source/library";
 
+export const nameOf = (files: NamedFile[]): string => files[0].name.split("/")[0];
+
 export const chosenFiles = (files: FileList | null): NamedFile[] =>
   [...(files ?? [])].map((file) => ({ name: file.webkitRelativePath || file.name, data: file }));
+
+/** Opens the browser's dialog, for files or for a folder. */
+export function askForFiles(webkitdirectory: boolean, take: (files: NamedFile[]) => unknown): void {
+  const input = Object.assign(document.createElement("input"), {
+    type: "file",
+    multiple: true,
+    webkitdirectory,
+  });
+  input.addEventListener("change", () => take(chosenFiles(input.files)));
+  input.click();
+}
 
 async function childrenOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
   const reader = folder.createReader();

@@ -2,14 +2,17 @@
 
 import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
-import type { ModelItem, StartInfo } from "../../source/api-types";
+import type { StartInfo } from "../../source/api-types";
 import { getModel } from "../../source/catalogue";
-import { type Destination, importModel, type NamedFile, upload, viewerUrl } from "../../source/library";
+import { type Destination, importModel, type NamedFile, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
 import { errorText, words } from "../common/preferences";
 import { project } from "../library/state";
 import { hubWords } from "../text/hub";
-import { chosenFiles, droppedFiles } from "./files";
+import { graphOnly } from "../upload/choice";
+import { handedOver, sendModel, type Unsent } from "../upload/send";
+import { askForFiles, chosenFiles, droppedFiles, nameOf } from "./files";
+import { become, listen, onHandOver } from "./hand-over";
 
 export const info = signal<StartInfo | null>(null);
 export const error = signal<string | null>(null);
@@ -26,19 +29,13 @@ export function fail(cause: unknown): void {
 
 export async function openFiles(files: NamedFile[], destination?: Destination): Promise<void> {
   const to = { ...(receiver.value && { project: receiver.value.id }), ...destination };
-  const { start, common } = words.value;
+  const { start } = words.value;
   if (!files.length) return fail(start.noFiles);
-  const name = files[0].name.split("/")[0];
+  const name = nameOf(files);
   const size = files.reduce((sum, file) => sum + file.data.size, 0);
   const limit = info.value?.max_file_bytes ?? Infinity;
-  if (size > limit) return fail(start.tooLarge(name, bytesText(size), bytesText(limit)));
-  return open(start.sending(name), 0, (signal, report) =>
-    upload(files, to, {
-      signal,
-      sent: (share) => (share < 1 ? report(start.sending(name), share) : report(common.reading(name), null)),
-      read: ({ done }) => report(common.reading(name), done ?? null),
-    }),
-  );
+  if (size > limit && !graphOnly.value) return fail(start.tooLarge(name, bytesText(size), bytesText(limit)));
+  return open(start.sending(name), 0, (signal, report) => sendModel(files, to, { signal, report }, true));
 }
 
 export const openId = (id: string): Promise<void> =>
@@ -49,7 +46,7 @@ type Report = (label: string, share: number | null) => void;
 async function open(
   label: string,
   share: number | null,
-  add: (signal: AbortSignal, report: Report) => Promise<ModelItem>,
+  add: (signal: AbortSignal, report: Report) => Promise<{ id: string; unsent?: Unsent }>,
 ): Promise<void> {
   sending.value?.cancel();
   const control = new AbortController();
@@ -64,8 +61,13 @@ async function open(
   report(label, share);
   scrollTo({ top: 0 }); // where the progress shows
   try {
-    const { id } = await add(control.signal, report);
-    location.assign(viewerUrl(id));
+    const { id, unsent } = await add(control.signal, report);
+    if (!unsent) return location.assign(viewerUrl(id));
+    handedOver.value = unsent;
+    // If that fails, the model's own page says why, or asks for the files again.
+    await become(viewerUrl(id), control.signal).catch(
+      () => control.signal.aborted || location.assign(viewerUrl(id)),
+    );
   } catch (cause) {
     if (control.signal.aborted) return;
     sending.value = null;
@@ -81,15 +83,9 @@ async function versionOf(model: string): Promise<Destination> {
 
 /** Asks for files, or a folder, and sends them: with a model's id, as its next version. */
 export function chooseFiles(model?: string, webkitdirectory = false): void {
-  const input = Object.assign(document.createElement("input"), {
-    type: "file",
-    multiple: true,
-    webkitdirectory,
-  });
-  const send = async (): Promise<void> =>
-    openFiles(chosenFiles(input.files), model ? await versionOf(model) : undefined);
-  input.addEventListener("change", () => send().catch(fail));
-  input.click();
+  const send = async (files: NamedFile[]): Promise<void> =>
+    openFiles(files, model ? await versionOf(model) : undefined);
+  askForFiles(webkitdirectory, (files) => send(files).catch(fail));
 }
 
 export const openText = (text: string): Promise<void> =>
@@ -99,21 +95,21 @@ const LOOKS_LIKE_ID = /^\s*(hf:\/\/|https:\/\/(huggingface|hf)\.co\/)\S+\s*$/;
 
 /** A model can be dropped or pasted anywhere on the page. */
 export function listenForModels(): void {
-  addEventListener("dragover", (event) => {
+  listen("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     dragging.value = true;
   });
-  addEventListener("dragleave", (event) => {
+  listen("dragleave", (event) => {
     if (!event.relatedTarget) dragging.value = false;
   });
-  addEventListener("drop", (event) => {
+  listen("drop", (event) => {
     dragging.value = false;
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     droppedFiles(event.dataTransfer).then(openFiles, fail);
   });
-  addEventListener("paste", ({ clipboardData, target }) => {
+  listen("paste", ({ clipboardData, target }) => {
     if (
       !clipboardData ||
       (target instanceof Element && target.closest("input[type=search], .id-field, dialog"))
@@ -125,11 +121,12 @@ export function listenForModels(): void {
     else if (text.trim()) void openText(text);
   });
   // Back restores the page as it was left, in the middle of sending.
-  addEventListener("pageshow", ({ persisted }) => {
+  listen("pageshow", ({ persisted }) => {
     if (persisted) sending.value = null;
   });
-  effect(() => {
+  const stop = effect(() => {
     // Never "ready": that state says that a graph has been painted.
     document.body.dataset.state = error.value ? "error" : "loading";
   });
+  onHandOver(stop);
 }

@@ -22,6 +22,12 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "run-off": () => "此服务器不运行模型。运维人员可用 --allow-run 开启。",
   "no-model": () => "没有这个模型。它可能已被删除，或者文件已被移走。",
   "no-project": () => "没有这个项目。",
+  "no-upload": () => "没有这次上传。它已被删除，或者超过一天未完成。",
+  "other-files": () => "这些不是之前正在发送的文件，或者它们已经改变。",
+  "changed-on-the-way": () => "文件在发送过程中发生了改变，因此没有保存。请重新上传。",
+  "upload-lost": () => "服务器丢失了已收到的部分，因此模型没有保存。请重新上传。",
+  "weights-arriving": ({ name }) => `${name} 的权重仍在传往服务器。`,
+  "weights-withheld": ({ name }) => `${name} 只保存了计算图，权重留在所有者的电脑上。`,
   "no-note": () => "此模型没有这条内容，它可能已被删除。",
   "no-member": () => "项目中没有这名成员，对方可能已被移除。",
   "no-account": ({ name }) =>

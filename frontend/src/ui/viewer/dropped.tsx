@@ -3,15 +3,16 @@
 import { signal, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
-import { compareUrl, type NamedFile, upload, viewerUrl } from "../../source/library";
+import { compareUrl, type NamedFile, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
 import { takeData } from "../analysis/take-data";
 import { Alert, Dialog, Working } from "../common/chrome";
 import { words } from "../common/preferences";
 import { useTask } from "../common/requests";
-import { droppedFiles } from "../start/files";
+import { droppedFiles, nameOf } from "../start/files";
 import { hasLibrary, item } from "../team/state";
 import { projectName } from "../text/project-name";
+import { GraphOnlyChoice } from "../upload/choice";
 import { fail } from "./change";
 import { model } from "./state";
 
@@ -53,11 +54,11 @@ export function OpenInstead({ file }: { file: File }): JSX.Element | null {
 }
 
 function Offer({ files }: { files: NamedFile[] }): JSX.Element {
-  const { viewer, start, common, compare } = words.value;
-  const [task, share] = [useTask(), useSignal<number | null>(0)];
+  const { viewer, start, compare } = words.value;
   const control = useMemo(() => new AbortController(), []);
   useEffect(() => () => control.abort(), []);
-  const [name, data] = [files[0].name.split("/")[0], asData(files)];
+  const [name, data] = [nameOf(files), asData(files)];
+  const [task, progress] = [useTask(), useSignal({ label: start.sending(name), share: 0 as number | null })];
   // Beside the model on show, if one may add to its project. Otherwise the server chooses.
   const beside = mayEdit(item.value?.role) ? item.value : null;
   const close = (): void => {
@@ -65,13 +66,12 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
   };
   const sendAndGo = (urlFor: (id: string) => string) => (): Promise<void> =>
     task.run(async () => {
-      const { id } = await upload(files, beside?.project ? { project: beside.project } : {}, {
-        signal: control.signal,
-        sent(sent) {
-          share.value = sent < 1 ? sent : null;
-        },
-        read() {},
-      });
+      const to = beside?.project ? { project: beside.project } : {};
+      const report = (label: string, share: number | null): void => {
+        progress.value = { label, share };
+      };
+      const { sendModel } = await import("../upload/send");
+      const { id } = await sendModel(files, to, { signal: control.signal, report });
       close();
       location.assign(urlFor(id));
     });
@@ -84,13 +84,10 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
     <Dialog title={name} onClose={close}>
       {hasLibrary && !model.isComparison && <p>{question}</p>}
       <p class="muted">{hasLibrary ? stored(projectName(beside?.project_name ?? null)) : notAllowed}</p>
+      {hasLibrary && !task.busy && <GraphOnlyChoice />}
       {task.error && <Alert text={task.error} />}
       {task.busy ? (
-        <Working
-          label={(share.value === null ? common.reading : start.sending)(name)}
-          share={share.value}
-          onCancel={close}
-        />
+        <Working {...progress.value} onCancel={close} />
       ) : (
         <div class="dialog-foot">
           {data && (

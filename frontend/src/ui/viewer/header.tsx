@@ -20,12 +20,13 @@ import { ProvenanceTag } from "../panel/provenance";
 import { RunButton } from "../run/buttons";
 import { team } from "../team/loaded";
 import { comments, hasLibrary, hasNotes, isShared, showComments } from "../team/state";
+import { WeightsTag } from "../upload/tag";
 import { Breadcrumbs } from "./breadcrumbs";
 import { change, fail } from "./change";
 import { COMMANDS, run } from "./commands";
 import { toggleNoise } from "./edits";
 import { CommandButton, CommandItems, MenuButton, MenuItem } from "./menu";
-import { model, store } from "./state";
+import { model, store, weights } from "./state";
 
 const MOST_MODELS = 15;
 
@@ -172,6 +173,7 @@ export function Header(): JSX.Element {
           name
         )}
         <ProvenanceTag />
+        <WeightsTag weights={weights.value} />
         {isShared && <span class="tag">{viewer.readOnly}</span>}
         {Team && <Team.Versions />}
         <Breadcrumbs />

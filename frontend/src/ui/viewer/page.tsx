@@ -17,6 +17,7 @@ import { Panel } from "../panel/panel";
 import { showRun } from "../run/result";
 import { team } from "../team/loaded";
 import { showComments } from "../team/state";
+import { ArrivalStrip } from "../upload/strip";
 import { followAddress } from "./address";
 import { change, fail, retryAnalysis } from "./change";
 import { listenForKeys } from "./commands";
@@ -48,6 +49,7 @@ function Viewer(): JSX.Element {
           <ContextMenu />
         </div>
         <ColourKey />
+        <ArrivalStrip />
       </main>
       {showPanel.value && <Panel />}
       {Later && <Later.Help />}

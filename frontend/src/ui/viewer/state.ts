@@ -5,7 +5,7 @@ import type { Direction } from "../../layout/types";
 import type { ButtonName, Point } from "../../scene/hit";
 import type { Picture } from "../../scene/picture";
 import type { View } from "../../scene/view";
-import type { Box, TraceRequest } from "../../source/api-types";
+import type { Box, ModelItem, TraceRequest } from "../../source/api-types";
 import type { Projection, Sizes } from "../../source/model";
 import type { ScopeStore } from "../../source/scope-store";
 import type { Viewpoint } from "../canvas/viewpoint";
@@ -15,6 +15,9 @@ const { model: id = "", name = "", embedded } = document.body.dataset;
 
 /** A comparison has the ids of both models. An embedded model is part of an exported page, with no server. */
 export const model = { id, name, isComparison: id.includes("~"), isEmbedded: embedded !== undefined };
+
+/** Whether the server has the model's weights. */
+export const weights = signal((document.body.dataset.weights ?? "stored") as ModelItem["weights"]);
 
 /** What the camera does when a picture arrives. */
 export type Aim =

@@ -7,8 +7,14 @@ FORMAT = Format(
     name="caffe",
     title="Caffe",
     forms=(
-        Form(recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=recognition.clean),
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary")),
+        Form(
+            recognition.is_text,
+            Lazy(f"{__name__}.forms:read_text"),
+            splits=True,
+            text=True,
+            clean=recognition.clean,
+        ),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), splits=True),
     ),
     operator_sets=(Lazy("opscope.operators.caffe.set:OPERATORS"),),
     # The layers of the other phase are drawn too, and nothing depends on them.

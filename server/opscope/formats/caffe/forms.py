@@ -1,6 +1,5 @@
 """Reads a `.prototxt` with the `.caffemodel` beside it, or a `.caffemodel` alone."""
 
-import mmap
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from opscope.formats.caffe.binary import Blob
 from opscope.formats.caffe.recognition import DEPLOYED
 from opscope.ir import Model, ReadError, model_files
 from opscope.operators.caffe.set import OPERATORS
+from opscope.parsing import partial
 from opscope.parsing.assembly import quoted
 from opscope.parsing.layers import Layers, stem_of
 from opscope.parsing.source import Source
@@ -55,7 +55,7 @@ def _weight_file(source: Source) -> str:
 def _blobs_in(path: Path, name: str) -> dict[str, list[Blob]]:
     if not path.stat().st_size:
         raise ReadError("it is empty")
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with partial.mapped(path) as data:
         listed = records.layers_of(binary.fields_of(binary.parse(data)))
     if not listed:
         raise ReadError("it holds no layers")

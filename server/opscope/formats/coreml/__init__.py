@@ -6,7 +6,7 @@ from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 FORMAT = Format(
     name="coreml",
     title="Core ML",
-    forms=(Form(recognition.is_model, Lazy(f"{__name__}.reader:read")),),
+    forms=(Form(recognition.is_model, Lazy(f"{__name__}.reader:read"), splits=True),),
     operator_sets=(
         Lazy("opscope.operators.coreml.set:PROGRAM"),
         Lazy("opscope.operators.coreml.set:LAYERS"),

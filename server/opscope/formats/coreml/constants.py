@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from opscope.formats.coreml import schema
 from opscope.ir import UNKNOWN, Json, ReadError, TensorType, Weight, model_files
-from opscope.parsing import stored, values
+from opscope.parsing import partial, stored, values
 from opscope.parsing.assembly import Assembly
 from opscope.parsing.external import ExternalData
 
@@ -132,7 +132,7 @@ class Constants:
             () if model_files.is_written_outside(location) else (location, location.rpartition("/")[2])
         ):
             if own and (path := model_files.beside(own, name)):
-                return name, self._closing.enter_context(path.open("rb", buffering=0))
+                return name, self._closing.enter_context(partial.open_file(path, buffering=0))
         return location, None
 
 

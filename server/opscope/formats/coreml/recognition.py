@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opscope.formats.record import FolderModel
 from opscope.ir import model_files
-from opscope.parsing import wire
+from opscope.parsing import partial, wire
 from opscope.parsing.source import Source
 
 MANIFEST = "Manifest.json"
@@ -50,7 +50,7 @@ def package(folder: Path, names: Collection[str]) -> FolderModel | None:
     if MANIFEST not in names or not model_files.is_file_in(folder / MANIFEST, folder):
         return None
     try:
-        with (folder / MANIFEST).open("rb") as file:
+        with partial.open_file(folder / MANIFEST) as file:
             manifest = json.loads(file.read(_LONGEST_MANIFEST))
         root = "Data/" + manifest["itemInfoEntries"][manifest["rootModelIdentifier"]]["path"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from opscope.ir import ReadError, TensorType, Weight, model_files
-from opscope.parsing import stored, values
+from opscope.parsing import partial, stored, values
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.flat_tables import Buffer, Table
 
@@ -135,7 +135,7 @@ class Storage:
     def _index(self, path: Path, name: str) -> dict[str, Span]:
         try:
             size = path.stat().st_size
-            with path.open("rb") as file:
+            with partial.open_file(path) as file:
                 head = file.read(_DATA_HEADER.size).ljust(_DATA_HEADER.size, b"\0")
                 marks, offset, length, base = _DATA_HEADER.unpack(head)
                 if marks != b"FT01FH01" or offset + length > min(size, _LARGEST_INDEX):

@@ -8,7 +8,12 @@ FORMAT = Format(
     name="gguf",
     title="GGUF",
     forms=(
-        Form(recognition.is_gguf, Lazy(f"{__name__}.reader:read"), header=Lazy(f"{__name__}.header:decode")),
+        Form(
+            recognition.is_gguf,
+            Lazy(f"{__name__}.reader:read"),
+            splits=True,
+            header=Lazy(f"{__name__}.header:decode"),
+        ),
     ),
     operator_sets=derived.OPERATOR_SETS,
     weights=Lazy(f"{__name__}.weights:Gguf"),

@@ -4,6 +4,7 @@ import struct
 from typing import NamedTuple
 
 from opscope.ir import Limits, ReadError
+from opscope.parsing import partial
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Read
@@ -50,6 +51,7 @@ def decode(read: Read, size: int, limits: Limits) -> Header:
     cursor = _Cursor(read, size, limits)
     tensors, keys = cursor.count(cursor.least_entry), cursor.count(cursor.least_key)
     enforce(limits, "max_operators", tensors)
+    cursor.least_left = tensors * cursor.least_entry
     settings: dict[str, Setting] = {}
     for _ in range(keys):
         if (key := cursor.text()) in settings:
@@ -71,6 +73,8 @@ class _Cursor:
         self._read, self._size, self._limits = read, size, limits
         self._held, self._start = b"", 0
         self.at = 0
+        self._is_sparing = partial.is_withholding()
+        self.least_left = 0  # of the header, after the key that is being read
         if self._take(4) != MAGIC:
             raise ReadError("it is not a GGUF file")
         version = self._take(4)
@@ -103,6 +107,7 @@ class _Cursor:
         return self._numbers(_code(type), 1)[0]
 
     def entry(self) -> Listed:
+        self.least_left -= self.least_entry
         name, axes = self.text(), self.word()
         if axes > _MOST_AXES:
             raise ReadError(f"its header is damaged: the tensor {quoted(name)} has {axes:,} axes")
@@ -129,7 +134,7 @@ class _Cursor:
         """Nearly all of the time goes here."""
         unpack, width = self._length.unpack_from, self._length.size
         while count:
-            self._hold(width)
+            self._hold(width, count * width)
             held, at = self._held, self.at - self._start
             last = len(held) - width
             while count and at <= last:
@@ -147,11 +152,14 @@ class _Cursor:
         self.at += length
         return self._held[self.at - length - self._start : self.at - self._start]
 
-    def _hold(self, length: int) -> None:
+    def _hold(self, length: int, owed: int = 0) -> None:
+        """`owed` is how many bytes of this key are sure to follow."""
         if self.at + length > self._start + len(self._held):
             self._check(self.at + length)
             kept = self._held[self.at - self._start :]
             wanted = max(length, _LEAST_READ, min(self.at, _MOST_READ_AHEAD))
+            if self._is_sparing:
+                wanted = max(length, owed + self.least_left, partial.SMALL_BYTES)
             self._held = kept + self._read(self.at + len(kept), min(wanted, self._size - self.at) - len(kept))
             self._start = self.at
             if len(self._held) < length:

@@ -8,6 +8,7 @@ from opscope.formats.gguf import header, tensors
 from opscope.formats.gguf.header import Header
 from opscope.formats.gguf.recognition import PART
 from opscope.ir import ReadError, model_files
+from opscope.parsing import partial
 from opscope.parsing.assembly import quoted
 from opscope.parsing.limits import enforce
 from opscope.parsing.source import Source, reading
@@ -56,7 +57,7 @@ def _with_others(source: Source, own: Header, own_entries: list[Entry]) -> Whole
         if (path := model_files.beside(source.path, name)) is None:
             raise ReadError(f"{this} of a split model, and its part {quoted(name)} is missing")
         try:
-            with path.open("rb") as file:
+            with partial.open_file(path) as file:
                 part = header.decode(reading(file), path.stat().st_size, source.limits)
             if _place(part) != (other, count):
                 raise ReadError("its header gives it another place than its name does")

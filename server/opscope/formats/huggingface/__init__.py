@@ -12,9 +12,16 @@ FORMAT = Format(
         Form(
             recognition.is_safetensors,
             Lazy(f"{__name__}.reader:read_weights"),
+            splits=True,
             header=Lazy(f"{__name__}.safetensors:read_ahead"),
         ),
-        Form(recognition.is_json, Lazy(f"{__name__}.reader:read_json"), text=True, clean=pasted.clean),
+        Form(
+            recognition.is_json,
+            Lazy(f"{__name__}.reader:read_json"),
+            splits=True,
+            text=True,
+            clean=pasted.clean,
+        ),
     ),
     operator_sets=derived.OPERATOR_SETS,
     weights=Lazy(f"{__name__}.weights:HuggingFace"),

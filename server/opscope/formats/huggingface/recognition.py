@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opscope.formats.record import FolderModel
 from opscope.ir import model_files
-from opscope.parsing import jsontext
+from opscope.parsing import jsontext, partial
 from opscope.parsing.source import Source
 
 CONFIG, ADAPTER, PIPELINE = "config.json", "adapter_config.json", "model_index.json"
@@ -89,7 +89,7 @@ def _owned(names: Collection[str]) -> set[str]:
 def _is_ours(path: Path) -> bool:
     if not model_files.is_file_in(path, path.parent):
         return False
-    with path.open("rb") as file:
+    with partial.open_file(path) as file:
         head = file.read(_HEAD)
     encoding = "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return is_json(Source(path.name, head, head.decode(encoding, "ignore")))

@@ -1,8 +1,7 @@
 """The files of a checkpoint, by name and range."""
 
-import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import msgspec
 
 from opscope.ir import ReadError, model_files
-from opscope.parsing import jsontext, text
+from opscope.parsing import jsontext, partial, text
 from opscope.parsing.assembly import quoted
 from opscope.parsing.source import Source
 
@@ -50,19 +49,14 @@ class Repository:
     def read(self, name: str, offset: int, length: int) -> bytes:
         if name == self.own:
             return self.source.data[offset : offset + length]
-        with self._path(name).open("rb") as file:
+        with partial.open_file(self._path(name)) as file:
             file.seek(offset)
             return file.read(length)
 
     @contextmanager
     def mapped(self, name: str) -> Iterator[Source]:
-        with self._path(name).open("rb") as file:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        try:
+        with partial.mapped(self._path(name)) as data:
             yield replace(self.source, name=name, data=data, text=None)
-        finally:
-            with suppress(BufferError):  # a traceback can still hold a view of it
-                data.close()
 
     def json(self, name: str) -> dict[str, Any]:
         with self.blaming(name):

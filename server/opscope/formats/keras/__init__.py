@@ -9,12 +9,23 @@ FORMAT = Format(
     name="keras",
     title="Keras",
     forms=(
-        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), edition=1),
+        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), splits=True, edition=1),
         Form(recognition.is_hdf5, Lazy(f"{__name__}.h5:read")),
         Form(
-            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+            recognition.is_json,
+            Lazy(f"{__name__}.forms:read_json"),
+            splits=True,
+            text=True,
+            clean=pasted.clean,
+            edition=1,
         ),
-        Form(tfjs_files.is_layers_model, Lazy(f"{__name__}.tfjs:read"), text=True, clean=pasted.clean),
+        Form(
+            tfjs_files.is_layers_model,
+            Lazy(f"{__name__}.tfjs:read"),
+            splits=True,
+            text=True,
+            clean=pasted.clean,
+        ),
     ),
     operator_sets=(
         Lazy("opscope.operators.keras.set:OPERATORS"),

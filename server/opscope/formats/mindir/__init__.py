@@ -6,7 +6,7 @@ from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 FORMAT = Format(
     name="mindir",
     title="MindIR",
-    forms=(Form(recognition.is_binary, Lazy(f"{__name__}.forms:read"), edition=1),),
+    forms=(Form(recognition.is_binary, Lazy(f"{__name__}.forms:read"), splits=True, edition=1),),
     operator_sets=(Lazy("opscope.operators.mindspore.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:MindIr"),
     conventions=Conventions(has_notes=True),

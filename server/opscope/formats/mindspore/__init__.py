@@ -12,7 +12,7 @@ FORMAT = Format(
             recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
         ),
         Form(recognition.is_summary, Lazy(f"{__name__}.forms:read_summary"), edition=1),
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), splits=True, edition=1),
     ),
     operator_sets=(Lazy("opscope.operators.mindspore.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:MindSpore"),

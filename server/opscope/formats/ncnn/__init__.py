@@ -6,7 +6,15 @@ from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 FORMAT = Format(
     name="ncnn",
     title="ncnn",
-    forms=(Form(recognition.is_text, Lazy(f"{__name__}.reader:read"), text=True, clean=recognition.clean),),
+    forms=(
+        Form(
+            recognition.is_text,
+            Lazy(f"{__name__}.reader:read"),
+            splits=True,
+            text=True,
+            clean=recognition.clean,
+        ),
+    ),
     operator_sets=(Lazy("opscope.operators.ncnn.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:Ncnn"),
     conventions=Conventions(resizable_inputs=True, has_effects=False, assumed_dtype="float32"),

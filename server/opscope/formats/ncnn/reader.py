@@ -122,7 +122,7 @@ class _Reader:
         value.data = Weight(purpose=blob.purpose)
         if not blob.is_tagged:
             file.place(value, 4 * count)
-        elif tag := file.read(4):
+        elif tag := file.read_tag(4):
             dtype, width = _TAGS.get(int.from_bytes(tag, "little"), (None, 1))
             if blob.bits:
                 length = blob.shape[0] * -(-blob.shape[1] * blob.bits // 8)

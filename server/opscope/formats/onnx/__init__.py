@@ -8,7 +8,7 @@ FORMAT = Format(
     name="onnx",
     title="ONNX",
     forms=(
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), splits=True, edition=1),
         Form(
             recognition.is_text_proto,
             Lazy(f"{__name__}.forms:read_text_proto"),

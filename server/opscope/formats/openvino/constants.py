@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from opscope.formats.openvino import fields, recognition
 from opscope.ir import TensorType, Weight, model_files
-from opscope.parsing import values
+from opscope.parsing import partial, values
 from opscope.parsing.assembly import Assembly, quoted
 from opscope.parsing.external import ExternalData
 
@@ -28,7 +28,7 @@ class Constants:
         # A file that is too short may be another model's, so none of it is trusted.
         self._whole = self._external.locate(self._name, 0, self._end) if self._end else Weight()
         path = source.path and self._whole.length and model_files.beside(source.path, self._name)
-        self._file = files.enter_context(path.open("rb")) if path else None
+        self._file = files.enter_context(partial.open_file(path)) if path else None
         self._decoded: dict[tuple[TensorType, int], Weight] = {}
         self._offsets: set[int] = set()
 

@@ -8,9 +8,14 @@ FORMAT = Format(
     name="pt2",
     title="PyTorch",
     forms=(
-        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), edition=1),
+        Form(recognition.is_archive, Lazy(f"{__name__}.forms:read_archive"), splits=True, edition=1),
         Form(
-            recognition.is_json, Lazy(f"{__name__}.forms:read_json"), text=True, clean=pasted.clean, edition=1
+            recognition.is_json,
+            Lazy(f"{__name__}.forms:read_json"),
+            splits=True,
+            text=True,
+            clean=pasted.clean,
+            edition=1,
         ),
     ),
     operator_sets=(Lazy("opscope.operators.aten.set:OPERATORS"),),

@@ -7,7 +7,7 @@ FORMAT = Format(
     name="pytorch",
     title="PyTorch .pt",
     forms=(
-        Form(recognition.is_zip, Lazy(f"{__name__}.forms:read")),
+        Form(recognition.is_zip, Lazy(f"{__name__}.forms:read"), splits=True),
         Form(recognition.is_legacy, Lazy(f"{__name__}.forms:read")),
         Form(recognition.is_tar, Lazy(f"{__name__}.forms:read")),
     ),

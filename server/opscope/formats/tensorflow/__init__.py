@@ -10,11 +10,17 @@ FORMAT = Format(
     title="TensorFlow",
     forms=(
         Form(recognition.is_event_file, Lazy(f"{__name__}.events:read"), edition=1),
-        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), edition=1),
+        Form(recognition.is_binary, Lazy(f"{__name__}.forms:read_binary"), splits=True, edition=1),
         Form(
             recognition.is_text, Lazy(f"{__name__}.forms:read_text"), text=True, clean=pasted.clean, edition=1
         ),
-        Form(tfjs_files.is_graph_model, Lazy(f"{__name__}.tfjs:read"), text=True, clean=pasted.clean),
+        Form(
+            tfjs_files.is_graph_model,
+            Lazy(f"{__name__}.tfjs:read"),
+            splits=True,
+            text=True,
+            clean=pasted.clean,
+        ),
     ),
     operator_sets=(
         Lazy("opscope.operators.tensorflow.set:OPERATORS"),

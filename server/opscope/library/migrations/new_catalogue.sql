@@ -4,7 +4,7 @@ CREATE TABLE alembic_version (
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
 );
 
-INSERT INTO "alembic_version" VALUES('0004');
+INSERT INTO "alembic_version" VALUES('0005');
 
 CREATE TABLE attempts (
 	digest VARCHAR(64) NOT NULL, 
@@ -77,7 +77,7 @@ CREATE TABLE "models" (
 	folded_name TEXT NOT NULL, 
 	folded_text TEXT NOT NULL, 
 	owner TEXT, 
-	trashed DATETIME, origin TEXT, 
+	trashed DATETIME, origin TEXT, absent_weights TEXT, 
 	CONSTRAINT pk_models PRIMARY KEY (id), 
 	CONSTRAINT fk_models_project_id FOREIGN KEY(project_id) REFERENCES projects (id), 
 	CONSTRAINT uq_models_project_id_name_version UNIQUE (project_id, name, version)
@@ -165,6 +165,22 @@ CREATE TABLE tokens (
 	CONSTRAINT fk_tokens_name FOREIGN KEY(name) REFERENCES users (name)
 );
 
+CREATE TABLE transfers (
+	id VARCHAR(32) NOT NULL, 
+	owner TEXT, 
+	likeness VARCHAR(64), 
+	"plan" TEXT NOT NULL, 
+	size BIGINT NOT NULL, 
+	received BIGINT NOT NULL, 
+	parts TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	failure TEXT, 
+	redrawn BOOLEAN NOT NULL, 
+	model_id VARCHAR(32), 
+	expires DATETIME NOT NULL, 
+	CONSTRAINT pk_transfers PRIMARY KEY (id)
+);
+
 CREATE TABLE trash_policy (
 	since DATETIME NOT NULL, 
 	days INTEGER, 
@@ -184,9 +200,9 @@ CREATE TABLE users (
 
 CREATE INDEX ix_model_files_sha256 ON model_files (sha256);
 
-CREATE INDEX ix_models_created_id ON models (created, id);
-
 CREATE INDEX ix_models_content ON models (content);
+
+CREATE INDEX ix_models_created_id ON models (created, id);
 
 CREATE INDEX ix_models_folded_name_id ON models (folded_name, id);
 
@@ -305,3 +321,5 @@ CREATE TRIGGER fence_attempts_insert AFTER insert ON attempts BEGIN INSERT INTO 
 CREATE TRIGGER fence_attempts_update AFTER update ON attempts BEGIN INSERT INTO fence (missing) VALUES (-1); END;
 
 CREATE TRIGGER fence_attempts_delete AFTER delete ON attempts BEGIN INSERT INTO fence (missing) VALUES (-1); END;
+
+CREATE INDEX ix_transfers_model_id ON transfers (model_id);

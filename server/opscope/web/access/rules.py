@@ -8,6 +8,7 @@ from opscope.library.access.caller import Role
 MODEL_PARAMETERS = ("model_id", "other_id")
 PROJECT_PARAMETER = "project_id"
 SMALL_BODY, ORDINARY_BODY, LARGE_BODY = 2**16, 2**20, 2**24
+OUTLINE_BODY = 2**26 + LARGE_BODY  # the pieces, and the list of them
 
 
 class Rule(NamedTuple):
@@ -57,6 +58,14 @@ RULES: dict[str, Rule] = {
     "GET /api/v1/schemas/graph": _ACCOUNT,
     "GET /api/v1/models": _ACCOUNT,
     "POST /api/v1/models": Rule("account", body=None, lane="uploads"),
+    "POST /api/v1/outlines": Rule("account", body=OUTLINE_BODY, lane="uploads"),
+    "OPTIONS /api/v1/uploads": _OPEN,
+    "POST /api/v1/uploads": Rule("account", body=LARGE_BODY),
+    # Only its sender finds an upload, which the routes check.
+    "GET /api/v1/uploads/{upload_id}": _ACCOUNT,
+    "PATCH /api/v1/uploads/{upload_id}": Rule("account", body=None, lane="uploads"),
+    "POST /api/v1/uploads/{upload_id}": Rule("account", body=None, lane="uploads"),
+    "DELETE /api/v1/uploads/{upload_id}": _ACCOUNT,
     "POST /api/v1/imports": Rule("account", body=SMALL_BODY, lane="uploads"),
     "GET /api/v1/models/{model_id}": _GRAPH,
     "PATCH /api/v1/models/{model_id}": _EDITOR,
@@ -80,6 +89,7 @@ RULES: dict[str, Rule] = {
     # The viewer
     "GET /api/page/models/{model_id}/overview": _GRAPH,
     "GET /api/page/models/{model_id}/analysis": _GRAPH_JOB,
+    "GET /api/page/models/{model_id}/arrival": _GRAPH,
     "GET /api/page/models/{model_id}/scan": _GRAPH,  # one job for each model, whoever asks
     "POST /api/page/models/{model_id}/scopes": _GRAPH,
     "GET /api/page/models/{model_id}/details": _GRAPH,

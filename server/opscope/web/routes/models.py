@@ -28,6 +28,7 @@ Offset = Annotated[int, Query(ge=0, le=2**53)]
 Tags = Annotated[
     list[TagName], Query(default_factory=list, max_length=edits.MOST_TAGS, description="Repeat it for each.")
 ]
+Arriving = Annotated[bool, Query(description="Also the models whose weights have not all arrived.")]
 AllVersions = Annotated[
     bool,
     Query(description="Also the model's other versions outside the trash, or those that went in with it."),
@@ -97,6 +98,7 @@ async def list_models(
     together: Annotated[
         bool, Query(description="Of versions that went to the trash at once, only the newest that matches.")
     ] = False,
+    arriving: Arriving = False,
     sort: Sort = "created",
     order: Annotated[
         Literal["asc", "desc"] | None, Query(description="If unset, `desc`; but `asc` by name.")
@@ -115,6 +117,7 @@ async def list_models(
         tags=tag,
         format=model_format,
         latest=latest,
+        arriving=arriving,
         trashed=trashed,
         together=together and trashed,
         sort=sort,
@@ -203,11 +206,17 @@ async def restore_model(
 
 @router.get("/{model_id}/versions")
 async def list_versions(
-    site: TheSite, caller: TheCaller, model_id: ModelId, limit: Limit = 100, offset: Offset = 0
+    site: TheSite,
+    caller: TheCaller,
+    model_id: ModelId,
+    arriving: Arriving = False,
+    limit: Limit = 100,
+    offset: Offset = 0,
 ) -> ModelList:
     """The uploads of this name in this project, newest first."""
     entry = await site.library.get(model_id)
     found, total = [Listed(entry)][offset:], 1
     if entry.project:
-        found, total = await site.library.page(Search([entry.project], name=entry.name), limit, offset)
+        search = Search([entry.project], name=entry.name, arriving=arriving)
+        found, total = await site.library.page(search, limit, offset)
     return ModelList(items=[ModelItem.of(listed, caller) for listed in found], total=total)

@@ -72,8 +72,7 @@ class _Parts:
         if field != b"file":
             return
         if len(self.files) == self._limits.max_archive_members:
-            excess = f"the upload holds more than {len(self.files):,} files"
-            raise HTTPException(413, past_limit(excess, "max_archive_members"))
+            raise _too_many_files(self._limits)
         # Browsers and curl write a quotation mark as %22, and leave any other percent sign as it is.
         self._name = options.get(b"filename", b"").decode(errors="replace").replace("%22", '"')
         self._hash = hashlib.sha256()
@@ -102,6 +101,13 @@ def least_file_bytes(request: Request, limits: Limits) -> int:
     if size > limits.max_file_bytes:
         raise _too_many_bytes(limits)
     return size
+
+
+def check_declared(files: int, size: int, limits: Limits) -> None:
+    if files > limits.max_archive_members:
+        raise _too_many_files(limits)
+    if size > limits.max_file_bytes:
+        raise _too_many_bytes(limits)
 
 
 async def receive_files(request: Request, folder: Path, limits: Limits) -> list[ModelFile]:
@@ -156,6 +162,11 @@ async def _pump(request: Request, parts: _Parts, limits: Limits) -> None:
     finally:
         await writing  # the folder must not be cleared under the thread
     await asyncio.to_thread(parts.feed, batch)
+
+
+def _too_many_files(limits: Limits) -> HTTPException:
+    excess = f"the upload holds more than {limits.max_archive_members:,} files"
+    return HTTPException(413, past_limit(excess, "max_archive_members"))
 
 
 def _too_many_bytes(limits: Limits, place: str = "") -> HTTPException:

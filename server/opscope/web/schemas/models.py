@@ -37,6 +37,9 @@ class ModelItem(BaseModel):
     versions: int = Field(description="How many versions of it are outside the trash.")
     owner: str | None = Field(description="Who uploaded it, on a server with accounts.")
     origin: str | None = Field(description="Its `hf://` id with the commit, if it was opened by one.")
+    weights: Literal["stored", "arriving", "withheld"] = Field(
+        description="`arriving`: only the graph is here so far. `withheld`: only the graph was sent."
+    )
     trashed: datetime | None
     trashed_versions: int = Field(description="How many versions went to the trash at once, with this one.")
     role: Role | None = Field(description="The caller's. Null for the holder of a share link.")
@@ -55,6 +58,7 @@ class ModelItem(BaseModel):
             ops=entry.ops,
             created=entry.created,
             origin=entry.origin,
+            weights=entry.absent_weights or "stored",
             deletable=entry.project is not None and caller.may(entry.project, "editor"),
             project=entry.project if role else None,
             project_name=listed.project_name,

@@ -1,0 +1,106 @@
+"""A large model's graph is drawn while its weights are still being sent."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.people import PREFIX
+from tests.support.resumable import layers
+from tests.support.server import client_of
+
+PARTS = "**/api/v1/uploads/*"
+
+
+@pytest.fixture
+def file(tmp_path, request):
+    path = tmp_path / f"{request.node.name[5:30]}.onnx"
+    path.write_bytes(layers(nan=True).SerializeToString())
+    return path
+
+
+def choose(page, url, file):
+    page.goto(f"{url}/models")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.locator("body")).to_have_attribute("data-state", "ready")
+
+
+def original(server, page):
+    with client_of(server) as client:
+        return client.get(f"/api/v1/models/{page.url.partition('?')[0].rpartition('/')[2]}/file")
+
+
+def test_the_graph_is_drawn_and_analysed_and_then_the_weights_arrive(page, server, file):
+    held = []
+    page.route(PARTS, lambda route: held.append(route))
+    choose(page, server, file)
+    body = page.locator("body")
+    expect(body).to_have_attribute("data-analysis", "done")
+    expect(page.locator(".bar")).to_contain_text("Not stored yet")
+    expect(page.locator(".arrival")).to_contain_text("Sending the weights")
+    assert original(server, page).status_code == 409
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog") as asked:
+        page.locator(".brand").click(no_wait_after=True)
+    assert asked.value.type == "beforeunload"
+
+    held.pop().abort()  # as a network that drops
+    page.unroute(PARTS)
+    expect(body).to_have_attribute("data-weights", "stored")
+    expect(body).to_have_attribute("data-scan", "done")
+    expect(page.locator(".bar")).not_to_contain_text("Not stored yet")
+    expect(page.locator(".bar")).to_contain_text("1")  # the NaN
+    assert original(server, page).content == file.read_bytes()
+    page.go_back()
+    expect(page.locator(".drop-zone")).to_be_visible()
+    page.go_forward()
+    expect(body).to_have_attribute("data-state", "ready")
+
+
+@pytest.mark.parametrize("where", ["viewer", "start page"])
+def test_after_a_reload_it_goes_on_with_the_same_file(page, server, file, tmp_path, where):
+    page.route(PARTS, lambda route: route.abort())
+    page.on("dialog", lambda dialog: dialog.accept())
+    choose(page, server, file)
+    expect(page.locator(".arrival")).to_contain_text("The connection is lost")
+    address = page.url
+    page.reload()
+    page.unroute(PARTS)
+    if where == "viewer":
+        (other := tmp_path / "other.onnx").write_bytes(file.read_bytes()[:-1])
+        for chosen in (other, file):
+            with page.expect_file_chooser() as chooser:
+                page.get_by_role("button", name="Choose the file to go on").click()
+            chooser.value.set_files(chosen)
+            if chosen == other:
+                expect(page.get_by_role("alert")).to_contain_text("not the files that were being sent")
+    else:
+        page.goto(f"{server}/models")
+        expect(page.locator("tr", has_text=file.name).first).to_contain_text("Not stored yet")
+        choose(page, server, file)
+    expect(page.locator("body")).to_have_attribute("data-weights", "stored")
+    assert (page.url, original(server, page).content) == (address, file.read_bytes())
+
+
+def test_a_file_that_changes_on_the_way_is_not_stored(page, server, file):
+    page.route(PARTS, lambda route: route.abort())
+    choose(page, server, file)
+    file.write_bytes(layers(5).SerializeToString())
+    expect(page.get_by_role("alert")).to_contain_text("has changed or moved")
+    assert original(server, page).status_code == 409
+
+
+def test_the_weights_can_stay_on_a_teams_machine(page_of, team, file):
+    page, sent = page_of(team.person()), []
+    page.on("requestfinished", lambda request: request.method != "GET" and sent.append(request))
+    page.goto(f"{team.url}/models")
+    page.get_by_label("Keep the weights on this computer").check()
+    choose(page, team.url, file)
+    expect(page.locator(".bar")).to_contain_text("Graph only")
+    expect(page.get_by_role("link", name="Original")).to_have_count(0)
+    assert {request.url.partition(PREFIX)[2] for request in sent if "/v1/" in request.url} == {
+        "/api/v1/outlines"
+    }
+    page.goto(f"{team.url}/models")
+    expect(page.locator("tr", has_text=file.name)).to_contain_text("Graph only")
+    page.get_by_label("Keep the weights on this computer").uncheck()
+    choose(page, team.url, file)
+    expect(page.locator("body")).to_have_attribute("data-weights", "stored")
