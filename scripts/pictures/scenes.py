@@ -105,7 +105,9 @@ def hosting(studio: Studio) -> None:
             )
         page.reload()
         expect(page.get_by_role("table")).to_be_visible()
-        studio.take(page, "team-library", {"x": 0, "y": 0, "width": WIDTH, "height": 420})
+        tag = page.get_by_role("navigation", name="Projects and tags").get_by_text("int8").bounding_box()
+        assert tag
+        studio.take(page, "team-library", {"x": 0, "y": 0, "width": WIDTH, "height": tag["y"] + 44})
 
 
 def _memory(page: Page) -> FloatRect:
