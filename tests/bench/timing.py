@@ -121,11 +121,11 @@ def memory_mb(roots: list[psutil.Process], heap: bool = False) -> int:
 
 
 @contextmanager
-def sampling(measure: Callable[[], int]) -> Iterator[list[int]]:
+def sampling(measure: Callable[[], int], interval: float | None) -> Iterator[list[int]]:
     samples, done = [measure()], threading.Event()
 
     def sample() -> None:
-        while not done.wait(0.1):
+        while not done.wait(interval):
             samples.append(measure())
 
     threading.Thread(target=sample, daemon=True).start()
@@ -201,9 +201,11 @@ def measure(
                 if show(viewer, page, timeout)["status"] == "drawn":  # which is before its bundle is stored
                     page.evaluate(f"async () => (await fetch({_ANY_DETAILS})).status")
         with _both(viewer, port) as (server, page, browser, start):
+            # Sampling takes a part of the cores that a start needs, so those runs are measured at their ends.
+            interval = None if viewer.from_command else 0.1
             with (
-                sampling(lambda: memory_mb([server, *browser])) as samples,
-                sampling(lambda: memory_mb([server], heap=True)) as heaps,
+                sampling(lambda: memory_mb([server, *browser]), interval) as samples,
+                sampling(lambda: memory_mb([server], heap=True), interval) as heaps,
             ):
                 result = show(viewer, page, timeout, start)
             if viewer.analysed and result["status"] == "drawn":

@@ -13,7 +13,7 @@ from opscope.web.context import Site
 
 FIRST_START = """
 import pathlib, sys
-import opscope.cli, opscope.web.server
+import opscope.cli.serve, opscope.web.server
 opscope.library.database.Database(pathlib.Path(sys.argv[1]))
 opscope.web.app.Api(lazy=True)
 print(*sys.modules)
@@ -30,7 +30,7 @@ def test_a_first_start_imports_only_what_a_page_needs(tmp_path):
     assert "opscope.web.pages" in loaded
     assert "alembic" not in loaded, "run `python -m scripts.new_catalogue`"
     assert not loaded & {"authlib", "boto3", "h5py", "httpx", "huggingface_hub", "numpy", "onnx"}
-    assert not loaded & {"opscope.analysis", "opscope.structure", "opscope.web.routes"}
+    assert not loaded & {"opscope.analysis", "opscope.structure", "opscope.web.routes", "pydantic.v1"}
 
 
 @pytest.mark.parametrize("path", ["/api/page/models/any/overview", "/api/v1/models", "/api/page/users"])

@@ -1,31 +1,48 @@
 """The `opscope` command. Heavy libraries are imported inside the command that needs them."""
 
 import sys
+from pkgutil import resolve_name
 
 import click
 
-from opscope.cli.accounts import token, user
-from opscope.cli.backup import backup, restore
-from opscope.cli.check import check
-from opscope.cli.copy_examples import copy_examples
-from opscope.cli.diff import diff
-from opscope.cli.export import export
-from opscope.cli.privacy import hide_secret_flags
-from opscope.cli.push import push
-from opscope.cli.run import run
-from opscope.cli.serve import serve
 from opscope.cli.stopping import unwind_on_signals
-from opscope.cli.summary import summary
-from opscope.cli.weights import weights
 from opscope.ir import ReadError
+from opscope.ir.collector import collector_off
+
+# Where each command is. Only the one that runs is imported.
+_COMMANDS = {
+    "serve": "serve:serve",
+    "export": "export:export",
+    "summary": "summary:summary",
+    "check": "check:check",
+    "weights": "weights:weights",
+    "run": "run:run",
+    "diff": "diff:diff",
+    "push": "push:push",
+    "copy-examples": "copy_examples:copy_examples",
+    "user": "accounts:user",
+    "token": "accounts:token",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
+}
 
 _FAILED = 2
 _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        with collector_off():
+            command: click.Command = resolve_name(f"{__name__}.{_COMMANDS[cmd_name]}")
+        return command
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        own = {*self.commands, *(flag for option in self.get_params(ctx) for flag in option.opts)}
+        own = {*_COMMANDS, *(flag for option in self.get_params(ctx) for flag in option.opts)}
         if not args:
             args = ["--help"]
         elif args[0] not in own:
@@ -35,21 +52,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        serve,
-        export,
-        summary,
-        check,
-        weights,
-        run,
-        diff,
-        copy_examples,
-        push,
-        user,
-        token,
-        backup,
-        restore,
-    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="opscope", message="opscope %(version)s")
@@ -61,6 +63,9 @@ def opscope() -> None:
 
 
 def main() -> None:
+    with collector_off():  # the table of settings comes with it
+        from opscope.cli.privacy import hide_secret_flags
+
     hide_secret_flags(sys.argv[1:])
     unwind_on_signals()
     try:

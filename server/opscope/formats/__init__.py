@@ -8,7 +8,7 @@ from pathlib import Path
 from opscope.formats import plugins
 from opscope.formats.record import Format
 
-__all__ = ["BUILT_IN", "Format", "built_in", "commonest_first", "meant_by", "named", "plugins"]
+__all__ = ["BUILT_IN", "COMMONEST", "Format", "built_in", "meant_by", "named", "plugins"]
 
 # In the order that they are asked. Those with a signature come first, since their answer is the surest.
 BUILT_IN = (
@@ -33,15 +33,11 @@ BUILT_IN = (
     "onnx",
     "table",
 )
-_COMMONEST = ("onnx", "huggingface", "gguf")
+COMMONEST = ("onnx", "huggingface", "gguf")
 
 
 def built_in() -> Iterator[Format]:
     return map(named, BUILT_IN)
-
-
-def commonest_first() -> list[Format]:
-    return sorted(built_in(), key=lambda format: format.name not in _COMMONEST)
 
 
 def meant_by(path: Path) -> Path:

@@ -78,8 +78,8 @@ def preload() -> None:
 
 
 def prepare() -> list[Format]:
-    """Import what any model needs, and the plug-ins. Returns the formats whose readers are still to come."""
+    """Import the plug-ins and what most models need. Returns the formats whose readers are still to come."""
     resources.files(formats)  # its first call imports what finds the readers' schemas
-    for format in formats.plugins.installed():
+    for format in chain(formats.plugins.installed(), map(formats.named, formats.COMMONEST)):
         format.preload()
-    return formats.commonest_first()
+    return [format for format in formats.built_in() if format.name not in formats.COMMONEST]

@@ -38,7 +38,7 @@ from opscope.pipeline.messages import (
 # much higher, because native code that is refused memory crashes or calls the file damaged.
 _MEMORY_MARGIN_BYTES = 2**28
 _MOST_KEPT_BYTES = 2**26  # of what its jobs have freed, and the allocator has not given back
-_QUIET_SECONDS = 1  # after a job, for which the processor is left to the page that shows its result
+_QUIET_SECONDS = 1  # after starting or a job, for which the processor is left to the server and the page
 
 
 def main() -> None:
@@ -69,7 +69,7 @@ def main() -> None:
     platform.cap_memory(min(caps.memory_bytes + _MEMORY_MARGIN_BYTES, sys.maxsize))
     most_when_idle = platform.memory_used(os.getpid()) + _MOST_KEPT_BYTES
     send(Ready())
-    pause = 0.0
+    pause = _QUIET_SECONDS
     while True:
         try:
             line = inbox.get(timeout=pause if unloaded else None)

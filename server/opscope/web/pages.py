@@ -21,9 +21,10 @@ from opscope.library.errors import InTrash, NotFound
 from opscope.pipeline.runs import runtimes
 from opscope.web import cookies, first_view
 from opscope.web.assets import NotBuilt, entry_files
-from opscope.web.context import ModelId, Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
+from opscope.web.context import Site, TheAccounts, TheCaller, TheSite, caller_of, site_of
 from opscope.web.schemas.models import Problem
 
+# These declare no parameters: for the first one, FastAPI imports more than a first view can wait for.
 router = APIRouter(include_in_schema=False)
 
 _TITLES = {format.name: format.title for format in formats.built_in()}
@@ -66,12 +67,13 @@ async def start_page(request: Request) -> Response:
 
 
 @router.api_route("/models/{model_id}", methods=_READ)
-async def viewer_page(request: Request, site: TheSite, model_id: ModelId) -> Response:
-    return _viewer(request, site, await site.library.get(model_id))
+async def viewer_page(request: Request, site: TheSite) -> Response:
+    return _viewer(request, site, await site.library.get(request.path_params["model_id"]))
 
 
 @router.api_route("/compare/{model_id}/{other_id}", methods=_READ)
-async def comparison_page(request: Request, site: TheSite, model_id: ModelId, other_id: ModelId) -> Response:
+async def comparison_page(request: Request, site: TheSite) -> Response:
+    model_id, other_id = request.path_params["model_id"], request.path_params["other_id"]
     sides = await site.library.get(model_id), await site.library.get(other_id)
     return _viewer(request, site, site.library.in_place.as_opened(comparisons.of(*sides), fresh=True))
 
@@ -82,8 +84,9 @@ async def share_page(request: Request, _: TheAccounts) -> Response:
 
 
 @router.api_route("/shared/{secret}", methods=_READ)
-async def open_share(request: Request, accounts: TheAccounts, secret: str) -> Response:
+async def open_share(request: Request, accounts: TheAccounts) -> Response:
     """For links that were given out with the secret in the path. They last up to a year."""
+    secret = request.path_params["secret"]
     response = RedirectResponse(await shared_view(request, accounts, secret), 302)
     cookies.remember_share(request, response, secret)
     return response
