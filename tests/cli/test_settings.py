@@ -133,7 +133,7 @@ def test_the_docs_hold_the_table_of_settings():
 
 
 def test_the_docs_list_every_command():
-    listed = re.findall(r"^\| `opscope ([a-z]+)", DOCS.read_text(encoding="utf-8"), re.MULTILINE)
+    listed = re.findall(r"^\| `opscope ([a-z][a-z-]*)", DOCS.read_text(encoding="utf-8"), re.MULTILINE)
     assert set(listed) == {
         cli.opscope.get_command(None, name).name for name in cli.opscope.list_commands(None)
     }
