@@ -78,11 +78,11 @@ def test_a_failure_is_one_line_and_status_2(run, arguments, message):
 def test_a_busy_port_or_unusable_data_folder_is_one_line():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
-        for data_dir, message in [
-            ("data", f"port {port} is in use"),
-            ("net.onnx", "cannot be the data folder"),
+        for asked, data_dir, message in [
+            (port, "data", f"port {port} is in use"),
+            (0, "net.onnx", "cannot be the data folder"),
         ]:
-            command = [*COMMAND, "serve", "--no-browser", "--port", str(port), "--data-dir", data_dir]
+            command = [*COMMAND, "serve", "--no-browser", "--port", str(asked), "--data-dir", data_dir]
             result = subprocess.run(command, capture_output=True, text=True, env=environment(), timeout=120)
             assert result.returncode == 2
             assert re.fullmatch(f"opscope: .*{message}.*\n", result.stderr)

@@ -70,7 +70,7 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
       const report = (label: string, share: number | null): void => {
         progress.value = { label, share };
       };
-      const { sendModel } = await import("../upload/send");
+      const { sendModel } = await import("../upload/send-later");
       const { id } = await sendModel(files, to, { signal: control.signal, report });
       close();
       location.assign(urlFor(id));
