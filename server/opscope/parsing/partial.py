@@ -171,8 +171,9 @@ class PartialData:
             if not (watch.guesses and watch.withholds):  # by another format's layout, weights would go too
                 file.want_walk(self._walk)
             raise Lacking
-        else:
-            file.touch(offset, length, ahead)
+        else:  # what goes on from a held range is likely to go on further
+            is_onward = ahead and not watch.guesses and file.held.holds(max(offset - ahead, 0), 1)
+            file.touch(offset, length, SMALL_BYTES if is_onward else ahead)
 
 
 class _Watched(io.RawIOBase):

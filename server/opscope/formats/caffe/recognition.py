@@ -46,9 +46,10 @@ def is_text(source: Source) -> bool:
 
 
 def is_binary(source: Source) -> bool:
-    data = source.data
+    data, names = source.data, 0
     for field in islice(wire.fields(data), 4096):
-        if field.number not in _NET_FIELDS:
+        names += field.number == 1  # a net has one, where other formats list their nodes
+        if field.number not in _NET_FIELDS or names > 1:
             return False
         if field.number in (2, 100):
             return field.kind == wire.BYTES and _is_layer(data, field)
