@@ -6,7 +6,9 @@ import json
 from urllib.parse import quote, urlencode
 
 from opscope.web.app import Api
+from opscope.web.routes import tus
 from tests.access.team import FROM_PAGE, PASSWORD, sign_in
+from tests.support.resumable import OUTLINES, UPLOADS, declared
 from tests.support.server import client_of
 from tests.support.uploads import MULTIPART, chain_bytes, multipart, upload
 
@@ -83,7 +85,17 @@ class Site:
         if schema := _json_body(operation):
             parts["body"] = self._value("", schema)
             parts["body"].pop("expected", None)  # made up, it would be refused as out of date
-        if path.endswith("/marks"):
+        if "upload_id" in parts["path"]:
+            parts["path"]["upload_id"] = self._made(UPLOADS, **declared({"net.onnx": bytes(99)}))
+        elif path == UPLOADS and method == "POST":
+            parts["body"]["resumes"] = ""
+        elif path == OUTLINES:
+            files, labels = (
+                {"net.onnx": chain_bytes()},
+                {"name": "net", "tags": ["a"], "key": "k", "after": ""},
+            )
+            parts["body"] = declared(files, pieces=[[0, 0, 0]], **labels)
+        elif path.endswith("/marks"):
             del parts["body"]["search"]
         elif path == "/api/v1/imports":
             parts["body"]["id"] = HUB_ID
@@ -106,6 +118,8 @@ class Site:
             content, headers = json.dumps(parts["body"]), {"Content-Type": "application/json"}
         elif method == "POST" and path == "/api/v1/models":
             content, headers = multipart(("net.onnx", chain_bytes())), MULTIPART
+        elif method == "PATCH" and path.startswith(UPLOADS):
+            content, headers = b"x", {"Content-Type": tus.BYTES, "Upload-Offset": "0"}
         elif method == "POST":
             content = b"name,ms\nblock/relu,1.5\n"
         response = self.client.request(method, url, content=content, headers=headers | self.proof_for(path))

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from opscope.web.routes import tus
 from tests.formats import gguf_samples
 from tests.support.accounts import new_account
 from tests.support.backends import postgresql
@@ -20,6 +21,7 @@ from tests.support.hub import running_hub
 from tests.support.server import PATIENCE_SECONDS, running_server
 from tests.web.fuzzing import HUB_ID, OPENAPI, Site
 
+schemathesis.serializer.alias(tus.BYTES, "application/octet-stream")
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 OPERATIONS = [result.ok() for result in schemathesis.openapi.from_dict(OPENAPI).get_all_operations()]
 # What databases, codecs and integer types each refuse in their own way. Random text rarely holds them.

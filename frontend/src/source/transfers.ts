@@ -8,6 +8,8 @@ import { unlessDone } from "./repeats";
 
 /** Proxies often refuse much more. */
 const REQUEST_BYTES = 2 ** 26;
+/** The pause between requests matters only if they are quicker than this. They then grow, until one fails. */
+const [QUICK_MS, GROWTH] = [2000, 16];
 const PAUSES_MS = [0, 500, 1000, 2000, 4000, 8000];
 /** Without a sign of life: while bytes leave, and then while the server reads the model. */
 const [STALL_MS, READING_MS] = [45_000, 600_000];
@@ -67,15 +69,19 @@ export async function sendRest(
 ): Promise<string> {
   const [all, size] = [joined(files), upload.size];
   let { offset, model } = upload;
+  let [most, mayGrow] = [REQUEST_BYTES, true];
   for (let failures = 0; offset < size; ) {
     try {
       if (failures) ({ offset, model } = await request<Upload>(uploadPath(upload.id), { signal }));
       const onSent = (sent: number): void => report({ sent: offset + sent, size, isCutOff: false });
-      const bytes = all.slice(offset, offset + REQUEST_BYTES);
+      const [bytes, started] = [all.slice(offset, offset + most), performance.now()];
       ({ offset, model } = await sendPart(upload.id, offset, bytes, signal, onSent));
       failures = 0;
+      if (mayGrow && performance.now() - started < QUICK_MS) most *= GROWTH;
     } catch (cause) {
-      if (!(cause instanceof ApiError && PASSING.includes(cause.status))) throw cause;
+      const passing = most > REQUEST_BYTES ? [...PASSING, 413] : PASSING;
+      if (!(cause instanceof ApiError && passing.includes(cause.status))) throw cause;
+      [most, mayGrow] = [REQUEST_BYTES, false];
       await bytesOf(new Blob(files.map(({ data }) => data.slice(0, 1)))); // that fails in the same way
       if (failures) report({ sent: offset, size, isCutOff: true });
       await pause(PAUSES_MS[Math.min(failures++, PAUSES_MS.length - 1)]);

@@ -6,6 +6,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from opscope.library.bucket import Bucket
 
 _MOST_REMEMBERED = 256
+_FLUSH_BYTES = 2**24  # go to the disk while the next arrive, so that securing them takes no time
+_flushers = ThreadPoolExecutor(4, "flush")
 
 
 class Lost(Exception):
@@ -88,7 +91,7 @@ class _Files:
 
     def __init__(self, folder: Path, hashes: _Hashes) -> None:
         self.hashes = hashes
-        self.unsynced: set[Path] = set()
+        self._unsynced: set[Path] = set()
         self._folder = folder
 
     def write(self, chunks: Iterable[bytes]) -> None:
@@ -99,13 +102,17 @@ class _Files:
                 while rest:
                     if file is None or not self.hashes.offset:
                         opened.close()
-                        self.unsynced.add(path := self._folder / str(len(self.hashes.done)))
+                        self._unsynced.add(path := self._folder / str(len(self.hashes.done)))
                         path.touch()
                         file = opened.enter_context(path.open("r+b"))
                         file.seek(self.hashes.offset)
                     piece, rest = rest[: self.hashes.room], rest[self.hashes.room :]
                     file.write(piece)
                     self.hashes.update(piece)
+
+    def take_unsynced(self) -> set[Path]:
+        taken, self._unsynced = self._unsynced, set()
+        return taken
 
     def catch_up(self, position: int) -> None:
         """Hashes what an earlier process has written."""
@@ -171,15 +178,25 @@ class _FolderWriter:
         except Timeout:
             raise Locked("Another request is still sending this upload. Try again.") from None
         self._files = _Files(self._folder, parts.recall(transfer))
-        self._start = transfer.received
+        self._start = self._flushed = transfer.received
+        self._flushing: Future[None] | None = None
 
     def write(self, chunks: Iterable[bytes]) -> None:
         self._files.catch_up(self._start)
         self._files.write(chunks)
+        is_idle = not self._flushing or self._flushing.done()
+        if is_idle and self._files.hashes.position - self._flushed >= _FLUSH_BYTES:
+            self._await_flush()
+            self._flushed = self._files.hashes.position
+            self._flushing = _flushers.submit(_sync, self._files.take_unsynced())
+
+    def _await_flush(self) -> None:
+        if self._flushing:
+            self._flushing.result()
 
     def secure(self) -> str:
-        while self._files.unsynced:
-            platform.sync_file(self._files.unsynced.pop())
+        _sync(self._files.take_unsynced())
+        self._await_flush()
         platform.sync_folder(self._folder)
         if not self._start:
             platform.sync_folder(self._parts.folder)
@@ -199,6 +216,11 @@ class _FolderWriter:
 
     def close(self) -> None:
         self._lock.release()
+
+
+def _sync(files: Iterable[Path]) -> None:
+    for file in files:
+        platform.sync_file(file)
 
 
 class InBucket:

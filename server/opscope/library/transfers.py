@@ -22,7 +22,7 @@ from opscope.library.threads import transfer as in_thread
 from opscope.library.transfer_rows import Plan, Transfer
 
 _BATCH_BYTES, _BATCH_SECONDS = 2**22, 1  # handed to a thread at a time, while the next batch arrives
-_UNSECURED_BYTES, _UNSECURED_SECONDS = 2**26, 5  # the most that a crash can lose
+_UNSECURED_SECONDS = 5  # the most that a crash can lose
 _SILENT_SECONDS = 60
 _LAST_USE_SECONDS = 60  # after which no request still works with an outline's bundle
 _CHANGED = "The file changed while it was being sent, so it was not stored. Upload it again."
@@ -72,9 +72,8 @@ class _Intake:
         if self._position > self.transfer.plan.size:
             raise TooLong(self.transfer.plan.size)
         self._writer.write(batch)
-        unsecured = self._position - self.transfer.received
-        is_due = unsecured >= _UNSECURED_BYTES or time.monotonic() - self._secured > _UNSECURED_SECONDS
-        if unsecured and (is_last or is_due):
+        is_due = time.monotonic() - self._secured > _UNSECURED_SECONDS
+        if self._position > self.transfer.received and (is_last or is_due):
             part = self._writer.secure()
             with self._database.writing() as connection:
                 self.transfer = transfer_rows.advance(connection, self.transfer, self._position, part)

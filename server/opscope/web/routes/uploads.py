@@ -34,9 +34,17 @@ _UPLOADS, _UPLOAD = "/api/v1/uploads", "/api/v1/uploads/{upload_id}"
 _PUBLIC: list[Any] = ["Public"]
 
 
-def _body(media_type: str, kind: str = "string") -> dict[str, object]:
-    schema = {"type": kind, "format": "binary"} if kind == "string" else {"type": kind}
-    return {"requestBody": {"content": {media_type: {"schema": schema}}}}
+def _body(media_type: str, schema: object = None) -> dict[str, object]:
+    return {
+        "requestBody": {"content": {media_type: {"schema": schema or {"type": "string", "format": "binary"}}}}
+    }
+
+
+def _new_upload_schema() -> object:
+    """The route reads its body itself, since a tus client sends none."""
+    schema = NewUpload.model_json_schema()
+    schema["properties"]["files"]["items"] = schema.pop("$defs")["DeclaredFile"]
+    return schema
 
 
 @router.options(_UPLOADS, status_code=204, tags=_PUBLIC)
@@ -50,14 +58,10 @@ async def describe_uploads(response: Response, site: TheSite) -> None:
     status_code=201,
     tags=_PUBLIC,
     responses=documented(400, 409, 429, 507),
-    openapi_extra=_body("application/json", "object"),
+    openapi_extra=_body("application/json", _new_upload_schema()),
 )
 async def create_upload(request: Request, response: Response, site: TheSite, caller: TheCaller) -> Upload:
-    """Begin an upload that can be resumed: of one file by tus's headers, or of any files by a JSON body.
-
-    The body has `files`, each with a `name` and a `size`. It may have `project`, `name`, `description`,
-    `tags`, `separate` and `key`.
-    """
+    """Begin an upload that can be resumed: of one file by tus's headers, or of any files by a JSON body."""
     is_tus = "upload-length" in request.headers or "upload-defer-length" in request.headers
     new = _parsed(NewUpload, msgspec.json.encode(tus.declared(request)) if is_tus else await request.body())
     plan = await _plan(site, caller, new, request.headers.get("upload-metadata", ""))
