@@ -4,6 +4,7 @@ import base64
 import contextlib
 import hashlib
 import io
+import shutil
 import socket
 import zipfile
 from datetime import UTC, datetime
@@ -284,3 +285,18 @@ def test_parts_count_from_the_start_are_in_no_backup_and_go_when_abandoned(place
         assert listed(client, "weights", arriving=True) == ["stored", "withheld"]
         assert ok(client.get(api(alone, "/graph")))["totals"]["ops"] == 12
         assert "owner's machine" in detail(client.post(api(alone, "/run")), 409)
+
+
+def test_a_graph_that_was_not_the_whole_files_is_replaced_and_told_of(new_place):
+    place = new_place("folder")
+    with place.serving() as client:
+        other = add(client)
+        upload, model = shown(client)
+        wrong, early = (
+            next(place.folder.glob(f"bundles/{each}.*")) for each in contents(place, other, model)
+        )
+        shutil.copyfile(wrong, early)
+        assert ok(client.get(page(model, "/overview")))["ops"] == other["ops"] != 12
+        ok(patch(client, upload, 0, DATA), 204)
+        assert ok(client.get(page(model, "/arrival")))["redrawn"]
+        assert ok(client.get(page(model, "/overview")))["ops"] == 12

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from opscope.ir import Json, Model, ReadError, TensorType, Weight
-from opscope.parsing import jsontext, stored, values
+from opscope.parsing import jsontext, partial, stored, values
 from opscope.parsing.assembly import Assembly
 from opscope.parsing.external import ExternalData
 from opscope.parsing.source import Source
@@ -148,10 +148,11 @@ class _Joined:
     def size_of_strings(self, start: int, count: int) -> int:
         """Each comes after its length. If they run past the end, so does the answer."""
         offset, window, first = start, b"", start
+        ahead = partial.SMALL_BYTES if partial.is_withholding() else _WINDOW
         for _ in range(count):
             if offset + 4 > first + len(window):
                 first = offset
-                window = self.read(self.pieces(offset, max(min(_WINDOW, self.size - offset), 0)) or [])
+                window = self.read(self.pieces(offset, max(min(ahead, self.size - offset), 0)) or [])
                 if len(window) < 4:
                     return self.size + 1
             offset += 4 + struct.unpack_from("<I", window, offset - first)[0]
