@@ -107,9 +107,24 @@ def test_a_scope_holds_only_itself_and_the_way_to_it(script, tmp_path):
     model = opscope.load(saved(synthetic.transformer(3), tmp_path))._model
     page = Page(script, tmp_path, model, scope="layers.1/attn")
     page.check()
-    text = msgspec.json.encode({**page.data, "analysis": None})  # that is of the whole model
+    text = msgspec.json.encode(page.data)
     assert b"layers.1/attn/Softmax" in text
     assert b"layers.2/attn/Softmax" not in text
+
+
+def test_a_scope_does_not_describe_the_rest_of_the_model(script, tmp_path):
+    model = opscope.load(STATIC / "examples/transformer.onnx")._model
+    (tmp_path / "whole").mkdir()
+    whole = Page(script, tmp_path / "whole", model).data
+    part = Page(script, tmp_path, model, scope="layers.1/attention").data
+    assert whole["overview"]["architecture"]
+    assert not part["overview"]["architecture"]
+    assert part["analysis"]["totals"] == whole["analysis"]["totals"]
+    assert whole["analysis"]["memory"]["curve"]
+    assert part["analysis"]["memory"]["curve"] == part["analysis"]["memory"]["peak_tensors"] == []
+    assert b"hidden width" in msgspec.json.encode(whole)
+    assert b"hidden width" not in msgspec.json.encode(part)
+    assert b"heads" in msgspec.json.encode(part)
 
 
 def test_more_layers_add_no_answers_to_write_out(script, tmp_path):

@@ -1,7 +1,7 @@
 """All that an exported page answers from. frontend/src/source/embedded.ts reads it."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -13,6 +13,7 @@ from opscope.export.request import ExportError
 from opscope.ir import Model, node_id
 
 MAX_NODES = 250_000
+_INSIGHTS = ("facts", "figures", "pattern", "variant", "resolution")  # into what a closed box holds
 
 
 def check_size(nodes: int) -> None:
@@ -32,9 +33,12 @@ def collect(
     else:
         around = [link["id"] for link in projection.details(part.id)["ancestors"]]
         answers.add(part.id)
-        answers.add_way([overview["graphs"][0]["id"], *around])
+        answers.add_way([overview["graphs"][0]["id"], *around], part.id)
         graphs = [graph for graph in overview["graphs"] if graph["id"] in answers.scopes]
         overview = {**overview, "graphs": graphs, "open": [], "scopes": [answers.scopes[graphs[0]["id"]]]}
+        # Whoever shares one scope has not chosen to describe the rest.
+        overview["architecture"] = []
+        analysis = {**analysis, "memory": {**analysis["memory"], "curve": [], "peak_tensors": []}}
     return {"overview": overview, "analysis": analysis, **answers.finish()}
 
 
@@ -51,6 +55,7 @@ class _Answers:
         self._domains = {node_id(node): node.domain for node in model.nodes if node.domain}
         self._wanted: list[str] = []  # whose details are to be written out
         self._size = 0
+        self._outside: set[str] = set()
         self.scopes: dict[str, ScopeView] = {}
 
     def add(self, root: str) -> None:
@@ -74,12 +79,21 @@ class _Answers:
                 self._add_scope(scope)
             todo += [(caller, caller) for caller in left.callers if self._opens(caller)]
 
-    def add_way(self, ids: list[str]) -> None:
-        """Scopes around what was added. Their other boxes cannot be opened."""
+    def add_way(self, ids: list[str], part: str) -> None:
+        """Scopes around the part. Their other boxes cannot be opened."""
         views = [self._add_scope(id) for id in ids]
+        around = [*ids, *(box["id"] for view in views for box in view["boxes"])]
+        self._wanted += around
+        self._outside = set(around) - {part}
         for view in views:
-            view["boxes"] = [{**box, "openable": box["id"] in self.scopes} for box in view["boxes"]]
-        self._wanted += [*ids, *(box["id"] for view in views for box in view["boxes"])]
+            view["boxes"] = [
+                {**self._told(box), "openable": box["id"] in self.scopes} for box in view["boxes"]
+            ]
+
+    def _told(self, box: Box) -> Box:
+        if box["id"] not in self._outside:
+            return box
+        return cast("Box", {name: value for name, value in box.items() if name not in _INSIGHTS})
 
     def finish(self) -> dict[str, Any]:
         for form in self._sheets.forms:
@@ -115,6 +129,9 @@ class _Answers:
             entry: dict[str, Any] = {**self._projection.details(id)}
             ancestors = entry.pop("ancestors")
             del entry["hidden_by"]
+            if id in self._outside:
+                entry["box"] = self._told(entry["box"])
+                entry.pop("variety", None)
             entry["parent"] = ancestors[-1]["id"] if ancestors else None
             if ancestors:
                 self._wanted.append(entry["parent"])
