@@ -108,7 +108,6 @@ export type AnySchema =
   | StartInfo
   | SummaryDocument
   | SummaryMemory
-  | SummaryOperator
   | SummaryOperatorType
   | SummaryScope
   | Tag
@@ -126,7 +125,9 @@ export type AnySchema =
   | WantedOfFile
   | WantedPieces
   | WantedWalk
-  | WeightSummary;
+  | WeightSummary
+  | Opscope_Bundle_Documents_MemorySchema__SummaryOperator
+  | Opscope_Bundle_Documents_Reports__SummaryOperator;
 
 /**
  * What analysis says about the whole model, for one binding of its symbols.
@@ -1421,6 +1422,7 @@ export interface SummaryDocument {
   totals: GraphTotals;
   memory: SummaryMemory;
   scopes: SummaryScope[];
+  lone_operators: Opscope_Bundle_Documents_Reports__SummaryOperator[];
   op_types: SummaryOperatorType[];
 }
 /**
@@ -1435,10 +1437,10 @@ export interface SummaryMemory {
   total_bytes: number | string | null;
   unsized: number;
   kv_cache_unsized: number;
-  peak_operator: SummaryOperator | null;
+  peak_operator: Opscope_Bundle_Documents_MemorySchema__SummaryOperator | null;
   peak_tensors: PeakTensor[];
 }
-export interface SummaryOperator {
+export interface Opscope_Bundle_Documents_MemorySchema__SummaryOperator {
   id: string;
   name: string;
   op: string;
@@ -1454,6 +1456,17 @@ export interface SummaryScope {
   name: string;
   parent: string | null;
   origin: "declared" | "inferred" | "repeat" | "group";
+  totals: GraphTotals;
+}
+/**
+ * One with weights or MACs, beside scopes or at the top. It comes `after` that scope there.
+ */
+export interface Opscope_Bundle_Documents_Reports__SummaryOperator {
+  id: string;
+  name: string;
+  op: string;
+  parent: string | null;
+  after: string | null;
   totals: GraphTotals;
 }
 export interface SummaryOperatorType {

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from opscope import formats
 from opscope.bundle.documents.graph_schema import GraphOutput, GraphTotals
 from opscope.bundle.documents.memory_schema import SummaryMemory
-from opscope.bundle.documents.reports import SummaryDocument, SummaryScope
+from opscope.bundle.documents.reports import SummaryDocument, SummaryOperator, SummaryScope
 from opscope.cli import variants_text
 from opscope.cli.terminal import printable, shortened, table
 
@@ -23,7 +23,8 @@ _LEFT_OUT = "Leaves out the runtime itself, operators' scratch space and repacke
 _UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 
 Rows = list[tuple[str, GraphTotals]]
-Children = Mapping[str | None, list[SummaryScope]]
+Part = SummaryScope | SummaryOperator
+Children = Mapping[str | None, list[Part]]
 
 
 def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iterator[str]:
@@ -45,6 +46,7 @@ def lines(name: str, document: SummaryDocument, dims: Mapping[str, int]) -> Iter
     yield from table(_totals(totals, assumption), "<<")
     if rows := _scope_rows(document):
         yield from _costs("Scope", rows, totals)
+        yield from _unlisted(document)
     yield from variants_text.lines(document["scopes"])
     if types := document["op_types"]:
         rows = [(shortened(type["op"], _MAX_TYPE), type["totals"]) for type in types[:_MAX_TYPES]]
@@ -81,6 +83,7 @@ def _stored_alone(document: SummaryDocument) -> Iterator[str]:
     ]
     if cells:
         yield from ("", *table([("Scope", "Parameters", "Share", "Weights"), *cells], "<>>>"))
+        yield from _unlisted(document)
 
 
 def _tensors(title: str, tensors: list[GraphOutput]) -> Iterator[str]:
@@ -155,25 +158,47 @@ def _left_out(count: int | None) -> str:
 
 def _scope_rows(document: SummaryDocument) -> Rows:
     """The scopes that matter most are opened while there is room. A repeat shows one of its members."""
-    whole = document["totals"]
-    children: dict[str | None, list[SummaryScope]] = defaultdict(list)
-    for scope in document["scopes"]:
-        children[scope["parent"]].append(scope)
-    largest = heapq.nlargest(_MAX_SCOPES, children[None], key=lambda scope: _importance(scope, whole))
-    kept = {scope["id"] for scope in largest}
+    whole, children = document["totals"], _children(document)
+    largest = heapq.nlargest(_MAX_SCOPES, children[None], key=lambda part: _importance(part, whole))
+    kept = {part["id"] for part in largest}
     opened = _opened(largest, children, whole)
     rows: Rows = []
-    stack = [(scope, 0) for scope in reversed(children[None]) if scope["id"] in kept]
+    stack = [(part, 0) for part in reversed(children[None]) if part["id"] in kept]
     while stack:
-        scope, depth = stack.pop()
-        members = f" ×{len(children[scope['id']])}" if scope["origin"] == "repeat" else ""
-        members += f", {len(scope['variants'])} variants" if "variants" in scope else ""
-        rows.append(("  " * depth + shortened(scope["name"], _MAX_NAME) + members, scope["totals"]))
-        stack += [(inner, depth + 1) for inner in reversed(opened.get(scope["id"], []))]
+        part, depth = stack.pop()
+        rows.append(("  " * depth + _title(part, children), part["totals"]))
+        stack += [(inner, depth + 1) for inner in reversed(opened.get(part["id"], []))]
     return rows
 
 
-def _opened(top: list[SummaryScope], children: Children, whole: GraphTotals) -> dict[str, list[SummaryScope]]:
+def _children(document: SummaryDocument) -> Children:
+    """The scopes and the lone operators in each scope, in their order."""
+    following: dict[tuple[str | None, str | None], list[Part]] = defaultdict(list)
+    for operator in document["lone_operators"]:
+        following[operator["parent"], operator["after"]].append(operator)
+    children: dict[str | None, list[Part]] = defaultdict(list)
+    children |= {parent: parts for (parent, after), parts in following.items() if after is None}
+    for scope in document["scopes"]:
+        children[scope["parent"]] += [scope, *following.get((scope["parent"], scope["id"]), ())]
+    return children
+
+
+def _title(part: Part, children: Children) -> str:
+    name = shortened(part["name"], _MAX_NAME)
+    if "op" in part:
+        op = shortened(part["op"], _MAX_NAME)
+        return f"{name} ({op})" if name and op not in ("", name) else name or op
+    members = f" ×{len(children[part['id']])}" if part["origin"] == "repeat" else ""
+    return name + members + (f", {len(part['variants'])} variants" if "variants" in part else "")
+
+
+def _unlisted(document: SummaryDocument) -> Iterator[str]:
+    count = sum(part["parent"] is None for part in (*document["scopes"], *document["lone_operators"]))
+    if count > _MAX_SCOPES:
+        yield f"and {count - _MAX_SCOPES:,} more; --json lists them all"
+
+
+def _opened(top: list[Part], children: Children, whole: GraphTotals) -> dict[str, list[Part]]:
     opened = {}
     room = _MAX_SCOPES - len(top)
     waiting = [(_importance(scope, whole), 1, scope) for scope in top]  # with how many it stands for
@@ -181,7 +206,7 @@ def _opened(top: list[SummaryScope], children: Children, whole: GraphTotals) -> 
         waiting.sort(key=lambda entry: entry[0])
         importance, copies, scope = waiting.pop()
         inner = children.get(scope["id"], [])
-        if scope["origin"] == "repeat":
+        if scope.get("origin") == "repeat":
             copies, inner = copies * len(inner), inner[:1]
         if len(inner) <= room and importance >= _LEAST_SHARE_OPENED:
             room -= len(inner)
@@ -190,7 +215,7 @@ def _opened(top: list[SummaryScope], children: Children, whole: GraphTotals) -> 
     return opened
 
 
-def _importance(scope: SummaryScope, whole: GraphTotals) -> float:
+def _importance(scope: Part, whole: GraphTotals) -> float:
     part = scope["totals"]
     return max(
         _fraction(part["ops"], whole["ops"]) or 0,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, final
 
 from typing_extensions import TypedDict
 
@@ -17,6 +17,7 @@ from opscope.structure import wording
 from opscope.structure.tree import Origin, Scope, Structure
 
 
+@final
 class SummaryScope(GraphVariety):
     """`id` is that of the graph JSON. `parent` is null for a scope at the top of the main graph."""
 
@@ -24,6 +25,18 @@ class SummaryScope(GraphVariety):
     name: str
     parent: str | None
     origin: Origin
+    totals: GraphTotals
+
+
+@final
+class SummaryOperator(TypedDict):
+    """One with weights or MACs, beside scopes or at the top. It comes `after` that scope there."""
+
+    id: str
+    name: str
+    op: str
+    parent: str | None
+    after: str | None
     totals: GraphTotals
 
 
@@ -47,6 +60,7 @@ class SummaryDocument(TypedDict):
     totals: GraphTotals
     memory: SummaryMemory
     scopes: list[SummaryScope]
+    lone_operators: list[SummaryOperator]
     op_types: list[SummaryOperatorType]
 
 
@@ -73,6 +87,7 @@ def check(model: Model, analysed: Analysis) -> CheckDocument:
 
 def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDocument:
     inputs, outputs = ends(model, structure, analysed)
+    scopes, lone = _scopes(model, structure.full[model.main], analysed) if model.graphs else ([], [])
     written: SummaryDocument = {
         "schema_version": 1,
         "format": model.format,
@@ -83,7 +98,8 @@ def summary(model: Model, structure: Structure, analysed: Analysis) -> SummaryDo
         "outputs": outputs,
         "totals": graph_json.model_totals(model, analysed.costs),
         "memory": memory_views.for_summary(model, analysed),
-        "scopes": _scopes(model, structure.full[model.main], analysed) if model.graphs else [],
+        "scopes": scopes,
+        "lone_operators": lone,
         "op_types": [
             {"op": type.op, "totals": graph_json.totals(type.uses, type.cost)}
             for type in analysed.costs.by_type
@@ -131,8 +147,11 @@ def ends(
     )
 
 
-def _scopes(model: Model, root: Scope, analysed: Analysis) -> list[SummaryScope]:
+def _scopes(
+    model: Model, root: Scope, analysed: Analysis
+) -> tuple[list[SummaryScope], list[SummaryOperator]]:
     listed: list[SummaryScope] = []
+    lone = list(_lone(model, root, [], None, analysed))
     ops = 0  # so far
     stack: list[tuple[SummaryScope | None, Iterator[Scope | int], list[Cost], int]]
     stack = [(None, iter(root.children), [], 0)]
@@ -150,6 +169,9 @@ def _scopes(model: Model, root: Scope, analysed: Analysis) -> list[SummaryScope]
                 graph_json.add_variety(inner, model, child)
                 listed.append(inner)
                 stack.append((inner, iter(child.children), [], ops))
+                if any(type(each) is Scope for each in child.children):
+                    around = [outer["name"] for outer, *_ in stack if outer]
+                    lone += _lone(model, child, around, inner["id"], analysed)
                 break
             ops += model.nodes[child].kind == "op"
             parts.append(analysed.costs.of(child))
@@ -158,4 +180,31 @@ def _scopes(model: Model, root: Scope, analysed: Analysis) -> list[SummaryScope]
             if written:
                 stack[-1][2].append(cost := costs.total(parts))
                 written["totals"] = graph_json.totals(ops - ops_before, cost)
-    return listed
+    return listed, lone
+
+
+def _lone(
+    model: Model, scope: Scope, around: list[str], parent: str | None, analysed: Analysis
+) -> Iterator[SummaryOperator]:
+    """One that had a scope of the file to itself takes that scope's name."""
+    after = None
+    for child in scope.children:
+        if not isinstance(child, int):
+            after = scope_id(len(around) + 1, node_id(model.nodes[graph_json.first_node(child)]))
+            continue
+        if (cost := analysed.costs.of(child)) == costs.FREE:
+            continue
+        node = model.nodes[child]
+        totals = graph_json.totals(int(node.kind == "op"), cost)
+        if totals["params"] or totals["macs"] != 0 or totals["unknown_weights"] or totals["uncounted"]:
+            own = node.path[-1] if node.path else ""
+            is_own = node.kind == "op" and own and not any(name.endswith(own) for name in around)
+            name = own if is_own else node.name.rpartition("/")[2] if node.path else node.name
+            yield {
+                "id": node_id(node),
+                "name": name,
+                "op": node.op,
+                "parent": parent,
+                "after": after,
+                "totals": totals,
+            }
