@@ -8,6 +8,7 @@ from opscope.structure.names import stem
 from opscope.structure.parts import Part, Parts, enclose
 from opscope.structure.recognition import Match, Recogniser
 from opscope.structure.strays import common_path
+from opscope.structure.tree import Removed
 
 _LARGE = 12  # layers; a scope with more is no fragment of a block
 _SMALLEST_LAYER = 4
@@ -19,9 +20,9 @@ _ROUTES = ("top_k", "arg_max")
 class Regrouper:
     """Scopes that may be members of a stack are left for later, so that only one of them is looked at."""
 
-    def __init__(self, maker: Parts) -> None:
+    def __init__(self, maker: Parts, removed: Removed) -> None:
         self._maker = maker
-        self.recogniser = Recogniser(maker.flow, maker.noise, maker.static, maker.sides)
+        self.recogniser = Recogniser(maker.flow, maker.noise, maker.static, maker.sides, removed)
         self._examined: set[int] = set()
         self._sizes: dict[Match, int] = {}
 

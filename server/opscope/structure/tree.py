@@ -91,6 +91,13 @@ class Scope(Struct, eq=False):
     variety: Variety | None = None  # of a repeat whose members are not all the same
 
 
+class Removed(Struct):
+    """The last nodes of a comparison, which only its first model has. Titles and blocks look past them."""
+
+    first: int
+    successors: dict[int, int]  # for those that were replaced, a node that took their place
+
+
 class Stored(Struct):
     """By node. A stored tensor counts at one node only: its first user, or itself if it has none."""
 
@@ -102,6 +109,7 @@ class Stored(Struct):
     weight_bytes: list[int]  # of the parameters, with their scales and zero points
     constant_bytes: list[int]  # of all other stored tensors
     weights: list[int]  # not by node: the nodes that hold what `weight_bytes` counts
+    tables: set[int] = set()  # the nodes that hold masks and rotary tables, which only look like weights
 
 
 class Structure(Struct):

@@ -2,8 +2,9 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 
-from opscope import formats
+from opscope import formats, structure
 from opscope.analysis import Analysis
 from opscope.analysis.diff import across, edits, uncompared, weight_pairs
 from opscope.analysis.diff.changes import Changes
@@ -13,6 +14,7 @@ from opscope.analysis.diff.merged import Merged
 from opscope.analysis.diff.moved import Moved
 from opscope.analysis.diff.originals import Reopened
 from opscope.analysis.diff.pairs import Matching
+from opscope.analysis.diff.replaced import inherited_paths, successors
 from opscope.analysis.diff.report import Change, ChangeLists, Difference, Group, Uncompared, Verdict
 from opscope.analysis.diff.scopes import ScopeChange, ScopeDrift, changed_scopes, drift_by_scope
 from opscope.analysis.diff.side import Labels, Side
@@ -79,11 +81,18 @@ class Result:
     def models(self) -> tuple[Model, Model]:
         return self.matching.a.model, self.matching.b.model
 
+    @cached_property
+    def _placed(self) -> Structure:
+        """The second model's, with each replacement in the scope of what it replaces."""
+        paths = inherited_paths(self.matching, self.groups)
+        return structure.build(self.models[1], paths) if paths else self.structures[1]
+
     def scopes(self) -> list[ScopeChange]:
-        return changed_scopes(self.matching, self.structures, self.analyses)
+        replaced_by = successors(self.matching, self.groups)
+        return changed_scopes(self.matching, (self.structures[0], self._placed), self.analyses, replaced_by)
 
     def scope_drifts(self) -> list[ScopeDrift]:
-        root = self.structures[1].full[self.models[1].main]
+        root = self._placed.full[self.models[1].main]
         return drift_by_scope(root, self.movement.drifts) if self.movement else []
 
 
@@ -111,6 +120,8 @@ def compare(a: Subject, b: Subject, structure_only: bool = False) -> Result:
         movement = None
         if not (structure_only or is_across):
             weights = weight_pairs.learned(right)
+            if b.model.provenance == "file":  # a stored mask holds numbers that would dwarf all weights
+                weights = [y for y in weights if y not in b.structure.stored.tables]
             pairs = pairs if are_checkpoints else weight_pairs.by_matching(matching, weights)
             if changes.values or a.model.format != b.model.format or moved.has_other_types(pairs):
                 movement = Movement(moved.drifts(pairs, weights), moved.partners, moved.cause)

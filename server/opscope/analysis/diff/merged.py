@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from opscope import structure
 from opscope.analysis import Analysis
 from opscope.analysis.diff.pairs import NONE, Matching
-from opscope.analysis.diff.report import Change
+from opscope.analysis.diff.replaced import inherited_paths, successors
+from opscope.analysis.diff.report import Change, Group
 from opscope.analysis.diff.side import CONTROL
 from opscope.ir import Graph, Model, Value
 
@@ -16,7 +17,7 @@ class Merged:
     An operand that a remaining node lost comes back as a control edge, which takes no slot.
     """
 
-    def __init__(self, matching: Matching, analyses: tuple[Analysis, Analysis]) -> None:
+    def __init__(self, matching: Matching, analyses: tuple[Analysis, Analysis], groups: list[Group]) -> None:
         self._matching = matching
         a, b = matching.a.model, matching.b.model
         self.model = model = Model(b.format, main=b.main, opsets=b.opsets)
@@ -47,7 +48,9 @@ class Merged:
         self.lost: list[tuple[int, int]] = []
         self.gained: list[tuple[int, int]] = []
         self._rewire()
-        self.structure = structure.build(model, described=len(b.nodes))
+        replaced = {self.of_a[x]: y for x, y in successors(matching, groups).items()}
+        removed = structure.Removed(len(b.nodes), replaced)
+        self.structure = structure.build(model, inherited_paths(matching, groups), removed)
         for index in range(len(b.nodes), len(model.nodes)):  # or a scope would sum the weights of both
             self.structure.params[index] = self.structure.unknown_weights[index] = 0
 

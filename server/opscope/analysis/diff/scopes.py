@@ -136,7 +136,10 @@ class _Successors:
 
 
 def changed_scopes(
-    matching: Matching, structures: tuple[Structure, Structure], analyses: tuple[Analysis, Analysis]
+    matching: Matching,
+    structures: tuple[Structure, Structure],
+    analyses: tuple[Analysis, Analysis],
+    replaced_by: dict[int, int],
 ) -> list[ScopeChange]:
     """Of the main graph, each before those inside it. A scope that is gone has none listed inside it."""
     a, b = matching.a.model, matching.b.model
@@ -156,15 +159,18 @@ def changed_scopes(
     if removed:
         old = _Flat(structures[0].full[a.main])
         successors = _Successors(old, new, matching, structures[1])
+        owner_of = dict(zip(new.nodes, new.owner, strict=True))
         added_under = _added_by_path(matching, new.nodes)
         for x, owner in zip(old.nodes, old.owner, strict=True):
             if x not in removed:
                 continue
             outermost_gone, scope = None, owner
-            while (heir := successors.of(scope)) is None:
-                outermost_gone, scope = scope, old.parent[scope]
-            if outermost_gone is None:
-                heir = successors.of_lone(a.nodes[x].path, heir)
+            if x in replaced_by and not b.nodes[replaced_by[x]].path:
+                heir = owner_of[replaced_by[x]]
+            else:
+                while (found_heir := successors.of(scope)) is None:
+                    outermost_gone, scope = scope, old.parent[scope]
+                heir = found_heir if outermost_gone else successors.of_lone(a.nodes[x].path, found_heir)
             touched.add(heir)
             for outer in new.outwards(heir):
                 lost[outer].append(old_cost(x))

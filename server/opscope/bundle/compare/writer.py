@@ -28,7 +28,7 @@ _LEAST_PLACES = 20  # of each group, even so
 
 def write_comparison(result: Result, target: Path) -> None:
     """`target` appears whole or not at all."""
-    merged = Merged(result.matching, result.analyses)
+    merged = Merged(result.matching, result.analyses, result.groups)
     columns = _columns(result, merged)
     for node in np.flatnonzero(columns.node).tolist():
         merged.structure.noise[node] = Noise.NONE  # no switch hides a change

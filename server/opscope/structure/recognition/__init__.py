@@ -13,6 +13,7 @@ from opscope.structure.recognition.match import Match
 from opscope.structure.recognition.preparations import Preparations
 from opscope.structure.recognition.wiring import Wiring
 from opscope.structure.sides import Sides
+from opscope.structure.tree import Removed
 
 __all__ = ["Match", "Recogniser"]
 
@@ -42,8 +43,11 @@ _FUSED_NORMS = ("layer_norm", "rms_norm")
 
 
 class Recogniser:
-    def __init__(self, flow: Flow, noise: bytearray, static: set[int], sides: Sides) -> None:
-        self.wiring = Wiring(flow, noise, static)
+    def __init__(
+        self, flow: Flow, noise: bytearray, static: set[int], sides: Sides, removed: Removed
+    ) -> None:
+        self.wiring = Wiring(flow, noise, static, removed.first)
+        self._successors = removed.successors
         self._masks = Masks(self.wiring, sides)
         self._preparations = Preparations(self.wiring)
         # Elsewhere a norm that is one operator is clear enough as that.
@@ -54,8 +58,8 @@ class Recogniser:
         wiring = self.wiring
         anchors: Anchors = defaultdict(list)
         for node in order:
-            if not wiring.noise[node]:
-                meaning = wiring.meanings[node]
+            meaning = wiring.meanings[node]
+            if not wiring.noise[node] and (node not in self._successors or meaning.operation in _SMALL_RULES):
                 anchors[meaning.operation].append(node)
                 if meaning.category != meaning.operation:
                     anchors[f"any {meaning.category}"].append(node)
@@ -66,7 +70,10 @@ class Recogniser:
             if node in wiring.free and (match := patches.embedding(wiring, node)):
                 found.append(self._take(match))
         found += [self._take(match) for match in small if match.nodes <= wiring.free]
-        return found + self._preparations.find([node for node in order if node in wiring.free])
+        found += self._preparations.find([node for node in order if node in wiring.free])
+        if self._successors:
+            _add_replaced(found, {node: self._successors[node] for node in order if node in self._successors})
+        return found
 
     def _take(self, match: Match) -> Match:
         self.wiring.free -= match.nodes
@@ -119,3 +126,15 @@ class Recogniser:
         return found + [
             self._take(match) for match in dict.fromkeys(networks.values()) if match.nodes <= wiring.free
         ]
+
+
+def _add_replaced(matches: list[Match], successors: dict[int, int]) -> None:
+    """Put each removed node in the blocks that hold its successor, unless it is in another."""
+    holder = {node: match for match in matches for node in match.nodes}
+    inside: dict[Match, dict[int, int]] = defaultdict(dict)
+    for node, successor in successors.items():
+        if match := holder.get(node) or holder.get(successor):
+            match.nodes.add(node)
+            inside[match][node] = successor
+    for match, held in inside.items():
+        _add_replaced(match.inner, held)

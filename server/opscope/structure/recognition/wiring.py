@@ -1,6 +1,7 @@
 """The graph as the rules see it: only the operators that compute, and only the tensors that are data."""
 
 from collections.abc import Callable, Collection, Iterable
+from copy import copy
 
 from opscope.ir import Json, Value
 from opscope.operators import OperatorSet
@@ -29,11 +30,22 @@ class _Memo(dict[int, list[int]]):
         return found
 
 
+def _past_removed(flow: Flow, first: int) -> Flow:
+    """In which no removed node reads one that remains."""
+    seen = copy(flow)
+    seen.readers = [
+        [reader for reader in readers if reader < first] if node < first else readers
+        for node, readers in enumerate(flow.readers)
+    ]
+    return seen
+
+
 class Wiring:
     """Edges pass through plumbing, casts, dropout and quantization. Shapes and scales are not edges."""
 
-    def __init__(self, flow: Flow, noise: bytearray, static: set[int]) -> None:
-        self.flow = flow
+    def __init__(self, flow: Flow, noise: bytearray, static: set[int], first_removed: int) -> None:
+        self.flow = flow if first_removed == len(noise) else _past_removed(flow, first_removed)
+        self._all_readers = flow.readers
         self.nodes = flow.model.nodes
         self.meanings = flow.meanings
         self.rank = flow.rank
@@ -135,19 +147,19 @@ class Wiring:
         ]
         if len(found) > 1:
             if meaning.operation == "multiply":
-                return [source for source in found if not self._is_scale(source)]
+                return [source for source in found if not self.is_scale(source)]
             if meaning.operation == "cast" or meaning.category in ("quantization", "dropout"):
                 return found if meaning.joins else found[:1]
         return found
 
-    def _is_scale(self, node: int) -> bool:
+    def is_scale(self, node: int) -> bool:
         """Of a tensor that was quantized while running, alone or times a weight's."""
         values = self.nodes[node].inputs if self.op(node) == "multiply" else ()
         return any(v and v.port and self.meanings[v.producer].category == "quantization" for v in values)
 
     def _rescales(self, node: int) -> bool:
         feeders = self.flow.feeders[node]
-        return len(feeders) == 2 and len(self._data[node]) == 1 and any(map(self._is_scale, feeders))
+        return len(feeders) == 2 and len(self._data[node]) == 1 and any(map(self.is_scale, feeders))
 
     def _behind(self, sources: list[int]) -> list[int]:
         found, pending = [], sources[::-1]
@@ -258,7 +270,7 @@ class Wiring:
 
     def close(self, members: set[int], exit: int) -> bool:
         """Add all that lies on a path between two members. False if some of that is not free."""
-        readers, rank, last = self.flow.readers, self.rank, self.rank[exit]
+        readers, rank, last = self._all_readers, self.rank, self.rank[exit]
         outside: set[int] = set()
         pending = list(members)
         for node in pending:
@@ -300,9 +312,20 @@ class Wiring:
             source = self._behind([node])[0]
             return source != node and len(self.readers[source]) == 1 and self._helps(source, leads)
         if self.passes(node):
-            return leads or meaning.category != "dropout"
+            return not self._completes_layer(node) and (leads or meaning.category != "dropout")
         is_lead = leads and meaning.operation in _LEADS and len(self.inputs[node]) < 2
-        return (is_lead and not self.is_layer(node)) or self._is_scale(node)
+        return (is_lead and not self.is_layer(node)) or self.is_scale(node)
+
+    def _completes_layer(self, node: int) -> bool:
+        """Whether it turns the integers of a quantized layer into that layer's result."""
+        if not (self.op(node) == "multiply" or self.meanings[node].category == "quantization"):
+            return False
+        source = self._behind([node])[0]
+        return (
+            self.is_layer(source)
+            and bool(self.meanings[source].scale_slots)
+            and (self.op(node) == "multiply" or source in self._data[node])
+        )
 
     def add_followers(self, members: set[int], exit: int, ops: Collection[str] = ()) -> int:
         """Add the casts, dropout and these operations that alone read the result. Return the last."""

@@ -59,7 +59,15 @@ class _Stock:
         self._sizes: dict[TensorType, _Size] = {}
         zeros = [0] * len(model.nodes)
         self.stored = Stored(
-            alive.is_needed, alive.runs(), dependence.on, zeros[:], zeros[:], zeros[:], zeros[:], []
+            alive.is_needed,
+            alive.runs(),
+            dependence.on,
+            zeros[:],
+            zeros[:],
+            zeros[:],
+            zeros[:],
+            [],
+            self._tables,
         )
         self._count_tensors()
         self._count_operators()

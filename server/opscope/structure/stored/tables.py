@@ -79,7 +79,7 @@ class Tables:
         scaled: set[int] = set()
         for index in self._doing("multiply", "divide", "add", "subtract"):
             operands = self._operands(index)
-            if len(operands) != 2:
+            if len(operands) != 2 or self._meanings[index].scale_slots:  # that is given its scales
                 continue
             behind = [self._behind(value) for value in operands]
             is_product = self._operations[index] == "multiply"
