@@ -52,9 +52,11 @@ def pair(tmp_path_factory):
     return before, after
 
 
-def test_no_scope_gains_or_loses_parameters(pair):
-    scopes = {"/".join(scope["path"]): scope for scope in diff_of(*pair)["scopes"]}
-    assert {"net/stem", "net/mix", "net/out", "net/head"} <= scopes.keys()
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_scope_gains_or_loses_parameters(pair, order):
+    scopes = {"/".join(scope["path"]): scope for scope in diff_of(*pair[::order])["scopes"]}
+    assert {"net/stem", "net/mix", "net/out"} <= scopes.keys()
+    assert ("net/head" in scopes) == (order == 1)  # one operator is no scope
     for scope in scopes.values():
         assert (scope["a"]["params"], scope["a"]["macs"]) == (scope["b"]["params"], scope["b"]["macs"])
 

@@ -35,10 +35,10 @@ def script():
 
 
 class Page:
-    def __init__(self, script, folder, model, scope=None, hide=None):
+    def __init__(self, script, folder, model, scope=None, hide=None, dims=None):
         built = structure.build(model)
         opened = bundle.in_memory(model, built)
-        opened.write_overlay(analysis.run(model, built), folder / "overlay")
+        opened.write_overlay(analysis.run(model, built, dims), folder / "overlay")
         overlay = opened.overlay(folder / "overlay")
         self.script, self.model = script, model
         self.server = opened.projection("full", hide).analysed(overlay)
@@ -114,9 +114,10 @@ def test_a_scope_holds_only_itself_and_the_way_to_it(script, tmp_path):
 
 def test_a_scope_does_not_describe_the_rest_of_the_model(script, tmp_path):
     model = opscope.load(STATIC / "examples/transformer.onnx")._model
+    dims = {"batch": 1, "tokens": 8}
     (tmp_path / "whole").mkdir()
-    whole = Page(script, tmp_path / "whole", model).data
-    part = Page(script, tmp_path, model, scope="layers.1/attention").data
+    whole = Page(script, tmp_path / "whole", model, dims=dims).data
+    part = Page(script, tmp_path, model, scope="layers.1/attention", dims=dims).data
     assert whole["overview"]["architecture"]
     assert not part["overview"]["architecture"]
     assert part["analysis"]["totals"] == whole["analysis"]["totals"]

@@ -50,7 +50,9 @@ class Merged:
         self._rewire()
         replaced = {self.of_a[x]: y for x, y in successors(matching, groups).items()}
         removed = structure.Removed(len(b.nodes), replaced)
-        self.structure = structure.build(model, inherited_paths(matching, groups), removed)
+        paths = inherited_paths(matching, groups)
+        paths |= {x: b.nodes[y].path for x, y in replaced.items() if not model.nodes[x].path}
+        self.structure = structure.build(model, paths, removed)
         for index in range(len(b.nodes), len(model.nodes)):  # or a scope would sum the weights of both
             self.structure.params[index] = self.structure.unknown_weights[index] = 0
 

@@ -165,7 +165,7 @@ def changed_scopes(
             if x not in removed:
                 continue
             outermost_gone, scope = None, owner
-            if x in replaced_by and not b.nodes[replaced_by[x]].path:
+            if x in replaced_by and not (a.nodes[x].path and b.nodes[replaced_by[x]].path):
                 heir = owner_of[replaced_by[x]]
             else:
                 while (found_heir := successors.of(scope)) is None:
