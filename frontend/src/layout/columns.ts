@@ -98,6 +98,37 @@ function lateInputs(
   });
 }
 
+/**
+ * Where a column that ends at `fold` leaves most room beside it for one that starts no lower than `lowest`:
+ * how far it reaches to the right from `top` on.
+ */
+function nook(
+  { problem }: Arrangement,
+  sizes: Sizes,
+  drawing: Drawing,
+  fold: Fold,
+  lowest: number,
+): { top: number; right: number } {
+  const corners: [right: number, bottom: number][] = fold.lanes.map((x) => [x, fold.end]);
+  drawing.boxY.forEach((y, box) => {
+    if (y < fold.next) corners.push([drawing.boxX[box] + sizes.halfWidth[box], y + sizes.height[box]]);
+  });
+  drawing.labelY.forEach((y, net) => {
+    if (problem.labelled[net] && y < fold.next)
+      corners.push([drawing.labelX[net] + sizes.labelWidth[net], y + sizes.labelHeight[net]]);
+  });
+  for (const { points } of drawing.strokes.flat()) {
+    for (let at = 0; at + 6 < points.length; at += 6) {
+      const [x, y, toX, toY] = [points[at], points[at + 1], points[at + 6], points[at + 7]];
+      if (Math.min(y, toY) < fold.y) corners.push([Math.max(x, toX), Math.max(y, toY)]);
+    }
+  }
+  let [top, right] = [-Infinity, -Infinity];
+  for (const [x, y] of corners) if (y + GUTTER > lowest) right = Math.max(right, x);
+  for (const [x, y] of corners) if (x > right) top = Math.max(top, y + GUTTER);
+  return { top: Math.ceil(top), right: Math.ceil(right) };
+}
+
 export function inColumns(arrangement: Arrangement, sizes: Sizes, drawing: Drawing, chosen: Fold[]): Drawing {
   const { problem } = arrangement;
   const late = lateInputs(arrangement, sizes, drawing, chosen);
@@ -117,15 +148,21 @@ export function inColumns(arrangement: Arrangement, sizes: Sizes, drawing: Drawi
   folds.forEach((fold, at) => {
     const lastLane = Math.max(0, fold.lanes.length - 1);
     const under = bands[at].dy + fold.end + TURN_CLEARANCE / 2;
-    const beside = bands[at].dx + spans[at].right + GUTTER;
-    const over = TURN_CLEARANCE / 2;
+    const start =
+      Math.min(resumeOf(fold), ...heads[at].map(({ box, lift }) => drawing.boxY[box] - lift)) -
+      turnRoom(fold);
+    let [reach, over] = [spans[at].right, TURN_CLEARANCE / 2];
+    // A short last column stands under the wide head of the one before, if that hides half of its width.
+    if (at === folds.length - 1 && fold.lanes.length) {
+      const { top, right } = nook(arrangement, sizes, drawing, fold, fold.end - (drawing.height - start));
+      const isWorthIt = reach - right >= (spans[at + 1].right - spans[at + 1].left) / 2;
+      if (isWorthIt && bands[at].dy + top > over) [reach, over] = [right, bands[at].dy + top];
+    }
+    const beside = bands[at].dx + reach + GUTTER;
     bands.push({
       sign: 1,
       dx: beside + lastLane * TURN_SPACING + GUTTER - spans[at + 1].left,
-      dy:
-        over +
-        turnRoom(fold) -
-        Math.min(resumeOf(fold), ...heads[at].map(({ box, lift }) => drawing.boxY[box] - lift)),
+      dy: over - start,
       via(lane, fromX, toX) {
         const [x, low] = [beside + lane * TURN_SPACING, under + lane * TURN_SPACING];
         const high = over + lane * TURN_SPACING;
@@ -134,7 +171,6 @@ export function inColumns(arrangement: Arrangement, sizes: Sizes, drawing: Drawi
     });
     height = Math.max(height, under + lastLane * TURN_SPACING + TURN_CLEARANCE / 2);
   });
-  const { dx, dy } = bands[folds.length];
   return rearranged(
     problem,
     sizes,
@@ -143,8 +179,8 @@ export function inColumns(arrangement: Arrangement, sizes: Sizes, drawing: Drawi
     bands,
     {
       left: spans[0].left,
-      right: dx + spans[folds.length].right,
-      height: Math.max(height, dy + drawing.height),
+      right: Math.max(...bands.map(({ dx }, at) => dx + spans[at].right)),
+      height: Math.max(height, bands[folds.length].dy + drawing.height),
     },
     movers,
   );

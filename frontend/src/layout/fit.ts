@@ -12,6 +12,8 @@ const FOLD_GAIN = 1.1;
 /** On a screen, a picture that does not fit is worth this much, and is not folded if it stays over this long. */
 const OVERFLOWING = 0.7;
 const LONGEST_FOLDED = 1.6;
+/** One that stays too long anyway may reach into the screen's margin, until this much of its width fits. */
+const OVERHANGING = 0.97;
 /** What a picture is worth that leaves nearly all of the room's width empty. */
 const NARROW = 0.72;
 /** What each scope's title and border add to the length of what it holds. */
@@ -76,7 +78,8 @@ function bestFolding(
       return folds;
     });
     const [wide, long] = zoomsOf(scopes);
-    const isUsable = !scrolls || (wide >= Math.min(1, plain[0]) && long >= 1 / LONGEST_FOLDED);
+    const leastWide = Math.min(long < OVERHANGING ? OVERHANGING : 1, plain[0]);
+    const isUsable = !scrolls || (wide >= leastWide && long >= 1 / LONGEST_FOLDED);
     // Far from fitting, each further fold is hardly noticed.
     const value = worth(wide, long) / FOLD_GAIN ** Math.min(cost, 2.5 + cost / 8);
     if (isUsable && value > most) [best, most] = [{ scopes, zoom: Math.min(wide, long), wide }, value];

@@ -52,6 +52,16 @@ describe("a long chain", () => {
     expect(columns(first)).toBe(first.folds.length + 1);
   });
 
+  test.each(["down", "right"])("sets a short last column under a wide head, going %s", (direction) => {
+    const inputs = range(7).map((input) => [10 + input, 1]);
+    const input = graph(17, [...chain(10), ...inputs], direction);
+    const [plain, folded] = [layout(input), checked({ ...input, folds: [7] })];
+    const [across, along] = direction === "down" ? ["width", "height"] : ["height", "width"];
+    expect(folded[across]).toBe(plain[across]);
+    expect(folded[along]).toBeLessThan(plain[along]);
+    expect(countCrossings(linesOf(folded)).drawn).toBe(0);
+  });
+
   test("takes an input to the column that reads it", () => {
     const { rects } = checked({ ...graph(7, [...chain(6), [6, 3]]), folds: [3] });
     expect(rects[6].x).toBeGreaterThan(rects[2].x + rects[2].width);
