@@ -97,7 +97,8 @@ export function paintFrameTitles(brush: Brush, frames: Titled[], boxesUnder: (ta
     const rows = isScrolledOff(frame) ? TAG.rows : 1;
     const tag = firstFree({ ...corner, width, height }, right, rows, 3 / scale, (place) => {
       const covers = (other: Rect): boolean => overlap(other, place);
-      return placed.find(covers) ?? titles.find(covers) ?? boxesUnder(place)[0];
+      // A box in motion may not be there yet, and stepping past it would then lead back here for ever.
+      return placed.find(covers) ?? titles.find(covers) ?? boxesUnder(place).find(covers);
     });
     if (!tag || tag.y + height > rect.y + rect.height) continue;
     placed.push(tag);
