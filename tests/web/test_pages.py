@@ -44,7 +44,7 @@ def test_a_hostile_name_stays_text(client):
     page = Page(client.get(f"/models/{model_id}"))
     body = {"data-state": "loading", "data-root": "", "data-model": model_id, "data-name": name}
     (found,) = page.all("body")
-    assert json.loads(found.pop("data-formats"))["onnx"] == "ONNX"
+    assert next(iter(json.loads(found.pop("data-formats")).items())) == ("onnx", "ONNX")
     assert json.loads(found.pop("data-running"))["barred"] is None
     assert found == body | {"data-role": "admin", "data-weights": "stored"}
     assert name in page.text

@@ -8,7 +8,7 @@ from pathlib import Path
 from opscope.formats import plugins
 from opscope.formats.record import Format
 
-__all__ = ["BUILT_IN", "COMMONEST", "Format", "built_in", "meant_by", "named", "plugins"]
+__all__ = ["BUILT_IN", "COMMONEST", "Format", "best_known_first", "built_in", "meant_by", "named", "plugins"]
 
 # In the order that they are asked. Those with a signature come first, since their answer is the surest.
 BUILT_IN = (
@@ -34,10 +34,15 @@ BUILT_IN = (
     "table",
 )
 COMMONEST = ("onnx", "huggingface", "gguf")
+_WELL_KNOWN = (*COMMONEST, "pt2", "tensorflow", "keras", "tflite", "coreml", "openvino", "executorch", "mlir")
 
 
 def built_in() -> Iterator[Format]:
     return map(named, BUILT_IN)
+
+
+def best_known_first() -> list[Format]:
+    return list(map(named, dict.fromkeys((*_WELL_KNOWN, *sorted(BUILT_IN)))))
 
 
 def meant_by(path: Path) -> Path:

@@ -27,7 +27,7 @@ from opscope.web.schemas.models import Problem
 # These declare no parameters: for the first one, FastAPI imports more than a first view can wait for.
 router = APIRouter(include_in_schema=False)
 
-_TITLES = {format.name: format.title for format in formats.built_in()}
+_TITLES = {format.name: format.title for format in formats.best_known_first()}
 
 _environment = jinja2.Environment(
     loader=jinja2.PackageLoader("opscope.web"),
@@ -37,6 +37,7 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_environment.policies["json.dumps_kwargs"] = {}  # by default, keys are sorted
 for _name in ("base.html", "app.html", "frontend.html", "first_view.html"):
     _environment.get_template(_name)  # now, or a first view would wait while they are compiled
 _READ = ["GET", "HEAD"]

@@ -10,4 +10,8 @@ export const formatTitle = (title: string): string => inLanguage.value(title);
 
 export const formatName = (format: string): string => formatTitle(titles.get(format) ?? format);
 
-export const allFormats = (): string[] => [...titles.values()].sort().map(formatTitle);
+/** In the server's order. A title that only adds to another, such as "PyTorch .pt", is left out. */
+export const allFormats = (): string[] =>
+  [...titles.values()]
+    .filter((title, _, all) => !all.some((other) => title.startsWith(`${other} `)))
+    .map(formatTitle);
