@@ -52,7 +52,7 @@ def test_the_graph_stays_usable_when_analysis_fails(page, upload):
 
 def test_binding_a_symbol_gives_shapes_and_costs_and_is_in_the_link(view):
     viewer = view()
-    expect(viewer.details).to_contain_text("448·\u200bbatch")
+    expect(viewer.details).to_contain_text("448·batch")
     expect(viewer.details).not_to_contain_text("Largest tensors")
     viewer.details.get_by_label("batch", exact=True).fill("3")
     viewer.page.keyboard.press("Enter")
@@ -61,6 +61,17 @@ def test_binding_a_symbol_gives_shapes_and_costs_and_is_in_the_link(view):
     assert "3×16" in viewer.drawn().texts()
     viewer.page.reload()
     expect(viewer.drawn().details).to_contain_text("1,344")
+
+
+def test_a_size_counts_once_typing_pauses_and_can_be_typed_on(view):
+    viewer = view()
+    field = viewer.details.get_by_label("batch", exact=True)
+    field.press("3")
+    expect(viewer.details).to_contain_text("1,344")
+    viewer.page.keyboard.press("0")
+    expect(viewer.details).to_contain_text("13,440")
+    field.fill("")
+    expect(viewer.details).to_contain_text("448·batch")
 
 
 def test_the_table_sorts_opens_and_leads_to_the_graph(view):

@@ -2,6 +2,7 @@
 
 import { type Signal, signal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
 import { bytesText } from "../../scene/format";
 import type { MemoryView } from "../../source/api-types";
 import { checkpointWords } from "../text/checkpoints";
@@ -40,9 +41,14 @@ export function FitControls({ memory, isPartial }: { memory: MemoryView; isParti
   const room = Math.round(Number(deviceGib.value) * GIB);
   const [kind, bytes] = verdict(memory, isPartial, room);
   const isQuantized = [weightBits.value, cacheBits.value].some((bits) => bits > 0 && bits < 16);
+  const answer = useRef<HTMLParagraphElement>(null);
+  // In a low window the fields are the last thing in view, and their answer would appear below it.
+  const showAnswer = (): void => {
+    requestAnimationFrame(() => answer.current?.scrollIntoView({ block: "nearest" }));
+  };
   return (
     <>
-      <div class="fit">
+      <div class="fit" onInput={showAnswer}>
         <Bits label={text.weights} bits={weightBits} />
         {memory.kv_cache_bits ? <Bits label={text.cache} bits={cacheBits} /> : null}
         <label>
@@ -61,7 +67,7 @@ export function FitControls({ memory, isPartial }: { memory: MemoryView; isParti
         </label>
       </div>
       {room > 0 && (
-        <p role="status" class={`verdict ${kind}`}>
+        <p ref={answer} role="status" class={`verdict ${kind}`}>
           {text.verdicts[kind](bytesText(bytes))}
         </p>
       )}

@@ -92,7 +92,7 @@ export function Memory({ children }: { children?: ComponentChildren }): JSX.Elem
     <section class="memory figures" aria-label={text.title} aria-busy={analysing.value}>
       <h3>
         {text.title}
-        <strong>{figure(memory.total_bytes, isPartial)}</strong>
+        {isBound && <strong>{figure(memory.total_bytes, isPartial)}</strong>}
       </h3>
       {children}
       <Parts memory={memory} gaps={gaps} />

@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Sizes } from "../../source/model";
 import { words } from "../common/preferences";
 import { dims, model, store } from "../viewer/state";
@@ -11,6 +11,8 @@ import { analysis } from "./state";
 import { usualSizes } from "./usual-size";
 
 const MOST_SYMBOLS = 24;
+/** After this many milliseconds without a key, a size counts as entered. */
+const PAUSE = 700;
 
 interface FieldProps {
   symbol: string;
@@ -25,6 +27,18 @@ function Field({ symbol, size, onSize }: FieldProps): JSX.Element {
     if (input.current) input.current.value = `${size ?? ""}`;
   };
   useLayoutEffect(show, [size]);
+  const [keys, setKeys] = useState(0);
+  const enter = (): void => {
+    setKeys(0);
+    const field = input.current;
+    const given = field?.value ? field.valueAsNumber : undefined;
+    if (field?.validity.valid && given !== size) onSize(given);
+  };
+  // Each render, and so each key, starts the wait again.
+  useEffect(() => {
+    const timer = keys ? setTimeout(enter, PAUSE) : undefined;
+    return () => clearTimeout(timer);
+  });
   return (
     <label>
       <span title={symbol}>{symbol}</span>
@@ -35,9 +49,8 @@ function Field({ symbol, size, onSize }: FieldProps): JSX.Element {
         max={2 ** 40}
         placeholder="?"
         readOnly={model.isEmbedded}
-        onChange={({ currentTarget: field }) => {
-          if (field.reportValidity()) onSize(field.value ? field.valueAsNumber : undefined);
-        }}
+        onInput={() => setKeys(keys + 1)}
+        onChange={({ currentTarget: field }) => field.reportValidity() && enter()}
         onBlur={({ currentTarget: field }) => field.checkValidity() || show()}
       />
     </label>
@@ -56,6 +69,9 @@ interface SymbolsProps {
   analyse?(sizes: Sizes): Promise<Findings> | undefined;
 }
 
+export const hasSymbols = (of: Findings | null | undefined): boolean =>
+  !!of && of.symbols.length + of.shapes.length > 0;
+
 export function Symbols({
   of = analysis.value,
   analyse = (sizes) => store.value?.source.analysis(sizes),
@@ -63,7 +79,7 @@ export function Symbols({
   const trying = useSignal(false);
   const symbols = of?.symbols.slice(0, MOST_SYMBOLS) ?? [];
   const inputs = of?.shapes.slice(0, MOST_SYMBOLS) ?? [];
-  if (!symbols.length && !inputs.length) return null;
+  if (!hasSymbols(of)) return null;
   const { costs } = words.value;
   // An exported page has the figures for one choice of sizes, whatever its address says.
   const numbers = dims.value.filter((each): each is [string, number] => typeof each[1] === "number");

@@ -8,7 +8,7 @@ import { costFacts, paramsFact } from "../analysis/cost-facts";
 import { Findings } from "../analysis/findings";
 import { Memory } from "../analysis/memory";
 import { analysing, analysis, findings } from "../analysis/state";
-import { Symbols } from "../analysis/symbols";
+import { hasSymbols, Symbols } from "../analysis/symbols";
 import { formatTitle } from "../common/formats";
 import { words } from "../common/preferences";
 import { team } from "../team/loaded";
@@ -70,7 +70,11 @@ export function ModelPage({ overview }: { overview: Overview }): JSX.Element {
         </Section>
       )}
       <ProvenanceNote />
-      {!isDerived && <Symbols />}
+      {!isDerived && hasSymbols(analysis.value) && (
+        <Section title={panel.sizes}>
+          <Symbols />
+        </Section>
+      )}
       <Findings findings={findings.value} />
       <Memory>{isDerived && <Symbols />}</Memory>
       <Section title={panel.model}>

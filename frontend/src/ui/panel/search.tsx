@@ -44,6 +44,8 @@ function ask(update: Partial<typeof query.value>): void {
 function press(event: KeyboardEvent): void {
   if (event.isComposing) return;
   if (event.key === "Escape" && !query.value.text) focusGraph();
+  else if (event.key === "Escape")
+    ask({ text: "" }); // Firefox would leave the text
   else if (event.key === "Enter" && results.value.pending) enterWaits.value = true;
   else if (event.key === "ArrowUp" || (event.key === "Enter" && event.shiftKey))
     goTo(Math.max(0, active.value) - 1);

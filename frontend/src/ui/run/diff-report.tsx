@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { grouped } from "../../scene/format";
-import type { RunDiff, RunOutput, RunPaired } from "../../source/api-types";
+import type { RunDiff, RunOutput } from "../../source/api-types";
 import { IconButton } from "../common/icon";
 import { breakable, Section } from "../panel/parts";
 import { runWords } from "../text/run";
@@ -11,8 +11,6 @@ import { ErrorPlot, errorText } from "./error-plot";
 import { ColourChoice, Inputs, Notes, OperatorLink, Refusal, Rows } from "./parts";
 
 const FEW_CULPRITS = 10;
-
-const pairedText = ({ paired, tensors }: RunPaired): string => `${grouped(paired)} / ${grouped(tensors)}`;
 
 function outputText({ name_a, name_b, error, fault, agrees }: RunOutput): string {
   const { unpaired, faults } = runWords.value;
@@ -57,7 +55,7 @@ export function DiffReport(diff: RunDiff): JSX.Element {
         class={`run-verdict ${{ same: "", different: "wrong", unknown: "unsure" }[verdict]}`}
       >
         <strong>{text.verdicts[verdict]}</strong>
-        <p>{text.paired(pairedText(a), pairedText(b))}</p>
+        <p>{text.paired(grouped(a.paired), grouped(a.tensors), grouped(b.paired), grouped(b.tensors))}</p>
       </div>
       {refused && (
         <Refusal title={text.refusedSide[refused.model]} refused={refused} isInView={refused.model === "b"} />

@@ -164,6 +164,7 @@ export const en = {
   },
   panel: {
     architecture: "Architecture",
+    sizes: "Sizes",
     holdsTrue: (is: boolean): string => (is ? "yes" : "no"),
     blockFacts: {
       heads: "Heads",

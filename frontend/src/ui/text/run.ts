@@ -59,7 +59,8 @@ export const runWords = translated(
       different: "The outputs differ.",
       unknown: "It cannot be told whether the outputs agree.",
     },
-    paired: (a: string, b: string) => `Tensors paired: ${a} before, ${b} after.`,
+    paired: (pairedA: string, a: string, pairedB: string, b: string) =>
+      `Compared ${pairedA} of the first model’s ${a} tensors with ${pairedB} of the second’s ${b}.`,
     unpaired: "not in both",
     faults: { shape: "other shape", "non-finite": "NaN or ∞" },
     culprits: "Culprits, by the error that each adds",
@@ -122,7 +123,8 @@ export const runWords = translated(
     zeros: "零值",
     infinite: "无穷大",
     verdicts: { same: "输出一致。", different: "输出不一致。", unknown: "无法判断输出是否一致。" },
-    paired: (a, b) => `已配对的张量：之前 ${a}，之后 ${b}。`,
+    paired: (pairedA, a, pairedB, b) =>
+      `已比较第一个模型 ${a} 个张量中的 ${pairedA} 个与第二个模型 ${b} 个张量中的 ${pairedB} 个。`,
     unpaired: "仅一方有",
     faults: { shape: "形状不同", "non-finite": "NaN 或 ∞" },
     culprits: "误差来源（按新增误差排序）",

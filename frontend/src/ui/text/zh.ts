@@ -157,6 +157,7 @@ export const zh: Words = {
   },
   panel: {
     architecture: "架构",
+    sizes: "维度取值",
     holdsTrue: (is) => (is ? "是" : "否"),
     blockFacts: {
       heads: "注意力头",
