@@ -92,7 +92,7 @@ def test_the_weights_can_stay_on_a_teams_machine(page_of, team, file):
     page, sent = page_of(team.person()), []
     page.on("requestfinished", lambda request: request.method != "GET" and sent.append(request))
     page.goto(f"{team.url}/models")
-    page.get_by_label("Keep the weights on this computer").check()
+    page.get_by_label("Store the graph without its weights").check()
     choose(page, team.url, file)
     expect(page.locator(".bar")).to_contain_text("Graph only")
     expect(page.get_by_role("link", name="Original")).to_have_count(0)
@@ -101,6 +101,6 @@ def test_the_weights_can_stay_on_a_teams_machine(page_of, team, file):
     }
     page.goto(f"{team.url}/models")
     expect(page.locator("tr", has_text=file.name)).to_contain_text("Graph only")
-    page.get_by_label("Keep the weights on this computer").uncheck()
+    page.get_by_label("Store the graph without its weights").uncheck()
     choose(page, team.url, file)
     expect(page.locator("body")).to_have_attribute("data-weights", "stored")

@@ -4,9 +4,9 @@ import { translated } from "../common/preferences";
 
 export const uploadWords = translated(
   {
-    graphOnly: "Keep the weights on this computer",
+    graphOnly: "Store the graph without its weights",
     graphOnlyHint:
-      "Only the graph is stored. Tensors of up to 4 KB and the first 8 KB of each file travel with it.",
+      "The weights stay where they are. Tensors of up to 4 KB and the first 8 KB of each file travel with the graph.",
     graphTooLarge: "The graph alone is too large to be sent without its weights, so nothing was stored.",
     tags: { arriving: "Not stored yet", withheld: "Graph only" },
     why: {
@@ -27,8 +27,8 @@ export const uploadWords = translated(
     leave: "The weights are still being sent. Leave this page, and stop sending them?",
   },
   {
-    graphOnly: "权重留在本机",
-    graphOnlyHint: "只保存计算图。不超过 4 KB 的张量和每个文件的前 8 KB 会随图发送。",
+    graphOnly: "只保存计算图，不保存权重",
+    graphOnlyHint: "权重留在原处。不超过 4 KB 的张量和每个文件的前 8 KB 会随图发送。",
     graphTooLarge: "计算图本身过大，无法脱离权重单独发送，因此没有保存。",
     tags: { arriving: "尚未保存", withheld: "仅计算图" },
     why: {
