@@ -80,6 +80,13 @@ def test_the_command_draws_what_the_viewer_draws(view, encoder):
     assert download(view(), "SVG") == export(encoder, "svg")
 
 
+def test_a_page_has_costs_but_takes_no_data(offline, encoder):
+    viewer = offline(export(encoder, "html"))
+    viewer.page.get_by_role("button", name="Costs").click()
+    expect(viewer.page.get_by_text("By operator type")).to_be_visible()
+    expect(viewer.page.get_by_text("Add your own data")).to_have_count(0)
+
+
 def test_a_page_can_be_explored_and_searched(offline, encoder):
     viewer = offline(export(encoder, "html", depth=0))
     assert "Softmax" not in viewer.texts()

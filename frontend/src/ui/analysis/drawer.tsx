@@ -5,7 +5,7 @@ import { Alert, Working } from "../common/chrome";
 import { IconButton } from "../common/icon";
 import { words } from "../common/preferences";
 import { retryAnalysis } from "../viewer/change";
-import { analysisFailure } from "../viewer/state";
+import { analysisFailure, model } from "../viewer/state";
 import { byType, CostTable } from "./cost-table";
 import { DataSection } from "./data-section";
 import { formulaText } from "./formula";
@@ -51,7 +51,7 @@ export function CostsDrawer(): JSX.Element {
       <div class="drawer-body figures" aria-busy={!!totals && analysing.value}>
         <CostTable />
       </div>
-      <DataSection />
+      {!model.isEmbedded && <DataSection />}
     </aside>
   );
 }
