@@ -51,7 +51,7 @@ def test_from_the_first_sign_in_to_a_colleague_opening_a_commented_node(page_of,
         expect(admin.get_by_label("Role of colleague")).to_have_value("editor")
         admin.keyboard.press("Escape")
 
-        expect(admin.get_by_text("It goes into Speech.")).to_be_visible()
+        expect(admin.get_by_text("It goes into the project “Speech”.")).to_be_visible()
         file = {"name": "net.onnx", "mimeType": "", "buffer": samples.encoder().SerializeToString()}
         admin.set_input_files("input[type=file]", file)
         author = Viewer(admin).drawn()

@@ -63,7 +63,7 @@ export const libraryWords = translated(
     newProject: "New project",
     deleteProject: "Delete the project",
     confirmDeleteProject: (name: string) => `Delete ${name}? It must hold no models, not even in its trash.`,
-    into: (project: string) => `It goes into ${project}.`,
+    into: (project: string) => `It goes into the project “${project}”.`,
     intoOwn: "It goes into your own project. To put it in another, open that one first.",
     notInto: (project: string) =>
       `It goes into your own project. Viewers cannot upload to ${project}; ask its admin for the editor role.`,
@@ -118,7 +118,7 @@ export const libraryWords = translated(
     newProject: "新建项目",
     deleteProject: "删除项目",
     confirmDeleteProject: (name) => `要删除 ${name} 吗？项目及其回收站中都不能留有模型。`,
-    into: (project) => `模型将存入 ${project}。`,
+    into: (project) => `模型将存入项目“${project}”。`,
     intoOwn: "模型将存入你的个人项目。要存入其他项目，请先打开该项目。",
     notInto: (project) =>
       `查看者不能上传到 ${project}，请向其管理员申请编辑者角色。拖到这里的模型将存入你的个人项目。`,
