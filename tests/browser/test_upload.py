@@ -104,3 +104,57 @@ def test_the_weights_can_stay_on_a_teams_machine(page_of, team, file):
     page.get_by_label("Store the graph without its weights").uncheck()
     choose(page, team.url, file)
     expect(page.locator("body")).to_have_attribute("data-weights", "stored")
+
+
+def drop(page, file):
+    """By way of an input, which gives a file on the disk as a real drop does."""
+    chooser = page.evaluate_handle("Object.assign(document.createElement('input'), {type: 'file'})")
+    chooser.as_element().set_input_files(file)
+    chooser.evaluate("""({ files }) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(files[0]);
+        dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+    }""")
+
+
+def test_a_model_dropped_on_a_graph_is_drawn_first_in_a_new_tab(page, server, file):
+    page.goto(f"{server}/models")
+    drop(page, file)
+    expect(page.locator("body")).to_have_attribute("data-weights", "stored")
+    held, address = [], page.url
+    page.context.route(PARTS, lambda route: held.append(route))
+    drop(page, file)
+    with page.expect_popup() as opened:
+        page.get_by_role("button", name="Open in a new tab").click()
+    tab = opened.value
+    expect(tab.locator("body")).to_have_attribute("data-state", "ready")
+    expect(tab.locator(".arrival")).to_contain_text("Sending the weights")
+    assert page.url == address != tab.url
+    page.goto("about:blank")  # the files outlive the page that they were dropped on
+    held.pop().abort()
+    page.context.unroute(PARTS)
+    expect(tab.locator("body")).to_have_attribute("data-weights", "stored")
+    assert original(server, tab).content == file.read_bytes()
+
+
+LOSE_ANSWERS = """{
+    const send = fetch;
+    let count = 0;
+    fetch = async (url, init) => {
+        const answer = await send(url, init);
+        if (String(url).endsWith("/outlines") && [0, 2].includes(count++)) throw new TypeError("lost");
+        return answer;
+    };
+}"""
+
+
+@pytest.mark.parametrize("weights", ["stored", "withheld"])
+def test_an_outline_whose_answers_are_lost_is_sent_again_and_makes_one_model(page, server, tmp_path, weights):
+    (file := tmp_path / f"lost-{weights}.onnx").write_bytes(layers().SerializeToString())
+    page.add_init_script(LOSE_ANSWERS)
+    page.goto(f"{server}/models")
+    page.get_by_label("Keep the weights on this computer").set_checked(weights == "withheld")
+    choose(page, server, file)
+    expect(page.locator("body")).to_have_attribute("data-weights", weights)
+    with client_of(server) as client:
+        assert client.get("/api/v1/models", params={"q": file.name, "arriving": True}).json()["total"] == 1

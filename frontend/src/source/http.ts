@@ -51,7 +51,10 @@ export async function respond(path: string, init: RequestInit): Promise<Response
 
 export async function request<T>(path: string, init: RequestInit = {}): Promise<T> {
   const response = await respond(path, init);
-  return (response.status === 204 ? undefined : await response.json()) as T;
+  if (response.status === 204) return undefined as T;
+  return response.json().catch((error: Error) => {
+    throw error instanceof TypeError ? new ApiError(0, error.message) : error; // the answer broke off
+  });
 }
 
 const sending =

@@ -13,7 +13,8 @@ const [QUICK_MS, GROWTH] = [2000, 16];
 const PAUSES_MS = [0, 500, 1000, 2000, 4000, 8000];
 /** Without a sign of life: while bytes leave, and then while the server reads the model. */
 const [STALL_MS, READING_MS] = [45_000, 600_000];
-const PASSING = [0, 408, 409, 423, 429, 502, 503, 504];
+const UNREACHED = [0, 408, 502, 503, 504];
+const PASSING = [...UNREACHED, 409, 423, 429];
 const [SAMPLES, SAMPLE_BYTES] = [16, 256];
 
 /** A browser refuses to read a file that has changed since it was chosen. */
@@ -82,13 +83,41 @@ export async function sendRest(
       const passing = most > REQUEST_BYTES ? [...PASSING, 413] : PASSING;
       if (!(cause instanceof ApiError && passing.includes(cause.status))) throw cause;
       [most, mayGrow] = [REQUEST_BYTES, false];
-      await bytesOf(new Blob(files.map(({ data }) => data.slice(0, 1)))); // that fails in the same way
-      if (failures) report({ sent: offset, size, isCutOff: true });
-      await pause(PAUSES_MS[Math.min(failures++, PAUSES_MS.length - 1)]);
-      signal.throwIfAborted();
+      await recover(files, failures++, signal, () => report({ sent: offset, size, isCutOff: true }));
     }
   }
   return model ?? "";
+}
+
+export type Patience = <T>(send: () => Promise<T>) => Promise<T>;
+
+/** Sends a request again for as long as the server cannot be reached, so it must be safe to repeat. */
+export const patience =
+  (files: NamedFile[], signal: AbortSignal, report: (isCutOff: boolean) => void): Patience =>
+  async (send) => {
+    for (let failures = 0; ; failures++) {
+      try {
+        const answer = await send();
+        if (failures) report(false);
+        return answer;
+      } catch (cause) {
+        if (!(cause instanceof ApiError && UNREACHED.includes(cause.status))) throw cause;
+        await recover(files, failures, signal, () => report(true));
+      }
+    }
+  };
+
+/** Between two tries. The first failure is not worth a word. */
+async function recover(
+  files: NamedFile[],
+  failures: number,
+  signal: AbortSignal,
+  onCutOff: () => void,
+): Promise<void> {
+  await bytesOf(new Blob(files.map(({ data }) => data.slice(0, 1)))); // a changed file looks like a lost network
+  if (failures) onCutOff();
+  await pause(PAUSES_MS[Math.min(failures, PAUSES_MS.length - 1)]);
+  signal.throwIfAborted();
 }
 
 function pause(milliseconds: number): Promise<void> {

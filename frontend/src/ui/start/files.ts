@@ -4,6 +4,10 @@ import type { NamedFile } from "../../source/library";
 
 export const nameOf = (files: NamedFile[]): string => files[0].name.split("/")[0];
 
+/** Then asking what the graph needs takes longer than sending everything. */
+export const isSmall = (files: NamedFile[]): boolean =>
+  files.reduce((sum, { data }) => sum + data.size, 0) < 2 ** 21;
+
 export const chosenFiles = (files: FileList | null): NamedFile[] =>
   [...(files ?? [])].map((file) => ({ name: file.webkitRelativePath || file.name, data: file }));
 

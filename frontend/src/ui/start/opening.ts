@@ -13,6 +13,7 @@ import { graphOnly } from "../upload/choice";
 import { handedOver, sendModel, type Unsent } from "../upload/send";
 import { askForFiles, chosenFiles, droppedFiles, nameOf } from "./files";
 import { become, listen, onHandOver } from "./hand-over";
+import { takeFromOpener } from "./new-tab";
 
 export const info = signal<StartInfo | null>(null);
 export const error = signal<string | null>(null);
@@ -95,6 +96,7 @@ const LOOKS_LIKE_ID = /^\s*(hf:\/\/|https:\/\/(huggingface|hf)\.co\/)\S+\s*$/;
 
 /** A model can be dropped or pasted anywhere on the page. */
 export function listenForModels(): void {
+  takeFromOpener(openFiles);
   listen("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();

@@ -88,6 +88,7 @@ export const en = {
       notAllowed: "A share link cannot add models. Sign in and drop it on the start page to open it.",
       asData: "Use it as data for this graph",
       asModel: "Open it as a model instead",
+      inNewTab: "Open in a new tab",
     },
     copied: "Link copied.",
     notes: counted("note", "notes"),

@@ -87,6 +87,7 @@ export const zh: Words = {
       notAllowed: "通过分享链接无法添加模型。请登录后将它拖到起始页打开。",
       asData: "用作此图的数据",
       asModel: "改为作为模型打开",
+      inNewTab: "在新标签页中打开",
     },
     copied: "链接已复制。",
     notes: counted("条提示"),

@@ -8,19 +8,17 @@ import {
   createUpload,
   declare,
   deleteUpload,
-  joined,
+  type Patience,
+  patience,
   type Sending,
   sendRest,
   Unreadable,
 } from "../../source/transfers";
 import { guardLeaving } from "../common/leaving";
 import { words } from "../common/preferences";
-import { nameOf } from "../start/files";
+import { isSmall, nameOf } from "../start/files";
 import { uploadWords } from "../text/upload";
 import { graphOnly } from "./choice";
-
-/** Below this, asking what the graph needs takes longer than sending everything. */
-const LEAST_BYTES = 2 ** 21;
 
 export interface Unsent {
   upload: Upload;
@@ -52,15 +50,16 @@ async function begin(
   files: NamedFile[],
   to: Destination,
   signal: AbortSignal,
-  graphFirst: boolean,
+  patiently: Patience,
+  graph: "alone" | "first" | null,
 ): Promise<Upload | string> {
   const declared = await declare(files, to);
-  if (graphOnly.peek()) {
-    const model = (await sendOutline(files, { ...declared, graph_only: true }, signal))?.model;
+  if (graph === "alone") {
+    const model = (await sendOutline(files, { ...declared, graph_only: true }, signal, patiently))?.model;
     return model?.id ?? Promise.reject(new Error(uploadWords.value.graphTooLarge));
   }
-  const answer = graphFirst ? await sendOutline(files, declared, signal) : null;
-  return answer?.upload ?? createUpload(declared, signal);
+  const answer = graph && (await sendOutline(files, declared, signal, patiently));
+  return answer?.upload ?? patiently(() => createUpload(declared, signal));
 }
 
 /** Resolves with the model's id. With `graphFirst`, that may be early, and the rest is `unsent`. */
@@ -74,10 +73,15 @@ export async function sendModel(
     text(nameOf(files)),
   );
   const sent = (share: number): void => (share < 1 ? report(sending, share) : report(reading, null));
-  if (!graphOnly.peek() && joined(files).size < LEAST_BYTES)
+  // Decided once, since the box can be cleared while the files are being read.
+  const graph = graphOnly.peek() ? "alone" : graphFirst ? "first" : null;
+  if (graph !== "alone" && isSmall(files))
     return upload(files, to, { signal, sent, read: ({ done }) => report(reading, done ?? null) });
   report(reading, null);
-  const begun = await begin(files, to, signal, graphFirst).catch(explained);
+  const patiently = patience(files, signal, (isCutOff) =>
+    report(isCutOff ? uploadWords.value.cutOff : reading, null),
+  );
+  const begun = await begin(files, to, signal, patiently, graph).catch(explained);
   if (typeof begun === "string") return { id: begun };
   if (graphFirst && begun.model) return { id: begun.model, unsent: { upload: begun, files } };
   try {

@@ -9,10 +9,11 @@ import { takeData } from "../analysis/take-data";
 import { Alert, Dialog, Working } from "../common/chrome";
 import { words } from "../common/preferences";
 import { useTask } from "../common/requests";
-import { droppedFiles, nameOf } from "../start/files";
+import { droppedFiles, isSmall, nameOf } from "../start/files";
+import { passToNewTab } from "../start/new-tab";
 import { hasLibrary, item } from "../team/state";
 import { projectName } from "../text/project-name";
-import { GraphOnlyChoice } from "../upload/choice";
+import { GraphOnlyChoice, graphOnly } from "../upload/choice";
 import { fail } from "./change";
 import { model } from "./state";
 
@@ -61,12 +62,12 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
   const [task, progress] = [useTask(), useSignal({ label: start.sending(name), share: 0 as number | null })];
   // Beside the model on show, if one may add to its project. Otherwise the server chooses.
   const beside = mayEdit(item.value?.role) ? item.value : null;
+  const to = beside?.project ? { project: beside.project } : {};
   const close = (): void => {
     offered.value = null;
   };
   const sendAndGo = (urlFor: (id: string) => string) => (): Promise<void> =>
     task.run(async () => {
-      const to = beside?.project ? { project: beside.project } : {};
       const report = (label: string, share: number | null): void => {
         progress.value = { label, share };
       };
@@ -75,6 +76,9 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
       close();
       location.assign(urlFor(id));
     });
+  // There its graph is drawn while its weights are sent.
+  const needsTab = !isSmall(files) && !graphOnly.value;
+  const open = (): unknown => (needsTab && passToNewTab(files, to) ? close() : sendAndGo(viewerUrl)());
   const use = (): void => {
     close();
     if (data) takeData(data);
@@ -101,8 +105,8 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
             </button>
           )}
           {hasLibrary && (
-            <button type="button" class="primary" onClick={sendAndGo(viewerUrl)}>
-              {start.open}
+            <button type="button" class="primary" onClick={open}>
+              {needsTab ? viewer.dropped.inNewTab : start.open}
             </button>
           )}
         </div>
