@@ -10,7 +10,7 @@ from opscope import formats
 from opscope.formats.record import Form, Format, ReadHeader
 from opscope.ir import ReadError
 from opscope.loading import refusals
-from opscope.parsing import text
+from opscope.parsing import partial, text
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.source import Source
 
@@ -46,8 +46,9 @@ def detect(source: Source) -> Match | None:
                 if (cleaned := cleanings[form.clean]) is None:
                     continue
                 seen, set_aside = replace(source, text=cleaned.text), cleaned.set_aside
-            if form.recognises(seen):
-                return Match(format, form, seen, set_aside)
+            with partial.dispensable():  # a newer format may look where an older outline has a gap
+                if form.recognises(seen):
+                    return Match(format, form, seen, set_aside)
     if cause := refusals.not_a_model(head):
         raise ReadError(cause)
     if faults:

@@ -30,6 +30,10 @@ _MOST_NAMED = 5
 _MOST_TRIED = 16  # of a folder's models, in search of the one with a graph
 _QUICK_GZIP_BYTES = 2**18
 _TOO_DEEP = "archives inside archives are not read this deep; unpack it first"
+_UNSENT = (
+    "This release of Opscope reads parts of the file that were not stored with the graph, so details may be "
+    "missing, and what is reported as cut short may be whole. Upload the model again to see everything."
+)
 
 
 @dataclass
@@ -217,13 +221,13 @@ def _read_outlined(outline: outlines.Outline, unpacked: Path, job: _Job) -> Mode
 
 
 def _read_upload(outline: outlines.Outline, unpacked: Path, job: _Job) -> Model:
-    """As the whole files would be read, or not at all."""
+    """As the whole files would be read. A stored outline that no longer suffices for that says so."""
     assert outline.weights
     if job.kept:
         from opscope.ir.stored import NoValues  # with it comes NumPy
 
         raise NoValues(ABSENCES[outline.weights])
-    watch = job.watch or partial.Watch()
+    watch = job.watch or partial.Watch(may_ask=False)
     watch.withholds = outline.weights == "withheld"
     kept = mkdtemp(prefix="opscope-")  # for as long as the model can ask for its `stored_bytes`
     weakref.finalize(watch, shutil.rmtree, kept, ignore_errors=True)
@@ -234,10 +238,13 @@ def _read_upload(outline: outlines.Outline, unpacked: Path, job: _Job) -> Model:
     job = _Job(job.name, job.limits, job.progress, archives.Tally(job.limits), None)
     with watch.active(), suppress(partial.Lacking):
         surveys.survey(watch, job.limits)
-        model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, None, job)
-        if not watch.is_spoilt:
-            return model
-    raise ReadError("its graph needs parts of the file that were not sent; upload it again")
+        with partial.dispensable():  # what a reader makes of a short read would blame the file
+            model = _read_folder(entry, job) if entry.is_dir() else _read_file(entry, None, job)
+            if watch.is_spoilt and not watch.may_ask:
+                model.findings.append(Finding("unsent-parts", "warning", _UNSENT))
+            if not (watch.is_spoilt and watch.may_ask):
+                return model
+    raise ReadError(partial.NOT_SENT)
 
 
 def _refuse_large_stranger(gzipped: Path) -> None:

@@ -12,6 +12,8 @@ from opscope.parsing.partial import Lacking, PartialFile, Watch
 
 def survey(watch: Watch, limits: Limits) -> None:
     """Raises Lacking if anything is wanted."""
+    if not watch.may_ask:
+        return
     for path, file in watch.files.items():
         with suppress(Lacking, Exception):  # damage is for the reader to report
             _survey(Path(path), file, limits)

@@ -3,6 +3,9 @@
 Readers run unchanged, on files from `open_file` and `mapped`. A large read in a gap ends the reading. A
 small one gives zeros, so that one attempt finds many such reads. Either way the attempt's model is thrown
 away: the only one that counts has touched no gap, and so is the model of the whole files.
+
+A stored outline is read in the same way, but nobody can be asked for more. If a later release reads in one
+of its gaps, the read comes back short, as at the end of a file. It never gives zeros.
 """
 
 import io
@@ -16,11 +19,13 @@ from typing import IO, Any, cast
 
 from msgspec import Struct
 
+from opscope.ir import ReadError
 from opscope.parsing.ranges import Range, Ranges
 
 SMALL_BYTES = 4096  # tensors up to this size may travel with the graph
 _FIELD_BYTES = 256  # wanted for a single byte, which begins some field
 _MOST_GUESSES = 50_000
+NOT_SENT = "its graph needs parts of the file that were not sent; upload it again"
 
 # For each kind of protobuf message, the first being the outermost: by tag, the kind of message that a
 # field holds, or TENSOR for tensor data.
@@ -50,7 +55,8 @@ class Lacking(BaseException):
 class Watch:
     """One attempt to read a model."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_ask: bool = True) -> None:
+        self.may_ask = may_ask
         self.entry = Path()  # the file or folder that is the model
         self.withholds = False  # the large weights will never come
         self.wanted: dict[str, Wanted] = {}  # by file
@@ -99,31 +105,37 @@ class PartialFile:
         return self.held.holds(offset, min(length, self.size - offset))
 
     def want(self, offset: int, length: int) -> None:
-        if lacking := list(self.held.lacking(offset, min(length, self.size - offset))):
+        lacking = list(self.held.lacking(offset, min(length, self.size - offset)))
+        if lacking and self.watch.may_ask:
             self.watch.wanted.setdefault(self.name, Wanted()).ranges += lacking
 
     def want_walk(self, walk: Walk) -> None:
         self.watch.wanted.setdefault(self.name, Wanted()).walks.append(walk)
 
-    def need_whole(self, with_weights: bool = True) -> Lacking:
+    def need_whole(self, with_weights: bool = True) -> Lacking | ReadError:
         self.watch.is_spoilt = True
+        if not self.watch.may_ask:
+            return ReadError(NOT_SENT)
         if not self.watch.guesses:
             self.watch.wants_weights |= with_weights
             self.want(0, self.size)
         return Lacking()
 
-    def touch(self, offset: int, length: int, ahead: int = 0) -> None:
-        """Before each read."""
+    def touch(self, offset: int, length: int, ahead: int = 0) -> int:
+        """Before each read. Gives how many of the bytes may be read."""
         if self.has(offset, length):
-            return
+            return length
         watch = self.watch
         watch.is_spoilt = True
+        if not watch.may_ask:
+            return self.held.reach(offset) - offset
         is_small = min(length, self.size - offset) <= SMALL_BYTES and self.is_plain
         if is_small or not watch.guesses:
             self.want(offset, max(length, ahead))
         if not is_small or watch.guesses == _MOST_GUESSES:
             raise Lacking
         watch.guesses += 1
+        return length
 
 
 class PartialData:
@@ -140,11 +152,13 @@ class PartialData:
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is slice:
-            start, stop, _ = key.indices(self._size)
+            start, stop, step = key.indices(self._size)
             if start < stop and not (self._first <= start and stop <= self._end):
-                self._touch(start, stop - start, 0)
+                key = slice(start, start + self._touch(start, stop - start, 0), step)
         elif not self._first <= key < self._end and -self._size <= key < self._size:
-            self._touch(key % self._size, 1, _FIELD_BYTES)
+            is_here = self._touch(key % self._size, 1, _FIELD_BYTES)
+            if not is_here:
+                raise IndexError(key)
         return self.unwatched[key]
 
     def find(self, wanted: bytes, start: int) -> int:
@@ -162,18 +176,21 @@ class PartialData:
         finally:
             self._walk = None
 
-    def _touch(self, offset: int, length: int, ahead: int) -> None:
+    def _touch(self, offset: int, length: int, ahead: int) -> int:
         file, watch = self.file, self.file.watch
         if (end := file.held.reach(offset)) >= offset + length:
             self._first, self._end = offset, end
-        elif self._walk:
+            return length
+        if self._walk:
             watch.is_spoilt = True
+            if not watch.may_ask:
+                raise ReadError(NOT_SENT)
             if not (watch.guesses and watch.withholds):  # by another format's layout, weights would go too
                 file.want_walk(self._walk)
             raise Lacking
-        else:  # what goes on from a held range is likely to go on further
-            is_onward = ahead and not watch.guesses and file.held.holds(max(offset - ahead, 0), 1)
-            file.touch(offset, length, SMALL_BYTES if is_onward else ahead)
+        # What goes on from a held range is likely to go on further.
+        is_onward = ahead and not watch.guesses and file.held.holds(max(offset - ahead, 0), 1)
+        return file.touch(offset, length, SMALL_BYTES if is_onward else ahead)
 
 
 class _Watched(io.RawIOBase):
@@ -187,7 +204,7 @@ class _Watched(io.RawIOBase):
         return self._opened.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
-        self._file.touch(self._opened.tell(), self._file.size if size < 0 else size)
+        size = self._file.touch(self._opened.tell(), self._file.size if size < 0 else size)
         return self._opened.read(size)
 
     def close(self) -> None:
@@ -205,6 +222,16 @@ def is_withholding() -> bool:
     """Whether to read no further than necessary, since what follows may be weights that must not travel."""
     watch = current()
     return bool(watch and watch.withholds)
+
+
+@contextmanager
+def dispensable() -> Iterator[None]:
+    """Passes over a failure that follows a short read in a stored outline."""
+    try:
+        yield
+    except Exception:
+        if not ((watch := current()) and watch.is_spoilt and not watch.may_ask):
+            raise
 
 
 def open_file(path: Path, buffering: int = -1) -> IO[bytes]:
