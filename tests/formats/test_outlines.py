@@ -17,6 +17,7 @@ from opscope.ir.stored import NoValues
 from opscope.library import names
 from opscope.loading import outlines
 from opscope.loading.opened import open_model
+from opscope.parsing import wire
 from opscope.parsing.pieces import Pieces
 from opscope.parsing.ranges import Ranges
 from opscope.pipeline import sketching
@@ -111,6 +112,26 @@ def test_a_deflated_file_with_weights_inside_goes_whole_or_not_at_all(tmp_path):
     assert Sent(archive, tmp_path).share == 1
     with pytest.raises(ReadError, match="cannot be sent without its weights"):
         Sent(archive, tmp_path, "withheld")
+
+
+def field(number, content):
+    return bytes([number << 3 | wire.BYTES]) + wire.encode_varint(len(content)) + content
+
+
+def test_weights_that_resemble_a_graph_are_not_sent_as_one(tmp_path):
+    """A MindSpore checkpoint has a tensor where a TensorFlow node has its operator's type."""
+    tensor = b"\x08\x80\x80\x01" + field(2, b"Float32") + field(3, random.Random(0).randbytes(2**16))
+    checkpoint = field(1, field(1, b"weight") + field(2, tensor)) * 3
+    with pytest.raises(ReadError, match="cannot be sent without its weights"):
+        Sent(save(checkpoint, tmp_path / "model"), tmp_path, "withheld")
+    (model := layers()).doc_string = model.producer_version = "模型\n" * 5000
+    assert Sent(save(model.SerializeToString(), tmp_path / "model"), tmp_path, "withheld").share < 0.1
+
+
+def test_of_zipped_weights_beside_a_model_only_the_ends_are_sent(tmp_path):
+    folder = onnx_folder(tmp_path, is_external=False)
+    np.savez(folder / "weights.npz", np.random.default_rng(0).random(2**17))
+    assert Sent(folder, tmp_path, "withheld").pieces["net/weights.npz"].held.size == 8192 + 4096
 
 
 def test_shards_are_asked_about_together(tmp_path, monkeypatch):

@@ -1134,7 +1134,7 @@ export interface WantedWalk {
   start: number;
   end: number;
   /**
-   * For each kind of message, the outermost first: by tag, a field's kind, or -1 for data.
+   * For each kind of message, outermost first: by tag, a field's kind; -1 is data, -2 text.
    */
   layout: {
     [k: string]: number;

@@ -11,7 +11,7 @@ const field = (number: number, content: number[]): number[] => [
 const filled = (count: number, byte: number): number[] => new Array(count).fill(byte);
 const WEIGHT = 0xee;
 // Field 7 holds a graph, whose field 5 holds a tensor, whose field 9 holds its data.
-const layout = [{ 58: 1 }, { 42: 2 }, { 74: -1 }] as Record<string, number>[];
+const layout = [{ 26: -2, 58: 1 }, { 42: 2 }, { 74: -1 }] as Record<string, number>[];
 
 async function keptOf(bytes: number[]): Promise<number[]> {
   const data = Uint8Array.from(bytes);
@@ -32,6 +32,12 @@ test("a walk keeps no weight of a file that is cut short or damaged", async () =
   const model = field(7, tensor(filled(5000, WEIGHT)));
   expect(await keptOf(model.slice(0, 3000))).not.toContain(WEIGHT);
   expect(await keptOf([0, ...model])).not.toContain(WEIGHT);
+});
+
+test("a walk ends where numbers stand in place of a text", async () => {
+  const text = field(3, filled(5000, 65));
+  expect(await keptOf([...text, 8, 1])).toEqual([...text, 8, 1]);
+  expect(await keptOf(field(3, [8, 2, ...filled(5000, WEIGHT)]))).not.toContain(WEIGHT);
 });
 
 test("ranges that touch are joined", () => {

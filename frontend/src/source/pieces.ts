@@ -8,7 +8,8 @@ export type Read = (offset: number, length: number) => Promise<Uint8Array>;
 const WINDOW_BYTES = 2 ** 16;
 const LONGEST_FIELD_HEAD = 20;
 const [VARINT, FIXED64, BYTES, FIXED32] = [0, 1, 2, 5];
-const TENSOR = -1;
+const [TENSOR, TEXT] = [-1, -2];
+const [TEXT_SAMPLE_BYTES, TAB] = [1024, 9];
 
 /** In order, with those that touch joined. */
 export function merged(ranges: Range[]): Range[] {
@@ -60,11 +61,14 @@ export async function walked(
     const size = { [VARINT]: 0 * value, [FIXED64]: 8, [BYTES]: value, [FIXED32]: 4 }[kind] ?? Number.NaN;
     if (!(at + size <= message.end)) break;
     const inner = size > small ? message.kinds[tag] : undefined;
+    // Such a file is of another format than was thought, and may have its weights here.
+    if (inner === TEXT && (await read(at, Math.min(size, TEXT_SAMPLE_BYTES))).some((byte) => byte < TAB))
+      break;
     if (inner === TENSOR) {
       kept.push([keptFrom, at - keptFrom]);
       keptFrom = at + size;
     }
-    if (inner === undefined || inner === TENSOR) at += size;
+    if (inner === undefined || inner < 0) at += size;
     else open.push({ end: at + size, kinds: layout[inner] });
   }
   return [...kept, [keptFrom, Math.min(at, end) - keptFrom]];

@@ -7,6 +7,7 @@ they are being rewritten.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from mmap import mmap
 from pathlib import Path
 from typing import cast
 
@@ -142,14 +143,24 @@ def _sample_of(path: Path) -> bytes:
 
 
 def _match_of(path: Path) -> Match | None:
-    sample = _sample_of(path)
+    if (
+        partial.is_withholding()
+        and partial.file_at(path)
+        and _head(path, HEAD_BYTES).startswith(archives.ZIP)
+    ):
+        with partial.mapped(path) as data:  # a sample has no directory, which would be sought among weights
+            return _match_in(path, data)
+    return _match_in(path, _sample_of(path))
+
+
+def _match_in(path: Path, sample: bytes | mmap) -> Match | None:
     try:
         if sample[: len(archives.GZIP)] == archives.GZIP:
             if gapped := partial.file_at(path):
                 raise gapped.need_whole()
             sample = archives.inflated_head(path, SAMPLE_BYTES)
         if text.is_text(sample[:HEAD_BYTES]):
-            sample = text.decodable(sample)
+            sample = text.decodable(sample[:])
         return detect(Source(path.name, sample))
     except Exception:  # one odd file must not end a listing
         return None

@@ -28,9 +28,10 @@ _MOST_GUESSES = 50_000
 NOT_SENT = "its graph needs parts of the file that were not sent; upload it again"
 
 # For each kind of protobuf message, the first being the outermost: by tag, the kind of message that a
-# field holds, or TENSOR for tensor data.
+# field holds, TENSOR for tensor data, or TEXT.
 Layout = list[dict[int, int]]
 TENSOR = -1
+TEXT = -2  # if it is large and no text, the file is of another format, and may have its weights there
 
 
 class Walk(Struct, frozen=True):

@@ -4,7 +4,7 @@ import mmap
 from collections.abc import Iterator
 
 from opscope.parsing import wire
-from opscope.parsing.partial import SMALL_BYTES, TENSOR, Walk, Wanted
+from opscope.parsing.partial import SMALL_BYTES, TENSOR, TEXT, Walk, Wanted
 from opscope.parsing.ranges import Range, Ranges
 
 MOST_BYTES = 2**26  # of all files' pieces together
@@ -12,6 +12,7 @@ MOST_BYTES = 2**26  # of all files' pieces together
 MOST_ROUNDS = {"arriving": 24, "withheld": 96}
 CANNOT_SPLIT = "in this form its graph cannot be sent without its weights, so nothing was stored"
 TOO_LARGE = f"its graph alone is larger than {MOST_BYTES:,} bytes, so it can only be sent whole"
+_TEXT_SAMPLE_BYTES, _TAB = 1024, 9
 
 
 class Pieces:
@@ -55,6 +56,10 @@ def _kept(data: bytes | mmap.mmap, walk: Walk) -> Iterator[Range]:
         if kind == TENSOR:
             yield kept_from, field.start - kept_from
             kept_from = field.end
+        elif kind == TEXT:
+            if min(data[field.start : field.start + _TEXT_SAMPLE_BYTES]) < _TAB:
+                at = field.start
+                break
         elif kind is not None:
             waiting.append((field.end, walk.layout[kind]))
             at = field.start

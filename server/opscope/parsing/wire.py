@@ -149,7 +149,7 @@ def parse(
     try:
         parts: list[bytes] = []
         plan, gapped = _plan(descriptor, weights, searched), partial.as_partial(data)
-        with gapped.walking(partial.Walk(start, end, _layout(plan))) if gapped else nullcontext():
+        with gapped.walking(partial.Walk(start, end, _layout(descriptor, plan))) if gapped else nullcontext():
             if _cut(data, start, end, plan, parts, 0) > _MAX_KEPT_BYTES:
                 raise ReadError(f"the {what} is over the limit of 2 GB without its weights")
         kept = b"".join(parts)
@@ -206,15 +206,17 @@ def _plan(root: Any, weights: tuple[str, ...], searched: tuple[str, ...]) -> _Pl
     return plans[root]
 
 
-def _layout(root: _Plan) -> partial.Layout:
-    plans, numbers = [root], {id(root): 0}
-    for plan in plans:
-        for _, inner in plan.values():
-            if isinstance(inner, dict) and numbers.setdefault(id(inner), len(plans)) == len(plans):
-                plans.append(inner)
-    return [
-        {tag: numbers.get(id(inner), partial.TENSOR) for tag, (_, inner) in plan.items()} for plan in plans
-    ]
+def _layout(descriptor: Any, root: _Plan) -> partial.Layout:
+    walked, numbers, layout = [(descriptor, root)], {id(root): 0}, []
+    for message, plan in walked:
+        texts = (field for field in message.fields if field.type == field.TYPE_STRING)
+        kinds = {field.number << 3 | BYTES: partial.TEXT for field in texts if partial.is_withholding()}
+        for tag, (_, inner) in plan.items():
+            if isinstance(inner, dict) and numbers.setdefault(id(inner), len(walked)) == len(walked):
+                walked.append((message.fields_by_number[tag >> 3].message_type, inner))
+            kinds[tag] = numbers.get(id(inner), partial.TENSOR)
+        layout.append(kinds)
+    return layout
 
 
 def _cut(data: Data, position: int, end: int, plan: _Plan, parts: list[bytes], depth: int) -> int:

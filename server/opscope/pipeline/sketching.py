@@ -46,12 +46,16 @@ def outline_of(
     """For the holder of the files, who then needs no round trip. `target` is the outline in the end."""
     pieces = {file: Pieces(path.stat().st_size) for file, path in files.items()}
     wanted = {file: Wanted([(0, HEAD_BYTES)]) for file in files}
+    size = -1
     for _ in range(MOST_ROUNDS[weights]):
         for file, each in wanted.items():
             if pieces[file].size:
                 with partial.mapped(files[file]) as data:
                     pieces[file].take(data, each)
-        if sum(each.held.size for each in pieces.values()) > MOST_BYTES:
+        before, size = size, sum(each.held.size for each in pieces.values())
+        if size == before:  # a walk has stopped short
+            break
+        if size > MOST_BYTES:
             raise ReadError(TOO_LARGE, file=name)
         outlines.write_upload(target, entry, pieces, weights)
         if not (wanted := sketch(target, name, limits, None).wanted):

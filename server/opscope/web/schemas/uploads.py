@@ -73,7 +73,7 @@ class WantedWalk(BaseModel):
     start: int
     end: int
     layout: list[dict[int, int]] = Field(
-        description="For each kind of message, the outermost first: by tag, a field's kind, or -1 for data."
+        description="For each kind of message, outermost first: by tag, a field's kind; -1 is data, -2 text."
     )
 
 
