@@ -96,6 +96,9 @@ def test_the_weights_can_stay_on_a_teams_machine(page_of, team, file):
     choose(page, team.url, file)
     expect(page.locator(".bar")).to_contain_text("Graph only")
     expect(page.get_by_role("link", name="Original")).to_have_count(0)
+    (text := file.with_suffix(".json")).write_text("{}")  # a model, for all that the page knows
+    drop(page, text)
+    expect(page.get_by_role("dialog")).to_contain_text("Use it as data")
     assert {request.url.partition(PREFIX)[2] for request in sent if "/v1/" in request.url} == {
         "/api/v1/outlines"
     }

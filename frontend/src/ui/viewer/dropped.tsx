@@ -19,6 +19,11 @@ import { model } from "./state";
 
 /** A model can have such a name too. It is then refused as data, and offered from there. */
 const DATA_NAME = /\.(csv|tsv|txt|jsonl?|xlsx?)$/i;
+const MODEL_NAME = /\.(txt|json)$/i;
+
+/** Data is sent whole, so someone who keeps their weights is asked about a file that may be a model. */
+const isData = ({ name }: File): boolean =>
+  DATA_NAME.test(name) && !(graphOnly.peek() && MODEL_NAME.test(name));
 
 const offered = signal<NamedFile[] | null>(null);
 
@@ -28,7 +33,7 @@ const asData = ([first, ...others]: NamedFile[]): File | null =>
 function receive(files: NamedFile[]): void {
   const data = asData(files);
   if (!files.length) fail(words.value.start.noFiles);
-  else if (data && DATA_NAME.test(data.name)) takeData(data);
+  else if (data && isData(data)) takeData(data);
   else offered.value = files;
 }
 
