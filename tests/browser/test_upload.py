@@ -156,7 +156,7 @@ def test_an_outline_whose_answers_are_lost_is_sent_again_and_makes_one_model(pag
     (file := tmp_path / f"lost-{weights}.onnx").write_bytes(layers().SerializeToString())
     page.add_init_script(LOSE_ANSWERS)
     page.goto(f"{server}/models")
-    page.get_by_label("Keep the weights on this computer").set_checked(weights == "withheld")
+    page.get_by_label("Store the graph without its weights").set_checked(weights == "withheld")
     choose(page, server, file)
     expect(page.locator("body")).to_have_attribute("data-weights", weights)
     with client_of(server) as client:
