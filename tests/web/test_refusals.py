@@ -46,6 +46,8 @@ def codes():
                 if isinstance(last, str) and re.fullmatch("[a-z-]+", last):
                     yield last, {keyword.arg for keyword in call.keywords}
     yield users.DISABLED[1], set()
+    for refusal in (errors.AbsentWeights("net", why) for why in errors.ABSENCES):
+        yield refusal.code, set(refusal.values)
 
 
 def test_every_code_and_example_has_its_chinese():

@@ -26,6 +26,8 @@ const REFUSALS: Record<string, (values: Record<string, string>) => string> = {
   "other-files": () => "这些不是之前正在发送的文件，或者它们已经改变。",
   "changed-on-the-way": () => "文件在发送过程中发生了改变，因此没有保存。请重新上传。",
   "upload-lost": () => "服务器丢失了已收到的部分，因此模型没有保存。请重新上传。",
+  "pieces-gone": () => "服务器没有之前发送的部分。请重新上传。",
+  "upload-offset": () => "此上传的进度已被另一个请求改变。请重试。",
   "weights-arriving": ({ name }) => `${name} 的权重仍在传往服务器。`,
   "weights-withheld": ({ name }) => `${name} 只保存了计算图，权重留在所有者的电脑上。`,
   "no-note": () => "此模型没有这条内容，它可能已被删除。",
