@@ -122,8 +122,14 @@ def test_weights_that_resemble_a_graph_are_not_sent_as_one(tmp_path):
     """A MindSpore checkpoint has a tensor where a TensorFlow node has its operator's type."""
     tensor = b"\x08\x80\x80\x01" + field(2, b"Float32") + field(3, random.Random(0).randbytes(2**16))
     checkpoint = field(1, field(1, b"weight") + field(2, tensor)) * 3
+    with (
+        pytest.raises(ReadError, match="MindSpore checkpoint"),
+        open_model(save(checkpoint, tmp_path / "ms")),
+    ):
+        pass
+    graph = field(1, field(1, b"x") + field(2, b"Placeholder"))
     with pytest.raises(ReadError, match="cannot be sent without its weights"):
-        Sent(save(checkpoint, tmp_path / "model"), tmp_path, "withheld")
+        Sent(save(graph + checkpoint, tmp_path / "model"), tmp_path, "withheld")
     (model := layers()).doc_string = model.producer_version = "模型\n" * 5000
     assert Sent(save(model.SerializeToString(), tmp_path / "model"), tmp_path, "withheld").share < 0.1
 

@@ -2,7 +2,7 @@
 
 from opscope.formats.common import pasted
 from opscope.formats.mindspore import recognition
-from opscope.formats.record import Conventions, Form, Format, Lazy
+from opscope.formats.record import Conventions, Form, Format, Lazy, Lookalike
 
 FORMAT = Format(
     name="mindspore",
@@ -16,6 +16,12 @@ FORMAT = Format(
     ),
     operator_sets=(Lazy("opscope.operators.mindspore.set:OPERATORS"),),
     weights=Lazy(f"{__name__}.weights:MindSpore"),
+    lookalikes=(
+        Lookalike(
+            rb"\n.{1,5}\n.{1,300}?\x12.{1,60}?\x12.(?:B?Float|U?Int)\d\d?\x1a",  # a name, sizes and a dtype
+            "this is a MindSpore checkpoint, which holds no graph; export the network as MindIR",
+        ),
+    ),
     conventions=Conventions(
         # Its files describe a model, maybe in part, and are never run.
         tolerated=("dangling-input", "dangling-output", "duplicate-output", "missing-operator-type"),

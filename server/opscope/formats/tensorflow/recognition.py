@@ -39,6 +39,13 @@ def _is_meta_graph(data: wire.Data, field: wire.Field) -> bool:
     return _names(data, field, 1, 2, 1, 1) or _names(data, field, 2, 1, 2)
 
 
+def _has_untyped_nodes(data: wire.Data, whole: wire.Field) -> bool:
+    """Other files list named things too, but have a message, such as a tensor, where a node has its type."""
+    types = wire.inside(data, whole, 1, 2, among=_FIELDS_SEEN)
+    starts = (data[field.start : min(field.end, field.start + 1)] for field in types)
+    return _names(data, whole, 1, 1) and not any(b"" < start < b" " for start in starts)
+
+
 def binary_form(data: wire.Data) -> Form | None:
     whole = wire.Field(0, wire.BYTES, 0, len(data))
     if is_bare_graph(data):
@@ -51,8 +58,7 @@ def binary_form(data: wire.Data) -> Form | None:
         # The tree of saved objects may come before both.
         if _is_meta_graph(data, item) or (data[:2] == b"\x08\x01" and _names(data, item, 7, 1, 1, 2)):
             return "SavedModel"
-    # Only a library, or only nodes that have no operator type.
-    return "GraphDef" if _names(data, whole, 2, 1, 3, 2) or _names(data, whole, 1, 1) else None
+    return "GraphDef" if _names(data, whole, 2, 1, 3, 2) or _has_untyped_nodes(data, whole) else None
 
 
 def is_binary(source: Source) -> bool:
