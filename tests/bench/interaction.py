@@ -142,7 +142,11 @@ def _toggle_scopes(page: Page) -> tuple[list[float], list[float]]:
     while len(opens) < TOGGLES:
         closed = page.locator("[role=treeitem][aria-expanded=false]")
         names = closed.evaluate_all("(rows) => rows.map((row) => row.id + row.title)")
-        number = choices.choice([at for at, name in enumerate(names) if name not in seen])
+        # A scope of one operator opens to as many boxes as before, which the stopwatch would miss.
+        counts = [text.split()[-1] for text in closed.all_inner_texts()]
+        number = choices.choice(
+            [at for at, name in enumerate(names) if name not in seen and counts[at] != "1"]
+        )
         seen.add(names[number])
         closed.nth(number).click()
         time.sleep(0.5)
