@@ -9,7 +9,7 @@ import { OpenShare, SetUp, SignIn } from "./ui/account/entrance";
 import { Settings } from "./ui/account/settings";
 import { TopBar } from "./ui/account/top-bar";
 import { Alert } from "./ui/common/chrome";
-import { errorText } from "./ui/common/preferences";
+import { errorText, loadLanguage } from "./ui/common/preferences";
 
 const me = signal<Me | null>(null);
 const error = signal<string | null>(null);
@@ -35,7 +35,7 @@ function Page(): JSX.Element {
   );
 }
 
-render(<Page />, document.getElementById("app") ?? document.body);
+void loadLanguage().then(() => render(<Page />, document.getElementById("app") ?? document.body));
 whoAmI().then((answer) => {
   me.value = answer;
 }, fail);

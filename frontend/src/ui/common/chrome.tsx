@@ -5,7 +5,7 @@ import { useEffect, useRef } from "preact/hooks";
 import logo from "../../../../static/favicon.svg?raw";
 import { urlOf } from "../../source/http";
 import { IconButton } from "./icon";
-import { chosenTheme, language, themeName, words } from "./preferences";
+import { chosenLanguage, chosenTheme, language, themeName, words } from "./preferences";
 
 export function Brand(): JSX.Element {
   return (
@@ -20,7 +20,7 @@ export function Brand(): JSX.Element {
 const otherLanguage = () => (language.value === "zh" ? "en" : "zh");
 
 export function switchLanguage(): void {
-  language.value = otherLanguage();
+  chosenLanguage.value = otherLanguage();
 }
 
 export function switchTheme(): void {

@@ -3,9 +3,8 @@
 import { computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { ThemeName } from "../../paint/theme";
 import { ApiError } from "../../source/http";
+import type * as Chinese from "../text/chinese";
 import { en } from "../text/en";
-import { inChinese } from "../text/refusals";
-import { zh } from "../text/zh";
 
 /** Where storage is forbidden, a preference lasts as long as the page. */
 export function remembered<T>(name: string, initial: T): Signal<T> {
@@ -37,11 +36,21 @@ export const themeName = computed<ThemeName>(
   () => chosenTheme.value ?? (systemIsDark.value ? "dark" : "light"),
 );
 
-export const language = remembered<"en" | "zh">(
+export const chosenLanguage = remembered<"en" | "zh">(
   "language",
   navigator.language.startsWith("zh") ? "zh" : "en",
 );
-export const words = computed(() => (language.value === "zh" ? zh : en));
+const fetched = signal<typeof Chinese | null>(null);
+
+/** Resolves once the chosen language can be shown. If its texts cannot be fetched, the page stays in English. */
+export async function loadLanguage(): Promise<void> {
+  if (chosenLanguage.peek() === "zh") fetched.value ??= await import("../text/chinese").catch(() => null);
+}
+chosenLanguage.subscribe(() => void loadLanguage());
+
+const chineseInUse = computed(() => (chosenLanguage.value === "zh" ? fetched.value : null));
+export const language = computed(() => (chineseInUse.value ? "zh" : "en"));
+export const words = computed(() => chineseInUse.value?.zh ?? en);
 
 /** The texts of a part that not every page loads. */
 export const translated = <T>(english: T, chinese: NoInfer<T>): ReadonlySignal<T> =>
@@ -54,6 +63,6 @@ effect(() => {
 
 export function errorText(error: unknown): string {
   if (error instanceof ApiError && error.status === 0) return words.peek().common.unreachable;
-  if (error instanceof ApiError && language.value === "zh") return inChinese(error);
+  if (error instanceof ApiError && chineseInUse.value) return chineseInUse.value.inChinese(error);
   return error instanceof Error ? error.message : String(error);
 }

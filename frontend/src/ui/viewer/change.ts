@@ -8,7 +8,7 @@ import { shownBoxes, viewOf } from "../../scene/view";
 import type { TraceRequest } from "../../source/api-types";
 import { apiSource, type Projection, type Sizes } from "../../source/model";
 import { ScopeStore } from "../../source/scope-store";
-import { errorText, words } from "../common/preferences";
+import { errorText, loadLanguage, words } from "../common/preferences";
 import { observed } from "../run/result";
 import { askAgain, isPassing } from "./answers";
 import { arrange } from "./arrange";
@@ -91,6 +91,7 @@ async function apply(edit: Edit, first: Projection | undefined, signal: AbortSig
   await edit(draft);
   await takeUpAnalysis(draft);
   const { projection, store, view, direction, aim } = draft;
+  await loadLanguage();
   await store.loadView(view, signal);
   const { unframed } = store.overview;
   const awaitsShapes = !store.sizes && !model.isComparison && !analysisFailure.peek();

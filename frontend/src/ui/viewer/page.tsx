@@ -12,7 +12,7 @@ import { ColourKey } from "../analysis/colour";
 import { followAnalysis, showCosts } from "../analysis/state";
 import { Graph } from "../canvas/graph";
 import { Minimap } from "../canvas/minimap";
-import { language } from "../common/preferences";
+import { language, loadLanguage } from "../common/preferences";
 import { Panel } from "../panel/panel";
 import { showRun } from "../run/result";
 import { team } from "../team/loaded";
@@ -65,6 +65,7 @@ listenForKeys();
 if (!model.isEmbedded) listenForFiles();
 // A model that is ready comes in the same frame as the page around it.
 void Promise.all([
+  loadLanguage(),
   Promise.race([restored, new Promise((done) => setTimeout(done, PATIENCE_MS))]),
   // A comparison's drawer is open from the start, and an exported page has nothing to fetch.
   (model.isComparison || model.isEmbedded) && loadLater().catch(fail),

@@ -1,0 +1,4 @@
+/** The largest Chinese texts, which are fetched only for those who read them. */
+
+export { inChinese } from "./refusals";
+export { zh } from "./zh";
