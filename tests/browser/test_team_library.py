@@ -92,6 +92,23 @@ def test_a_row_is_edited_by_keyboard_and_keeps_the_focus(team, project, open_lib
     expect(button(page, "Actions for renamed")).to_be_focused()
 
 
+def test_an_edit_saved_at_once_leaves_the_model_in_its_project(team, project, open_library):
+    model = store(team.root, project=project)
+    page = open_library()
+    # Saves in the very moment that the list of projects arrives, before the next frame.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        const form = document.querySelector("dialog select")?.form;
+        if (!form) return;
+        observer.disconnect();
+        form.elements.name.value = "renamed";
+        form.requestSubmit();
+    }).observe(document.body, { childList: true, subtree: true })""")
+    with page.expect_response(lambda response: response.request.method == "PATCH"):
+        pick(page, "Actions for net.onnx", "Edit")
+    saved = ok(team.root.get(f"/api/v1/models/{model}"))
+    assert (saved["name"], saved["project"]) == ("renamed", project)
+
+
 def test_a_model_moves_to_another_project(team, project, open_library):
     model, elsewhere = store(team.root, project=project), new_project(team.root)
     page = open_library()

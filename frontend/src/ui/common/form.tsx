@@ -3,7 +3,7 @@
 import "../../styles/forms.css";
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, ComponentProps, JSX } from "preact";
-import { useEffect, useId, useRef } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
 import { formWords } from "../text/forms";
 import { Alert, Dialog } from "./chrome";
 import { words } from "./preferences";
@@ -145,8 +145,9 @@ export function Choice(
   props: Labelled & { options: [value: string, label: string][]; initial?: string },
 ): JSX.Element {
   const select = useRef<HTMLSelectElement>(null);
-  // The default, not the value: drawing again must leave what was chosen alone.
-  useEffect(() => {
+  // The default, not the value: drawing again must leave what was chosen alone. It is set before any event
+  // can send the form, which would send the first option.
+  useLayoutEffect(() => {
     for (const option of select.current?.options ?? [])
       option.defaultSelected = option.value === props.initial;
   }, [props.initial]);
