@@ -3,13 +3,14 @@
 import re
 
 from opscope.ir import ReadError
+from opscope.parsing.patterns import deferred
 
 SPACE = "[ \t\xa0\u2000-\u200b\u202f\u205f\u3000\ufeff]"
 
 _NUMBER = rf"{SPACE}*+([0-9]{{1,9}}+)"
-_IN_FRONT = re.compile(rf"{_NUMBER}(?:[:→]|\.(?:{SPACE}|$)|{SPACE}*[│|]|{SPACE}|$|(?=[^\W\d]|[{{}}<>]))")
-_ALONE = re.compile(rf"{_NUMBER}{SPACE}*$")
-_ANY = re.compile(rf"^{_NUMBER}", re.M)
+_IN_FRONT = deferred(rf"{_NUMBER}(?:[:→]|\.(?:{SPACE}|$)|{SPACE}*[│|]|{SPACE}|$|(?=[^\W\d]|[{{}}<>]))")
+_ALONE = deferred(rf"{_NUMBER}{SPACE}*$")
+_ANY = deferred(rf"^{_NUMBER}", re.M)
 _LEAST_RUN = 3
 _LOOK_AHEAD = 12  # lines that hold the least run, whatever lies between its numbers
 _LOOK_AHEAD_CHARACTERS = 2**16

@@ -7,23 +7,22 @@ from opscope.formats.common import pasted
 from opscope.parsing import wire
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
+from opscope.parsing.patterns import deferred
 from opscope.parsing.source import Source
 
 DEPLOYED = "deploy"  # the usual name of a description, whatever its weights are called
 _HEAD = 2**17  # characters
 _GAP = f"{SPACE}*+"
 _SKIPPED = r"(?:\s++|#[^\n]*+)*+"
-_LAYER = re.compile(
-    rf"(?<![\w\"'])layers?{_SKIPPED}:?{_SKIPPED}\{{{_SKIPPED}(?:name|type|bottom|top|layer)\b"
-)
-_TOP = re.compile(r"(?<![\w\"'])top\s*+:\s*+\[?\s*+[\"'“]")
-_OPENER = re.compile(
+_LAYER = deferred(rf"(?<![\w\"'])layers?{_SKIPPED}:?{_SKIPPED}\{{{_SKIPPED}(?:name|type|bottom|top|layer)\b")
+_TOP = deferred(r"(?<![\w\"'])top\s*+:\s*+\[?\s*+[\"'“]")
+_OPENER = deferred(
     rf"^{_GAP}(?:(?:name|input){_GAP}:{_GAP}[\"'“]|(?:input_dim|force_backward){_GAP}:"
     rf"|(?:layers?|input_shape|state){_GAP}:?\s*+\{{)",
     re.MULTILINE,
 )
-_COMMENTS = re.compile(_SKIPPED)
-_CODE = re.compile(
+_COMMENTS = deferred(_SKIPPED)
+_CODE = deferred(
     rf"{_GAP}(?:[}}#]|[a-z_]\w*+{_GAP}(?::{_GAP}[\w\"'“.\[{{-]|\{{)|l(?:a(?:y(?:e(?:rs?)?)?)?)?{_GAP}$)"
 )
 _TYPE = re.compile(rb"[A-Za-z]\w{1,63}")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from opscope.ir import ReadError
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE, without_gutter
+from opscope.parsing.patterns import deferred
 
 _EDGE = 2**20  # how many characters of page text are looked through, at each end
 
@@ -39,21 +40,21 @@ _OPENS = "|".join(
     ]
 )
 _CLOSES = rf"[}}\]>](?:{SPACE}|[}}\]>,;])*+(?:$|#|//)"
-_OPENER = re.compile(rf"^{_GAP}(?:{_OPENS})", re.M)
-_CLOSER = re.compile(rf"^{_GAP}\}}(?:{SPACE}|[}}\],;])*+$", re.M)
-_CODE = re.compile(
+_OPENER = deferred(rf"^{_GAP}(?:{_OPENS})", re.M)
+_CLOSER = deferred(rf"^{_GAP}\}}(?:{SPACE}|[}}\],;])*+$", re.M)
+_CODE = deferred(
     rf"{_GAP}(?:{_OPENS}|{_CLOSES})"
     rf"|{SPACE}++\"?[a-z_]\w*+\"?:{_GAP}[\"'\[{{0-9A-Z-]"  # an indented field
     rf"|(?!{_GAP}(?:#|//))(?=.*[:=]).*\}}{_GAP}$"  # the end of a message written on one line
 )
-_TABLE_ROW = re.compile(r"[|\t,;][ \xa0\"*`]*+(?:\[\[|layer[ _]?type)|^[^\w\n]*+layer[ _]?type", re.I | re.M)
-_FENCE = re.compile(rf"^{_GAP}(?:```|~~~).*", re.M)
-_COMMENT = re.compile(rf"{_GAP}(?:#|//)")
-_QUOTED = re.compile(r"\"(?:[^\"\\\n]|\\.)*+\"?|'(?:[^'\\\n]|\\.)*+'?|#.*")
+_TABLE_ROW = deferred(r"[|\t,;][ \xa0\"*`]*+(?:\[\[|layer[ _]?type)|^[^\w\n]*+layer[ _]?type", re.I | re.M)
+_FENCE = deferred(rf"^{_GAP}(?:```|~~~).*", re.M)
+_COMMENT = deferred(rf"{_GAP}(?:#|//)")
+_QUOTED = deferred(r"\"(?:[^\"\\\n]|\\.)*+\"?|'(?:[^'\\\n]|\\.)*+'?|#.*")
 _SPACES = dict.fromkeys("\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))), " ")
 _SPACES |= {"\u200b": "", "\ufeff": ""}
 # ECMA-48's control sequences, such as colours; strings, such as links; and the choice of a character set.
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x1b\n]*+\x1b\\|[()][0-~])")
+_TERMINAL_CODE = deferred(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x1b\n]*+\x1b\\|[()][0-~])")
 _QUOTES = {"“": '"', "”": '"'}
 
 

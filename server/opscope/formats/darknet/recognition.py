@@ -5,13 +5,14 @@ import re
 from opscope.formats.common import pasted
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
+from opscope.parsing.patterns import deferred
 from opscope.parsing.source import Source
 
 _HEAD = 2**16  # characters
-_OPENER = re.compile(rf"^{SPACE}*+\[net(?:work)?\]{SPACE}*+(?:$|[#;])", re.MULTILINE)
-_COMMENTS = re.compile(r"(?:\s++|[#;][^\n]*+)*+")
-_CODE = re.compile(rf"{SPACE}*+(?:[#;]|\[\w*+\]?{SPACE}*+(?:$|#)|\w++{SPACE}*+=)")
-_SIZES = re.compile(rf"^{SPACE}*+(?:width|height|inputs|batch){SPACE}*+=", re.MULTILINE | re.IGNORECASE)
+_OPENER = deferred(rf"^{SPACE}*+\[net(?:work)?\]{SPACE}*+(?:$|[#;])", re.MULTILINE)
+_COMMENTS = deferred(r"(?:\s++|[#;][^\n]*+)*+")
+_CODE = deferred(rf"{SPACE}*+(?:[#;]|\[\w*+\]?{SPACE}*+(?:$|#)|\w++{SPACE}*+=)")
+_SIZES = deferred(rf"^{SPACE}*+(?:width|height|inputs|batch){SPACE}*+=", re.MULTILINE | re.IGNORECASE)
 
 
 def _start(text: str) -> int | None:

@@ -5,12 +5,13 @@ import re
 from opscope.formats.common import pasted
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
+from opscope.parsing.patterns import deferred
 from opscope.parsing.source import Source
 
 _HEAD = 2**17  # characters
 _GAP = f"{SPACE}*+"
 _SYMBOL = r'@(?:"[^"\n]*+"|[\w$.-]++)'
-_OPENER = re.compile(
+_OPENER = deferred(
     rf"""^{_GAP}(?:(?:builtin\.)?module(?:{_GAP}{_SYMBOL})?(?:{_GAP}attributes)?{_GAP}\{{
     |["“]\w++\.[\w.]++["”]\(
     |(?:\w++\.)?(?:func|global)(?:{SPACE}++["\w]++){{0,3}}{_GAP}@
@@ -18,9 +19,9 @@ _OPENER = re.compile(
     |%[\w$.:-]++{_GAP}={_GAP}["“]?[a-z_]\w*+\.\w)""",
     re.MULTILINE | re.VERBOSE,
 )
-_ALIAS = re.compile(rf"^{_GAP}[#!][\w$.]++{SPACE}={SPACE}", re.MULTILINE)
-_COMMENTS = re.compile(r"(?:\s++|//[^\n]*+)*+")
-_CODE = re.compile(
+_ALIAS = deferred(rf"^{_GAP}[#!][\w$.]++{SPACE}={SPACE}", re.MULTILINE)
+_COMMENTS = deferred(r"(?:\s++|//[^\n]*+)*+")
+_CODE = deferred(
     rf"""{_GAP}(?:[}}%^]|//|\#-\}}|\{{-\#|[\#!][\w$.]++{_GAP}=|["“][\w.]++["”]\(|return\b|:|->
     |[a-z_]++\.\w++{SPACE}.*[%@]|module\b.*\{{)""",
     re.VERBOSE,

@@ -5,12 +5,13 @@ import re
 from opscope.formats.common import pasted
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
+from opscope.parsing.patterns import deferred
 from opscope.parsing.source import Source
 
 MAGIC = "7767517"
 _HEAD = 2**16  # characters
-_OPENER = re.compile(rf"^{SPACE}*+{MAGIC}{SPACE}*+$", re.MULTILINE)
-_CODE = re.compile(rf"{SPACE}*+(?:\S++{SPACE}++\S++{SPACE}++)?[0-9]++{SPACE}++[0-9]++(?:{SPACE}|$)")
+_OPENER = deferred(rf"^{SPACE}*+{MAGIC}{SPACE}*+$", re.MULTILINE)
+_CODE = deferred(rf"{SPACE}*+(?:\S++{SPACE}++\S++{SPACE}++)?[0-9]++{SPACE}++[0-9]++(?:{SPACE}|$)")
 
 
 def _start(text: str) -> int | None:

@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 from opscope.formats.common import pasted
 from opscope.parsing.cleaned import Cleaned
 from opscope.parsing.line_numbers import SPACE
+from opscope.parsing.patterns import deferred
 from opscope.parsing.source import Source
 
 _HEAD = 2**17  # characters
-_ROOT = re.compile(rf"(?:^|>){SPACE}*+<[nN]et(?:{SPACE}|[\n>])", re.MULTILINE)
-_PROLOGUE = re.compile(rf"^{SPACE}*+<(?:\?xml|!--|!DOCTYPE|[nN]et\b)", re.MULTILINE)
-_CODE = re.compile(rf"{SPACE}*+<|.*(?:/>|-->|</[nN]et>)")
+_ROOT = deferred(rf"(?:^|>){SPACE}*+<[nN]et(?:{SPACE}|[\n>])", re.MULTILINE)
+_PROLOGUE = deferred(rf"^{SPACE}*+<(?:\?xml|!--|!DOCTYPE|[nN]et\b)", re.MULTILINE)
+_CODE = deferred(rf"{SPACE}*+<|.*(?:/>|-->|</[nN]et>)")
 
 
 def _start(text: str) -> int | None:
