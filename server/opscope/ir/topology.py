@@ -48,12 +48,26 @@ def connected_components(vertices: Sequence[int], before: Edges, after: Edges) -
             unseen.remove(start)
             component = [start]
             for vertex in component:
-                for other in (*before[vertex], *after[vertex]):
+                for other in before[vertex]:
+                    if other in unseen:
+                        unseen.remove(other)
+                        component.append(other)
+                for other in after[vertex]:  # joining the two lists would take longer than the search
                     if other in unseen:
                         unseen.remove(other)
                         component.append(other)
             components.append(sorted(component))
     return components
+
+
+def reached(starts: Iterable[int], order: Iterable[int], after: Edges) -> list[int]:
+    """The vertices of `order` that a path within it leads to from `starts`, in that order."""
+    seen, found = set(starts), []
+    for vertex in order:
+        if vertex in seen:
+            found.append(vertex)
+            seen.update(after[vertex])
+    return found
 
 
 def reverse(before: Edges) -> list[list[int]]:
@@ -64,15 +78,19 @@ def reverse(before: Edges) -> list[list[int]]:
     return after
 
 
-def longest_paths(order: Iterable[int], before: Edges, weights: Sequence[int]) -> dict[int, int]:
-    """The weight of the heaviest path that ends at each vertex, staying within `order`."""
-    lengths: dict[int, int] = {}
+def longest_paths(
+    order: Iterable[int], before: Edges, weights: Sequence[int], lengths: list[int] | None = None
+) -> list[int]:
+    """The weight of the heaviest path that ends at each vertex, staying within `order`.
+
+    They are written into `lengths`, a list of zeros, so that many small parts of a graph can share one.
+    """
+    lengths = lengths or [0] * len(weights)
     for vertex in order:
         longest = 0
         for other in before[vertex]:
-            length = lengths.get(other, 0)
-            if length > longest:
-                longest = length
+            if lengths[other] > longest:
+                longest = lengths[other]
         lengths[vertex] = longest + weights[vertex]
     return lengths
 

@@ -85,7 +85,7 @@ def gather_steps(level: Level) -> Level:
     """Wrap the steps of an unrolled loop. Several tensors pass between them, so no single cut parts them."""
     layers = [part.layers for part in level.parts]
     slices: dict[int, Members] = defaultdict(list)
-    for position, depth in longest_paths(range(len(layers)), level.before, layers).items():
+    for position, depth in enumerate(longest_paths(range(len(layers)), level.before, layers)):
         if depth:
             slices[depth].append(position)
     sequence = [segment_of(level, slices[depth]) for depth in sorted(slices)]

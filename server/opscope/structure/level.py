@@ -65,17 +65,17 @@ class Level:
         return reverse(self.before)
 
     @cached_property
-    def depths(self) -> dict[int, int]:
+    def depths(self) -> list[int]:
         """How many visible boxes lie on the longest path to each part, itself included."""
         return longest_paths(range(len(self.parts)), self.before, self.visible)
 
     @cached_property
-    def generations(self) -> dict[int, int]:
+    def generations(self) -> list[int]:
         """Parts of one generation never depend on each other."""
         return longest_paths(range(len(self.parts)), self.before, [1] * len(self.parts))
 
     def exceeds(self, count: int, depth: int) -> bool:
-        return self.count > count or (self.count > depth and max(self.depths.values()) > depth)
+        return self.count > count or (self.count > depth and max(self.depths) > depth)
 
     @property
     def crowded(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from opscope.ir.topology import connected_components, longest_paths, reverse
+from opscope.ir.topology import connected_components, longest_paths, reached, reverse
 from opscope.structure.level import Level, Members, edges_among
 from opscope.structure.operands import is_idle
 from opscope.structure.tree import Noise
@@ -60,6 +60,7 @@ class Regions:
             for position, part in enumerate(parts)
         ]
         self._weights = [part.shown for part in parts]
+        self._zeros = [0] * len(parts)
         self._before = list(level.before) if maker.all_stream else edges_among(parts, maker.streams)
         # Masks and positions serve all layers, even where only one or two read them.
         if aside := {at for at, part in enumerate(parts) if part.match and part.match.block in _BROADCASTS}:
@@ -131,7 +132,8 @@ class Regions:
             return
         trunk, starts, ends = self._trunk(region, outermost)
         closed, unclosed = self._sweep(trunk, starts, ends)
-        branches = connected_components(unclosed, self._before, self._after)
+        is_whole = not closed and min(len(starts), len(ends)) == 1  # all of it is joined to that one end
+        branches = [unclosed] if is_whole else connected_components(unclosed, self._before, self._after)
         if not closed and len(branches) == 1:
             self._enqueue([position for position in region if position not in ends])
             self._enqueue(sorted(ends))
@@ -143,23 +145,26 @@ class Regions:
 
     def _trunk(self, region: Members, outermost: bool) -> tuple[Members, set[int], set[int]]:
         """All that lies between the two ends of the longest paths, and those ends."""
-        before, after, weights = self._before, self._after, self._weights
-        depths = longest_paths(region, before, weights)
-        heights = longest_paths(reversed(region), after, weights)
-        longest = max(depths.values())
+        before, after = self._before, self._after
         inside = set(region)
-        starts = {at for at in region if heights[at] == longest and inside.isdisjoint(before[at])}
-        ends = {at for at in region if depths[at] == longest and inside.isdisjoint(after[at])}
+        starts = {at for at in self._farthest(region[::-1], after) if inside.isdisjoint(before[at])}
+        ends = {at for at in self._farthest(region, before) if inside.isdisjoint(after[at])}
         if outermost:
             starts |= self._skip_targets(region, starts)
-        below, above = set(starts), set(ends)
-        for position in region:
-            if position in below:
-                below.update(after[position])
-        for position in reversed(region):
-            if position in above:
-                above.update(before[position])
-        return sorted(inside & below & above), starts, ends
+        above = reached(ends, region[::-1], before)
+        return reached(starts, above[::-1], after), starts, ends
+
+    def _farthest(self, order: Members, edges: list[Members]) -> Members:
+        """Where the longest paths end."""
+        lengths = longest_paths(order, edges, self._weights, self._zeros)
+        found, longest = [], 0
+        for position in order:
+            if lengths[position] > longest:
+                found, longest = [position], lengths[position]
+            elif lengths[position] == longest:
+                found.append(position)
+            lengths[position] = 0
+        return found
 
     def _skip_targets(self, region: Members, starts: set[int]) -> set[int]:
         """The joins and branches that read what the region starts from: paths that fork outside it."""
