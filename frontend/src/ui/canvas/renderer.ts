@@ -45,6 +45,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
   let scheduled = false;
   let rest = 0;
   let hadFonts = false;
+  let isBlank = true;
 
   const draw = (): void => {
     scheduled = false;
@@ -64,6 +65,7 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
     context.fillStyle = theme.canvas;
     context.fillRect(0, 0, width, height);
     if (!picture) return;
+    isBlank = false;
     context.setTransform(ratio * camera.k, 0, 0, ratio * camera.k, ratio * camera.x, ratio * camera.y);
 
     clearTimeout(rest);
@@ -102,7 +104,8 @@ export function attachRenderer(canvas: HTMLCanvasElement): void {
   };
 
   function schedule(): void {
-    if (!scheduled) requestAnimationFrame(draw);
+    // The first picture does not wait for a frame: it is then in the one that is due anyway.
+    if (!scheduled) (isBlank ? queueMicrotask : requestAnimationFrame)(draw);
     scheduled = true;
   }
 
