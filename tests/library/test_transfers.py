@@ -287,6 +287,18 @@ def test_parts_count_from_the_start_are_in_no_backup_and_go_when_abandoned(place
         assert "owner's machine" in detail(client.post(api(alone, "/run")), 409)
 
 
+def test_a_bucket_takes_only_so_many_small_parts(new_place):
+    place = new_place("hosted")
+    with place.serving() as client:
+        upload = begin(client, {"large.bin": bytes(2**21)})
+        with contextlib.closing(place.database()) as database, database.writing() as connection:
+            connection.execute(schema.transfers.update().values(parts=" ".join(["part"] * 9_999)))
+        ok(patch(client, upload, 0, b"a"), 204)
+        assert "at least 1 MiB" in detail(patch(client, upload, 1, bytes(2**20 - 1)), 400)
+        ok(patch(client, upload, 1, bytes(2**20)), 204)
+        assert (offset_of(client, upload), len(place.objects("parts"))) == (2**20 + 1, 2)
+
+
 def test_a_graph_that_was_not_the_whole_files_is_replaced_and_told_of(new_place):
     place = new_place("folder")
     with place.serving() as client:

@@ -84,6 +84,10 @@ class TooLong(Refusal):
         super().__init__(f"These bytes go past the {size:,} that the upload has declared.")
 
 
+class TooSmall(Refusal):
+    status = 400
+
+
 class NotStored(Refusal):
     status = 422
 

@@ -193,7 +193,8 @@ class Library:
         source, bundle = await source_of(files, work), work / "bundle"
         name = names.of_upload(checked, await self._only_model(files, source))
         # While the worker reads. Files that go to a bucket need not be safe on this disk.
-        synced = asyncio.ensure_future(transfer(_sync, () if self.sources.is_remote else files))
+        kept_here = [] if self.sources.is_remote else [file.location for file in files]
+        synced = asyncio.ensure_future(transfer(platform.sync_files, kept_here))
         try:
             build = functools.partial(self.pool.build, name, source, len(files) == 1, bundle, on_report)
             summary = await self.bundles.mending((), build)
@@ -290,8 +291,3 @@ def _within(
 ) -> T:
     with connect() as connection:
         return work(connection, *arguments)
-
-
-def _sync(files: Sequence[ModelFile]) -> None:
-    for file in files:
-        platform.sync_file(file.location)

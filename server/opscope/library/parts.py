@@ -188,14 +188,14 @@ class _FolderWriter:
         if is_idle and self._files.hashes.position - self._flushed >= _FLUSH_BYTES:
             self._await_flush()
             self._flushed = self._files.hashes.position
-            self._flushing = _flushers.submit(_sync, self._files.take_unsynced())
+            self._flushing = _flushers.submit(platform.sync_files, self._files.take_unsynced())
 
     def _await_flush(self) -> None:
         if self._flushing:
             self._flushing.result()
 
     def secure(self) -> str:
-        _sync(self._files.take_unsynced())
+        platform.sync_files(self._files.take_unsynced())
         self._await_flush()
         platform.sync_folder(self._folder)
         if not self._start:
@@ -216,11 +216,6 @@ class _FolderWriter:
 
     def close(self) -> None:
         self._lock.release()
-
-
-def _sync(files: Iterable[Path]) -> None:
-    for file in files:
-        platform.sync_file(file)
 
 
 class InBucket:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from opscope.ir import ReadError
 from opscope.library import catalogue, transfer_rows
 from opscope.library.entries import Entry, ModelFile
-from opscope.library.errors import Conflict, Gone, NotStored, TooLong, UnknownTransfer
+from opscope.library.errors import Conflict, Gone, NotStored, TooLong, TooSmall, UnknownTransfer
 from opscope.library.library import Library
 from opscope.library.parts import Lost, Writer
 from opscope.library.schema import models, transfers
@@ -25,6 +25,8 @@ _BATCH_BYTES, _BATCH_SECONDS = 2**22, 1  # handed to a thread at a time, while t
 _UNSECURED_SECONDS = 5  # the most that a crash can lose
 _SILENT_SECONDS = 60
 _LAST_USE_SECONDS = 60  # after which no request still works with an outline's bundle
+_MOST_SMALL_PARTS, _SMALL_BYTES = 10_000, 2**20  # in a bucket, each is an object and a name in the catalogue
+_TOO_SMALL = f"This upload has {_MOST_SMALL_PARTS:,} parts already. Send the rest at least 1 MiB at a time."
 _CHANGED = "The file changed while it was being sent, so it was not stored. Upload it again."
 _LOST = "The server has lost the part that had arrived, so the model was not stored. Upload it again."
 
@@ -72,13 +74,20 @@ class _Intake:
         if self._position > self.transfer.plan.size:
             raise TooLong(self.transfer.plan.size)
         self._writer.write(batch)
-        is_due = time.monotonic() - self._secured > _UNSECURED_SECONDS
-        if self._position > self.transfer.received and (is_last or is_due):
+        added = self._position - self.transfer.received
+        if added and self._is_too_small(added):
+            if is_last:
+                raise TooSmall(_TOO_SMALL)
+        elif added and (is_last or time.monotonic() - self._secured > _UNSECURED_SECONDS):
             part = self._writer.secure()
             with self._database.writing() as connection:
                 self.transfer = transfer_rows.advance(connection, self.transfer, self._position, part)
             self._writer.confirm()
             self._secured = time.monotonic()
+
+    def _is_too_small(self, added: int) -> bool:
+        is_crowded = len(self.transfer.parts) >= _MOST_SMALL_PARTS
+        return is_crowded and added < _SMALL_BYTES and self._position < self.transfer.plan.size
 
 
 class Transfers:

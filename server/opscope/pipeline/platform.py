@@ -72,6 +72,11 @@ def sync_file(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def sync_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        sync_file(path)
+
+
 def sync_folder(folder: Path) -> None:
     """Make the folder's entries survive a power cut, where the file system offers that."""
     if sys.platform != "win32":
