@@ -1,6 +1,7 @@
 """Which viewer opens which model, and the targets that those runs decide."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from tests.bench.report import PEERS, Run, middle
 from tests.bench.targets import Target, ratio
@@ -11,6 +12,7 @@ SOONER |= {"coreml-10k.mlmodel": 1, "openvino-10k.xml": 1, "stablehlo-10k.mlir":
 FROM_COMMAND = [("minilm", "netron-command"), ("minilm", "opscope-command")]
 OVER_LINK = [("kokoro", "netron"), ("kokoro", "opscope-link")]
 UPLOADED = ("minilm", "heavy-1g")
+UPLOAD_ENDS = {"opscope-upload": "drawn", "opscope-stored": "stored"}
 REOPENED = ("minilm", "heavy-1g", "scoped-100k", "scoped-1m")
 HUGE = ("inline-10g", "external-10g")
 CHECKPOINTS = ("config-llama3-70b", "sharded-140g")
@@ -18,7 +20,7 @@ CHECKPOINTS = ("config-llama3-70b", "sharded-140g")
 PLAN = [
     *((model, viewer) for model in [*SOONER, "flat-10k", "scoped-100k"] for viewer in ("opscope", *PEERS)),
     *((model, "opscope") for model in ("scoped-1m", *HUGE, *CHECKPOINTS)),
-    *((model, viewer) for model in UPLOADED for viewer in ("opscope-upload", "bare-upload")),
+    *((model, viewer) for model in UPLOADED for viewer in (*UPLOAD_ENDS, "bare-upload")),
     *FROM_COMMAND,
     OVER_LINK[1],
     *((model, "opscope-again") for model in ("example", *REOPENED)),
@@ -52,13 +54,13 @@ def _candidates(runs: list[Run]) -> Iterator[tuple[list[tuple[str, str]], Target
 
     heavy, ten_k, hundred_k = ((model, "opscope") for model in ("heavy-1g", "scoped-10k", "scoped-100k"))
     yield [heavy], Target("Server heap on heavy-1g", of(*heavy, "server_heap_mb"), "≤", 200, " MB")
-    for model in UPLOADED:
-        needs = [(model, viewer) for viewer in ("opscope-upload", "bare-upload", "opscope")]
+    for model, (way, end) in product(UPLOADED, UPLOAD_ENDS.items()):
+        needs = [(model, viewer) for viewer in (way, "bare-upload", "opscope")]
         uploaded, bare, in_place = (of(*need) for need in needs)
         figure = ratio(uploaded, bare and in_place and bare + in_place)
         yield (
             needs,
-            Target(f"Upload of {model} until stored ÷ (bare upload + first view in place)", figure, "≤", 1.3),
+            Target(f"Upload of {model} until {end} ÷ (bare upload + first view in place)", figure, "≤", 1.3),
         )
 
     yield compared("flat-10k ÷ scoped-10k", ("flat-10k", "opscope"), ten_k, 2)

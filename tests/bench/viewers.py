@@ -124,7 +124,8 @@ def bare_upload(model: Path, port: int, installation: Installation) -> Viewer:
 ViewerFactory = Callable[[Path, int, Installation], Viewer]
 VIEWERS: dict[str, ViewerFactory] = {
     "opscope": opscope,
-    "opscope-upload": until_stored,
+    "opscope-upload": lambda *arguments: opscope(*arguments, upload=True),
+    "opscope-stored": until_stored,
     "opscope-link": over_link,
     "opscope-again": lambda *arguments: opscope(*arguments, warm=True),
     "opscope-command": lambda *arguments: replace(opscope(*arguments), from_command=True),
