@@ -12,6 +12,8 @@ type Badge = [text: string, fill: string, color: string, line?: string];
 
 export const CHANGE_SIGNS = { added: "+", removed: "−", changed: "Δ" };
 const HEIGHT = 16;
+/** The share of a badge that stands above the edge. With more, it would touch the label of an incoming edge. */
+const ABOVE = 0.53;
 const BUBBLE_SIGN = 10;
 
 /** What is wrong or different in a box. An open scope leaves that to its children. */
@@ -36,7 +38,7 @@ const zoomAt = (scale: number): number => Math.min(2.5, Math.max(1, 0.85 / scale
 export function bubbleRect(rect: Rect, count: number, scale: number): Rect {
   const zoom = zoomAt(scale);
   const [width, height] = [(badgeWidth(`${count}`) + BUBBLE_SIGN) * zoom, HEIGHT * zoom];
-  return { x: rect.x + rect.width + 14 * zoom - width, y: rect.y - height * 0.65, width, height };
+  return { x: rect.x + rect.width + 14 * zoom - width, y: rect.y - height * ABOVE, width, height };
 }
 
 function paintBubble({ surface, theme }: Brush, bubble: Rect, count: number): void {
@@ -68,7 +70,7 @@ export function paintBadges(brush: Brush, box: SceneBox, rect: Rect, index: numb
   }
 
   const zoom = zoomAt(scale);
-  const [height, y] = [HEIGHT * zoom, rect.y - HEIGHT * zoom * 0.65];
+  const [height, y] = [HEIGHT * zoom, rect.y - HEIGHT * zoom * ABOVE];
   const row = (badges: Badge[], start: number, way: 1 | -1): void => {
     let edge = start;
     for (const [text, fill, color, line = theme.canvas] of badges) {
