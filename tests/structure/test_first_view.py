@@ -1,7 +1,10 @@
 from contextlib import closing
 
+import onnx
+
 from opscope import bundle, loading
 from opscope.structure import build
+from tests.bench import synthetic
 from tests.structure.nets import Net
 from tests.structure.trees import assert_sound
 
@@ -78,6 +81,11 @@ def test_the_arms_of_a_u_open_without_frames_and_its_levels_stay_closed(tmp_path
     assert first_view(model, tmp_path) == (["first", "second"], 11)
     (again := tmp_path / "again").mkdir()
     assert first_view(model, again, "unframed")[0] == ["first", "second"]
+
+
+def test_bands_are_not_taken_for_the_arms_of_a_u(tmp_path):
+    onnx.save(synthetic.tangle(5000), tmp_path / "tangle.onnx")
+    assert first_view(loading.read(tmp_path / "tangle.onnx"), tmp_path) == ([], 9)
 
 
 def test_every_corpus_model_has_a_sound_tree_and_at_most_60_boxes_at_first(corpus, tmp_path):

@@ -246,7 +246,9 @@ class _Picture:
                 between.setdefault((edge["source"] or 0, target), set()).add(edge["tensor"]["key"])
         for ends, keys in between.items():
             arms = [boxes[at] for at in ends]
-            if len(keys) < _U_LEVELS or any(arm["kind"] != "scope" or _is_stack(arm) for arm in arms):
+            # A band ends anywhere, so among the many edges that leave it, some lie inside others by chance.
+            are_modules = all(arm.get("origin") in ("declared", "inferred") for arm in arms)
+            if len(keys) < _U_LEVELS or not are_modules:
                 continue
             if self.share(arms) < _LARGE_SHARE:
                 continue
