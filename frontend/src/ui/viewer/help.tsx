@@ -1,12 +1,15 @@
 /** The list of keys, the newcomer's guide and the legend. */
 
 import type { ComponentChildren, JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { type SwatchName, THEMES } from "../../paint/theme";
+import { destination, viewport } from "../canvas/camera";
+import { emptiestCorner } from "../canvas/corners";
 import { Dialog } from "../common/chrome";
 import { IconButton } from "../common/icon";
 import { remembered, themeName, words } from "../common/preferences";
 import { commandNames, keyText } from "./commands";
-import { helpOpen, showLegend, shown } from "./state";
+import { drawn, helpOpen, showLegend, shown } from "./state";
 
 function Table({ title, rows, code }: { title: string; rows: string[][]; code?: boolean }): JSX.Element {
   return (
@@ -44,15 +47,24 @@ export function Help(): JSX.Element | null {
 
 const guideStep = remembered("guide", 0);
 
+/** With its margin. */
+const GUIDE_SIZE = { width: 232, height: 120 };
+
 export function Guide(): JSX.Element | null {
   const { help, common } = words.value;
   const [step, count] = [guideStep.value, help.guide.length];
-  if (step >= count || !shown.value || showLegend.value) return null;
+  const picture = drawn.value ? shown.value?.picture : undefined;
+  // Chosen once, so that it stays put while the reader tries what it says.
+  const corner = useMemo(
+    () => picture && emptiestCorner(picture, viewport.peek(), destination(), GUIDE_SIZE),
+    [!picture],
+  );
+  if (step >= count || !picture || showLegend.value) return null;
   const goTo = (next: number) => (): void => {
     guideStep.value = next;
   };
   return (
-    <div class="guide card">
+    <div class={`guide card ${corner}`}>
       <p aria-live="polite">{help.guide[step]}</p>
       <span class="muted spacer">{`${step + 1} / ${count}`}</span>
       <button type="button" onClick={goTo(step + 1)}>

@@ -1,0 +1,23 @@
+/** Where a card over the canvas hides the least. */
+
+import type { Picture } from "../../scene/picture";
+import { inverse, onScreen, type Pose, type Size } from "./framing";
+import { isAllInView } from "./viewpoint";
+
+type Corner = "bottom-right" | "bottom-left" | "top-left";
+
+/** The tools have the top right, and the minimap has the bottom right while some of the picture is out of view. */
+export function emptiestCorner(picture: Picture, canvas: Size, pose: Pose, card: Size): Corner {
+  const [right, bottom] = [canvas.width - card.width, canvas.height - card.height];
+  const corners: [Corner, number, number][] = [
+    ["bottom-right", right, bottom],
+    ["bottom-left", 0, bottom],
+    ["top-left", 0, 0],
+  ];
+  const free = corners.slice(isAllInView(picture, canvas, pose) ? 0 : 1);
+  const hidden = free.map(([, x, y]) => {
+    const under = picture.boxesIn(onScreen({ x, y, ...card }, inverse(pose)));
+    return under.filter((box) => picture.scene.boxes[box].look !== "frame").length;
+  });
+  return free[hidden.indexOf(Math.min(...hidden))][0];
+}
