@@ -17,7 +17,8 @@ export function emptiestCorner(picture: Picture, canvas: Size, pose: Pose, card:
   const free = corners.slice(isAllInView(picture, canvas, pose) ? 0 : 1);
   const hidden = free.map(([, x, y]) => {
     const under = picture.boxesIn(onScreen({ x, y, ...card }, inverse(pose)));
-    return under.filter((box) => picture.scene.boxes[box].look !== "frame").length;
+    const count = under.filter((box) => picture.scene.boxes[box].look !== "frame").length;
+    return count && !y ? Infinity : count; // the picture starts at the top
   });
   return free[hidden.indexOf(Math.min(...hidden))][0];
 }
