@@ -22,6 +22,8 @@ export const BUTTON = 20;
 /** How far the cards of a stack reach past the front one. */
 export const STACK = 6;
 
+/** Enough for `32 heads, 16 KV heads, window 1024`. */
+const WIDEST_FIGURES = 220;
 const WIDEST_TITLE = 230;
 const WIDEST_OP_NAME = 120;
 
@@ -84,7 +86,7 @@ function terminalContent(box: Box, words: SceneWords): Content {
 
 function twoLines(title: string, note: string, badge: string, indent: number, stacked: boolean): Content {
   const shownTitle = fitText(title, TITLE, WIDEST_TITLE);
-  const shownNote = fitText(note, NOTE, 280);
+  const shownNote = fitText(note, NOTE, WIDEST_FIGURES + 100);
   const first = textWidth(shownTitle, TITLE) + (badge ? GAP + badgeWidth(badge) : 0);
   const extra = stacked ? STACK : 0;
   return {
@@ -121,7 +123,7 @@ function scopeContent(box: Box, words: SceneWords): Content {
   const count = params || unknown ? words.params(marked(params, !!unknown, countText)) : "";
   const size = count || (ops ? words.ops(ops) : "");
   const [title, detail] = scopeLines(box, words);
-  const note = [fitText(detail, NOTE, box.figures ? 200 : 170), size].filter(Boolean).join(" · ");
+  const note = [fitText(detail, NOTE, box.figures ? WIDEST_FIGURES : 170), size].filter(Boolean).join(" · ");
   const content = twoLines(title, note, scopeBadge(box), BUTTON + 8, box.origin === "repeat");
   if (!note && !box.category && box.origin === "group") content.height = FRAME_HEADER;
   return withStrip(content, stripOfRepeat(box, words), BUTTON + 8);
@@ -135,7 +137,7 @@ export function frameContent(box: Box, members: number | null, words: SceneWords
   const isCall = box.kind === "op";
   const lines = isCall ? [shortType(box), tellingName(box)] : scopeLines(box, words);
   const title = fitText(lines[0], TITLE, WIDEST_TITLE);
-  const note = members === null ? fitText(lines[1], NOTE, box.figures ? 200 : 160) : "";
+  const note = members === null ? fitText(lines[1], NOTE, box.figures ? WIDEST_FIGURES : 160) : "";
   const content = { ...line(title, note, BUTTON + 8, FRAME_HEADER), badge: scopeBadge(box) };
   if (content.badge) content.width += Math.ceil(GAP + badgeWidth(content.badge));
   if (members === null) return { ...content, tailWidth: note ? textWidth(note, NOTE) + PAD + 1 : 0 };

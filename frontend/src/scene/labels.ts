@@ -7,7 +7,8 @@ import { fitText, textWidth } from "./text";
 import type { SceneNet } from "./types";
 
 const WIDEST = 200;
-const LEAST_AWAITED = 104;
+/** Enough for a language model's logits, such as `batch×seq×262208`. */
+const LEAST_AWAITED = 114;
 const MOST_AWAITED = 150;
 /** Inferred shapes tend to have a dimension or two more than the declared ones around them. */
 const AWAITED_EXTRA = 45;

@@ -19,6 +19,12 @@ test.each([20, 1_000_000])("a name with %d more letters loses its middle", (leng
   expect(fitText(`encoder${"x".repeat(length)}.11`, FONT, 120)).toMatch(/^encoderx*…x*\.11$/);
 });
 
+test("a number is shown whole or not at all", () => {
+  for (let width = 20; width < 200; width++)
+    for (const number of fitText("4096×batch×seq×262208", FONT, width).match(/\d+/g) ?? [])
+      expect(["4096", "262208"]).toContain(number);
+});
+
 test("fitted text is never too wide, and never holds half a character", () => {
   const texts = fc.string({ unit: "binary", maxLength: 300, size: "max" });
   fc.assert(

@@ -26,6 +26,7 @@ export function textWidth(text: string, font: Font): number {
 }
 
 const LONGEST_SHOWN = 200;
+const LONGEST_NUMBER = 10;
 
 /** One line no wider than `width`. The middle goes, since names often differ only at their ends. */
 export function fitText(text: string, font: Font, width: number): string {
@@ -44,5 +45,9 @@ export function fitText(text: string, font: Font, width: number): string {
     if (fromHead) head++;
     else tail--;
   }
+  // Part of a number would read as another number.
+  const isInNumber = (at: number): boolean => /^\d\d$/.test(`${characters[at - 1]}${characters[at]}`);
+  for (let left = LONGEST_NUMBER; left && isInNumber(head); left--) head--;
+  for (let left = LONGEST_NUMBER; left && isInNumber(tail); left--) tail++;
   return `${characters.slice(0, head).join("")}…${characters.slice(tail).join("")}`;
 }

@@ -7,7 +7,7 @@ export const en = {
   scene: {
     scalar: "scalar",
     ops: counted("op", "ops"),
-    params: (count: string) => `${count} params`,
+    params: (count: string) => `${count} ${count === "1" ? "param" : "params"}`,
     tensors: counted("tensor", "tensors"),
     more: (count: number) => `${grouped(count)} more`,
     before: (count: number) => `${grouped(count)} before`,
