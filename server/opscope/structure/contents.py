@@ -13,6 +13,7 @@ from opscope.structure.recognition import Match
 from opscope.structure.tree import Block
 
 U_SHAPED = "U-shaped block"
+ANY_OPERATORS = "operators"
 
 _MOST_TYPES = 4
 _MANY_TYPES = 9  # of light operators, beside which a layer no longer stands for its block
@@ -129,7 +130,7 @@ class Contents:
             return "reshape" if operations <= {"reshape", "transpose"} else "rearrange"
         if len(types) < 3:
             return ""
-        return "arithmetic" if categories.keys() <= _ARITHMETIC else "operators"
+        return "arithmetic" if categories.keys() <= _ARITHMETIC else ANY_OPERATORS
 
     @cached_property
     def kind(self) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from opscope.ir.node_columns import as_mask
-from opscope.structure.contents import Contents
+from opscope.structure.contents import ANY_OPERATORS, Contents
 from opscope.structure.names import Prefixes, after_children, relative, span, without_last_number
 from opscope.structure.parts import Part, Parts
 from opscope.structure.recognition import Match
@@ -215,13 +215,14 @@ def _title_from_children(scope: Scope, is_root: bool) -> None:
         scope.name, scope.origin, scope.detail = only.name, only.origin, only.detail
         scope.children, scope.parallel = only.children, only.parallel
         scope.variety = only.variety
-    elif scope.origin == "inferred" and (scope.name.endswith("blocks") or "·" in scope.name):
+    elif scope.origin == "inferred" and (scope.name.endswith(("blocks", ANY_OPERATORS)) or "·" in scope.name):
         members = [
             member for child in inner for member in (child.children if child.origin == "repeat" else [child])
         ]
         names = [member.name for member in members if isinstance(member, Scope)]
         if len(set(names)) == len(names) > 2 and len(set(map(without_last_number, names))) == 1:
-            scope.name, scope.detail = span(names), scope.name
+            detail = f"{len(names)} blocks" if scope.name == ANY_OPERATORS else scope.name
+            scope.name, scope.detail = span(names), detail
     bands = [child for child in inner if child.origin == "group" and not child.name]
     for number, band in enumerate(bands, 1):
         band.name = f"part {number} of {len(bands)}"

@@ -116,12 +116,12 @@ def find_loops(level: Level) -> list[Members]:
 
 
 def group_terminals(maker: Parts, terminals: list[int], name: str) -> list[Part]:
-    """A graph's inputs or outputs. A key-value cache is one box. Of many others, numbered families gather."""
+    """A graph's inputs or outputs. A key-value cache is one box. Numbered families of others may gather."""
     cache = cached(maker.flow, terminals)
     in_cache = set(cache)
     rest = [index for index in terminals if index not in in_cache]
     groups = {f"key-value cache {name.removesuffix('puts')}": cache}
-    if len(rest) > MOST_TERMINALS:
+    if cache or len(rest) > MOST_TERMINALS:  # beside a cache, they are the states of other layers
         nodes = maker.flow.model.nodes
         families = _buckets(((stem(nodes[index].name), index) for index in rest), 1)
         single = [index for family in families if len(family) < SMALLEST_GROUP for index in family]

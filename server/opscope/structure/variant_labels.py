@@ -1,6 +1,7 @@
 """Names the variants of a stack in a few words."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from opscope.structure.differences import ABSENT, GLOBAL, WINDOW
 from opscope.structure.tree import Departure, Scope, Variant
@@ -60,13 +61,16 @@ def _words(departure: Departure, side: str) -> str:
 
 
 def label_by_blocks(root: Scope) -> None:
-    """`without RoPE` says more than `fewer operators`, and is known once the members are arranged."""
+    """Labels that are known once the members are arranged, and say more than an operator or attribute."""
     pending = [root]
     for scope in pending:
         pending += [child for child in scope.children if isinstance(child, Scope) and not child.block]
         if not scope.variety or len(scope.variety.variants) != 2:
             continue
-        usual, other = scope.variety.variants
+        usual, other = variants = scope.variety.variants
+        windows = [_window(scope.children[variant.members[0]]) for variant in variants]
+        if other.departures and other.departures[0].kind == "attribute" and windows[0] != windows[1]:
+            usual.label, other.label = (f"{WINDOW} {size}" if size else GLOBAL for size in windows)
         if {each.kind for each in other.departures} - {"wiring", "operand"} in ({"added"}, {"removed"}):
             held, own = (_blocks(scope.children[variant.members[0]]) for variant in (usual, other))
             if len(odd := held.keys() ^ own.keys()) == 1:
@@ -77,14 +81,24 @@ def label_by_blocks(root: Scope) -> None:
                 )
 
 
-def _blocks(member: Scope | int) -> dict[str, str]:
-    """The title of each kind of block inside."""
-    found: dict[str, str] = {}
+def _recognised(member: Scope | int) -> Iterator[Scope]:
     pending = [member]
     for scope in pending:
         if isinstance(scope, Scope):
             pending += scope.children
             if scope.block:
-                kind = _CROSS if scope.facts.get("cross") else scope.block
-                found[kind] = scope.detail if scope.origin == "declared" else scope.name
+                yield scope
+
+
+def _blocks(member: Scope | int) -> dict[str, str]:
+    """The title of each kind of block inside."""
+    found: dict[str, str] = {}
+    for scope in _recognised(member):
+        kind = _CROSS if scope.facts.get("cross") else str(scope.block)
+        found[kind] = scope.detail if scope.origin == "declared" else scope.name
     return found
+
+
+def _window(member: Scope | int) -> object:
+    """Of its first attention that has one."""
+    return next(filter(None, (scope.facts.get("window") for scope in _recognised(member))), None)

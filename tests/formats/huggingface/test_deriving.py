@@ -1,5 +1,7 @@
 """When a graph is derived, and what it counts. tests/frameworks has the comparison with transformers."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from opscope import loading, structure
 from opscope.checkpoints.families import FAMILIES
 from opscope.ir import ReadError
 from tests.formats.huggingface_samples import LLAMA, LLAMA_PARAMS, filled, folder, llama_shapes
+from tests.structure.trees import scopes
 
 TENSORS = filled(llama_shapes())
 TABLE, HEAD = "model.embed_tokens.weight", "lm_head.weight"
@@ -27,6 +30,35 @@ def test_a_checkpoint_has_the_costs_of_its_graph(saved):
     assert summary["memory"]["kv_cache_bytes"] == 3 * 2 * (2 * 5 * 8) * 2
     assert (summary["totals"]["weight_bytes"], summary["totals"]["constant_bytes"]) == (2 * LLAMA_PARAMS, 0)
     assert "active_params" not in summary["totals"]
+
+
+def test_windowed_layers_are_called_so_and_trim_their_cache_inside_attention(saved):
+    kinds = ["sliding_attention", "full_attention", "sliding_attention"]
+    gemma = {"model_type": "gemma2", "architectures": ["Gemma2ForCausalLM"], "head_dim": 4}
+    sizes = {key: value for key, value in LLAMA.items() if type(value) is int}
+    model = loading.read(saved(json.dumps(sizes | gemma | {"sliding_window": 4, "layer_types": kinds})))
+    (stack,) = scopes(structure.build(model).full[0], "repeat")
+    assert [(each.label, each.members) for each in stack.variety.variants] == [
+        ("sliding window 4", [0, 2]),
+        ("global", [1]),
+    ]
+    loose = {model.nodes[child].op for child in stack.children[0].children if isinstance(child, int)}
+    assert loose == {"Add"}
+
+
+def hybrid(saved, layers):
+    settings = {"model_type": "qwen3_next", "num_hidden_layers": layers, "num_experts": 16}
+    return structure.build(loading.read(saved(folder(settings))))
+
+
+def test_the_periods_of_a_hybrid_model_are_named_after_their_layers(saved):
+    stack = max(scopes(hybrid(saved, 48).full[0], "repeat"), key=lambda stack: len(stack.children))
+    assert (stack.name, stack.children[1].name) == ("layers.0–3 … layers.44–47", "layers.4–7")
+
+
+def test_a_few_states_beside_a_cache_are_one_box(saved):
+    groups = {scope.name for scope in scopes(hybrid(saved, 8).full[0], "group")}
+    assert groups >= {"outputs[6]", "key-value cache out[4]"}
 
 
 @pytest.mark.parametrize(

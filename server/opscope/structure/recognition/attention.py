@@ -114,7 +114,7 @@ def _whole(wiring: Wiring, middle: _Middle) -> Match | None:
         exit = tiled[1].exit
 
     members = {node for step in steps for node in step.nodes}.union(*(lane.nodes for lane in ways.values()))
-    _add_tails(wiring, members, ways)
+    _add_tails(wiring, members, ways, middle.exit)
     if not wiring.close(members, exit):
         return None
     wiring.add_helpers(members, leads=True)
@@ -180,9 +180,10 @@ def _ends_in_outputs(wiring: Wiring, node: int, depth: int) -> bool:
     return is_moved and len(readers) < 4 and all(_ends_in_outputs(wiring, at, depth + 1) for at in readers)
 
 
-def _add_tails(wiring: Wiring, members: set[int], ways: dict[str, Lane]) -> None:
-    """Add what only packs or trims the keys and values that are returned."""
+def _add_tails(wiring: Wiring, members: set[int], ways: dict[str, Lane], core: int) -> None:
+    """Add what only packs or trims the keys and values that are returned, also by a fused `core`."""
     pending = [node for name in "KV" for node in ways[name].nodes]
+    pending += [core] * (len(wiring.nodes[core].outputs) > 1)
     for node in pending:
         for reader in wiring.readers[node]:
             if (
@@ -190,6 +191,7 @@ def _add_tails(wiring: Wiring, members: set[int], ways: dict[str, Lane]) -> None
                 and reader in wiring.free
                 and members.issuperset(wiring.streams[reader])
                 and _ends_in_outputs(wiring, reader, 0)
+                and wiring.nodes[core].outputs[:1] != wiring.nodes[reader].inputs[:1]
             ):
                 members.add(reader)
                 pending.append(reader)
