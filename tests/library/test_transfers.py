@@ -224,6 +224,8 @@ def test_an_upload_is_its_senders_alone(team, project):
     assert send_pieces(other, FILES, [], project=project, after=first["token"]).status_code == 409
     team.give(sender, project, "viewer")
     assert patch(sender, upload, 0, DATA).status_code == 403
+    assert sender.delete(address(upload)).status_code == 403
+    assert ok(other.get(page(model, "/overview")))["ops"] == 12
 
 
 def test_the_outline_of_a_stored_file_gives_nothing_of_it(team, project, new_project):

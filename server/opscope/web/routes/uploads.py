@@ -99,15 +99,13 @@ async def continue_upload(
     transfer = await site.library.read(transfer_rows.get, upload_id, caller.name)
     if request.headers.get("content-type") != tus.BYTES:
         raise HTTPException(415, f"Send the bytes as {tus.BYTES}.")
-    offset, project = tus.number(request, "Upload-Offset"), transfer.plan.about.project
+    offset = tus.number(request, "Upload-Offset")
     if (
         offset == transfer.offset
         and offset + int(request.headers.get("content-length", 0)) > transfer.plan.size
     ):
         raise TooLong(transfer.plan.size)
-    if transfer.model_id:  # it may have been moved
-        project = (await site.library.read(catalogue.find, transfer.model_id, True)).project_id
-    caller.require(project, "editor")
+    caller.require(await _project_of(site, transfer), "editor")
     transfer = await site.transfers.receive(transfer, offset, _until_broken(request))
     return Response(status_code=204, headers=tus.headers(transfer))
 
@@ -115,7 +113,10 @@ async def continue_upload(
 @router.delete(_UPLOAD, status_code=204, tags=_PUBLIC)
 async def delete_upload(site: TheSite, caller: TheCaller, upload_id: UploadId) -> Response:
     """Give up an upload. Its model goes too, unless that is stored."""
-    await site.transfers.remove(await site.library.read(transfer_rows.get, upload_id, caller.name))
+    transfer = await site.library.read(transfer_rows.get, upload_id, caller.name)
+    if transfer.model_id and transfer.state != "stored":
+        caller.require(await _project_of(site, transfer), "editor")
+    await site.transfers.remove(transfer)
     return Response(status_code=204)
 
 
@@ -203,6 +204,13 @@ async def _plan(site: Site, caller: Caller, new: NewUpload, metadata: str = "") 
     project = project or await library.write(projects.for_uploads_of, caller)
     about = Description(new.name, project, new.description, tuple(new.tags), caller.name, new.separate)
     return Plan(files, sizes, about, new.key, metadata)
+
+
+async def _project_of(site: Site, transfer: Transfer) -> str:
+    """Its model may have been moved."""
+    if not transfer.model_id:
+        return transfer.plan.about.project
+    return str((await site.library.read(catalogue.find, transfer.model_id, True)).project_id)
 
 
 async def _unfinished(site: Site, plan: Plan, new: NewUpload) -> Transfer | None:
