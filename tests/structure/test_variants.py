@@ -161,6 +161,18 @@ def test_stored_masks_are_told_apart_by_their_last_row():
     ]
 
 
+def test_an_operator_that_could_take_scales_is_not_called_quantized():
+    net = Net()
+    x = net.input()
+    for number, op in enumerate(["GroupQueryAttention", "MultiHeadAttention"] * 2):
+        at = f"layers.{number}"
+        mixed = net.op(op, *(net.dense(x, at=at) for _ in "qkv"), at=at, num_heads=2)
+        net.model.nodes[mixed.producer].domain = "com.microsoft"
+        x = net.op("Add", x, net.dense(mixed, at=at), at=at)
+    variants = stack_of(net.end(x)).variety.variants
+    assert {each.label for each in variants} == {"GroupQueryAttention", "MultiHeadAttention"}
+
+
 def test_a_cache_is_one_box_in_and_one_out_without_names():
     structure = build(shaken(Decoder(3, cached=True).model, 0))
     found = titles(structure, structure.full[0])

@@ -75,12 +75,12 @@ class _Comparison:
 
     def _compare_operators(self, index: int, other: int) -> None:
         node, counterpart, pair = self._nodes[index], self._nodes[other], (index, other)
-        identity, meanings = self._maker.identity, self._maker.flow.meanings
+        identity = self._maker.identity
         rounding, usual = self._own.roundings.get(index), self._usual.roundings.get(other)
         if rounding != usual:
             self._note("precision", pair, "result", rounding or "not quantized", usual or "not quantized")
         if (node.op, node.domain) != (counterpart.op, counterpart.domain):
-            is_packed, was_packed = (bool(meanings[at].scale_slots) for at in pair)
+            is_packed, was_packed = map(self._is_scaled, pair)
             names = [self._type(at) for at in pair]
             if names[0] == names[1]:
                 names = [f"{each.domain} {each.op}".strip() for each in (node, counterpart)]
@@ -97,6 +97,11 @@ class _Comparison:
             return
         for operand, match in self._matched_operands(index, other):
             self._compare_operands(pair, operand, match)
+
+    def _is_scaled(self, index: int) -> bool:
+        """Fused attention can take scales too, and is mostly given none."""
+        inputs, slots = self._nodes[index].inputs, self._maker.flow.meanings[index].scale_slots
+        return any(slot < len(inputs) and inputs[slot] for slot, _ in slots)
 
     def _are_plainly_equal(self, index: int, other: int) -> bool:
         """Of two with one label: they read corresponding operators, and constants that the label covers."""

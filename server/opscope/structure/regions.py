@@ -132,8 +132,7 @@ class Regions:
             return
         trunk, starts, ends = self._trunk(region, outermost)
         closed, unclosed = self._sweep(trunk, starts, ends)
-        is_whole = not closed and min(len(starts), len(ends)) == 1  # all of it is joined to that one end
-        branches = [unclosed] if is_whole else connected_components(unclosed, self._before, self._after)
+        branches = connected_components(unclosed, self._before, self._after)
         if not closed and len(branches) == 1:
             self._enqueue([position for position in region if position not in ends])
             self._enqueue(sorted(ends))
