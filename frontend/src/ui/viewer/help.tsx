@@ -1,9 +1,9 @@
 /** The list of keys, the newcomer's guide and the legend. */
 
 import type { ComponentChildren, JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { type SwatchName, THEMES } from "../../paint/theme";
-import { destination, viewport } from "../canvas/camera";
+import { destination, isUntouched, viewport } from "../canvas/camera";
 import { emptiestCorner } from "../canvas/corners";
 import { Dialog } from "../common/chrome";
 import { IconButton } from "../common/icon";
@@ -54,17 +54,16 @@ export function Guide(): JSX.Element | null {
   const { help, common } = words.value;
   const [step, count] = [guideStep.value, help.guide.length];
   const picture = drawn.value ? shown.value?.picture : undefined;
-  // Chosen once, so that it stays put while the reader tries what it says.
-  const corner = useMemo(
-    () => picture && emptiestCorner(picture, viewport.peek(), destination(), GUIDE_SIZE),
-    [!picture],
-  );
+  const corner = useRef("");
   if (step >= count || !picture || showLegend.value) return null;
+  // It stays put once the reader tries what it says.
+  if (!corner.current || (!step && isUntouched()))
+    corner.current = emptiestCorner(picture, viewport.value, destination(), GUIDE_SIZE);
   const goTo = (next: number) => (): void => {
     guideStep.value = next;
   };
   return (
-    <div class={`guide card ${corner}`}>
+    <div class={`guide card ${corner.current}`}>
       <p aria-live="polite">{help.guide[step]}</p>
       <span class="muted spacer">{`${step + 1} / ${count}`}</span>
       <button type="button" onClick={goTo(step + 1)}>
