@@ -161,3 +161,15 @@ def test_an_outline_whose_answers_are_lost_is_sent_again_and_makes_one_model(pag
     expect(page.locator("body")).to_have_attribute("data-weights", weights)
     with client_of(server) as client:
         assert client.get("/api/v1/models", params={"q": file.name, "arriving": True}).json()["total"] == 1
+
+
+def test_the_choice_to_keep_the_weights_is_the_same_in_every_tab(page, server):
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(f"{server}/models")
+    here, there = (tab.get_by_label("Store the graph without its weights") for tab in (page, other))
+    expect(here).not_to_be_checked()
+    there.check()
+    expect(here).to_be_checked()
+    there.uncheck()
+    expect(here).not_to_be_checked()

@@ -158,6 +158,7 @@ def _viewer(request: Request, site: Site, entry: Entry) -> Response:
         "model": entry.id,
         "name": entry.name,
         "role": role,
+        "project": entry.project if entry.project and caller_of(request).may(entry.project, "editor") else "",
         "weights": entry.absent_weights or "stored",
         "running": _running(site, caller_of(request), entry),
     }

@@ -42,7 +42,8 @@ export function Form({ action, look, danger, onSubmit, onCancel, children }: For
     const data = new FormData(form);
     void run(async () => {
       await onSubmit((name) => String(data.get(name) ?? ""));
-      form.reset();
+      // What was typed meanwhile is the next entry.
+      if (`${[...new FormData(form)]}` === `${[...data]}`) form.reset();
     });
   };
   const alert = error && <Failure text={error} />;
@@ -71,10 +72,15 @@ export function FormDialog({
   onClose,
   ...form
 }: FormProps & { title: string; onClose(): void }): JSX.Element {
-  const submit = (entered: Entered): Promise<void> => form.onSubmit(entered).then(onClose);
+  // One that was cancelled meanwhile would close whichever dialog has its place by then.
+  const body = useRef<HTMLDivElement>(null);
+  const submit = async (entered: Entered): Promise<void> => {
+    await form.onSubmit(entered);
+    if (body.current) onClose();
+  };
   return (
     <Dialog title={title} onClose={onClose}>
-      <div class="dialog-body">
+      <div ref={body} class="dialog-body">
         <Form {...form} onSubmit={submit} onCancel={onClose} />
       </div>
     </Dialog>

@@ -6,9 +6,11 @@ import { ApiError } from "../../source/http";
 import type * as Chinese from "../text/chinese";
 import { en } from "../text/en";
 
+export const storageKey = (name: string): string => `opscope.${name}`;
+
 /** Where storage is forbidden, a preference lasts as long as the page. */
 export function remembered<T>(name: string, initial: T): Signal<T> {
-  const key = `opscope.${name}`;
+  const key = storageKey(name);
   const value = signal(initial);
   try {
     value.value = JSON.parse(localStorage.getItem(key) ?? "null") ?? initial;

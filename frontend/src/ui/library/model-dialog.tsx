@@ -38,7 +38,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): JSX.Element {
   /** The name and project that another model turned out to have. */
   const taken = useSignal("");
   const save = async (entered: Entered): Promise<void> => {
-    const place = JSON.stringify([entered("name").trim(), entered("project")]);
+    const place = JSON.stringify([entered("name").trim(), entered("project") || model.project]);
     const reach = { all_versions: !entered("alone"), merge: !!entered("merge") && taken.value === place };
     const tags = tagChanges(model.tags, entered("tags"));
     const saving = submit(entered, (edit) => editModel(model.id, { ...edit, ...tags }, reach));

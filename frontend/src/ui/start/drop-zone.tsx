@@ -7,7 +7,7 @@ import { Failure } from "../common/form";
 import { allFormats } from "../common/formats";
 import { Icon } from "../common/icon";
 import { words } from "../common/preferences";
-import { project } from "../library/state";
+import { filter, listing, project } from "../library/state";
 import { libraryWords } from "../text/library";
 import { projectName } from "../text/project-name";
 import { GraphOnlyChoice } from "../upload/choice";
@@ -55,6 +55,7 @@ function hint(): string {
   const { into, intoOwn, notInto } = libraryWords.value;
   if (receiver.value) return into(projectName(receiver.value.name));
   if (project.value) return notInto(projectName(project.value.name));
+  if (filter.value.project && !listing.value) return "\u00a0"; // keeps the line's room until the project is known
   return visitor.hasAccounts ? intoOwn : words.value.start.formats(allFormats());
 }
 

@@ -3,11 +3,11 @@
 import { computed, effect, signal } from "@preact/signals";
 import { bytesText } from "../../scene/format";
 import type { StartInfo } from "../../source/api-types";
-import { getModel } from "../../source/catalogue";
+import { getModel, listProjects } from "../../source/catalogue";
 import { type Destination, importModel, type NamedFile, viewerUrl } from "../../source/library";
 import { mayEdit } from "../../source/visitor";
 import { errorText, words } from "../common/preferences";
-import { project } from "../library/state";
+import { filter, project } from "../library/state";
 import { hubWords } from "../text/hub";
 import { graphOnly } from "../upload/choice";
 import { handedOver, sendModel, type Unsent } from "../upload/send";
@@ -24,23 +24,34 @@ export const sending = signal<{ label: string; share: number | null; cancel(): v
 /** The project that is open, if one may add to it. Otherwise the server chooses. */
 export const receiver = computed(() => (mayEdit(project.value?.role) ? project.value : undefined));
 
+/** A model may be chosen before the projects have arrived. */
+async function receiverId(): Promise<string | undefined> {
+  const { project: open } = filter.peek();
+  const found = project.peek() ?? (open ? (await listProjects()).find(({ id }) => id === open) : undefined);
+  return mayEdit(found?.role) ? found?.id : undefined;
+}
+
 export function fail(cause: unknown): void {
   error.value = errorText(cause);
 }
 
 export async function openFiles(files: NamedFile[], destination?: Destination): Promise<void> {
-  const to = { ...(receiver.value && { project: receiver.value.id }), ...destination };
   const { start } = words.value;
   if (!files.length) return fail(start.noFiles);
   const name = nameOf(files);
   const size = files.reduce((sum, file) => sum + file.data.size, 0);
   const limit = info.value?.max_file_bytes ?? Infinity;
   if (size > limit && !graphOnly.value) return fail(start.tooLarge(name, bytesText(size), bytesText(limit)));
-  return open(start.sending(name), 0, (signal, report) => sendModel(files, to, { signal, report }, true));
+  return open(start.sending(name), 0, async (signal, report) => {
+    const project = await receiverId();
+    return sendModel(files, { ...(project && { project }), ...destination }, { signal, report }, true);
+  });
 }
 
 export const openId = (id: string): Promise<void> =>
-  open(hubWords.value.fetching(id), null, (signal) => importModel(id, receiver.value?.id ?? "", signal));
+  open(hubWords.value.fetching(id), null, async (signal) =>
+    importModel(id, (await receiverId()) ?? "", signal),
+  );
 
 type Report = (label: string, share: number | null) => void;
 

@@ -1,9 +1,16 @@
 import type { JSX } from "preact";
 import "../../styles/upload.css";
-import { remembered } from "../common/preferences";
+import { remembered, storageKey } from "../common/preferences";
 import { uploadWords } from "../text/upload";
 
-export const graphOnly = remembered("graph-only", false);
+const NAME = "graph-only";
+
+export const graphOnly = remembered(NAME, false);
+
+// A model can be passed to a new tab, which must make the choice that this one shows.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key === storageKey(NAME)) graphOnly.value = newValue === "true";
+});
 
 export function GraphOnlyChoice(): JSX.Element {
   const text = uploadWords.value;

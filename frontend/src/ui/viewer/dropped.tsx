@@ -11,7 +11,7 @@ import { words } from "../common/preferences";
 import { useTask } from "../common/requests";
 import { droppedFiles, isSmall, nameOf } from "../start/files";
 import { passToNewTab } from "../start/new-tab";
-import { hasLibrary, item } from "../team/state";
+import { hasLibrary, hasNotes, item } from "../team/state";
 import { projectName } from "../text/project-name";
 import { GraphOnlyChoice, graphOnly } from "../upload/choice";
 import { fail } from "./change";
@@ -67,7 +67,8 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
   const [task, progress] = [useTask(), useSignal({ label: start.sending(name), share: 0 as number | null })];
   // Beside the model on show, if one may add to its project. Otherwise the server chooses.
   const beside = mayEdit(item.value?.role) ? item.value : null;
-  const to = beside?.project ? { project: beside.project } : {};
+  const project = item.value ? beside?.project : hasNotes && document.body.dataset.project;
+  const to = project ? { project } : {};
   const close = (): void => {
     offered.value = null;
   };
@@ -92,7 +93,9 @@ function Offer({ files }: { files: NamedFile[] }): JSX.Element {
   return (
     <Dialog title={name} onClose={close}>
       {hasLibrary && !model.isComparison && <p>{question}</p>}
-      <p class="muted">{hasLibrary ? stored(projectName(beside?.project_name ?? null)) : notAllowed}</p>
+      {(beside || !project) && (
+        <p class="muted">{hasLibrary ? stored(projectName(beside?.project_name ?? null)) : notAllowed}</p>
+      )}
       {hasLibrary && !task.busy && <GraphOnlyChoice />}
       {task.error && <Alert text={task.error} />}
       {task.busy ? (
