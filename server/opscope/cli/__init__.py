@@ -1,5 +1,6 @@
 """The `opscope` command. Heavy libraries are imported inside the command that needs them."""
 
+import os
 import sys
 from pkgutil import resolve_name
 
@@ -63,6 +64,7 @@ def opscope() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it reads every package's entry points
     with collector_off():  # the table of settings comes with it
         from opscope.cli.privacy import hide_secret_flags
 

@@ -59,7 +59,6 @@ class _Server(uvicorn.Server):
         self._announce = announce
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await run_in_threadpool(mimetypes.init)  # the first request would wait for both
         self._announce()
         await super().startup(sockets)
 
@@ -116,6 +115,7 @@ async def _finish_starting(api: Api, pool: Pool) -> None:
     """Whatever is needed sooner starts on demand."""
     await asyncio.sleep(_FIRST_VIEW_SECONDS)
     pool.fill()
+    await run_in_threadpool(mimetypes.init)  # some request would wait for both
     while api.load_more():
         await asyncio.sleep(0.01)  # requests get their turn
     inspect.getsourcelines(
