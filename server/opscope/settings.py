@@ -2,12 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import ByteSize, Field, IPvAnyNetwork, SecretStr, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import (
+    BaseModel,
+    ByteSize,
+    ConfigDict,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 from opscope import urls
 from opscope.ir import Limits
@@ -34,11 +42,11 @@ def _positive(default: int, description: str) -> Any:
     return Field(default, gt=0, lt=2**63, description=description)
 
 
-class ReadSettings(BaseSettings):
+class ReadSettings(BaseModel):
     """What every command that reads a model takes."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_default=True, hide_input_in_errors=True, defer_build=True
     )
 
     max_file_bytes: ByteSize = _positive(
@@ -53,6 +61,12 @@ class ReadSettings(BaseSettings):
     max_inflated_bytes: ByteSize = _positive(
         _LIMITS.max_inflated_bytes, "The most that an archive or a gzipped file unpacks to."
     )
+
+    def __init__(self, **given: Any) -> None:
+        """What is not given comes from its variable, in any letter case, unless that is empty."""
+        variables = {name.upper(): value for name, value in os.environ.items() if value}
+        named = {name: variable(name) for name in type(self).model_fields}
+        super().__init__(**{name: variables[key] for name, key in named.items() if key in variables} | given)
 
     @property
     def limits(self) -> Limits:
@@ -94,7 +108,7 @@ class ServeSettings(RunSettings):
     public_url: str = Field(
         "", description="The address that people use, behind a proxy. Its path is the prefix of every route."
     )
-    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = Field(
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = Field(
         (),
         description="Addresses or networks, separated by commas, whose `X-Forwarded-For` and "
         "`X-Forwarded-Proto` are believed.",
@@ -104,7 +118,7 @@ class ServeSettings(RunSettings):
     oidc_client_secret: SecretStr = Field(
         SecretStr(""), description="The client's secret, if the provider gave one."
     )
-    oidc_domains: Annotated[tuple[str, ...], NoDecode] = Field(
+    oidc_domains: tuple[str, ...] = Field(
         (),
         description="Single sign-on admits verified e-mail addresses of these domains, or with `*` everyone "
         "whom the provider admits. If unset, nobody new.",
@@ -125,7 +139,7 @@ class ServeSettings(RunSettings):
         le=36_500,
         description="For how many days a deleted model can be restored. It is stored with the library.",
     )
-    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+    allowed_hosts: tuple[str, ...] = Field(
         (), description="Host names to answer to, separated by commas, besides localhost and IP addresses."
     )
     hub: bool | None = Field(

@@ -1,5 +1,6 @@
 """The `opscope` command. Heavy libraries are imported inside the command that needs them."""
 
+import gc
 import os
 import sys
 from pkgutil import resolve_name
@@ -67,6 +68,8 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it reads every package's entry points
     with collector_off():  # the table of settings comes with it
         from opscope.cli.privacy import hide_secret_flags
+
+        gc.freeze()  # modules stay, so no collection need look at them
 
     hide_secret_flags(sys.argv[1:])
     unwind_on_signals()
