@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig, type Plugin } from "vite";
 import { chunks } from "./scripts/chunks.ts";
 import { exportBuild } from "./scripts/export-build.ts";
@@ -18,6 +19,9 @@ const notices = new Notices();
 export default defineConfig({
   base: "./",
   plugins: [tokens, notices.plugin(), exportBuild([tokens], notices)],
+  resolve: {
+    alias: { "d3-transition": fileURLToPath(new URL("src/ui/canvas/no-transitions.ts", import.meta.url)) },
+  },
   worker: { format: "es", plugins: () => [notices.plugin()] },
   build: {
     outDir: "../static/build",
