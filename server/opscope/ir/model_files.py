@@ -59,14 +59,14 @@ def leads_outside(model: Path, name: str) -> bool:
     """Where the model's file is a link, what the linked model has under that name is inside too."""
     if is_written_outside(name):
         return True
-    path = model.parent / name
+    folder, path = model.parent, model.parent / name
     try:
         model.stat()  # fails for a loop
         while not _stays_in(model.parent / name, model.parent):
             if not model.is_symlink():
                 return True
             model = model.parent / model.readlink()
-        return (model.parent / name).resolve() != path.resolve()
+        return model.parent != folder and (model.parent / name).resolve() != path.resolve()
     except _UNUSABLE:
         return os.path.isfile(path)  # noqa: PTH113 never raises. What leads nowhere is merely absent
 

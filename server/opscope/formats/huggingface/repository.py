@@ -40,9 +40,11 @@ class Repository:
             return len(self.source.data)
         if name not in self.named:
             given = self.source.path
-            if model_files.is_written_outside(name) or (given and model_files.leads_outside(given, name)):
-                raise ReadError(f"{quoted(name)} lies outside the model's folder, and is never read")
             path = given and model_files.beside(given, name)
+            if not path and (
+                model_files.is_written_outside(name) or (given and model_files.leads_outside(given, name))
+            ):
+                raise ReadError(f"{quoted(name)} lies outside the model's folder, and is never read")
             self.named[name] = path.stat().st_size if path else None
         return self.named[name]
 
