@@ -46,7 +46,7 @@ def test_a_hostile_name_stays_text(client):
     (found,) = page.all("body")
     assert next(iter(json.loads(found.pop("data-formats")).items())) == ("onnx", "ONNX")
     assert json.loads(found.pop("data-running"))["barred"] is None
-    assert found == body | {"data-role": "admin", "data-weights": "stored"}
+    assert found == body | {"data-role": "admin", "data-project": "default", "data-weights": "stored"}
     assert name in page.text
     assert not page.all("img")
     assert [script["type"] for script in page.all("script")] == ["module", "application/json"]
