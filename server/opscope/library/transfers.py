@@ -75,15 +75,20 @@ class _Intake:
             raise TooLong(self.transfer.plan.size)
         self._writer.write(batch)
         added = self._position - self.transfer.received
-        if added and self._is_too_small(added):
-            if is_last:
-                raise TooSmall(_TOO_SMALL)
-        elif added and (is_last or time.monotonic() - self._secured > _UNSECURED_SECONDS):
-            part = self._writer.secure()
-            with self._database.writing() as connection:
-                self.transfer = transfer_rows.advance(connection, self.transfer, self._position, part)
-            self._writer.confirm()
-            self._secured = time.monotonic()
+        is_due = is_last or time.monotonic() - self._secured > _UNSECURED_SECONDS
+        if not (added and is_due):
+            return
+        if not self._is_too_small(added):
+            self._secure()
+        elif is_last:
+            raise TooSmall(_TOO_SMALL)
+
+    def _secure(self) -> None:
+        part = self._writer.secure()
+        with self._database.writing() as connection:
+            self.transfer = transfer_rows.advance(connection, self.transfer, self._position, part)
+        self._writer.confirm()
+        self._secured = time.monotonic()
 
     def _is_too_small(self, added: int) -> bool:
         is_crowded = len(self.transfer.parts) >= _MOST_SMALL_PARTS

@@ -68,11 +68,13 @@ def label_by_blocks(root: Scope) -> None:
         if not scope.variety or len(scope.variety.variants) != 2:
             continue
         usual, other = variants = scope.variety.variants
-        windows = [_window(scope.children[variant.members[0]]) for variant in variants]
-        if other.departures and other.departures[0].kind == "attribute" and windows[0] != windows[1]:
-            usual.label, other.label = (f"{WINDOW} {size}" if size else GLOBAL for size in windows)
+        members = [scope.children[variant.members[0]] for variant in variants]
+        if other.departures and other.departures[0].kind == "attribute":
+            windows = list(map(_window, members))
+            if windows[0] != windows[1]:
+                usual.label, other.label = (f"{WINDOW} {size}" if size else GLOBAL for size in windows)
         if {each.kind for each in other.departures} - {"wiring", "operand"} in ({"added"}, {"removed"}):
-            held, own = (_blocks(scope.children[variant.members[0]]) for variant in (usual, other))
+            held, own = map(_blocks, members)
             if len(odd := held.keys() ^ own.keys()) == 1:
                 title = (held | own)[block := odd.pop()]
                 title = "self-attention" if title == "attention" and _CROSS in held else title
