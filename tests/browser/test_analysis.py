@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.analysis import nets
 from tests.browser import samples
+from tests.browser.held import Held
 from tests.browser.viewer import Viewer, serious_faults
 from tests.weights.test_scan import with_nan
 
@@ -23,15 +24,14 @@ def colour_by(viewer, label):
 
 def test_inferred_shapes_fill_the_picture_without_moving_it(page, upload):
     url = upload("bare.onnx", samples.bare_encoder().SerializeToString())
-    held = []
-    page.route("**/analysis*", lambda route: held.append(route))
+    held = Held(page, "**/analysis*")
     page.goto(f"{url}?select=/layers.1/mlp/LeakyRelu")
     page.wait_for_selector("body[data-state=ready][data-analysis=pending]")
     viewer = Viewer(page).settle()
     expect(viewer.details).to_contain_text("type unknown")
     place, outlines = viewer.selected, [rect.attrib for rect in viewer.figure().findall(".//{*}rect")]
 
-    held[0].continue_()
+    held.release()
     viewer.drawn()
     expect(viewer.details.get_by_title("Inferred, not declared").first).to_have_text("float32 batch×8")
     figure = viewer.figure()
@@ -131,15 +131,12 @@ def test_a_finding_marks_its_closed_scope_and_leads_to_its_node(view):
 
 
 def test_nan_in_a_weight_is_found_after_shapes_and_costs(page, upload):
-    held = []
-    page.route("**/scan", lambda route: held.append(route))
+    held = Held(page, "**/scan")
     viewer = Viewer(page).open(upload("nan.onnx", with_nan().SerializeToString()))
     expect(viewer.details).to_contain_text("MACs")
     button = page.get_by_role("banner").get_by_role("button", name="1 error")
     expect(button).to_have_count(0)
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
+    held.release()
     page.wait_for_selector("body[data-scan=done]")
     button.click()
     expect(viewer.details).to_contain_text('"w" has NaN in 1 of 400 values, first at [3, 7].')

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.access.team import ok
 from tests.browser import samples
+from tests.browser.held import Held
 from tests.browser.people import button, expect_listed, fill, new_project, pick, store, submit
 from tests.browser.test_recovering import DROP
 from tests.browser.viewer import Viewer
@@ -97,42 +98,21 @@ def test_a_model_is_renamed_trashed_and_restored_whole(team, project, library):
     assert (listed(team, project, "id"), listed(team, project, "version")) == (models[::-1], [4, 3, 2, 1])
 
 
-def holding(page, pattern, method="GET"):
-    """The requests that wait, until the test lets them go on."""
-    held = []
-    page.route(
-        pattern, lambda route: held.append(route) if route.request.method == method else route.fallback()
-    )
-    return held
-
-
-def until_held(page, held):
-    while not held:
-        page.wait_for_timeout(20)
-
-
-def release(page, held):
-    until_held(page, held)
-    page.route("**/*", lambda route: route.continue_())  # the later handler is asked first
-    for route in held:
-        route.continue_()
-
-
 def test_a_model_chosen_before_the_projects_arrive_goes_into_the_open_one(team, project, page_of):
     page = page_of(team.root)
-    held = holding(page, "**/api/v1/projects*")
+    held = Held(page, "**/api/v1/projects*")
     page.goto(f"{team.url}/models?project={project}")
     file = {"name": "early.onnx", "mimeType": "", "buffer": samples.encoder().SerializeToString()}
-    until_held(page, held)
+    held.wait()
     page.locator("input[type=file]").first.set_input_files(file)
-    release(page, held)
+    held.release()
     Viewer(page).drawn()
     assert listed(team, project, "name") == ["early.onnx"]
 
 
 def test_a_model_dropped_on_a_graph_at_once_goes_beside_that(team, project, page_of):
     shown, page = store(team.root, project=project), page_of(team.root)
-    holding(page, f"**/api/v1/models/{shown}")
+    Held(page, f"**/api/v1/models/{shown}")
     Viewer(page).open(f"{team.url}/models/{shown}")
     page.evaluate(DROP, ["early.onnx", list(samples.encoder(3).SerializeToString())])
     with page.expect_navigation():
@@ -144,14 +124,14 @@ def test_a_slow_save_leaves_the_next_dialog_open(team, project, library):
     for name in ("one", "two"):
         store(team.root, name, project=project)
     page = library()
-    held = holding(page, "**/api/v1/models/*", "PATCH")
+    held = Held(page, "**/api/v1/models/*", "PATCH")
     pick(page, "Actions for one", "Edit")
     fill(page, {"Name": "saved"})
     button(page, "Save").click()
     button(page, "Cancel").click()
     pick(page, "Actions for two", "Edit")
     fill(page, {"Description": "typed"})
-    release(page, held)
+    held.release()
     expect_listed(page, "two", "saved")
     page.wait_for_timeout(200)  # in which it would close
     expect(page.get_by_label("Description")).to_have_value("typed")
@@ -160,11 +140,11 @@ def test_a_slow_save_leaves_the_next_dialog_open(team, project, library):
 def test_a_name_typed_while_a_member_is_added_is_kept(team, library):
     first, page = team.person(), library()
     button(page, "Members").click()
-    held = holding(page, "**/members*", "PUT")
+    held = Held(page, "**/members*", "PUT")
     fill(page, {"User name": first.name})
     page.keyboard.press("Enter")
     fill(page, {"User name": "second"})
-    release(page, held)
+    held.release()
     expect(page.get_by_role("dialog").get_by_role("listitem").filter(has_text=first.name)).to_be_visible()
     expect(page.locator("dialog form")).to_have_attribute("aria-busy", "false")
     expect(page.get_by_label("User name")).to_have_value("second")

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.access.team import ok
 from tests.browser import samples
+from tests.browser.held import Held
 from tests.browser.people import button, comment, fill, new_project, store, submit
 from tests.browser.viewer import Viewer, serious_faults
 
@@ -86,13 +87,12 @@ def test_an_unsent_comment_is_not_lost(open_model):
 
 
 def test_the_first_view_does_not_wait_for_comments(team, page_of, model):
-    page, held = page_of(team.root), []
+    page = page_of(team.root)
     comment(team.root, model, "/head/Softmax", "Late")
-    page.route("**/comments?*", lambda route: held.append(route))
-    with page.expect_request("**/comments?*"):
-        assert Viewer(page).open(f"{team.url}/models/{model}").boxes > 3
+    held = Held(page, "**/comments?*")
+    assert Viewer(page).open(f"{team.url}/models/{model}").boxes > 3
     expect(button(page, "Comments")).to_be_visible()
-    held[0].continue_()
+    held.release()
     expect(button(page, "1 comment")).to_be_visible()
 
 

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.held import Held
 from tests.browser.people import PREFIX
 from tests.support.resumable import layers
 from tests.support.server import client_of
@@ -29,8 +30,7 @@ def original(server, page):
 
 
 def test_the_graph_is_drawn_and_analysed_and_then_the_weights_arrive(page, server, file):
-    held = []
-    page.route(PARTS, lambda route: held.append(route))
+    held = Held(page, PARTS)
     choose(page, server, file)
     body = page.locator("body")
     expect(body).to_have_attribute("data-analysis", "done")
@@ -42,8 +42,7 @@ def test_the_graph_is_drawn_and_analysed_and_then_the_weights_arrive(page, serve
         page.locator(".brand").click(no_wait_after=True)
     assert asked.value.type == "beforeunload"
 
-    held.pop().abort()  # as a network that drops
-    page.unroute(PARTS)
+    held.drop()
     expect(body).to_have_attribute("data-weights", "stored")
     expect(body).to_have_attribute("data-scan", "done")
     expect(page.locator(".bar")).not_to_contain_text("Not stored yet")
@@ -124,8 +123,7 @@ def test_a_model_dropped_on_a_graph_is_drawn_first_in_a_new_tab(page, server, fi
     page.goto(f"{server}/models")
     drop(page, file)
     expect(page.locator("body")).to_have_attribute("data-weights", "stored")
-    held, address = [], page.url
-    page.context.route(PARTS, lambda route: held.append(route))
+    held, address = Held(page, PARTS, other_tabs=True), page.url
     drop(page, file)
     with page.expect_popup() as opened:
         page.get_by_role("button", name="Open in a new tab").click()
@@ -134,8 +132,7 @@ def test_a_model_dropped_on_a_graph_is_drawn_first_in_a_new_tab(page, server, fi
     expect(tab.locator(".arrival")).to_contain_text("Sending the weights")
     assert page.url == address != tab.url
     page.goto("about:blank")  # the files outlive the page that they were dropped on
-    held.pop().abort()
-    page.context.unroute(PARTS)
+    held.drop()
     expect(tab.locator("body")).to_have_attribute("data-weights", "stored")
     assert original(server, tab).content == file.read_bytes()
 
