@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import samples
-from tests.browser.viewer import centre, holds
+from tests.browser.viewer import centre, holds, stop_time
 
 
 def test_the_first_view_shows_the_parts_with_shapes_and_weights(view):
@@ -128,8 +128,7 @@ def test_a_large_layout_can_be_cancelled(view):
 @pytest.mark.parametrize(("motion", "animates"), [("no-preference", True), ("reduce", False)])
 def test_changes_animate_unless_motion_is_reduced(view, motion, animates):
     viewer = view(query="open=", reduced_motion=motion)
-    viewer.page.clock.install()
-    viewer.page.clock.pause_at(viewer.page.evaluate("Date.now()") / 1000 + 60)
+    stop_time(viewer.page)
     viewer.page.keyboard.press("e")
     expect(viewer.row("Scope head")).to_have_attribute("aria-expanded", "true")
     pictures = set()

@@ -90,7 +90,8 @@ def test_an_upload_shows_progress_and_can_be_cancelled(start, server):
     network.send("Network.enable")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 2000}
     network.send("Network.emulateNetworkConditions", slow)
-    choose(start, "slow.onnx", samples.deep_encoder().SerializeToString())
+    with start.expect_request(lambda request: request.method == "POST"):
+        choose(start, "slow.onnx", samples.deep_encoder().SerializeToString())
     expect(start.get_by_role("progressbar", name="Sending slow.onnx")).to_be_visible()
     with start.expect_event("requestfailed"):
         start.get_by_role("button", name="Cancel").click()

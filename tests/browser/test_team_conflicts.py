@@ -8,7 +8,7 @@ from tests.browser import samples
 from tests.browser.held import Held
 from tests.browser.people import button, expect_listed, fill, new_project, pick, store, submit
 from tests.browser.test_recovering import DROP
-from tests.browser.viewer import Viewer
+from tests.browser.viewer import Viewer, stop_time
 
 MODELS = "/api/v1/models"
 
@@ -41,8 +41,8 @@ def listed(team, project, field):
 
 def double_click(page, target, answer):
     """The second click comes once the server has answered the first, and the page has had time to draw."""
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+    target.click(trial=True)
+    stop_time(page)
     box = target.bounding_box()
     middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     with page.expect_response(answer):

@@ -10,7 +10,7 @@ from tests.access.team import ok
 from tests.browser import samples
 from tests.browser.held import Held
 from tests.browser.people import button, comment, fill, new_project, store, submit
-from tests.browser.viewer import Viewer, serious_faults
+from tests.browser.viewer import Viewer, serious_faults, stop_time
 
 
 @pytest.fixture
@@ -70,6 +70,15 @@ def test_a_scope_takes_a_comment_and_the_drawer_leads_to_it(team, open_model):
     expect(drawer).to_contain_text("No comments yet")
     viewer.press("a")
     expect(drawer).to_have_count(0)
+
+
+@pytest.mark.parametrize(("key", "label"), [("k", "Write a comment"), ("b", "Save this view as")])
+def test_what_is_typed_before_the_next_frame_is_no_command(open_model, key, label):
+    page = open_model("select=/head/Softmax").page
+    expect(button(page, "Comment on this")).to_be_visible()
+    stop_time(page)
+    page.keyboard.type(f"{key}check")
+    expect(page.get_by_label(label)).to_have_value("check")
 
 
 def test_an_unsent_comment_is_not_lost(open_model):

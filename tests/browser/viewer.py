@@ -90,6 +90,12 @@ class Viewer:
         return [text.text for text in self.figure().findall(".//{*}text")]
 
 
+def stop_time(page):
+    """No frame is drawn and no timer runs, until `page.clock` is told to go on."""
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+
+
 def centre(box):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 

@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { redeemShare, setUp, signIn } from "../../source/access";
 import type { Me } from "../../source/api-types";
 import { ApiError, urlOf } from "../../source/http";
@@ -15,7 +15,7 @@ import { confirmedPassword, NewPassword, RepeatedPassword } from "./password";
 
 function Entrance({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
   const page = useRef<HTMLElement>(null);
-  useEffect(() => page.current?.querySelector("input")?.focus(), []);
+  useLayoutEffect(() => page.current?.querySelector("input")?.focus(), []);
   useEffect(() => {
     document.title = title;
   }, [title]);

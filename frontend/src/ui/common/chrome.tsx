@@ -1,7 +1,7 @@
 /** The parts that every page has. */
 
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import logo from "../../../../static/favicon.svg?raw";
 import { urlOf } from "../../source/http";
 import { IconButton } from "./icon";
@@ -81,9 +81,13 @@ export function Working(props: { label: string; share: number | null; onCancel?(
 
 export function Dialog(props: { title: string; onClose(): void; children: ComponentChildren }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => {
-    const opener = document.activeElement as HTMLElement | null;
-    dialog.current?.showModal();
+  useLayoutEffect(() => {
+    let opener: HTMLElement | null;
+    // Before the next key or click, but after a dialog that this one replaces has given the focus back.
+    queueMicrotask(() => {
+      opener = document.activeElement as HTMLElement | null;
+      dialog.current?.showModal();
+    });
     // The browser gives the focus back when a dialog closes, but not when it is removed.
     return () => queueMicrotask(() => opener?.focus({ preventScroll: true }));
   }, []);

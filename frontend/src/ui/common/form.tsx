@@ -177,7 +177,7 @@ export function Secret({ label, value, hint }: { label: string; value: string; h
     input.current?.focus();
     input.current?.select();
   };
-  useEffect(() => {
+  useLayoutEffect(() => {
     copied.value = false;
     select();
   }, [value]);

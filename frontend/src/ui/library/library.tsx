@@ -1,7 +1,7 @@
 /** The start page's library. Projects and tags take room only where there are some, or there is a team. */
 
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { ModelItem } from "../../source/api-types";
 import { compareUrl } from "../../source/library";
 import { mayEdit, visitor } from "../../source/visitor";
@@ -108,7 +108,7 @@ function Undo({ model }: { model: ModelItem }): JSX.Element {
   const text = libraryWords.value;
   const button = useRef<HTMLButtonElement>(null);
   // The row that had the focus is gone.
-  useEffect(() => button.current?.focus({ preventScroll: true }), [model]);
+  useLayoutEffect(() => button.current?.focus({ preventScroll: true }), [model]);
   const dismiss = (): void => {
     justTrashed.value = null;
   };

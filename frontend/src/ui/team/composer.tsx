@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Link } from "../../source/api-types";
 import { addComment } from "../../source/notes";
 import { visitor } from "../../source/visitor";
@@ -37,7 +37,8 @@ export function Composer({ on: { id: box, name, op } }: { on: Link }): JSX.Eleme
   const text = useSignal(draftOf(box));
   const { busy, error, run } = useTask();
   const wanted = commentingOn.value;
-  useEffect(() => {
+  // Before the next key, which the graph would take for a command.
+  useLayoutEffect(() => {
     if (wanted?.id === box) field.current?.focus();
   }, [wanted]);
   const write = (value: string): void => {
