@@ -37,9 +37,12 @@ interface MenuProps {
 
 export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
   const menu = useRef<HTMLDivElement>(null);
+  const opener = useRef<HTMLElement | null>(null);
+  const giveFocusBack = (): void => opener.current?.focus({ preventScroll: true });
   useLayoutEffect(() => {
-    const [element, opener] = [menu.current, document.activeElement as HTMLElement | null];
+    const element = menu.current;
     if (!element) return;
+    opener.current = document.activeElement as HTMLElement | null;
     const { right, bottom, top, height } = element.getBoundingClientRect();
     const overhang = Math.max(0, bottom + 8 - innerHeight);
     // Above its button rather than over it, where a double click would choose an item.
@@ -53,7 +56,7 @@ export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
     addEventListener("pointerdown", dismiss, true);
     return () => {
       removeEventListener("pointerdown", dismiss, true);
-      if (element.contains(document.activeElement)) opener?.focus({ preventScroll: true });
+      if (element.contains(document.activeElement)) giveFocusBack();
     };
   }, [at]);
 
@@ -72,8 +75,8 @@ export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
     event.preventDefault();
   };
   // A switch leaves the menu open, since people often try several.
-  const choose = ({ target }: MouseEvent): void => {
-    if ((target as Element).closest("[role=menuitem]")) onClose();
+  const onChoice = (act: () => void) => (event: MouseEvent) => {
+    if ((event.target as Element).closest("[role=menuitem]")) act();
   };
   const style = at && { left: `${at.x}px`, top: `${at.y}px` };
   return (
@@ -85,7 +88,9 @@ export function Menu({ label, at, onClose, children }: MenuProps): JSX.Element {
       aria-label={label}
       style={style}
       onKeyDown={press}
-      onClick={choose}
+      // Before the item acts, so that a dialog which it opens knows where to return the focus.
+      onClickCapture={onChoice(giveFocusBack)}
+      onClick={onChoice(onClose)}
     >
       {children}
     </div>
