@@ -18,7 +18,7 @@ from tests.bundle.models import HOSTILE_NAMES, Opener, random_model
 
 randoms = st.integers(0, 2**32).map(Random)
 trees = st.sampled_from(["full", "declared"])
-examples = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+examples = settings(max_examples=40)
 
 
 @contextmanager

@@ -167,7 +167,7 @@ def trial(folder, seed, naming, edits):
 seeds = st.integers(0, 2**32)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100)
 @given(seed=seeds, naming=st.sampled_from(NAMINGS))
 def test_renaming_and_reordering_change_no_structure(tmp_path_factory, seed, naming):
     _, reported, document = trial(tmp_path_factory.getbasetemp(), seed, naming, 0)
@@ -176,14 +176,14 @@ def test_renaming_and_reordering_change_no_structure(tmp_path_factory, seed, nam
         assert {each["kind"] for each in document["renamed"]} == set()
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(seed=seeds, edits=st.integers(1, 8))
 def test_with_names_exactly_the_edited_operators_are_reported(tmp_path_factory, seed, edits):
     made, reported, _ = trial(tmp_path_factory.getbasetemp(), seed, "kept", edits)
     assert Counter(reported) == Counter(made)
 
 
-@settings(max_examples=250, deadline=None, derandomize=True, database=None)
+@settings(max_examples=250)
 @given(seed=seeds, naming=st.sampled_from(NAMINGS[1:]))
 def test_without_names_an_edit_is_reported_as_itself(tmp_path_factory, seed, naming):
     made, reported, _ = trial(tmp_path_factory.getbasetemp(), seed, naming, 1)

@@ -53,7 +53,7 @@ def test_a_table_opens_as_the_same_graph(tmp_path, make, to):
     assert wiring(table_of(path, to, tmp_path)) == wiring(path)
 
 
-@settings(max_examples=40, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(
     st.lists(st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4).map("".join), min_size=1, max_size=5)
 )

@@ -151,7 +151,7 @@ def test_the_last_row_of_a_table_is_not_a_footer(read_text):
 PIECES = ["\n", " ", "\xa0", "{", "}", '"', "1", "2", "3", "node", "```", "|", "[[", "#", ":", "<", "é"]
 
 
-@settings(max_examples=300, derandomize=True)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_no_line_ever_moves(text):
     try:

@@ -39,7 +39,7 @@ def unsafe(tmp_path, content):
     return [(each.severity, each.message) for each in read(tmp_path, content).findings]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(TREES)
 def test_data_is_read_as_python_reads_it_in_every_protocol(tree):
     for protocol in range(pickle.HIGHEST_PROTOCOL + 1):

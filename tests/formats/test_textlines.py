@@ -50,7 +50,7 @@ def test_what_programs_write_is_read_quickly():
     assert textlines.parse(MODEL, lines) == slowly(MODEL, lines)
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=400)
 @given(LINES)
 def test_both_parsers_agree(lines):
     if (quick := textlines.parse(ATTRIBUTE, lines)) is not None:

@@ -19,7 +19,7 @@ def parse(data, **more):
     return wire.parse(MODEL, data, "model", WEIGHTS, **more)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.lists(SIZES, max_size=6), st.sampled_from([(), SEARCHED]))
 def test_only_large_data_is_cut_and_every_offset_is_right(sizes, searched):
     whole = onnx.ModelProto(ir_version=10, doc_string="d" * 700)

@@ -24,6 +24,7 @@ from tests.support.uploads import detail
 
 FORMATS = Path(__file__).with_name("data_folders")
 REVISIONS = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*.py"))
+KEEP_TRASH = ("--trash-days", "36500")  # the folders' dates are fixed
 
 
 def lay_out(revision, folder):
@@ -76,7 +77,7 @@ def test_a_new_catalogue_is_what_the_migrations_make(tmp_path):
 def test_a_data_folder_of_every_format_opens(new_place, revision):
     place = new_place("folder")
     lay_out(revision, place.folder)
-    with place.serving("--trash-days", "36500", *["--auth"] * (revision >= "0003")) as client:
+    with place.serving(*KEEP_TRASH, *["--auth"] * (revision >= "0003")) as client:
         if revision >= "0003":
             check_team(client)
         check_models(client)
@@ -97,7 +98,7 @@ def test_a_backup_of_an_earlier_format_changes_nothing_and_restores_anywhere(new
     assert (backup.returncode, snapshot(old.folder)) == (0, before)
     restored = place.run("restore", "-", stdin=backup.stdout).stderr
     assert restored == (b"Restored 4 models.\n" if revision == "0003" else b"Restored 2 models.\n")
-    with place.serving(*["--auth"] * (revision == "0003")) as client:
+    with place.serving(*KEEP_TRASH, *["--auth"] * (revision == "0003")) as client:
         if revision == "0003":
             check_team(client)
         check_models(client)

@@ -9,7 +9,7 @@ from opscope.structure import build
 from tests.structure.nets import Net, scrambled
 from tests.structure.trees import assert_sound, recovered, scopes
 
-EXAMPLES = settings(max_examples=120, deadline=None, derandomize=True, database=None)
+EXAMPLES = settings(max_examples=120)
 SEEDS = st.integers(0, 2**32)
 TYPES = [
     "Conv",

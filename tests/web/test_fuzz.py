@@ -99,8 +99,6 @@ def test_requests_that_schemathesis_makes_up(site, operation):
     @settings(
         max_examples=EXAMPLES or 8,
         derandomize=not EXAMPLES,
-        database=None,
-        deadline=None,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )

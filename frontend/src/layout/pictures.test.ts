@@ -107,7 +107,7 @@ describe("a wide title", () => {
   });
 });
 
-describe("size", { timeout: 0 }, () => {
+describe("size", () => {
   test("a chain of 20,000 is one line", () => {
     const picture = layout(graph(20_000, chain(20_000)));
     expect(new Set(centres(picture)).size).toBe(1);

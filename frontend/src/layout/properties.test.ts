@@ -15,7 +15,7 @@ describe.each([
   { name: "fans", graphs: fans, share: 0.2 },
   { name: "U-Nets", graphs: uNets, share: 0.6 },
   { name: "folded", graphs: folded, share: 0.6 },
-])("$name", { timeout: 0 }, ({ graphs, share }) => {
+])("$name", ({ graphs, share }) => {
   test("every picture keeps the guarantees", () => {
     fc.assert(
       fc.property(graphs, (input) => {
@@ -40,7 +40,7 @@ describe.each([
   });
 });
 
-test("without a cycle, a flat graph's edges all run with the flow", { timeout: 0 }, () => {
+test("without a cycle, a flat graph's edges all run with the flow", () => {
   fc.assert(
     fc.property(networks, (nested) => {
       const input = { ...nested, boxes: nested.boxes.map((box) => ({ ...box, parent: -1, open: false })) };

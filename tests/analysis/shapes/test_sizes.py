@@ -41,7 +41,7 @@ def value(size, bound):
     return formulas.parse(sizes.written(size + OFFSET), bound) - OFFSET
 
 
-@settings(max_examples=600, deadline=None, derandomize=True)
+@settings(max_examples=600)
 @given(TREES, BINDINGS)
 def test_a_formula_gives_the_number_that_arithmetic_does(tree, bound):
     formula, number = both(tree, bound)
@@ -52,7 +52,7 @@ def test_a_formula_gives_the_number_that_arithmetic_does(tree, bound):
 ENDS = st.none() | st.integers(-12, 12)
 
 
-@settings(max_examples=500, deadline=None, derandomize=True)
+@settings(max_examples=500)
 @given(st.integers(1, 9), ENDS, ENDS, st.sampled_from([-3, -1, 1, 2]))
 def test_a_slice_of_a_symbol_is_as_long_as_pythons(size, start, stop, step):
     length = common.slice_length(sizes.symbol("n"), start, stop, step)

@@ -18,6 +18,7 @@ test("any filter survives the address bar", () => {
     fc.property(filters, (filter) => {
       expect(readFilter(writeFilter(filter))).toEqual(filter);
     }),
+    { seed: 1 },
   );
 });
 
