@@ -90,8 +90,7 @@ def test_left_to_right(viewer):
 
 def test_full_screen(viewer):
     viewer.page.get_by_role("button", name="Full screen").click()
-    viewer.settle()
-    assert viewer.page.evaluate("document.fullscreenElement !== null")
+    expect(viewer.page.locator(":fullscreen")).to_have_count(1)
 
 
 def test_the_picture_follows_the_window_until_the_camera_is_moved(viewer):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser import samples
-from tests.browser.viewer import centre
+from tests.browser.viewer import centre, stop_time
 
 
 def test_a_click_shows_attributes_and_operands_that_link_to_the_other_end(view):
@@ -55,6 +55,15 @@ def test_enter_goes_from_hit_to_hit_through_a_repeat(view):
     for layer in range(3):
         viewer.page.keyboard.press("Enter")
         expect(viewer.name).to_have_text(f"/layers.{layer}/mlp/LeakyRelu")
+
+
+def test_a_search_typed_at_once_keeps_its_first_letters(view):
+    page = view().page
+    stop_time(page)
+    page.keyboard.type("/op:")
+    page.clock.run_for(50)
+    page.keyboard.type("Add")
+    expect(page.get_by_role("searchbox")).to_have_value("op:Add")
 
 
 def test_a_regular_expression_and_a_broken_one(view):

@@ -73,12 +73,29 @@ def test_a_scope_takes_a_comment_and_the_drawer_leads_to_it(team, open_model):
 
 
 @pytest.mark.parametrize(("key", "label"), [("k", "Write a comment"), ("b", "Save this view as")])
-def test_what_is_typed_before_the_next_frame_is_no_command(open_model, key, label):
+def test_what_is_typed_before_the_next_frame_is_no_command(team, model, open_model, key, label):
+    comment(team.root, model, "/stem/Tanh", "Its count shows that the team's scripts have arrived")
     page = open_model("select=/head/Softmax").page
-    expect(button(page, "Comment on this")).to_be_visible()
+    expect(button(page, "1 comment")).to_be_visible()
     stop_time(page)
     page.keyboard.type(f"{key}check")
     expect(page.get_by_label(label)).to_have_value("check")
+
+
+def test_a_comment_begun_before_its_node_has_loaded_moves_nothing_and_is_in_view(team, model, open_model):
+    for number in range(6):
+        comment(team.root, model, "/stem/Identity", f"Remark {number}")
+    viewer = open_model("select=/stem/MatMul")
+    page, field = viewer.page, viewer.page.get_by_label("Write a comment")
+    expect(button(page, "6 comments")).to_be_visible()
+    held = Held(page, "**/details*")
+    page.keyboard.press("ArrowDown")
+    held.wait()
+    page.keyboard.type("kv")
+    held.release()
+    expect(field).to_be_focused()
+    expect(field).to_be_in_viewport()
+    assert "dir" not in viewer.settle().address
 
 
 def test_an_unsent_comment_is_not_lost(open_model):

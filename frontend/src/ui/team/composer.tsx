@@ -37,9 +37,9 @@ export function Composer({ on: { id: box, name, op } }: { on: Link }): JSX.Eleme
   const text = useSignal(draftOf(box));
   const { busy, error, run } = useTask();
   const wanted = commentingOn.value;
-  // Before the next key, which the graph would take for a command.
+  // After a new page has scrolled to its top, but before the graph takes the next key for a command.
   useLayoutEffect(() => {
-    if (wanted?.id === box) field.current?.focus();
+    if (wanted?.id === box) queueMicrotask(() => field.current?.focus());
   }, [wanted]);
   const write = (value: string): void => {
     text.value = value;

@@ -13,6 +13,7 @@ import { places, stepThroughChanges } from "../compare/state";
 import { culprits, stepThroughCulprits } from "../run/actions";
 import { commentingOn, hasNotes, showComments, teamDialog } from "../team/state";
 import type { Words } from "../text/en";
+import { details } from "./answers";
 import { cancelChanges, change, type Edit, fail } from "./change";
 import * as edits from "./edits";
 import { flushAddress } from "./history";
@@ -107,13 +108,23 @@ async function copyLink(): Promise<void> {
 
 function focusSearch(): void {
   state.showPanel.value = true;
-  requestAnimationFrame(() => document.querySelector<HTMLInputElement>("input[type=search]")?.select());
-  document.querySelector<HTMLInputElement>("input[type=search]")?.focus();
+  // Once the panel is drawn, and before the next key.
+  queueMicrotask(() => {
+    const field = document.querySelector<HTMLInputElement>("input[type=search]");
+    field?.focus();
+    field?.select();
+  });
 }
 
 function startComment(id: string): void {
   state.showPanel.value = true;
   commentingOn.value = { id };
+}
+
+/** Keys are then meant for the comment, whose field comes with its node's details. */
+function awaitsCommentField(): boolean {
+  const wanted = commentingOn.value;
+  return !!wanted && wanted.id === selectedNode.value?.id && details.value.pending;
 }
 
 const writesNotes = hasNotes && mayEdit(visitor.role);
@@ -306,6 +317,7 @@ export function listenForKeys(): void {
     if (
       event.defaultPrevented ||
       withModifier ||
+      (awaitsCommentField() && event.key !== "Escape") ||
       target.closest("input, textarea, select, dialog, [role=menu]")
     )
       return;
