@@ -196,7 +196,9 @@ def test_the_header_fits_with_a_long_name_and_a_focus(team, page_of, project, wi
     viewer.press("Backspace", "f")
     expect(page.get_by_role("link", name="Compare with previous")).to_be_visible()
     controls = page.locator("header :is(a, button, nav):not(nav *):visible")
-    boxes = [control.bounding_box() for control in controls.all()]
+    # All at one moment, since a control that arrives late moves the others.
+    boxes = controls.evaluate_all("(all) => all.map((each) => each.getBoundingClientRect().toJSON())")
+    assert len(boxes) > 5
     assert all(0 <= box["x"] <= width - box["width"] for box in boxes)
     for left, right in itertools.pairwise(boxes):
         assert left["x"] + left["width"] <= right["x"] + 1 or left["y"] + left["height"] <= right["y"] + 1
