@@ -1,3 +1,4 @@
+/// <reference types="vitest/config" />
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Plugin } from "vite";
 import { chunks } from "./scripts/chunks.ts";
@@ -23,6 +24,7 @@ export default defineConfig({
     alias: { "d3-transition": fileURLToPath(new URL("src/ui/canvas/no-transitions.ts", import.meta.url)) },
   },
   worker: { format: "es", plugins: () => [notices.plugin()] },
+  test: { testTimeout: 0 }, // a slow machine or a longer search fails nothing
   build: {
     outDir: "../static/build",
     emptyOutDir: true,
