@@ -6,6 +6,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Link } from "../../source/api-types";
 import { addComment } from "../../source/notes";
 import { visitor } from "../../source/visitor";
+import { focusGraph } from "../canvas/graph";
 import { Failure } from "../common/form";
 import { useTask } from "../common/requests";
 import { teamWords } from "../text/team";
@@ -60,7 +61,7 @@ export function Composer({ on: { id: box, name, op } }: { on: Link }): JSX.Eleme
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send(event);
     if (event.key !== "Escape") return;
     commentingOn.value = null;
-    document.querySelector<HTMLElement>(".graph")?.focus();
+    focusGraph();
   };
   return (
     <form class="composer field" aria-busy={busy} onSubmit={send}>
