@@ -8,6 +8,7 @@ import msgspec
 
 from opscope import formats
 from opscope.analysis.shapes import causes
+from opscope.analysis.shapes.bounds import bounded, forgetting
 from opscope.analysis.shapes.causes import Causes, Outcome, Problem
 from opscope.analysis.shapes.declarations import Declarations, Known, contradiction
 from opscope.analysis.shapes.frames import Frame, Visit
@@ -18,7 +19,6 @@ from opscope.ir import Json, Model, Node, TensorType
 from opscope.operators.shapes import (
     NOTHING,
     UNKNOWN,
-    Expr,
     Impossible,
     Op,
     Result,
@@ -28,13 +28,11 @@ from opscope.operators.shapes import (
     Unknown,
 )
 from opscope.operators.shapes.sizes import nameless
-from opscope.operators.shapes.tensors import MAX_RANK, MAX_VALUES, small_count
 
 MAX_CALL_DEPTH = 48
 # Over a graph whose loops are cycles. A loop that reads another's result takes one pass more.
 BASE_PASSES = 10
 MAX_PASSES = 40
-MAX_FORMULA_CHARACTERS = 160
 # Nodes that may be visited inside calls: a few files of nested functions would otherwise never end.
 BASE_VISITS = 200_000
 VISITS_PER_NODE = 8
@@ -274,7 +272,7 @@ class Engine:
         try:
             result = rule(op) if rule else ()
             given = [result] if isinstance(result, Tensor) else result[: len(results)]
-            results[: len(given)] = [_bounded(tensor) for tensor in given]
+            results[: len(given)] = [bounded(tensor) for tensor in given]
             return results, None
         except Impossible as impossible:
             problem = Problem(impossible.code, impossible.message)
@@ -318,7 +316,7 @@ class Engine:
             newest = self._serial
             frame = self._frames[key] = self._visit(graph, inputs, captured, settings)
             # A size that arose inside may be another in each call or round.
-            frame.results = [_forgetting(tensor, newest) for tensor in frame.results]
+            frame.results = [forgetting(tensor, newest) for tensor in frame.results]
         outer.visits[index, number] = Visit(frame, times)
         return list(frame.results)
 
@@ -377,38 +375,3 @@ def _function(op: Op) -> list[Tensor]:
     call = op.calls[0]
     results = op.call(0, () if call.first_operand is None else op.inputs[call.first_operand :])
     return [] if call.first_result is None else results[call.first_result :]
-
-
-def _bounded(tensor: Tensor) -> Tensor:
-    """Without what is too large to follow, or cannot be true."""
-    shape, values, items = tensor.shape, tensor.values, tensor.items
-    if shape is not None:
-        shape = tuple(map(_bounded_size, shape)) if len(shape) <= MAX_RANK else None
-    if values is not None and (
-        small_count(shape) != len(values) or (values and all(v is UNKNOWN for v in values))
-    ):
-        values = None
-    if items is not None and len(items) > MAX_VALUES:
-        items = None
-    return Tensor(tensor.dtype, shape, values, tensor.container, items, tensor.extent)
-
-
-def _bounded_size(size: Size) -> Size:
-    if isinstance(size, Expr):
-        return size if len(size.text) <= MAX_FORMULA_CHARACTERS else UNKNOWN
-    return size if isinstance(size, int) and 0 <= size < 2**63 else UNKNOWN
-
-
-def _forgetting(tensor: Tensor, newest: int) -> Tensor:
-    """Without the nameless sizes that are newer than `newest`."""
-    return Tensor(
-        tensor.dtype,
-        tensor.shape and tuple(UNKNOWN if _is_newer(size, newest) else size for size in tensor.shape),
-        tensor.values and tuple(UNKNOWN if _is_newer(value, newest) else value for value in tensor.values),
-        tensor.container,
-        tensor.items and tuple(_forgetting(item, newest) for item in tensor.items),
-    )
-
-
-def _is_newer(size: Size | float, newest: int) -> bool:
-    return isinstance(size, Expr) and size.serial > newest
